@@ -1,0 +1,1 @@
+"""Explore product similarity in an e-commerce catalog. Start from `Workspace`."""

@@ -1,0 +1,1 @@
+"""A user's file -> the clean product table."""

@@ -1,0 +1,21 @@
+"""A file once read: its products, and an account of how it was read."""
+
+from dataclasses import dataclass, field
+
+import pandas as pd
+
+
+@dataclass(frozen=True)
+class Catalog:
+    products: pd.DataFrame
+    """The clean table; see `schema`. Ids are unique."""
+    name: str = "catalog"
+    columns: dict[str, str] = field(default_factory=dict)
+    """Role ("title", "price", ...) -> the file's header, in the form that `--column` takes."""
+    rows_read: int = 0
+    left_out: pd.DataFrame = field(default_factory=lambda: pd.DataFrame({"line": [], "reason": []}))
+    """`line`, `reason`, then the row's own cells."""
+    notes: list[str] = field(default_factory=list)
+    """Sentences for the user: what was left out, folded or assumed, and why."""
+    currency: str = ""
+    generated: bool = False

@@ -1,0 +1,26 @@
+"""Errors that are the user's to mend; the command and the app show them without a traceback."""
+
+from collections.abc import Iterable
+
+
+class ProdsimError(Exception):
+    """The message names the cause and what to do."""
+
+
+class CannotTrain(ProdsimError):
+    """The catalog lacks what a method needs. The build leaves that method out and goes on."""
+
+
+class CannotRepresent(ProdsimError):
+    """A method has no vector for this query. The other methods still answer."""
+
+
+class MissingExtra(ProdsimError):
+    def __init__(self, extra: str, purpose: str) -> None:
+        super().__init__(
+            f"{purpose} needs the '{extra}' extra. In prodsim's folder, run: pip install \".[{extra}]\""
+        )
+
+
+def unknown_choice(kind: str, given: str, choices: Iterable[str]) -> ProdsimError:
+    return ProdsimError(f"There is no {kind} '{given}'. Choose from: {', '.join(choices)}.")

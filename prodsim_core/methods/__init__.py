@@ -1,0 +1,1 @@
+"""Ways of comparing products: one contract, one table from name to method."""

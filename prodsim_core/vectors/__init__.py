@@ -1,0 +1,1 @@
+"""Encoded products: holding them, storing them, and finding the largest dot products."""
