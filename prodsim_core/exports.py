@@ -1,0 +1,144 @@
+"""Tables for people to take away. No text in them can run as a spreadsheet formula."""
+
+import io
+from pathlib import Path
+from typing import IO, Literal, cast, get_args
+
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from prodsim_core.errors import ProdsimError
+from prodsim_core.files import replacing
+
+Format = Literal["csv", "json", "jsonl", "xlsx", "parquet"]
+FORMATS: tuple[Format, ...] = get_args(Format)
+
+# Text that already opens with apostrophes gets one more, so that taking one off is always right.
+_FORMULA_START = r"'*(?:[\t\r]|\s*[=+\-@＝＋－＠])"
+_ROWS_PER_BATCH = 100_000
+_XLSX_ROWS = 1_048_575
+_XLSX_CELL = 32_767
+
+
+def guard_formulas(cells: pd.Series) -> pd.Series:
+    """Put an apostrophe before text that a spreadsheet would run."""
+    risky = cells.str.contains(f"^{_FORMULA_START}", na=False)
+    return cells.mask(risky, "'" + cells) if risky.any() else cells
+
+
+def unguard_formulas(cells: pd.Series) -> pd.Series:
+    guarded = cells.str.contains(f"^'{_FORMULA_START}", na=False)
+    return cells.mask(guarded, cells.str.slice(1)) if guarded.any() else cells
+
+
+def table_bytes(table: pd.DataFrame, format: Format) -> bytes:
+    buffer = io.BytesIO()
+    _WRITERS[format](table, buffer)
+    return buffer.getvalue()
+
+
+def format_of(path: Path) -> Format:
+    """The format that `write_table` would use. Ask before long work, so that a wrong name fails at once."""
+    suffix = path.suffix.lower().removeprefix(".")
+    if suffix not in FORMATS:
+        endings = ", ".join(f".{format}" for format in FORMATS)
+        raise ProdsimError(
+            f"Cannot tell which format to write from '{path.name}'. End the name with one of: {endings}."
+        )
+    return cast(Format, suffix)
+
+
+def write_table(table: pd.DataFrame, path: Path) -> None:
+    write = _WRITERS[format_of(path)]
+    try:
+        with replacing(path) as draft, draft.open("wb") as file:
+            write(table, file)
+    except OSError as error:
+        raise ProdsimError(
+            f"Cannot write {path}: {error.strerror or error}. Choose another place."
+        ) from error
+
+
+def _csv_fields(column: pd.Series) -> pa.Array:
+    if pd.api.types.is_numeric_dtype(column):
+        return pa.array(column).cast(pa.large_string()).fill_null("")
+    text = guard_formulas(column.astype("str").fillna(""))
+    # Semicolons and tabs are quoted too: some spreadsheets split on them, which would start a new cell.
+    special = text.str.contains('[",;\t\r\n]')
+    if special.any():
+        text = text.mask(special, '"' + text.str.replace('"', '""') + '"')
+    return pa.array(text, pa.large_string())
+
+
+def _write_csv(table: pd.DataFrame, file: IO[bytes]) -> None:
+    # Arrow's own writer quotes every text, and pandas' is ten times slower.
+    file.write(",".join(_csv_fields(pd.Series(table.columns, dtype="str")).to_pylist()).encode() + b"\n")
+    for start in range(0, len(table), _ROWS_PER_BATCH):
+        fields = [_csv_fields(column) for _, column in table.iloc[start : start + _ROWS_PER_BATCH].items()]
+        lines = pc.binary_join_element_wise(*fields, pa.scalar(",", pa.large_string()))
+        file.write("\n".join(lines.to_pylist()).encode() + b"\n")
+
+
+def _with_short_decimals(table: pd.DataFrame) -> pd.DataFrame:
+    """A float32 0.1 would otherwise be written as 0.10000000149."""
+    widened = table.copy(deep=False)
+    for name, column in table.select_dtypes("float32").items():
+        widened[name] = pa.array(column).cast(pa.string()).cast(pa.float64()).to_numpy(zero_copy_only=False)
+    return widened
+
+
+def _write_json(table: pd.DataFrame, file: IO[bytes], lines: bool = False) -> None:
+    text = _with_short_decimals(table).to_json(
+        orient="records", lines=lines, force_ascii=False, date_format="iso"
+    )
+    file.write(text.encode())
+
+
+def _write_jsonl(table: pd.DataFrame, file: IO[bytes]) -> None:
+    for start in range(0, len(table), _ROWS_PER_BATCH):
+        _write_json(table.iloc[start : start + _ROWS_PER_BATCH], file, lines=True)
+
+
+def _write_xlsx(table: pd.DataFrame, file: IO[bytes]) -> None:
+    import xlsxwriter
+
+    if len(table) > _XLSX_ROWS:
+        raise ProdsimError(
+            f"A spreadsheet holds {_XLSX_ROWS:,} rows, and there are {len(table):,}. Write CSV or Parquet."
+        )
+    columns = [
+        column if pd.api.types.is_numeric_dtype(column) else column.astype("str")
+        for _, column in _with_short_decimals(table).items()
+    ]
+    with xlsxwriter.Workbook(file, {"constant_memory": True, "nan_inf_to_errors": True}) as book:
+        sheet = book.add_worksheet()
+        sheet.freeze_panes(1, 0)
+        # A cell typed as a string is never run, so it needs no apostrophe.
+        for place, name in enumerate(table.columns):
+            sheet.write_string(0, place, str(name), book.add_format({"bold": True}))
+        values = [column.astype(object).where(column.notna(), "").tolist() for column in columns]
+        for row, cells in enumerate(zip(*values, strict=True), start=1):
+            for place, cell in enumerate(cells):
+                if not isinstance(cell, str):
+                    sheet.write(row, place, cell)
+                elif len(cell) > _XLSX_CELL:
+                    raise ProdsimError(
+                        f"A spreadsheet cell holds {_XLSX_CELL:,} characters, and row {row} has more in "
+                        f"'{table.columns[place]}'. Write CSV or Parquet."
+                    )
+                elif cell:
+                    sheet.write_string(row, place, cell)
+
+
+def _write_parquet(table: pd.DataFrame, file: IO[bytes]) -> None:
+    table.to_parquet(file, index=False)
+
+
+_WRITERS = {
+    "csv": _write_csv,
+    "json": _write_json,
+    "jsonl": _write_jsonl,
+    "xlsx": _write_xlsx,
+    "parquet": _write_parquet,
+}
