@@ -1,0 +1,58 @@
+"""What the generated marketplace sells and how its sellers write, from assets/demo/."""
+
+import tomllib
+from functools import cache
+
+from pydantic import BaseModel
+
+from prodsim_core.resources import ASSETS
+
+
+class Brand(BaseModel):
+    name: str
+    factor: float
+    lines: list[str]
+
+
+class Kind(BaseModel):
+    category: str
+    style: str
+    share: float
+    price: float
+    nouns: list[str]
+    features: list[str]
+    sizes: list[str]
+    details: list[str]
+    brands: list[Brand]
+
+
+class Condition(BaseModel):
+    name: str
+    share: float
+    factor: float
+    tags: list[str]
+    remarks: list[str]
+
+
+class Style(BaseModel):
+    colours: list[str]
+    size_forms: list[str]
+    remarks: list[str]
+    model_numbers: bool = False
+
+
+class Vocabulary(BaseModel):
+    kinds: list[Kind]
+    conditions: list[Condition]
+    styles: dict[str, Style]
+    closings: list[str]
+    ornaments: list[str]
+
+
+@cache
+def load_vocabulary() -> Vocabulary:
+    kinds, wording = (
+        tomllib.loads((ASSETS / "demo" / name).read_text(encoding="utf-8"))
+        for name in ("kinds.toml", "wording.toml")
+    )
+    return Vocabulary(**kinds, **wording)
