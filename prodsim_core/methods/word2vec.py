@@ -1,0 +1,111 @@
+"""Title vectors from word2vec: CBOW or skip-gram, as a plain mean (Avg) or weighted and corrected (WC)."""
+
+from dataclasses import dataclass
+from typing import ClassVar, Self
+
+import numpy as np
+
+from prodsim_core.errors import CannotTrain
+from prodsim_core.methods.contract import Training, TrainingReport
+from prodsim_core.methods.tokens import Tokens, Vocabulary
+from prodsim_core.methods.word_average import WordAverage
+from prodsim_core.vectors.encoding import Matrix
+
+_SMOOTHING = 0.001
+_WORDS_TO_READ = 12_000_000
+_FEWEST_EPOCHS, _MOST_EPOCHS = 3, 50
+_TITLES_FOR_DIRECTION = 200_000
+_SMALL_CATALOG = 2_000
+
+
+@dataclass(frozen=True)
+class WordVectors:
+    vocabulary: Vocabulary
+    table: np.ndarray
+    counts: Matrix
+    """The catalog's titles × words."""
+    note: str
+
+
+def epochs_for(word_count: int) -> int:
+    """A small catalog is read many times over; five epochs would leave its vectors near chance."""
+    return int(np.clip(round(_WORDS_TO_READ / word_count), _FEWEST_EPOCHS, _MOST_EPOCHS))
+
+
+def train_word_vectors(training: Training, skip_gram: bool) -> WordVectors:
+    from gensim.models import Word2Vec
+    from gensim.models.callbacks import CallbackAny2Vec
+
+    settings = training.settings.word2vec
+    titles = Tokens.words_of(training.products["title"].tolist())
+    min_count = settings.min_count or (2 if len(titles) < _SMALL_CATALOG else 5)
+    vocabulary = Vocabulary.frequent(titles, min_count)
+    if len(vocabulary) < 2:
+        raise CannotTrain(f"it needs words that occur {min_count} times or more in the titles")
+    epochs = settings.epochs or epochs_for(len(titles.codes))
+    stage = f"Training {'skip-gram' if skip_gram else 'CBOW'} word vectors"
+
+    class Reporter(CallbackAny2Vec):
+        done = 0
+
+        def on_epoch_end(self, model: Word2Vec) -> None:
+            self.done += 1
+            training.progress(stage, self.done / epochs)
+
+    text = np.array(titles.distinct, dtype=object)[titles.codes].tolist()
+    sentences = [text[start:end] for start, end in zip(titles.offsets, titles.offsets[1:], strict=False)]
+    # Files are often sorted by category, and the last titles read would have the last word.
+    np.random.default_rng(training.settings.seed).shuffle(sentences)
+    training.progress(stage, 0)
+    model = Word2Vec(
+        sentences,
+        vector_size=settings.dimension,
+        window=settings.window,
+        min_count=min_count,
+        sg=int(skip_gram),
+        epochs=epochs,
+        seed=training.settings.seed,
+        workers=1,  # With more, the result depends on how the threads are scheduled.
+        callbacks=[Reporter()],
+    )
+    note = f"{len(vocabulary):,} words seen {min_count} times or more, trained for {epochs} epochs."
+    return WordVectors(vocabulary, model.wv[vocabulary.entries], vocabulary.counts(titles), note)
+
+
+def weighted_and_corrected(table: np.ndarray, counts: Matrix) -> np.ndarray:
+    """Arora et al. (2017). Both steps are linear, so they are applied to the words once, not to each title."""
+    frequencies = counts.sum(axis=0, dtype=np.float64)
+    weighted = table * (_SMOOTHING / (_SMOOTHING + frequencies / frequencies.sum()))[:, None]
+    sample = counts[:: 1 + counts.shape[0] // _TITLES_FOR_DIRECTION]
+    means = sample @ weighted / sample.sum(axis=1).clip(min=1)[:, None]
+    common = np.linalg.eigh(means.T @ means).eigenvectors[:, -1]
+    return (weighted - np.outer(weighted @ common, common)).astype(np.float32)
+
+
+class _Word2Vec(WordAverage):
+    skip_gram: ClassVar[bool]
+    corrected: ClassVar[bool]
+
+    @classmethod
+    def fit(cls, training: Training) -> tuple[Self, TrainingReport]:
+        vectors = training.shared(
+            "skip-gram" if cls.skip_gram else "cbow", lambda: train_word_vectors(training, cls.skip_gram)
+        )
+        table = weighted_and_corrected(vectors.table, vectors.counts) if cls.corrected else vectors.table
+        return cls(vectors.vocabulary, table), TrainingReport(notes=[vectors.note])
+
+
+class CbowAvg(_Word2Vec):
+    skip_gram, corrected = False, False
+
+
+class CbowWc(_Word2Vec):
+    skip_gram, corrected = False, True
+
+
+class SkipGramAvg(_Word2Vec):
+    skip_gram, corrected = True, False
+
+
+class SkipGramWc(_Word2Vec):
+    skip_gram, corrected = True, True
