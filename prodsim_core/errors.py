@@ -24,3 +24,8 @@ class MissingExtra(ProdsimError):
 
 def unknown_choice(kind: str, given: str, choices: Iterable[str]) -> ProdsimError:
     return ProdsimError(f"There is no {kind} '{given}'. Choose from: {', '.join(choices)}.")
+
+
+def require_writable(read_only: bool) -> None:
+    if read_only:
+        raise ProdsimError("This workspace is open read-only, so nothing can be changed.")

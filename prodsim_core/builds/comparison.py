@@ -1,0 +1,66 @@
+"""Several methods' rankings of one query, and what they share."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import combinations
+
+import pandas as pd
+
+from prodsim_core.builds.build import Build
+from prodsim_core.builds.query import Query
+from prodsim_core.builds.ranking import RANKING_COLUMNS, Ranking, SearchOptions, rank
+from prodsim_core.errors import ProdsimError
+
+
+@dataclass(frozen=True)
+class Overlap:
+    first: str
+    second: str
+    shared: int
+    out_of: int
+
+
+@dataclass(frozen=True)
+class Comparison:
+    query: Query
+    rankings: dict[str, Ranking]
+    places: dict[int, dict[str, int]]
+    """Catalog row -> method -> rank. When relistings are collapsed, any listing of a title stands for it."""
+    collapsed: bool
+
+    @property
+    def table(self) -> pd.DataFrame:
+        columns = [*RANKING_COLUMNS, *(["listings"] if self.collapsed else [])]
+        return pd.concat([ranking.hits[columns] for ranking in self.rankings.values()], ignore_index=True)
+
+    @property
+    def reasons(self) -> dict[str, str]:
+        """Method -> why it cannot represent the query."""
+        return {name: ranking.reason for name, ranking in self.rankings.items() if ranking.reason}
+
+    @property
+    def overlaps(self) -> list[Overlap]:
+        answered = [ranking for ranking in self.rankings.values() if len(ranking.hits)]
+        return [
+            Overlap(
+                first.method,
+                second.method,
+                sum(second.method in self.places[row] for row in first.hits["row"]),
+                max(len(first.hits), len(second.hits)),
+            )
+            for first, second in combinations(answered, 2)
+        ]
+
+
+def compare(build: Build, query: Query, methods: Sequence[str], options: SearchOptions) -> Comparison:
+    if options.weights and not any(build.method(name).blocks for name in methods):
+        raise ProdsimError("Block weights apply to 'concat-layer', which is not among the methods asked for.")
+    rankings = {name: rank(build, query, name, options) for name in dict.fromkeys(methods)}
+    by_product: dict[int, dict[str, int]] = {}
+    places = {}
+    for name, ranking in rankings.items():
+        for place, row in enumerate(ranking.hits["row"], start=1):
+            product = int(build.facets.title_group[row]) if options.collapse else row
+            places[row] = by_product.setdefault(product, {})
+            places[row][name] = place
+    return Comparison(query, rankings, places, options.collapse)

@@ -1,0 +1,85 @@
+"""What a build says about itself."""
+
+import json
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import datetime
+from pathlib import Path
+from typing import Any
+
+from pydantic import BaseModel
+from safetensors import SafetensorError
+
+from prodsim_core.errors import ProdsimError
+from prodsim_core.methods.contract import TrainingReport
+from prodsim_core.search.setup import SearchRecord
+
+FORMAT = 1
+MANIFEST = "manifest.json"
+
+
+class CatalogRecord(BaseModel):
+    name: str
+    products: int
+    rows_read: int
+    rows_left_out: int
+    columns: dict[str, str]
+    notes: list[str]
+    currency: str
+    generated: bool
+
+
+class MethodRecord(BaseModel):
+    training: TrainingReport
+    search: SearchRecord
+    represented: int
+    """How many of the catalog's products have a vector."""
+    dimensions: int
+    seconds: float
+
+
+class Manifest(BaseModel):
+    format: int = FORMAT
+    created: datetime
+    origin: str
+    """How it came about, in words: trained, updated or tuned."""
+    catalog: CatalogRecord
+    settings: dict[str, Any]
+    """Kept as plain data, so that a build outlives changes to the settings."""
+    methods: dict[str, MethodRecord]
+    left_out: dict[str, str] = {}
+    """Method -> why this build lacks it."""
+    seconds: float
+
+
+class DamagedWorkspace(ProdsimError):
+    pass
+
+
+@contextmanager
+def reading(path: Path) -> Iterator[None]:
+    """Turn a failure to read stored files into a message."""
+    try:
+        yield
+    except (OSError, ValueError, KeyError, TypeError, EOFError, RuntimeError, SafetensorError) as error:
+        cause = str(error).partition("\n")[0]
+        raise DamagedWorkspace(
+            f"The workspace is damaged at {path.parent.name}/{path.name} ({cause}). "
+            "Go back to an earlier build, or build again; your labels are kept."
+        ) from error
+
+
+def read_versioned(path: Path) -> dict[str, Any]:
+    with reading(path):
+        content: dict[str, Any] = json.loads(path.read_text(encoding="utf-8"))
+        if content["format"] > FORMAT:
+            raise ProdsimError(
+                f"This workspace was written by a newer prodsim (format {content['format']}; "
+                f"this one reads up to {FORMAT}). Upgrade prodsim to open it."
+            )
+    return content
+
+
+def read_manifest(build_folder: Path) -> Manifest:
+    with reading(build_folder / MANIFEST):
+        return Manifest.model_validate(read_versioned(build_folder / MANIFEST))

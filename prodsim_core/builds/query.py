@@ -1,0 +1,89 @@
+"""One product to find neighbours for: a listed one, a bare title, or a title with other fields."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from prodsim_core.builds.build import Build
+from prodsim_core.catalog.schema import CATEGORY_LEVELS, as_products
+from prodsim_core.errors import ProdsimError, unknown_choice
+from prodsim_core.search.filters import find_category
+from prodsim_core.search.searcher import UNLISTED
+from prodsim_core.vectors.encoding import Encoding
+
+LONGEST_FIELD = 10_000
+
+
+@dataclass(frozen=True)
+class Query:
+    products: pd.DataFrame
+    """A product table of one row."""
+    row: int = UNLISTED
+
+    @property
+    def product(self) -> pd.Series:
+        return self.products.iloc[0]
+
+    @property
+    def title(self) -> str:
+        return str(self.products["title"].iloc[0])
+
+    @property
+    def listed(self) -> bool:
+        return self.row != UNLISTED
+
+    def encode(self, build: Build, method: str) -> Encoding:
+        if self.listed:
+            return build.encoding(method).take(np.array([self.row]))
+        return build.method(method).encode(self.products)
+
+
+def listed_query(build: Build, product_id: str) -> Query:
+    row = int(build.rows_of([product_id])[0])
+    if row < 0:
+        raise ProdsimError(f"No product in this build has the id '{product_id}'.")
+    return Query(build.take([row]), row)
+
+
+def query_fields(build: Build) -> list[str]:
+    """What a typed query may give besides its title."""
+    return [name for name in build.table.columns if name not in ("id", "title", "image", *CATEGORY_LEVELS)]
+
+
+def typed_query(build: Build, title: str, fields: Mapping[str, object] | None = None) -> Query:
+    """Fields go by the clean table's names or by the file's headers, in any letter case."""
+    if not title.strip():
+        raise ProdsimError("The query is empty. Type a product's title.")
+    names = {name.casefold(): name for name in query_fields(build)}
+    for role, header in build.manifest.catalog.columns.items():
+        if role in names:
+            names.setdefault(header.casefold(), role)
+    record: dict[str, object] = {}
+    for given, value in {"title": title, **(fields or {})}.items():
+        text = "" if value is None else str(value).strip()
+        if len(text) > LONGEST_FIELD:
+            raise ProdsimError(f"The query's {given} is longer than {LONGEST_FIELD:,} characters.")
+        if given != "title" and given.casefold() not in names:
+            raise unknown_choice("field", given, query_fields(build))
+        if text:
+            name = names.get(given.casefold(), "title")
+            record[name] = _as_in_catalog(build, name, text)
+    return Query(as_products([record]))
+
+
+def _as_in_catalog(build: Build, name: str, text: str) -> str | float:
+    if name == "category":
+        return find_category(build.facets, text)
+    if name == "brand" and (codes := build.facets.brand_codes.get(text.casefold())):
+        return build.facets.brands[codes[0]]
+    if not build.table.is_numeric(name):
+        return text
+    try:
+        number = float(text)
+    except ValueError:
+        number = np.nan
+    if not np.isfinite(number):
+        raise ProdsimError(f"The {name} must be a plain number such as 12.5, not '{text}'.")
+    return number

@@ -1,0 +1,1 @@
+"""Neighbours: filters, indexes that retrieve candidates, and the ranking of those candidates."""

@@ -1,0 +1,68 @@
+"""What filters look at, as compact arrays that every visitor shares."""
+
+import json
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from prodsim_core.catalog.schema import CATEGORY_SEPARATOR
+from prodsim_core.vectors.storage import load_parts, save_parts
+
+
+@dataclass(frozen=True)
+class Facets:
+    category: np.ndarray
+    """A position in `categories` for each product."""
+    brand: np.ndarray
+    price: np.ndarray
+    title_group: np.ndarray
+    """Equal among relistings."""
+    categories: list[str]
+    """Distinct paths, the commonest first; "" stands for none."""
+    brands: list[str]
+
+    @classmethod
+    def of(cls, products: pd.DataFrame, title_groups: np.ndarray) -> "Facets":
+        category, categories = _codes_by_count(products["category"])
+        brand, brands = _codes_by_count(products["brand"])
+        return cls(category, brand, products["price"].to_numpy(), title_groups, categories, brands)
+
+    def save(self, folder: Path) -> None:
+        arrays = ("category", "brand", "price", "title_group")
+        save_parts(folder, [{name: getattr(self, name) for name in arrays}])
+        names = {"categories": self.categories, "brands": self.brands}
+        (folder / "names.json").write_text(json.dumps(names), encoding="utf-8")
+
+    @classmethod
+    def load(cls, folder: Path) -> "Facets":
+        return cls(**load_parts(folder), **json.loads((folder / "names.json").read_text(encoding="utf-8")))
+
+    @cached_property
+    def branches(self) -> dict[str, list[int]]:
+        """Every category path, at every depth, in alphabetical order -> the codes at or under it."""
+        branches: dict[str, list[int]] = {}
+        for code, path in enumerate(self.categories):
+            levels = path.split(CATEGORY_SEPARATOR) if path else []
+            for depth in range(1, len(levels) + 1):
+                branches.setdefault(CATEGORY_SEPARATOR.join(levels[:depth]), []).append(code)
+        return dict(sorted(branches.items()))
+
+    @cached_property
+    def brand_codes(self) -> dict[str, list[int]]:
+        """Case-folded brand -> the codes of its spellings."""
+        codes: dict[str, list[int]] = {}
+        for code, brand in enumerate(self.brands):
+            codes.setdefault(brand.casefold(), []).append(code)
+        return codes
+
+    @cached_property
+    def has_prices(self) -> bool:
+        return bool(np.isfinite(self.price).any())
+
+
+def _codes_by_count(values: pd.Series) -> tuple[np.ndarray, list[str]]:
+    names = values.value_counts().index
+    return names.get_indexer(pd.Index(values)).astype(np.int32), names.tolist()

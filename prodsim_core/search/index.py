@@ -1,0 +1,79 @@
+"""What an index does, and the exact one."""
+
+from typing import NamedTuple, Protocol
+
+import numpy as np
+
+from prodsim_core.search.filters import Selection
+from prodsim_core.vectors.encoding import Matrix
+
+EXACT_UP_TO = 100_000
+"""Catalogs up to this size are searched exactly."""
+TIGHT_FILTER = 20_000
+"""A filter that leaves no more products than this is searched exactly in a catalog of any size."""
+
+_SCORES_AT_ONCE = 16_000_000
+# A matrix product may round equal vectors' scores differently.
+_ROUNDING = 1e-6
+
+
+class Candidates(NamedTuple):
+    query_rows: np.ndarray
+    rows: np.ndarray
+
+
+class Index(Protocol):
+    def top(self, queries: Matrix, k: int, selection: Selection | None = None) -> Candidates:
+        """About k known, selected products for each query, in any order: those with the largest dot product."""
+        ...
+
+
+def allowed_products(known: np.ndarray, selection: Selection | None) -> np.ndarray:
+    return known if selection is None else known & selection.mask
+
+
+def join(found: list[Candidates]) -> Candidates:
+    empty = np.empty(0, dtype=np.int64)
+    return Candidates(
+        np.concatenate([empty, *(part.query_rows for part in found)]),
+        np.concatenate([empty, *(part.rows for part in found)]),
+    )
+
+
+def place_in_run(sorted_keys: np.ndarray) -> np.ndarray:
+    """0, 1, 2, ... within each run of equal keys."""
+    return np.arange(len(sorted_keys)) - np.searchsorted(sorted_keys, sorted_keys)
+
+
+class ExactIndex:
+    def __init__(self, vectors: np.ndarray, known: np.ndarray) -> None:
+        self.vectors = vectors
+        self.known = known
+
+    def top(self, queries: Matrix, k: int, selection: Selection | None = None) -> Candidates:
+        allowed = allowed_products(self.known, selection)
+        count = np.count_nonzero(allowed)
+        if count == 0:
+            return join([])
+        # Copying out the allowed rows pays only when they are few.
+        rows = np.flatnonzero(allowed) if count < len(allowed) / 4 else None
+        vectors = self.vectors if rows is None else self.vectors[rows]
+        barred = np.flatnonzero(~allowed) if rows is None else []
+        found = []
+        step = max(1, _SCORES_AT_ONCE // len(vectors))
+        for start in range(0, len(queries), step):
+            scores = queries[start : start + step] @ vectors.T
+            scores[:, barred] = -np.inf
+            query_rows, columns = _largest(scores, min(k, int(count)))
+            found.append(Candidates(query_rows + start, columns if rows is None else rows[columns]))
+        return join(found)
+
+
+def _largest(scores: np.ndarray, k: int) -> tuple[np.ndarray, np.ndarray]:
+    """Each row's k largest; of those that tie for the last place, the first k, so that order is stable."""
+    last = np.partition(scores, -k, axis=1)[:, -k]
+    rows, columns = np.divmod(np.flatnonzero(scores >= (last - _ROUNDING)[:, None]), scores.shape[1])
+    tied = scores[rows, columns] <= last[rows] + _ROUNDING
+    kept = ~tied
+    kept[tied] = place_in_run(rows[tied]) < k
+    return rows[kept], columns[kept]

@@ -1,0 +1,80 @@
+"""Choosing, writing and opening a method's indexes, and measuring them against exact search."""
+
+from pathlib import Path
+
+import numpy as np
+from pydantic import BaseModel
+
+from prodsim_core.methods.contract import Method
+from prodsim_core.search import index as limits
+from prodsim_core.search.index import ExactIndex, Index
+from prodsim_core.search.searcher import Neighbours, Searcher
+from prodsim_core.search.sparse import SparseIndex
+from prodsim_core.vectors.encoding import Encoding
+
+_SAMPLE_QUERIES = 200
+_WANTED_RECALL = 0.98
+_EFFORTS = (1, 2, 3, 4, 6, 8, 12, 16)
+_PROBES_AN_EFFORT = 8
+_POSTINGS_AN_EFFORT = 50_000
+
+
+class SearchRecord(BaseModel):
+    effort: int | None = None
+    """How much of an approximate index a query reads; None for exact search."""
+    recall: float = 1.0
+    """The share of exact search's top 10 that this search finds, on a sample of the catalog."""
+    usual_scores: list[float] = []
+    """Percentiles 0 to 100 of that sample's top-10 scores."""
+
+    def percentile(self, scores: np.ndarray) -> np.ndarray:
+        return np.clip(np.searchsorted(self.usual_scores, scores + 1e-6, side="right") - 1, 0, 100)
+
+
+def open_searcher(folder: Path, method: Method, catalog: Encoding, effort: int | None) -> Searcher:
+    indexes: dict[str, Index] = {}
+    if "sparse" in catalog.parts:
+        budget = effort and effort * _POSTINGS_AN_EFFORT
+        indexes["sparse"] = SparseIndex(folder, catalog.parts["sparse"], catalog.known, budget)
+    if "dense" in catalog.parts and effort is None:
+        indexes["dense"] = ExactIndex(catalog.parts["dense"], catalog.known)
+    elif "dense" in catalog.parts and effort is not None:
+        from prodsim_core.search.clustered import ClusteredIndex
+
+        probes = effort * _PROBES_AN_EFFORT
+        indexes["dense"] = ClusteredIndex(folder, catalog.parts["dense"], catalog.known, probes)
+    return Searcher(method, catalog, indexes)
+
+
+def write_indexes(folder: Path, method: Method, catalog: Encoding) -> SearchRecord:
+    """For a large catalog, settle on the least effort that finds nearly all that exact search does."""
+    if "sparse" in catalog.parts:
+        SparseIndex.write(folder, catalog.parts["sparse"])
+    known = np.flatnonzero(catalog.known)
+    sample = np.random.default_rng(0).permutation(known)[:_SAMPLE_QUERIES]
+    exact = open_searcher(folder, method, catalog, None).search_listed(sample, 10)
+    record = SearchRecord()
+    if len(exact.scores):
+        record.usual_scores = np.percentile(exact.scores, range(101)).round(6).tolist()
+    if len(known) <= limits.EXACT_UP_TO:
+        return record
+    if "dense" in catalog.parts:
+        from prodsim_core.search.clustered import ClusteredIndex
+
+        ClusteredIndex.write(folder, catalog.parts["dense"], catalog.known)
+    for effort in _EFFORTS:
+        found = open_searcher(folder, method, catalog, effort).search_listed(sample, 10)
+        record.effort, record.recall = effort, recall(found, exact)
+        if record.recall >= _WANTED_RECALL:
+            break
+    return record
+
+
+def recall(found: Neighbours, exact: Neighbours) -> float:
+    """A match counts if it scores as high as exact search's last, so that swapping ties is no miss."""
+    if not len(exact.scores):
+        return 1.0
+    queries = 1 + max(exact.query_rows.max(), found.query_rows.max(initial=0))
+    last = np.full(queries, np.inf)
+    np.minimum.at(last, exact.query_rows, exact.scores)
+    return min(1.0, float(np.sum(found.scores >= last[found.query_rows] - 1e-6) / len(exact.scores)))

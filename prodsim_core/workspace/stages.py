@@ -1,0 +1,121 @@
+"""The parts of a build, each written whole or not at all, so that an interrupted build can resume."""
+
+import shutil
+import time
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from prodsim_core.builds.manifest import MANIFEST, CatalogRecord, Manifest, MethodRecord
+from prodsim_core.builds.table import ProductTable
+from prodsim_core.catalog.catalog import Catalog
+from prodsim_core.errors import CannotTrain
+from prodsim_core.files import write_text
+from prodsim_core.methods.contract import Method, TrainingReport
+from prodsim_core.methods.registry import method_entry
+from prodsim_core.progress import Progress
+from prodsim_core.search.facets import Facets
+from prodsim_core.search.finder import Finder
+from prodsim_core.search.setup import write_indexes
+from prodsim_core.vectors.encoding import Encoding
+from prodsim_core.vectors.storage import load_encoding, save_encoding, save_parts
+
+_RECORD = "record.json"
+
+
+@contextmanager
+def stage(folder: Path) -> Iterator[Path]:
+    """Yield a folder that gets the name `folder` once it is complete."""
+    unfinished = folder.with_name(f"{folder.name}.unfinished")
+    shutil.rmtree(unfinished, ignore_errors=True)
+    unfinished.mkdir(parents=True)
+    try:
+        yield unfinished
+        unfinished.rename(folder)
+    finally:
+        shutil.rmtree(unfinished, ignore_errors=True)
+
+
+def write_catalog(draft: Path, catalog: Catalog, title_groups: np.ndarray, held_out: np.ndarray) -> None:
+    with stage(draft / "catalog") as folder:
+        ProductTable.write(folder / "products.parquet", catalog.products)
+        catalog.left_out.to_parquet(folder / "left_out.parquet", index=False)
+        Facets.of(catalog.products, title_groups).save(folder / "facets")
+        Finder.write(folder / "finder", catalog.products["title"])
+        save_parts(folder / "split", [{"held_out": held_out}])
+
+
+def write_method(
+    draft: Path,
+    name: str,
+    method: Method,
+    report: TrainingReport,
+    chunks: Iterable[Encoding],
+    products: int,
+    progress: Progress,
+    started: float,
+) -> None:
+    label = method_entry(name).label
+
+    def reported() -> Iterator[Encoding]:
+        done = 0
+        progress(f"{label}: storing vectors", 0.0)
+        for chunk in chunks:
+            yield chunk
+            done += len(chunk)
+            progress(f"{label}: storing vectors", 0.9 * done / products)
+
+    with stage(draft / "methods" / name) as folder:
+        (folder / "model").mkdir()
+        method.save(folder / "model")
+        save_encoding(folder / "vectors", reported())
+        encoding = load_encoding(folder / "vectors")
+        if not encoding.known.any():
+            raise CannotTrain("it can represent none of the products")
+        record = MethodRecord(
+            training=report,
+            search=write_indexes(folder / "index", method, encoding),
+            represented=int(encoding.known.sum()),
+            dimensions=encoding.vectors.shape[1],
+            seconds=round(time.perf_counter() - started, 2),
+        )
+        (folder / _RECORD).write_text(record.model_dump_json(), encoding="utf-8")
+    progress(f"{label}: storing vectors", 1.0)
+
+
+def describe(catalog: Catalog) -> CatalogRecord:
+    return CatalogRecord(
+        name=catalog.name,
+        products=len(catalog.products),
+        rows_read=catalog.rows_read,
+        rows_left_out=len(catalog.left_out),
+        columns=catalog.columns,
+        notes=catalog.notes,
+        currency=catalog.currency,
+        generated=catalog.generated,
+    )
+
+
+def write_manifest(
+    draft: Path,
+    origin: str,
+    catalog: CatalogRecord,
+    settings: dict[str, Any],
+    left_out: dict[str, str],
+    started: float,
+) -> None:
+    records = sorted((draft / "methods").glob(f"*/{_RECORD}"))
+    manifest = Manifest(
+        created=datetime.now(UTC),
+        origin=origin,
+        catalog=catalog,
+        settings=settings,
+        methods={path.parent.name: MethodRecord.model_validate_json(path.read_bytes()) for path in records},
+        left_out=left_out,
+        seconds=round(time.perf_counter() - started, 2),
+    )
+    write_text(draft / MANIFEST, manifest.model_dump_json(indent=1))

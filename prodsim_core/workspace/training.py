@@ -1,0 +1,80 @@
+"""Training a new build from a catalog."""
+
+import hashlib
+import time
+from importlib.metadata import version
+from pathlib import Path
+
+import pandas as pd
+
+from prodsim_core.builds.build import Build
+from prodsim_core.catalog.catalog import Catalog
+from prodsim_core.errors import CannotTrain, ProdsimError
+from prodsim_core.methods.contract import Training
+from prodsim_core.methods.holdout import hold_out, title_groups
+from prodsim_core.methods.registry import method_entry
+from prodsim_core.methods.settings import Settings
+from prodsim_core.progress import Progress
+from prodsim_core.workspace import stages
+from prodsim_core.workspace.shelf import Shelf
+
+
+def train_build(
+    shelf: Shelf, catalog: Catalog, names: list[str], settings: Settings, progress: Progress
+) -> None:
+    started = time.perf_counter()
+    if "tuned" in names:
+        raise ProdsimError("'tuned' learns from labels: build with 'hybrid', then run `prodsim tune`.")
+    classes = {name: method_entry(name).load_class() for name in names}
+    with shelf.draft(_fingerprint(catalog, names, settings), progress) as draft:
+        progress("Preparing the catalog", 0.0)
+        groups = title_groups(catalog.products["title"])
+        training = Training(catalog.products, hold_out(groups, settings.seed), settings, progress)
+        if not (draft / "catalog").exists():
+            stages.write_catalog(draft, catalog, groups, training.held_out)
+        progress("Preparing the catalog", 1.0)
+        left_out = {}
+        for name, method_class in classes.items():
+            if (draft / "methods" / name).exists():
+                progress(f"{method_entry(name).label}: kept from the interrupted build", 1.0)
+                continue
+            method_started = time.perf_counter()
+            try:
+                method, report = method_class.fit(training)
+                chunks = method.encode_catalog(catalog.products)
+                stages.write_method(
+                    draft, name, method, report, chunks, len(groups), progress, method_started
+                )
+                del method, chunks  # Or it would hold its memory while the next one trains.
+            except CannotTrain as reason:
+                left_out[name] = str(reason)
+        if len(left_out) == len(names):
+            reasons = " ".join(f"{name}: {reason.rstrip('.')}." for name, reason in left_out.items())
+            raise ProdsimError(f"No method could be built. {reasons}")
+        facts = stages.describe(catalog), settings.model_dump(mode="json"), left_out, started
+        stages.write_manifest(draft, "trained", *facts)
+        _train_prices(draft, progress)
+        stages.write_manifest(draft, "trained", *facts)  # Again, for the time that the prices took.
+
+
+def _train_prices(draft: Path, progress: Progress) -> None:
+    build = Build(draft)
+    if not build.facets.has_prices or (draft / "prices").exists():
+        return
+    try:
+        from prodsim_core.prices.training import fit_prices
+    except ImportError:  # TODO(lead)
+        return
+    with stages.stage(draft / "prices") as folder:
+        fit_prices(build, folder, progress)
+
+
+def _fingerprint(catalog: Catalog, methods: list[str], settings: Settings) -> str:
+    """Equal only for builds that would come out the same."""
+    products = catalog.products
+    recipe = (version("prodsim"), methods, settings.model_dump_json(), list(products.columns))
+    digest = hashlib.sha256(repr(recipe).encode())
+    for start in range(0, len(products), 100_000):
+        rows = products.iloc[start : start + 100_000]
+        digest.update(pd.util.hash_pandas_object(rows, index=False, categorize=False).to_numpy().tobytes())
+    return digest.hexdigest()[:16]
