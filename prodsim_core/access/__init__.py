@@ -1,0 +1,1 @@
+"""Who may open a shared app, and what each may do."""

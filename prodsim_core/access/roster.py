@@ -1,0 +1,103 @@
+"""The people allowed in: each has a role, and either a personal invite or an address for OIDC sign-in."""
+
+import hashlib
+import ipaddress
+import secrets
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Literal, get_args
+
+from filelock import FileLock
+from pydantic import BaseModel, ValidationError
+
+from prodsim_core.errors import ProdsimError, unknown_choice
+from prodsim_core.files import write_text
+
+Role = Literal["viewer", "labeler", "lead"]
+ROLES: tuple[Role, ...] = get_args(Role)
+LONGEST_NAME = 100
+
+
+class Member(BaseModel):
+    name: str
+    """With OIDC, the e-mail address."""
+    role: Role
+    invite_hash: str
+    """Only a hash is stored, so that a copy of the workspace lets nobody in."""
+
+
+class _Stored(BaseModel):
+    format: Literal[1] = 1
+    members: list[Member] = []
+
+
+class Roster:
+    def __init__(self, workspace_folder: Path) -> None:
+        self.path = workspace_folder / "access.json"
+
+    def members(self) -> list[Member]:
+        try:
+            return _Stored.model_validate_json(self.path.read_bytes()).members
+        except FileNotFoundError:
+            return []
+        except ValidationError as error:
+            raise ProdsimError(
+                "The workspace's access.json is damaged or from a newer prodsim. "
+                "Upgrade, or delete it and invite everyone again."
+            ) from error
+
+    def invite(self, name: str, role: str) -> str:
+        """Add a person, or replace their role and invite. Returns the invite, which cannot be shown again."""
+        name = " ".join(name.split())
+        if not 0 < len(name) <= LONGEST_NAME:
+            raise ProdsimError(f"Give a name or an e-mail address of at most {LONGEST_NAME} characters.")
+        if role not in ROLES:
+            raise unknown_choice("role", role, ROLES)
+        token = secrets.token_urlsafe(24)
+        with self._changing() as members:
+            members[name.casefold()] = Member(name=name, role=role, invite_hash=_hash(token))
+        return token
+
+    def revoke(self, name: str) -> None:
+        with self._changing() as members:
+            if members.pop(name.casefold(), None) is None:
+                raise unknown_choice("person", name, [member.name for member in members.values()])
+
+    def invite_first_lead(self) -> str | None:
+        """An invite if there is no lead yet."""
+        return (
+            None if any(member.role == "lead" for member in self.members()) else self.invite("lead", "lead")
+        )
+
+    def by_invite(self, token: str) -> Member | None:
+        presented = _hash(token)
+        return next(
+            (one for one in self.members() if secrets.compare_digest(one.invite_hash, presented)), None
+        )
+
+    def by_address(self, address: str) -> Member | None:
+        return next((one for one in self.members() if one.name.casefold() == address.casefold()), None)
+
+    @contextmanager
+    def _changing(self) -> Iterator[dict[str, Member]]:
+        self.path.parent.mkdir(parents=True, exist_ok=True)
+        with FileLock(self.path.with_suffix(".lock")):
+            members = {member.name.casefold(): member for member in self.members()}
+            yield members
+            write_text(self.path, _Stored(members=list(members.values())).model_dump_json(indent=1))
+
+
+def is_loopback(host: str | None) -> bool:
+    try:
+        return ipaddress.ip_address(host or "").is_loopback
+    except ValueError:
+        return host == "localhost"
+
+
+def invite_link(base_url: str, token: str) -> str:
+    return f"{base_url.rstrip('/')}/?invite={token}"
+
+
+def _hash(token: str) -> str:
+    return hashlib.sha256(token.encode()).hexdigest()

@@ -1,0 +1,3 @@
+from prodsim_core.cli.main import main
+
+main()

@@ -1,0 +1,72 @@
+from enum import StrEnum
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from prodsim_core.cli import options
+from prodsim_core.cli.output import note, progress_bars
+
+if TYPE_CHECKING:
+    from prodsim_core.builds.build import Build
+
+
+class Preset(StrEnum):
+    fast = "fast"
+    article = "article"
+
+
+def command(
+    file: options.CatalogArgument,
+    workspace: options.WorkspaceOption = options.DEFAULT_WORKSPACE,
+    methods: Annotated[str | None, typer.Option(metavar="A,B", help="Only these methods.")] = None,
+    column: options.ColumnOption = None,
+    target: Annotated[
+        str | None, typer.Option(metavar="COLUMN", help="What the network learns; by default the price.")
+    ] = None,
+    preset: Annotated[Preset | None, typer.Option(help="The network's size; by default fast.")] = None,
+    seed: Annotated[int | None, typer.Option(min=0, max=2**31 - 1, help="By default 0.")] = None,
+    config: Annotated[Path | None, typer.Option(metavar="FILE", help="Settings in TOML.")] = None,
+    model: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Also build 'pretrained' with this model or folder.")
+    ] = None,
+) -> None:
+    """Train on a catalog and store a build."""
+    from prodsim_core.methods.settings import Settings
+
+    settings = Settings.from_toml(config) if config else Settings()
+    with progress_bars() as progress:
+        build = options.open_workspace(workspace).build(
+            file,
+            methods=[name.strip().lower() for name in (methods or "").split(",") if name.strip()],
+            columns=options.assignments("--column", column),
+            target=target,
+            preset=preset and preset.value,
+            seed=seed,
+            model=model,
+            settings=settings,
+            progress=progress,
+        )
+    summarise(build)
+    note(f"Open it with: prodsim serve -w {workspace}")
+
+
+def summarise(build: "Build") -> None:
+    manifest, catalog = build.manifest, build.manifest.catalog
+    note(
+        f"Read {catalog.rows_read:,} rows: {catalog.products:,} products, {catalog.rows_left_out:,} left out."
+    )
+    training_notes = (text for record in manifest.methods.values() for text in record.training.notes)
+    for text in dict.fromkeys([*catalog.notes, *training_notes]):
+        note(f"  {text}")
+    figures = {
+        name: value for record in manifest.methods.values() for name, value in record.training.figures.items()
+    }
+    for name, value in figures.items():
+        note(f"  {name}: {value:.3f}")
+    for name, record in manifest.methods.items():
+        if record.search.effort is not None:
+            note(f"  {name} is searched approximately, with recall@10 of {record.search.recall:.3f}.")
+    for name, reason in manifest.left_out.items():
+        note(f"Left out {name}: {reason}")
+    note(f"Built {', '.join(build.methods)} in {manifest.seconds:.0f} s.")

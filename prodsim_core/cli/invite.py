@@ -1,0 +1,36 @@
+from typing import Annotated
+
+import typer
+
+from prodsim_core.cli import options
+from prodsim_core.cli.output import note, show_rows
+from prodsim_core.errors import ProdsimError
+
+
+def command(
+    name: Annotated[
+        str | None, typer.Argument(metavar="[NAME]", help="A name; with OIDC, the e-mail address.")
+    ] = None,
+    workspace: options.WorkspaceOption = options.DEFAULT_WORKSPACE,
+    role: Annotated[str, typer.Option(help="viewer, labeler or lead.")] = "labeler",
+    revoke: Annotated[bool, typer.Option("--revoke", help="Shut this person out.")] = False,
+    url: Annotated[str, typer.Option(help="The app's address, for the link.")] = "http://localhost:8501",
+    format: options.FormatOption = options.Format.table,
+) -> None:
+    """Let a person into a shared app, or list who may enter."""
+    import pandas as pd
+
+    from prodsim_core.access.roster import Roster, invite_link
+
+    if not workspace.is_dir():
+        raise ProdsimError(f"There is no workspace at {workspace}. Name yours with -w DIR.")
+    roster = Roster(workspace)
+    if name is None:
+        members = [(member.name, member.role) for member in roster.members()]
+        show_rows(pd.DataFrame(members, columns=["name", "role"]), format)
+    elif revoke:
+        roster.revoke(name)
+        note(f"{name} can no longer enter. Their answers are kept.")
+    else:
+        print(invite_link(url, roster.invite(name, role)))
+        note(f"This link signs {name} in as a {role}. Any earlier link of theirs no longer works.")

@@ -1,0 +1,42 @@
+"""The entry point."""
+
+import sys
+from importlib import import_module
+
+import typer
+
+from prodsim_core.cli.output import note
+from prodsim_core.errors import ProdsimError
+
+_COMMANDS = {
+    "Start": ("demo", "inspect", "build", "update", "builds", "serve", "invite"),
+    "Explore": ("similar", "neighbours", "map", "price", "match"),
+    "Judge": ("labels", "evaluate", "tune", "report"),
+    "Scale": ("encode", "index"),
+}
+
+app = typer.Typer(
+    help="Explore product similarity in an e-commerce catalog.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+for names in _COMMANDS.values():
+    for name in names:
+        try:
+            command = import_module(f"prodsim_core.cli.{name}").command
+        except ModuleNotFoundError:  # TODO(lead)
+            continue
+        if isinstance(command, typer.Typer):
+            app.add_typer(command, name=name)
+        else:
+            app.command(name)(command)
+
+
+def main() -> None:
+    try:
+        app()
+    except ProdsimError as error:
+        note(f"Error: {error}")
+        sys.exit(1)

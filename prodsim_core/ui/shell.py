@@ -1,0 +1,129 @@
+"""The frame around every page: navigation, the guards, and errors without tracebacks."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+import streamlit as st
+
+from prodsim_core.access.roster import Role
+from prodsim_core.errors import ProdsimError
+from prodsim_core.resources import APP_FOLDER, ASSETS
+from prodsim_core.ui import sign_in
+from prodsim_core.ui.text import plain
+from prodsim_core.ui.visit import Visit, current_visit
+
+_NAVIGATED = "navigated"
+
+
+@dataclass(frozen=True)
+class _Entry:
+    section: str
+    title: str
+    icon: str
+    purpose: str
+    role: Role = "viewer"
+    writes: bool = False
+    needs_build: bool = True
+
+
+_PAGES = {
+    "explore": _Entry(
+        "", "Explore", "travel_explore", "Find a product's nearest neighbours, and why they match."
+    ),
+    "compare": _Entry("", "Compare", "compare_arrows", "One query, ranked by several methods side by side."),
+    "map": _Entry(
+        "", "Map", "scatter_plot", "The catalog as a picture: similar products lie close together."
+    ),
+    "insights": _Entry(
+        "", "Insights", "lightbulb", "Duplicates, wrong categories, odd prices and disagreements."
+    ),
+    "label": _Entry(
+        "Judge", "Label", "checklist", "Say which of two products is closer.", "labeler", writes=True
+    ),
+    "campaign": _Entry("Judge", "Campaign", "flag", "Plan the labelling, and follow its quality.", "lead"),
+    "evaluate": _Entry(
+        "Judge", "Evaluate", "leaderboard", "Which method is right most often, and how sure that is."
+    ),
+    "tour": _Entry("Present", "Tour", "co_present", "A ten-minute story of this catalog, for a projector."),
+    "vote": _Entry("Present", "Vote", "how_to_vote", "Two unnamed rankings: the room chooses."),
+    "catalog": _Entry(
+        "Data", "Catalog", "inventory_2", "Bring a catalog, build it, switch builds.", "lead", True, False
+    ),
+    "match": _Entry("Data", "Match", "join_inner", "Best matches and prices for a list of products."),
+    "team": _Entry("Data", "Team", "group", "Who may open this app when it is shared.", "lead", True, False),
+}
+
+
+def run_app(home: Callable[[], None]) -> None:
+    st.set_page_config(page_icon=str(ASSETS / "icon.svg"), layout="wide")
+    with friendly_errors():
+        _navigation(home).run()
+
+
+def start_page(name: str, heading: bool = True) -> Visit:
+    """Every page's first call. It stops the page unless the visitor may see it."""
+    if _NAVIGATED not in st.session_state:
+        # A deep link to a fresh server runs the page without app.py, until `st.navigation` has run once.
+        _navigation(lambda: None)
+        st.rerun()
+    st.logo(str(ASSETS / "logo.svg"), size="large")
+    st.html(ASSETS / "app.css")
+    visit = current_visit()
+    if visit.role is None:
+        sign_in.show_door(visit.workspace.folder)
+        st.stop()
+    if visit.person:
+        sign_in.remember()
+    if entry := _PAGES.get(name):
+        if heading:
+            with st.container(horizontal=True, vertical_alignment="bottom", key="page-heading"):
+                st.title(entry.title, anchor=False, width="content")
+                st.caption(entry.purpose)
+        if refusal := _refusal(visit, entry):
+            st.info(refusal, icon=":material/lock:")
+            st.stop()
+        if entry.needs_build and not visit.workspace.is_built:
+            show_unbuilt(visit)
+            st.stop()
+    return visit
+
+
+def show_unbuilt(visit: Visit) -> None:
+    st.info("There is no catalog here yet.", icon=":material/inventory_2:")
+    if visit.may_write("lead"):
+        st.page_link("pages/catalog.py", label="Upload a catalog", icon=":material/upload:")
+
+
+@contextmanager
+def friendly_errors() -> Iterator[None]:
+    """Show a user's mistake as a message and carry on. Also a decorator, for callbacks and fragments."""
+    try:
+        yield
+    except ProdsimError as error:
+        st.error(plain(error), icon=":material/error:")
+
+
+def _refusal(visit: Visit, entry: _Entry) -> str:
+    if not visit.has_role(entry.role):
+        return f"This page is for {entry.role}s. Ask your lead if you need it."
+    if entry.writes and visit.workspace.read_only:
+        return "This app is read-only, and this page is for making changes."
+    return ""
+
+
+def _navigation(home: Callable[[], None]) -> st.Page:
+    visit = current_visit()
+    sections = {"": [st.Page(home, title="Home", icon=":material/home:", default=True)]}
+    for name, entry in _PAGES.items():
+        if not (APP_FOLDER / "pages" / f"{name}.py").exists():  # TODO(lead)
+            continue
+        page = st.Page(
+            APP_FOLDER / "pages" / f"{name}.py",
+            title=entry.title,
+            icon=f":material/{entry.icon}:",
+            visibility="hidden" if _refusal(visit, entry) else "visible",
+        )
+        sections.setdefault(entry.section, []).append(page)
+    st.session_state[_NAVIGATED] = True
+    return st.navigation(sections, position="top" if visit.role else "hidden")

@@ -1,0 +1,71 @@
+"""Widgets whose values live in the URL, so that a refresh, the back button or a shared link restores the view.
+
+Streamlit's own binding stores a choice's label instead of its value, and cannot be set from a click.
+Spread the result into the widget: `st.selectbox("Method", names, **url.choice("m", names))`.
+"""
+
+import math
+from collections.abc import Callable, Collection, Mapping, Sequence
+from typing import Any
+
+import streamlit as st
+
+
+def text(name: str, also: Callable[[], None] | None = None) -> dict[str, Any]:
+    return _bind(name, st.query_params.get(name, ""), "", also)
+
+
+def choice(name: str, options: Sequence[Any], default: Any = ...) -> dict[str, Any]:
+    """By default the first option."""
+    default = options[0] if default is ... else default
+    given = st.query_params.get(name)
+    return _bind(name, next((option for option in options if str(option) == given), default), default)
+
+
+def choices(
+    name: str, options: Collection[str], default: Sequence[str] = (), most: int | None = None
+) -> dict[str, Any]:
+    given = st.query_params.get_all(name)
+    valid = [value for value in dict.fromkeys(given) if value in options]
+    return _bind(name, valid[:most] if valid or given == [""] else list(default), list(default))
+
+
+def flag(name: str, default: bool = False) -> dict[str, Any]:
+    return _bind(name, {"1": True, "0": False}.get(st.query_params.get(name, ""), default), default)
+
+
+def number(name: str, default: float | None, low: float = 0, high: float = 1e15) -> dict[str, Any]:
+    try:
+        value: float | None = float(st.query_params.get(name, ""))
+    except ValueError:
+        value = default
+    if value is None or not math.isfinite(value) or not low <= value <= high:
+        value = default
+    return _bind(name, int(value) if isinstance(default, int) and value is not None else value, default)
+
+
+def change(values: Mapping[str, object]) -> None:
+    """Set parameters in one step of the browser's history. None removes one."""
+    merged: dict[str, Any] = parameters() | dict(values)
+    st.query_params.from_dict({name: value for name, value in merged.items() if value is not None})
+
+
+def parameters() -> dict[str, list[str]]:
+    return {name: st.query_params.get_all(name) for name in st.query_params}
+
+
+def _bind(
+    name: str, value: object, default: object, also: Callable[[], None] | None = None
+) -> dict[str, Any]:
+    key = f"url-{name}"
+    if st.session_state.get(key, ...) != value:
+        st.session_state[key] = value
+
+    def store() -> None:
+        chosen = st.session_state[key]
+        written = int(chosen) if isinstance(chosen, bool) else "" if chosen == [] else chosen
+        change({name: None if chosen == default else written})
+        if also:
+            also()
+
+    return {"key": key, "on_change": store}

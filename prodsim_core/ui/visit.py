@@ -1,0 +1,58 @@
+"""Who is looking at which workspace, and what they may do."""
+
+import os
+from dataclasses import dataclass
+from pathlib import Path
+
+import streamlit as st
+
+from prodsim_core.access.roster import ROLES, Role
+from prodsim_core.errors import ProdsimError
+from prodsim_core.ui import sign_in
+from prodsim_core.workspace.demo import demo_folder
+from prodsim_core.workspace.workspace import Workspace
+
+
+@dataclass(frozen=True)
+class Visit:
+    workspace: Workspace
+    role: Role | None
+    """None until a visitor to a shared app has signed in. On loopback everyone is a lead."""
+    person: str | None
+    """The signed-in person; None on loopback, where labelers type their name."""
+
+    def has_role(self, role: Role) -> bool:
+        return self.role is not None and ROLES.index(self.role) >= ROLES.index(role)
+
+    def may_write(self, role: Role) -> bool:
+        return self.has_role(role) and not self.workspace.read_only
+
+
+def current_visit() -> Visit:
+    workspace = served_workspace()
+    if not sign_in.required():
+        return Visit(workspace, "lead", None)
+    member = sign_in.signed_in_member(workspace.folder)
+    return Visit(workspace, member.role, member.name) if member else Visit(workspace, None, None)
+
+
+def writer(role: Role) -> Visit:
+    """Call before each write. Callbacks and fragments run without the page's guard, and an invite can be revoked."""
+    visit = current_visit()
+    if not visit.may_write(role):
+        raise ProdsimError(
+            "This app is read-only." if visit.has_role(role) else f"Only a {role} may do that."
+        )
+    return visit
+
+
+def served_workspace() -> Workspace:
+    named = os.environ.get("PRODSIM_WORKSPACE")
+    folder = Path(named) if named else Path("workspace") if Path("workspace").is_dir() else demo_folder()
+    labels_url, index_uri = os.environ.get("PRODSIM_LABELS"), os.environ.get("PRODSIM_INDEX")
+    return _open(str(folder), labels_url, index_uri, bool(os.environ.get("PRODSIM_READ_ONLY")))
+
+
+@st.cache_resource(show_spinner=False)
+def _open(folder: str, labels_url: str | None, index_uri: str | None, read_only: bool) -> Workspace:
+    return Workspace(folder, labels_url, index_uri, read_only)

@@ -1,0 +1,69 @@
+"""A small generated catalog and its workspace, built once for all tests."""
+
+import os
+import shutil
+from pathlib import Path
+from types import SimpleNamespace
+
+import pytest
+from hypothesis import settings
+
+from prodsim_core import Workspace
+from prodsim_core.cli.main import main
+from prodsim_core.demo.generate import generate_catalog
+from prodsim_core.exports import write_table
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
+settings.load_profile("seeded")
+
+FILE_COLUMNS = ["id", "title", "description", "brand", "category", "price", "condition", "shipping"]
+
+
+@pytest.fixture(scope="session")
+def catalog():
+    return generate_catalog(800, seed=1)
+
+
+@pytest.fixture(scope="session")
+def catalog_file(catalog, tmp_path_factory):
+    path = tmp_path_factory.mktemp("catalog") / "catalog.csv"
+    write_table(catalog.products[FILE_COLUMNS], path)
+    return path
+
+
+@pytest.fixture(scope="session")
+def built_folder(catalog, tmp_path_factory):
+    """Do not write here: take `workspace` for that. PRODSIM_TEST_WORKSPACE keeps it between runs."""
+    if reused := os.environ.get("PRODSIM_TEST_WORKSPACE"):
+        folder = Path(reused)
+    else:
+        folder = tmp_path_factory.mktemp("built")
+    if not Workspace(folder).is_built:
+        Workspace(folder).build(catalog)
+    return folder
+
+
+@pytest.fixture(scope="session")
+def build(built_folder):
+    return Workspace(built_folder).current
+
+
+@pytest.fixture
+def workspace(built_folder, tmp_path):
+    """A copy of the built workspace, for one test to change."""
+    return Workspace(shutil.copytree(built_folder, tmp_path / "workspace"))
+
+
+@pytest.fixture
+def prodsim(monkeypatch, capsys):
+    """Run the command in this process: `prodsim("similar", ...)` gives `.code`, `.out` and `.err`."""
+
+    def run(*arguments):
+        capsys.readouterr()
+        monkeypatch.setattr("sys.argv", ["prodsim", *map(str, arguments)])
+        with pytest.raises(SystemExit) as ended:
+            main()
+        printed = capsys.readouterr()
+        return SimpleNamespace(code=ended.value.code or 0, out=printed.out, err=printed.err)
+
+    return run
