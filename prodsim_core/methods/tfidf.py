@@ -20,10 +20,6 @@ def _runs_of(distinct_words: list[str]) -> Tokens:
     return Tokens.of(letter_runs(word, _RUN_SIZES) for word in distinct_words)
 
 
-def _word_counts(titles: Tokens) -> Matrix:
-    return titles.counts(np.arange(len(titles.distinct)), len(titles.distinct))
-
-
 class Tfidf(Method):
     cannot_represent = "no run of the title's letters occurs in the catalog"
 
@@ -39,7 +35,7 @@ class Tfidf(Method):
             raise CannotTrain("no title has a letter or a digit")
         runs = _runs_of(titles.distinct)
         sorted_runs, columns = np.unique(np.array(runs.distinct), return_inverse=True)
-        word_counts, run_counts = _word_counts(titles), runs.counts(columns, len(sorted_runs))
+        word_counts, run_counts = titles.own_counts(), runs.counts(columns, len(sorted_runs))
         titles_with_run = np.zeros(len(sorted_runs))
         for start in range(0, len(titles), ROWS_AT_ONCE):
             training.progress("Counting runs of letters", start / len(titles))
@@ -66,7 +62,7 @@ class Tfidf(Method):
 
     def encode(self, products: pd.DataFrame) -> Encoding:
         titles = Tokens.words_of(products["title"].tolist())
-        weights = _word_counts(titles) @ self._run_counts(titles.distinct)
+        weights = titles.own_counts() @ self._run_counts(titles.distinct)
         weights.sort_indices()
         weights.data = (1 + np.log(weights.data)) * self.idf[weights.indices]
         return Encoding(np.diff(weights.indptr) > 0, {"sparse": unit_rows(weights)})

@@ -59,6 +59,10 @@ class Tokens:
         counts.sum_duplicates()
         return counts
 
+    def own_counts(self) -> Matrix:
+        """Texts × their distinct words."""
+        return self.counts(np.arange(len(self.distinct)), len(self.distinct))
+
 
 class Vocabulary:
     """The words that a model knows, commonest first."""

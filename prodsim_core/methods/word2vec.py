@@ -73,7 +73,7 @@ def train_word_vectors(training: Training, skip_gram: bool) -> WordVectors:
 
 
 def weighted_and_corrected(table: np.ndarray, counts: Matrix) -> np.ndarray:
-    """Arora et al. (2017). Both steps are linear, so they are applied to the words once, not to each title."""
+    """Arora et al. (2017). Both steps are linear, so they apply to the words once, not to each title."""
     frequencies = counts.sum(axis=0, dtype=np.float64)
     weighted = table * (_SMOOTHING / (_SMOOTHING + frequencies / frequencies.sum()))[:, None]
     sample = counts[:: 1 + counts.shape[0] // _TITLES_FOR_DIRECTION]

@@ -1,0 +1,1 @@
+"""The price network. Only `model`, `recurrent` and `trainer` import torch."""
