@@ -91,7 +91,7 @@ class ConcatLayer(Method):
     @classmethod
     def fit(cls, training: Training) -> tuple[Self, TrainingReport]:
         network = trained_network(training)
-        encoder = Encoder(lambda: (network.layout, network.weights))
+        encoder = Encoder(network.layout, network.weights)
         raw = _raw_slices(encoder, network.sample)
         parts = [(_block_of(one), _LEVEL_WEIGHTS.get(one.column, 1)) for one in network.layout.tokens]
         parts += [("numbers", 1)] * (len(raw) - len(parts))

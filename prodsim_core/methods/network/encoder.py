@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Self
 
 import numpy as np
-from safetensors.numpy import load_file, save_file
+from safetensors.numpy import load_file, save
 
 from prodsim_core.methods.network.inputs import TokenInput
 from prodsim_core.methods.network.layout import Features, Layout
@@ -30,22 +30,14 @@ def supplied(tokens: Matrix) -> np.ndarray:
 
 
 class Encoder:
-    """Reads its files on first use: browsing by id needs none of them."""
-
-    def __init__(self, read: Callable[[], tuple[Layout, list[Weights]]]) -> None:
-        self._read = read
-
-    @cached_property
-    def _parts(self) -> tuple[Layout, list[Weights]]:
-        return self._read()
-
-    @property
-    def layout(self) -> Layout:
-        return self._parts[0]
+    def __init__(self, layout: Layout, weights: list[Weights]) -> None:
+        self.layout = layout
+        self.weights = weights
+        """Each token input's branch."""
 
     @cached_property
     def _branches(self) -> list[Callable[[Matrix], np.ndarray]]:
-        return list(map(_branch, self.layout.tokens, self._parts[1]))
+        return list(map(_branch, self.layout.tokens, self.weights))
 
     def outputs(self, features: Features) -> list[np.ndarray]:
         """Each token input's part of the concatenated layer."""
@@ -53,13 +45,11 @@ class Encoder:
 
     def save(self, folder: Path) -> None:
         (folder / "layout.json").write_text(self.layout.model_dump_json(), encoding="utf-8")
-        for place, weights in enumerate(self._parts[1]):
-            save_file(weights, folder / f"branch-{place}.safetensors")
+        for place, weights in enumerate(self.weights):
+            # `save_file` would make it readable by its owner alone, and workspaces are shared.
+            (folder / f"branch-{place}.safetensors").write_bytes(save(weights))
 
     @classmethod
     def load(cls, folder: Path) -> Self:
-        def read() -> tuple[Layout, list[Weights]]:
-            layout = Layout.model_validate_json((folder / "layout.json").read_bytes())
-            return layout, [load_file(folder / f"branch-{n}.safetensors") for n in range(len(layout.tokens))]
-
-        return cls(read)
+        layout = Layout.model_validate_json((folder / "layout.json").read_bytes())
+        return cls(layout, [load_file(folder / f"branch-{n}.safetensors") for n in range(len(layout.tokens))])

@@ -117,7 +117,8 @@ class TokenInput(BaseModel):
         tokens, width = self.tokens(cells), len(self.entries) + 1
         rows = self.vocabulary.look_up(tokens.distinct) + 1
         if self.recurrent:
-            known = (rows > 0).astype(np.float32)
+            # Spaces and punctuation are read, but alone they do not make a text known.
+            known = (rows > 0) * np.array([bool(words(token)) for token in tokens.distinct], dtype=np.float32)
             return csr_array((known[tokens.codes], rows[tokens.codes], tokens.offsets), (len(tokens), width))
         counts = tokens.counts(np.where(rows > 0, rows, -1), width)
         if self.unit == "characters":
