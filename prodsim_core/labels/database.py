@@ -1,0 +1,167 @@
+"""Connections to the label store: a SQLite file, or PostgreSQL for several app servers."""
+
+import sqlite3
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cache, cached_property
+from pathlib import Path
+
+import sqlalchemy as sql
+from sqlalchemy import Connection, Engine, exc
+
+from prodsim_core.errors import MissingExtra, ProdsimError, require_writable
+from prodsim_core.labels.schema import SCHEMA_VERSION, VERSION_TABLE, metadata, state
+
+_BUSY_SECONDS = 60
+_CONNECT_SECONDS = 5
+_MIGRATION_LOCK = int.from_bytes(b"prodsim")
+# Alembic keeps the running migration in module globals.
+_migrating = threading.Lock()
+
+
+class Database:
+    def __init__(self, location: Path | str, read_only: bool) -> None:
+        self.read_only = read_only
+        self._url = _parse(location)
+        on_disk = self._url.get_backend_name() == "sqlite"
+        self._file = Path(str(self._url.database)).expanduser().resolve() if on_disk else None
+        self._is_current = False
+        # SQLite makes writers poll for its lock; within one process they can queue instead.
+        self._writers = threading.Lock()
+
+    @contextmanager
+    def reading(self) -> Iterator[Connection]:
+        """One consistent view. A store that does not exist reads as an empty one."""
+        with self._clear_errors():
+            if not self._exists():
+                with _empty_store().connect() as connection:
+                    yield connection
+                return
+            with self._engine.connect() as connection:
+                start = "BEGIN" if self._file else "SET TRANSACTION ISOLATION LEVEL REPEATABLE READ READ ONLY"
+                connection.exec_driver_sql(start)
+                yield connection
+
+    @contextmanager
+    def writing(self) -> Iterator[Connection]:
+        """One writer at a time, across processes and servers. All is on disk when the block ends, or nothing."""
+        require_writable(self.read_only)
+        with self._writers, self._clear_errors():
+            if not self._exists():
+                self._migrate()
+            with self._engine.begin() as connection:
+                lock = "BEGIN IMMEDIATE" if self._file else f"SELECT 1 FROM {state.name} FOR UPDATE"
+                connection.exec_driver_sql(lock)
+                yield connection
+
+    def _exists(self) -> bool:
+        if self._file and not self._file.exists():
+            return False
+        if not self._is_current:
+            with self._engine.connect() as connection:
+                if not sql.inspect(connection).has_table(VERSION_TABLE):
+                    return False
+                version = connection.scalar(sql.text(f"SELECT version_num FROM {VERSION_TABLE}")) or ""
+            if version > SCHEMA_VERSION:
+                raise ProdsimError(
+                    f"The labels in {self._place} were written by a newer prodsim (schema {version}; this one "
+                    f"reads up to {SCHEMA_VERSION}). Upgrade prodsim."
+                )
+            if version < SCHEMA_VERSION:
+                if self.read_only:
+                    raise ProdsimError(
+                        f"The labels in {self._place} need upgrading. Open them once for writing."
+                    )
+                self._migrate()
+            self._is_current = True
+        return True
+
+    def _migrate(self) -> None:
+        from alembic import command
+        from alembic.config import Config
+
+        if self._file:
+            self._file.parent.mkdir(parents=True, exist_ok=True)
+            self._engine.dispose()  # Its connections may be to a file that has been deleted.
+            sqlite3.connect(self._file).close()
+        with _migrating, self._engine.begin() as connection:
+            lock = "BEGIN IMMEDIATE" if self._file else f"SELECT pg_advisory_xact_lock({_MIGRATION_LOCK})"
+            connection.exec_driver_sql(lock)
+            config = Config(attributes={"connection": connection})
+            config.set_main_option("script_location", "prodsim_core.labels:migrations")
+            command.upgrade(config, "head")
+
+    @cached_property
+    def _engine(self) -> Engine:
+        if self._file:
+            return sql.create_engine(
+                "sqlite://", creator=self._open_file, poolclass=sql.QueuePool, max_overflow=-1
+            )
+        try:
+            return sql.create_engine(
+                self._url.set(drivername="postgresql+psycopg"),
+                pool_pre_ping=True,
+                connect_args={"connect_timeout": self._url.query.get("connect_timeout", _CONNECT_SECONDS)},
+            )
+        except ImportError as error:
+            raise MissingExtra("postgres", "Keeping labels in PostgreSQL") from error
+
+    def _open_file(self) -> sqlite3.Connection:
+        assert self._file
+        # No write-ahead log: the one file always holds every answer, so copying it is a backup.
+        connection = sqlite3.connect(
+            f"{self._file.as_uri()}?mode=rw",
+            _BUSY_SECONDS,
+            isolation_level=None,
+            check_same_thread=False,
+            uri=True,
+        )
+        for pragma in ("synchronous=EXTRA", "foreign_keys=ON", f"query_only={int(self.read_only)}"):
+            connection.execute(f"PRAGMA {pragma}")
+        return connection
+
+    @property
+    def _place(self) -> str:
+        # A password can also stand among a URL's parameters.
+        return str(self._file or self._url.set(query={}).render_as_string(hide_password=True))
+
+    @contextmanager
+    def _clear_errors(self) -> Iterator[None]:
+        try:
+            yield
+        except (exc.DBAPIError, sqlite3.Error, OSError) as error:
+            cause = str(getattr(error, "orig", error)).strip().splitlines()[0].rstrip(".")
+            if not self._file:
+                advice = "Check that the PostgreSQL server is running, and the URL given with --labels."
+            elif any(sign in cause for sign in ("malformed", "not a database", "no such")):
+                advice = "The file is damaged. Restore a copy, or move it away to start without labels."
+            else:
+                advice = "Check that the disk has room and may be written, and try again."
+            raise ProdsimError(f"Cannot use the labels in {self._place}: {cause}. {advice}") from None
+
+
+def _parse(location: Path | str) -> sql.URL:
+    if isinstance(location, Path) or not any(sign in location for sign in ("://", "=", "@")):
+        return sql.URL.create("sqlite", database=str(location))
+    try:
+        url = sql.make_url(location)
+        if url.get_backend_name() in ("postgresql", "postgres") and "@" not in (url.host or ""):
+            return url
+        if url.get_backend_name() == "sqlite" and url.database:
+            return url
+    except (exc.ArgumentError, ValueError):
+        pass
+    raise ProdsimError(
+        "--labels takes a URL such as postgresql://user:password@host:5432/database. "
+        "Write an @ in the password as %40."
+    )
+
+
+@cache
+def _empty_store() -> Engine:
+    engine = sql.create_engine(
+        "sqlite://", poolclass=sql.StaticPool, connect_args={"check_same_thread": False}
+    )
+    metadata.create_all(engine)
+    return engine

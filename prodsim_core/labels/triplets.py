@@ -1,0 +1,103 @@
+"""The words that the label store speaks in."""
+
+import hashlib
+import json
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import pandas as pd
+
+from prodsim_core.catalog.schema import as_products
+from prodsim_core.text import words
+
+ROLES = ("anchor", "positive", "negative")
+
+STREAMS = {
+    "representative": "Candidates taken equally from each family of methods; gives the headline accuracy.",
+    "disagreement": "Chosen because methods disagree; finds faults and feeds tuning.",
+    "correction": "One click on a wrong ranking; finds faults and feeds tuning.",
+    "composed": "Put together by a labeler; reported on its own.",
+    "imported": "From a file that names no stream; reported on its own.",
+}
+CHECKS = ("gold", "practice")
+"""Streams of tasks with a known answer. They test people, and never score methods."""
+
+SIDES = ("first", "second")
+NO_SIDE = ("equal", "neither", "bad")
+CHOICES = (*SIDES, *NO_SIDE)
+SKIP = "skip"
+CLOSER = "closer"
+"""The verdict that the positive is closer to the anchor than the negative."""
+CONFLICT = "conflict"
+
+
+class Product(NamedTuple):
+    """A product as it was shown."""
+
+    id: str = ""
+    title: str = ""
+    brand: str = ""
+    category: str = ""
+    price: float | None = None
+    description: str = ""
+    image: str = ""
+
+
+@dataclass(frozen=True)
+class Triplet:
+    anchor: Product
+    first: Product
+    second: Product
+    stream: str
+    source: str = ""
+    """Where the candidates came from."""
+
+    @property
+    def products(self) -> tuple[Product, Product, Product]:
+        return self.anchor, self.first, self.second
+
+    @property
+    def no_shared_word(self) -> bool:
+        return not shared_words(*(product.title for product in self.products))
+
+
+def snapshots(products: pd.DataFrame) -> list[Product]:
+    """From a product table, or any table with some of its columns."""
+    table = as_products(products)
+    # PostgreSQL cannot store a NUL.
+    columns = {
+        name: table[name].str.replace("\0", "").tolist() for name in Product._fields if name != "price"
+    }
+    columns["price"] = table["price"].astype(object).where(table["price"].notna(), None).tolist()
+    return list(map(Product, *(columns[name] for name in Product._fields)))
+
+
+def shared_words(*titles: str) -> set[str]:
+    """The words that stand in more than one of the titles."""
+    seen: set[str] = set()
+    shared: set[str] = set()
+    for title in titles:
+        own = set(words(title))
+        shared |= seen & own
+        seen |= own
+    return shared
+
+
+def digest(*values: object) -> str:
+    """Stored as a key: it must give the same result in every release."""
+    return hashlib.sha256(json.dumps(values).encode()).hexdigest()[:32]
+
+
+def other_side(side: str) -> str:
+    return SIDES[side == SIDES[0]]
+
+
+def column_of(role: str, field: str) -> str:
+    """Titles stand under the bare role, as sentence-transformers expects them."""
+    return role if field == "title" else f"{role}_{field}"
+
+
+def products_of(triplets: pd.DataFrame, role: str) -> pd.DataFrame:
+    """The anchors, positives or negatives of a table of triplets, as a product table."""
+    names = {column_of(role, field): field for field in Product._fields if column_of(role, field) in triplets}
+    return as_products(triplets[list(names)].rename(columns=names))
