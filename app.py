@@ -1,10 +1,32 @@
 """The app's entry: navigation and the home page."""
 
-from prodsim_core.ui.shell import run_app, start_page
+import streamlit as st
+
+from prodsim_core.ui import home as overview
+from prodsim_core.ui.query_box import show_examples
+from prodsim_core.ui.shell import run_app, show_unbuilt, start_page
+from prodsim_core.ui.sign_in import show_account
 
 
 def home() -> None:
-    start_page("home")
+    visit = start_page("home")
+    st.title("Which products are alike?", anchor=False)
+    st.write(
+        "prodsim learns several ways of comparing products from your own catalog. Browse their neighbours, "
+        "compare them side by side, let your team judge them, and see which one is right most often."
+    )
+    if visit.person:
+        show_account(visit.person, visit.role)
+    if not visit.workspace.is_built:
+        show_unbuilt(visit)
+        return
+    build = visit.workspace.current
+    overview.show_catalog(build)
+    st.subheader("Try one", anchor=False)
+    show_examples(build, "compare")
+    st.subheader("The methods", anchor=False)
+    overview.show_methods(build)
+    overview.show_training(build)
 
 
 run_app(home)

@@ -34,10 +34,7 @@ def catalog_file(catalog, tmp_path_factory):
 @pytest.fixture(scope="session")
 def built_folder(catalog, tmp_path_factory):
     """Do not write here: take `workspace` for that. PRODSIM_TEST_WORKSPACE keeps it between runs."""
-    if reused := os.environ.get("PRODSIM_TEST_WORKSPACE"):
-        folder = Path(reused)
-    else:
-        folder = tmp_path_factory.mktemp("built")
+    folder = Path(os.environ.get("PRODSIM_TEST_WORKSPACE") or tmp_path_factory.mktemp("built"))
     if not Workspace(folder).is_built:
         Workspace(folder).build(catalog)
     return folder

@@ -64,3 +64,9 @@ def compare(build: Build, query: Query, methods: Sequence[str], options: SearchO
             places[row] = by_product.setdefault(product, {})
             places[row][name] = place
     return Comparison(query, rankings, places, options.collapse)
+
+
+def side_by_side_methods(build: Build) -> list[str]:
+    """The two to compare first: the price network's, or else the two that lead the build."""
+    published = [name for name in ("word-embedding", "concat-layer") if name in build.methods]
+    return published if len(published) == 2 else build.methods[:2]

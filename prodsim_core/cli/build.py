@@ -26,7 +26,9 @@ def command(
     ] = None,
     preset: Annotated[Preset | None, typer.Option(help="The network's size; by default fast.")] = None,
     seed: Annotated[int | None, typer.Option(min=0, max=2**31 - 1, help="By default 0.")] = None,
-    config: Annotated[Path | None, typer.Option(metavar="FILE", help="Settings in TOML.")] = None,
+    config: Annotated[
+        Path | None, typer.Option("--settings", metavar="FILE", help="Settings in TOML.")
+    ] = None,
     model: Annotated[
         str | None, typer.Option(metavar="NAME", help="Also build 'pretrained' with this model or folder.")
     ] = None,

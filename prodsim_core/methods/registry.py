@@ -48,7 +48,7 @@ _ENTRIES = (
     MethodEntry(
         "concat-layer",
         "Concatenated layer",
-        "That network's view of the whole listing: words, letters, brand, category and numbers.",
+        "The price network's view of the whole listing: words, letters, brand and category.",
         "network",
         "concat_layer:ConcatLayer",
     ),

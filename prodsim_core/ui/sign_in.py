@@ -52,7 +52,13 @@ def remember() -> None:
         _set_cookie(token, _COOKIE_SECONDS)
 
 
-def sign_out() -> None:
+def show_account(person: str, role: str | None) -> None:
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.caption(f"Signed in as {plain(person)} ({role}).", width="content")
+        st.button("Sign out", on_click=_sign_out, type="tertiary", icon=":material/logout:")
+
+
+def _sign_out() -> None:
     if uses_oidc():
         st.logout()
     st.session_state.clear()

@@ -16,5 +16,7 @@ def plain(text: object) -> str:
 def money(amount: float | None, currency: str = "") -> str:
     if amount is None or not math.isfinite(amount):
         return ""
-    number = f"{amount:,.0f}" if amount >= 1000 or round(amount, 2) % 1 == 0 else f"{amount:,.2f}"
+    # Without a currency, the decimals are what shows a small number to be a price.
+    whole = amount >= 1000 or (currency and round(amount, 2) % 1 == 0)
+    number = f"{amount:,.0f}" if whole else f"{amount:,.2f}"
     return f"{number} {currency}" if len(currency) > 1 and currency.isalpha() else f"{currency}{number}"

@@ -69,3 +69,8 @@ def _bind(
             also()
 
     return {"key": key, "on_change": store}
+
+
+def value(binding: Mapping[str, Any]) -> Any:
+    """What the widget holds, without drawing it."""
+    return st.session_state[binding["key"]]

@@ -1,0 +1,41 @@
+import streamlit as st
+
+from prodsim_core.builds.comparison import compare
+from prodsim_core.ui import query_box, results, search_options, url
+from prodsim_core.ui.shell import start_page
+
+visit = start_page("explore")
+build = visit.workspace.current
+
+bar = st.container(horizontal=True, vertical_alignment="center")
+with bar:
+    query_box.search_controls(build)
+query = query_box.read_query(build)
+with bar:
+    options = search_options.filter_controls(build, query, k=12)
+    method = st.selectbox(
+        "Method",
+        build.methods,
+        format_func=results.method_label,
+        label_visibility="collapsed",
+        width=200,
+        **url.choice("m", build.methods),
+    )
+    layout = st.segmented_control(
+        "Layout",
+        ("cards", "table"),
+        format_func=str.capitalize,
+        required=True,
+        label_visibility="collapsed",
+        **url.choice("view", ("cards", "table")),
+    )
+
+if query is None:
+    st.caption("Type above, or start from one of these.")
+    query_box.show_examples(build)
+    st.stop()
+
+query_box.show_query(build, query)
+comparison = compare(build, query, [method], search_options.with_block_sliders(build, [method], options))
+results.show_results(visit, comparison, layout)
+results.show_actions(visit, comparison, "explore")

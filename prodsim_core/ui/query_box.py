@@ -1,0 +1,130 @@
+"""Choosing the query: a listed product, any title, or a described product. It lives in the URL."""
+
+import streamlit as st
+
+from prodsim_core.builds.build import Build
+from prodsim_core.builds.examples import Example, examples
+from prodsim_core.builds.query import Query, listed_query, query_fields, typed_query
+from prodsim_core.ui import url
+from prodsim_core.ui.html import show_html
+from prodsim_core.ui.text import plain
+
+_FIELD = "f_"
+_SUGGESTIONS = 6
+_OTHER_FIELDS = 8
+
+
+def search_controls(build: Build) -> None:
+    """The search box and the form; call it inside a horizontal container."""
+    st.text_input(
+        "Product",
+        placeholder="Type any title, a few words of one, or an id",
+        label_visibility="collapsed",
+        icon=":material/search:",
+        live="200ms",
+        max_chars=500,
+        autocomplete="off",
+        **url.text("q", also=_forget_listed),
+    )
+    fields = _fields_to_offer(build)
+    if not fields:
+        return
+    form = st.popover("Describe", icon=":material/edit_note:", key="describe", on_change="rerun")
+    if form.open:
+        with form:
+            st.caption(
+                "Not listed? Type its title in the search box, and add what you know. Blanks are left out."
+            )
+            for name in fields:
+                _field_input(build, name)
+
+
+def read_query(build: Build) -> Query | None:
+    if product_id := st.query_params.get("id"):
+        return listed_query(build, product_id)
+    if title := st.query_params.get("q", "").strip():
+        return typed_query(build, title, _given_fields())
+    return None
+
+
+def show_query(build: Build, query: Query) -> None:
+    """What is being searched for; for a typed title, also the listed products that it could mean."""
+    listed = [] if query.listed else build.take(build.find(query.title, _SUGGESTIONS)).to_dict("records")
+    show_html(
+        "query",
+        "query",
+        lambda action, value: walk_to(value) if action == "walk" else url.change(_no_fields()),
+        product=query.product.to_dict(),
+        listed=query.listed,
+        fields={} if query.listed else _given_fields(),
+        suggestions=listed,
+        currency=build.manifest.catalog.currency,
+    )
+
+
+def show_examples(build: Build, page: str | None = None) -> None:
+    """A click opens the example on `page`, by default on this one."""
+    offered = examples(build)
+
+    def chosen(action: str, value: str) -> None:
+        example = {str(place): example for place, example in enumerate(offered)}.get(value)
+        if example and page:
+            st.switch_page(f"pages/{page}.py", query_params=_parameters_of(example))
+        elif example:
+            url.change(_no_fields() | _parameters_of(example))
+
+    show_html("examples", "examples", chosen, examples=offered)
+
+
+def walk_to(product_id: str) -> None:
+    url.change({"id": product_id, "q": None, **_no_fields()})
+
+
+def query_parameters() -> dict[str, str]:
+    """The part of the URL that carries the query to another page."""
+    return {
+        name: text for name, text in st.query_params.items() if name in ("id", "q") or name.startswith(_FIELD)
+    }
+
+
+def _parameters_of(example: Example) -> dict[str, str]:
+    if example.id:
+        return {"id": example.id}
+    return {"q": example.title} | {_FIELD + name: value for name, value in example.fields.items()}
+
+
+def _given_fields() -> dict[str, str]:
+    given = query_parameters().items()
+    return {name.removeprefix(_FIELD): text for name, text in given if name.startswith(_FIELD)}
+
+
+def _no_fields() -> dict[str, str | None]:
+    return dict.fromkeys(_FIELD + name for name in _given_fields())
+
+
+def _forget_listed() -> None:
+    if "id" in st.query_params:
+        del st.query_params["id"]
+
+
+def _fields_to_offer(build: Build) -> list[str]:
+    """Those that some method reads or some filter needs."""
+    read = {column for record in build.manifest.methods.values() for column in record.training.inputs}
+    present = {
+        "category": build.facets.branches,
+        "brand": any(build.facets.brands),
+        "price": build.facets.has_prices,
+    }
+    others = [name for name in query_fields(build) if name in read and name not in present]
+    return [name for name, there in present.items() if there] + others[:_OTHER_FIELDS]
+
+
+def _field_input(build: Build, name: str) -> None:
+    label = plain(name.replace("_", " ").capitalize())
+    if name == "category":
+        paths = list(build.facets.branches)
+        st.selectbox(label, paths, index=None, **url.choice(_FIELD + name, paths, None))
+    elif build.table.is_numeric(name):
+        st.number_input(label, value=None, **url.number(_FIELD + name, None, low=-1e15))
+    else:
+        st.text_input(label, max_chars=2000, **url.text(_FIELD + name))

@@ -1,0 +1,65 @@
+"""Rankings as cards, as a table, or side by side, with what a user can do from there."""
+
+from typing import Literal
+
+import streamlit as st
+
+from prodsim_core.builds.comparison import Comparison
+from prodsim_core.methods.registry import METHODS
+from prodsim_core.ui.downloads import download_table
+from prodsim_core.ui.html import show_html
+from prodsim_core.ui.query_box import query_parameters, walk_to
+from prodsim_core.ui.visit import Visit
+
+Layout = Literal["cards", "table", "columns"]
+
+
+def method_label(name: str) -> str:
+    return METHODS[name].label
+
+
+def show_results(visit: Visit, comparison: Comparison, layout: Layout) -> None:
+    hits = {name: ranking.hits.to_dict("records") for name, ranking in comparison.rankings.items()}
+    # By the rows that were shown, so that a late click cannot be taken for another pair.
+    corrections = {
+        f"{name} {below['row']} {above['row']}": (below["row"], above["row"], name)
+        for name, listed in hits.items()
+        for above, below in zip(listed, listed[1:], strict=False)
+    }
+
+    def acted(action: str, value: str) -> None:
+        if action == "walk":
+            walk_to(value)
+        elif value in corrections:
+            from prodsim_core.ui.label_corrections import record_correction
+
+            record_correction(comparison.query, *corrections[value])
+
+    show_html(
+        "results",
+        "results",
+        acted,
+        layout=layout,
+        comparison=comparison,
+        hits=hits,
+        methods=METHODS,
+        may_correct=visit.may_write("labeler"),
+        currency=visit.workspace.current.manifest.catalog.currency,
+    )
+
+
+def show_actions(visit: Visit, comparison: Comparison, page: Literal["explore", "compare"]) -> None:
+    with st.container(horizontal=True, vertical_alignment="center"):
+        download_table(lambda: comparison.table, "neighbours")
+        try:
+            from prodsim_core.ui.tour_examples import save_view_button
+
+            save_view_button(visit, page)
+        except ImportError:  # TODO(lead)
+            pass
+        other, label = (
+            ("compare", "Compare methods") if page == "explore" else ("explore", "Explore this query")
+        )
+        st.page_link(
+            f"pages/{other}.py", label=label, icon=":material/arrow_forward:", query_params=query_parameters()
+        )
