@@ -1,0 +1,44 @@
+"""Solvers for a sparse matrix with many right-hand sides at once, in float32."""
+
+import numpy as np
+
+from prodsim_core.vectors.encoding import Matrix
+
+_TINY = 1e-12
+
+
+def ridge(features: Matrix, targets: np.ndarray, penalty: float, steps: int = 10) -> np.ndarray:
+    """Features × targets, by conjugate gradients scaled by the diagonal; SciPy's take one target at a time."""
+    transposed = features.T.tocsr()
+    scaling = (1 / (transposed.multiply(transposed).sum(axis=1) + penalty)).astype(np.float32)[:, None]
+    residual = transposed @ targets.astype(np.float32)
+    weights, direction = np.zeros_like(residual), residual * scaling
+    size = np.einsum("ij,ij->j", residual, direction)
+    for _ in range(steps):
+        image = transposed @ (features @ direction) + np.float32(penalty) * direction
+        step = size / (np.einsum("ij,ij->j", direction, image) + _TINY)
+        weights += step * direction
+        residual -= step * image
+        scaled = residual * scaling
+        size, previous = np.einsum("ij,ij->j", residual, scaled), size
+        direction *= size / (previous + _TINY)
+        direction += scaled
+    return weights
+
+
+def main_directions(rows: np.ndarray, most: int) -> tuple[np.ndarray, np.ndarray]:
+    """The leading right singular vectors, as columns, and their singular values."""
+    squares, directions = np.linalg.eigh((rows.T @ rows).astype(np.float64))
+    kept = np.flatnonzero(squares > 1e-6 * squares.max(initial=0) + _TINY)[::-1][:most]
+    return directions[:, kept].astype(np.float32), np.sqrt(squares[kept]).astype(np.float32)
+
+
+def leading_factors(matrix: Matrix, rank: int, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
+    """The leading left singular vectors and singular values, by subspace iteration."""
+    basis = rng.standard_normal((matrix.shape[0], rank + 10), dtype=np.float32)
+    for _ in range(3):
+        basis = matrix @ (matrix.T @ basis)
+        directions, lengths = main_directions(basis, basis.shape[1])
+        basis = basis @ (directions / lengths)
+    directions, values = main_directions(matrix.T @ basis, rank)
+    return basis @ directions, values
