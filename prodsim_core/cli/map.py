@@ -1,0 +1,42 @@
+from enum import StrEnum
+from typing import Annotated
+
+import typer
+
+from prodsim_core.cli import options
+from prodsim_core.cli.output import check_out, note, progress_bars, show_rows
+from prodsim_core.errors import ProdsimError
+
+
+class Projection(StrEnum):
+    tsne = "tsne"
+    umap = "umap"
+
+
+def command(
+    workspace: options.WorkspaceOption = options.DEFAULT_WORKSPACE,
+    method: options.MethodOption = None,
+    projection: Annotated[Projection, typer.Option(case_sensitive=False)] = Projection.tsne,
+    category: Annotated[
+        list[str] | None, typer.Option(metavar="PATH", help="Map only this category. Repeat for more.")
+    ] = None,
+    like: Annotated[
+        str | None, typer.Option(metavar="METHOD", help="Arrange it like this method's map, to compare them.")
+    ] = None,
+    vectors: Annotated[bool, typer.Option("--vectors", help="Add each product's vector (Parquet).")] = False,
+    out: options.OutOption = None,
+    format: options.FormatOption = options.Format.csv,
+) -> None:
+    """Map coordinates for the catalog, or for a sample of 20,000."""
+    from prodsim_core.maps.product_map import MapSpec
+
+    check_out(out)
+    if vectors and (out is None or out.suffix.lower() != ".parquet"):
+        raise ProdsimError("Vectors need a Parquet file. Add --out map.parquet.")
+    maps = options.open_workspace(workspace).maps
+    with progress_bars() as progress:
+        found = maps.get(
+            MapSpec(method or maps.build.default_method, projection.value, category or (), like), progress
+        )
+    note(found.caption)
+    show_rows(maps.with_vectors(found) if vectors else found.table, format, out)

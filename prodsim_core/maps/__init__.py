@@ -1,0 +1,1 @@
+"""Two-dimensional pictures of a method's vectors: PCA, then t-SNE or UMAP."""

@@ -1,0 +1,114 @@
+"""Maps as one Plotly figure: a panel each, and one legend."""
+
+from collections.abc import Sequence
+from html import escape
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from prodsim_core.maps.colouring import Shade
+from prodsim_core.maps.product_map import ProductMap
+from prodsim_core.money import money
+
+_GAP = 0.025
+_MOST_WITHOUT_WEBGL = 4_000
+
+
+def as_text(text: str, longest: int = 70) -> str:
+    """Plotly reads HTML tags in hovers, legends and labels."""
+    return escape(text if len(text) <= longest else f"{text[: longest - 1]}…", quote=False)
+
+
+def figure_data(maps: Sequence[ProductMap], shades: Sequence[Shade], currency: str) -> dict[str, Any]:
+    """Plain lists and dicts, which Plotly's own classes would take longer to check than to draw.
+
+    Each point carries its product's id in `customdata`: Plotly's own point numbers start anew in each colour.
+    """
+    hovers = _hovers(maps[0].sample.products, currency)
+    total = sum(len(shown.points) for shown in maps)
+    traces: list[dict[str, Any]] = []
+    layout: dict[str, Any] = {
+        "annotations": [],
+        "hovermode": "closest",
+        "hoverlabel": {"align": "left"},
+        "legend": {"orientation": "h", "y": 0, "yanchor": "top", "itemsizing": "constant"},
+        "showlegend": len(shades) > 1,
+        "margin": {"l": 2, "r": 2, "t": 30, "b": 2},
+        "paper_bgcolor": "rgba(0,0,0,0)",
+        "plot_bgcolor": "rgba(128,128,160,0.07)",
+    }
+    in_legend = set()
+    for panel, shown in enumerate(maps):
+        number = "" if panel == 0 else str(panel + 1)
+        x, y = f"x{number}", f"y{number}"
+        width = (1 + _GAP) / len(maps)
+        domain = [panel * width, min(1, (panel + 1) * width - _GAP)]
+        layout[f"xaxis{number}"] = _axis(shown.points["x"]) | {"anchor": y, "domain": domain}
+        layout[f"yaxis{number}"] = _axis(shown.points["y"]) | {"anchor": x}
+        layout["annotations"] += _labels(shown, x, y)
+        # Grey goes underneath, and at the end of the legend.
+        for rank, shade in sorted(enumerate(shades), key=lambda ranked: not ranked[1].muted):
+            points = shown.points[shade.members[shown.points.index]]
+            if points.empty:
+                continue
+            traces.append(
+                {
+                    "type": "scattergl" if total > _MOST_WITHOUT_WEBGL else "scatter",
+                    "mode": "markers",
+                    "xaxis": x,
+                    "yaxis": y,
+                    **{axis: points[axis].astype("float64").round(3).tolist() for axis in "xy"},
+                    "customdata": points["id"].tolist(),
+                    "hovertext": hovers[points.index].tolist(),
+                    "hoverinfo": "text",
+                    "name": as_text(shade.name, 36),
+                    "legendgroup": str(rank),
+                    "legendrank": rank + 1,
+                    "showlegend": rank not in in_legend,
+                    "marker": {
+                        "color": shade.colour,
+                        "size": round(float(np.clip(36 / len(shown.points) ** 0.26, 3, 11)), 1),
+                        "opacity": 0.4 if shade.muted else 0.8,
+                    },
+                }
+            )
+            in_legend.add(rank)
+    return {"data": traces, "layout": layout}
+
+
+def _axis(values: pd.Series) -> dict[str, Any]:
+    low, high = float(values.min()), float(values.max())
+    margin = 0.05 * (high - low) or 1.0
+    return {"visible": False, "range": [low - margin, high + margin]}
+
+
+def _labels(shown: ProductMap, x: str, y: str) -> list[dict[str, Any]]:
+    heading = {
+        "text": f"<b>{shown.title}</b>" + ("" if shown.quality else " · first look (PCA)"),
+        "xref": f"{x} domain",
+        "yref": f"{y} domain",
+        "x": 0,
+        "y": 1,
+        "xanchor": "left",
+        "yanchor": "bottom",
+        "font": {"size": 15},
+    }
+    style = {
+        "xref": x,
+        "yref": y,
+        "font": {"size": 11, "color": "#1d1e2c"},
+        "bgcolor": "rgba(255,255,255,0.8)",
+    }
+    names = [{"text": as_text(name.text, 22), "x": name.x, "y": name.y, **style} for name in shown.names]
+    return [label | {"showarrow": False} for label in (heading, *names)]
+
+
+def _hovers(products: pd.DataFrame, currency: str) -> np.ndarray:
+    prices = {price: money(price, currency) for price in products["price"].dropna().unique().tolist()}
+    lines = []
+    columns = (products[column].tolist() for column in ("title", "price", "brand", "category"))
+    for title, price, brand, category in zip(*columns, strict=True):
+        facts = " · ".join(filter(None, (prices.get(price), brand, category.replace(" > ", " › "))))
+        lines.append(f"<b>{as_text(title)}</b><br>{as_text(facts, 80)}")
+    return np.array(lines, dtype=object)

@@ -1,0 +1,79 @@
+"""What to map, and the finished map."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+import pandas as pd
+
+from prodsim_core.errors import unknown_choice
+from prodsim_core.maps.naming import ClusterName
+from prodsim_core.maps.quality import NEIGHBOURS, Quality
+from prodsim_core.maps.sample import Sample
+from prodsim_core.methods.registry import method_entry
+
+PROJECTIONS = {"tsne": "t-SNE", "umap": "UMAP"}
+
+
+@dataclass(frozen=True)
+class MapSpec:
+    method: str
+    projection: str = "tsne"
+    categories: Sequence[str] = ()
+    """Paths at any depth; empty for the whole catalog."""
+    like: str | None = None
+    """Another method, whose map this one is arranged to be compared with."""
+
+    def __post_init__(self) -> None:
+        if self.projection not in PROJECTIONS:
+            raise unknown_choice("projection", self.projection, PROJECTIONS)
+        given = [self.categories] if isinstance(self.categories, str) else self.categories
+        object.__setattr__(self, "categories", tuple(sorted(set(given))))
+
+
+def side_by_side(
+    methods: Sequence[str], projection: str = "tsne", categories: Sequence[str] = ()
+) -> list[MapSpec]:
+    """One map a method, each arranged like the first."""
+    return [
+        MapSpec(method, projection, categories, None if method == methods[0] else methods[0])
+        for method in dict.fromkeys(methods)
+    ]
+
+
+@dataclass(frozen=True, eq=False)
+class ProductMap:
+    spec: MapSpec
+    sample: Sample
+    points: pd.DataFrame
+    """The sample's products that the method can represent, under the sample's index, with `x` and `y`."""
+    notes: list[str]
+    """What a reader must know: the products left out, and whether the method saw the categories."""
+    quality: Quality | None = None
+    """None for the PCA view that stands in while the map is computed."""
+    names: list[ClusterName] = field(default_factory=list)
+
+    @property
+    def title(self) -> str:
+        return method_entry(self.spec.method).label
+
+    @property
+    def table(self) -> pd.DataFrame:
+        return self.points[["id", "x", "y", "title", "brand", "category", "price"]].reset_index(drop=True)
+
+    @property
+    def shown(self) -> str:
+        drawn = ", drawn at random" if len(self.sample.products) < self.sample.out_of else ""
+        return f"{len(self.points):,} of {self.sample.out_of:,} shown{drawn}."
+
+    @property
+    def caption(self) -> str:
+        """Everything to print under the picture."""
+        sentences = [self.shown]
+        if quality := self.quality:
+            if quality.purity is not None:
+                sentences.append(
+                    f"{quality.purity:.0%} of a product's {NEIGHBOURS} nearest share its category "
+                    f"(chance: {quality.chance:.0%})."
+                )
+            sentences.append(f"The picture keeps {quality.kept:.0%} of the nearest neighbours.")
+        return " ".join([*sentences, *self.notes])
