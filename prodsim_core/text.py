@@ -1,5 +1,6 @@
 """The words of a title, in any script."""
 
+import re
 import unicodedata
 
 import regex
@@ -9,7 +10,7 @@ _LETTER = rf"[[\p{{L}}\p{{N}}]--[{_UNSPACED}]]"
 _TOKEN = regex.compile(
     rf"{_LETTER}(?:{_LETTER}|\p{{M}}|(?<=\d)[.,](?=\d))*|[{_UNSPACED}]+|\p{{Extended_Pictographic}}", regex.V1
 )
-_ASCII_TOKEN = regex.compile(r"[a-z0-9]+(?:(?<=\d)[.,]\d[a-z0-9]*)*")
+_ASCII_TOKEN = re.compile(r"[a-z0-9]+(?:(?<=\d)[.,]\d[a-z0-9]*)*")
 _UNSPACED_RUN = regex.compile(rf"[{_UNSPACED}]")
 _GRAPHEME = regex.compile(r"\X")
 # Trade marks would be glued to their word by NFKC ("Lego™" -> "legotm"); apostrophes join ("men's" -> "mens").

@@ -1,20 +1,83 @@
-"""Any table file -> text cells."""
+"""Any table file -> text cells, however it was saved."""
 
-from collections.abc import Sequence
+import zipfile
+import zlib
+from collections.abc import Collection, Sequence
 from pathlib import Path
 
 import pandas as pd
 
+from prodsim_core.catalog.formats.delimited import read_delimited
+from prodsim_core.catalog.formats.feed import read_feed
+from prodsim_core.catalog.formats.json_records import read_json
+from prodsim_core.catalog.formats.source import Source, is_workbook, open_source
+from prodsim_core.catalog.formats.table import Table
+from prodsim_core.catalog.headers import header_key
 from prodsim_core.errors import ProdsimError
+from prodsim_core.progress import Progress, silent
+
+SUFFIXES = ("csv", "tsv", "txt", "xlsx", "xls", "json", "jsonl", "ndjson", "xml", "parquet", "gz", "zip")
+_OLD_EXCEL = b"\xd0\xcf\x11\xe0"
 
 
 def read_table(path: Path, required: Sequence[str] = (), optional: Sequence[str] = ()) -> pd.DataFrame:
-    """Text cells ("" where empty), indexed by each row's line in the file."""
-    if path.suffix == ".parquet":
-        cells = pd.read_parquet(path).astype("str").fillna("")
-    else:
-        cells = pd.read_csv(path, sep="\t" if ".tsv" in path.suffixes else ",", dtype=str, na_filter=False)
-    cells.index = pd.RangeIndex(2, len(cells) + 2, name="line")
-    if missing := [name for name in required if name not in cells]:
-        raise ProdsimError(f"{path.name} has no column named {', '.join(missing)}.")
-    return cells
+    """Text cells ("" where empty), indexed by each row's line in the file.
+
+    The headers named here are found in any case and spacing, and come back spelt as given.
+    """
+    spelling = {header_key(name): name for name in (*required, *optional)}
+    table = load_table(path, spelling)
+    if table.broken:
+        row = table.broken[0]
+        raise ProdsimError(f"In {path.name}, {table.unit} {row.line} {row.reason}.")
+    renamed: dict[str, str] = {}
+    for header in table.cells.columns:
+        if name := spelling.get(header_key(header)):
+            if name in renamed.values():
+                raise ProdsimError(f"{path.name} has two columns named '{name}'. Remove or rename one.")
+            renamed[header] = name
+    if missing := [f"'{name}'" for name in required if name not in renamed.values()]:
+        raise ProdsimError(
+            f"{path.name} has no column named {', '.join(missing)}. Its columns are: "
+            f"{', '.join(table.cells.columns[:30]) or 'none'}. Add a header row that names {', '.join(required)}."
+        )
+    return table.cells.rename(columns=renamed)
+
+
+def load_table(path: Path, known: Collection[str], progress: Progress = silent) -> Table:
+    """`known` holds the `header_key`s by which the header row is told from a title above it."""
+    try:
+        with open_source(path, progress) as source:
+            return _read(source, known)
+    except FileNotFoundError:
+        raise ProdsimError(f"There is no file {path}. Check the name and the folder.") from None
+    except UnicodeError as error:
+        raise ProdsimError(f"{path.name} mixes text encodings ({error}). Save it as UTF-8.") from error
+    except (EOFError, zipfile.BadZipFile, zlib.error, NotImplementedError) as error:
+        raise ProdsimError(
+            f"{path.name} cannot be unpacked: {error}. Export or download it again."
+        ) from error
+    except OSError as error:
+        raise ProdsimError(f"Cannot read {path}: {error.strerror or error}.") from error
+    except MemoryError:
+        raise ProdsimError(
+            f"{path.name} does not fit in memory. Split it, or export fewer columns."
+        ) from None
+
+
+def _read(source: Source, known: Collection[str]) -> Table:
+    head = source.head(1000)
+    if head.startswith(b"PAR1"):
+        from prodsim_core.catalog.formats.parquet import read_parquet
+
+        return read_parquet(source)
+    if head.startswith(_OLD_EXCEL) or is_workbook(source):
+        from prodsim_core.catalog.formats.workbook import read_workbook
+
+        return read_workbook(source, known)
+    first = b"" if source.suffix in (".csv", ".tsv") else head.lstrip(b"\xef\xbb\xbf\xff\xfe\0 \t\r\n")[:1]
+    if source.suffix in (".json", ".jsonl", ".ndjson") or first in (b"[", b"{"):
+        return read_json(source)
+    if source.suffix == ".xml" or first == b"<":
+        return read_feed(source)
+    return read_delimited(source, known)

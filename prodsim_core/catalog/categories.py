@@ -1,0 +1,107 @@
+"""A category in any of its written forms -> one path joined by " > "."""
+
+import json
+import re
+from collections import Counter
+from collections.abc import Iterable
+
+import pandas as pd
+
+from prodsim_core.catalog.cleaning import map_distinct, one_line
+from prodsim_core.catalog.columns import Choice
+from prodsim_core.catalog.layouts import Layout
+from prodsim_core.catalog.schema import CATEGORY_SEPARATOR
+
+_ARROW = re.compile(r"\s*(?:-?>+|[›»→])\s*")
+_SEPARATORS = (">", "|", ";", "/")
+
+
+def read_categories(cells: pd.DataFrame, choice: Choice, layout: Layout) -> pd.Series:
+    if choice.joined:
+        levels = [one_line(cells[header]) for header in choice.headers]
+        return map_distinct(levels[0].str.cat(levels[1:], sep="\n"), _join_levels)
+    written = one_line(choice.text(cells))
+    distinct = [_ARROW.sub(">", text) for text in written.unique().tolist() if text]
+    separator = layout.category_separator or _separator_of(distinct)
+    top_levels = {text.partition(">")[0] for text in distinct if ">" in text}
+
+    def path(text: str) -> str:
+        if (levels := _json_levels(text)) is not None:
+            return _joined(levels)
+        if separator != ">":
+            # Names often hold a slash ("iPad/Tablet"), so only the first two are separators.
+            return _joined(
+                text.strip(separator).split(separator, 2 if separator == "/" else -1) if separator else [text]
+            )
+        paths = _several(_ARROW.sub(">", text), top_levels, layout.comma_between_categories)
+        return _joined([max(paths, key=lambda path: path.count(">"))])
+
+    return map_distinct(written, path)
+
+
+def _joined(levels: Iterable[str]) -> str:
+    return CATEGORY_SEPARATOR.join(name for level in levels for name in _ARROW.split(level.strip()) if name)
+
+
+def _join_levels(lines: str) -> str:
+    """A deeper column may hold just its own level, or the whole path down to it."""
+    path = ""
+    for level in lines.split("\n"):
+        whole = (
+            _joined(level.split("/", 2))
+            if level.startswith(path.replace(CATEGORY_SEPARATOR, "/") + "/")
+            else _joined([level])
+        )
+        path = whole if whole.startswith(path + CATEGORY_SEPARATOR) else _joined([path, level])
+    return path
+
+
+def _separator_of(distinct: list[str]) -> str:
+    """The mark that most of the column's values hold. One "Audio/Video" among plain names is no path."""
+    holding = {mark: [text for text in distinct if mark in text] for mark in _SEPARATORS}
+    most = max(map(len, holding.values()))
+    mark = next(mark for mark in _SEPARATORS if 2 * len(holding[mark]) >= most)
+    tops = Counter(text.partition(mark)[0].strip() for text in distinct)
+    shared_top = any(tops[text.partition(mark)[0].strip()] > 1 for text in holding[mark])
+    return mark if mark != "/" or shared_top or 3 * most >= len(distinct) else ""
+
+
+def _several(text: str, top_levels: set[str], at_every_comma: bool) -> list[str]:
+    """The paths in a cell such as "A>B, A>C". Other commas belong to a name, as in "Pants, Tights"."""
+    if at_every_comma:
+        return [path.replace("\\,", ",") for path in re.split(r"(?<!\\),", text)]
+    paths: list[str] = []
+    for piece in re.split(r"(?=[,;|])", text):
+        starts_anew = ">" in piece and (piece[0] != "," or piece[1:].partition(">")[0].strip() in top_levels)
+        if paths and not (starts_anew and ">" in paths[-1]):
+            paths[-1] += piece
+        else:
+            paths.append(piece[1:] if paths else piece)
+    return paths
+
+
+def _json_levels(text: str) -> list[str] | None:
+    """From ["A", "B"], [{"name": "A"}, ...] or several paths, also in Python's quotes; None if it is no list."""
+    if not (text.startswith("[") and text.endswith("]")):
+        return None
+    try:
+        items = json.loads(text if text.lstrip("[{ ")[0] != "'" else _double_quoted(text))
+    except (ValueError, RecursionError):
+        return None
+    if nested := [item for item in items if isinstance(item, list)]:
+        items = max(nested, key=len)
+    names = [
+        item.get("name") or item.get("title") or item.get("label") if isinstance(item, dict) else item
+        for item in items
+    ]
+    levels = [str(name) for name in names if name is not None]
+    paths = [level for level in levels if ">" in level]
+    return [max(paths, key=lambda path: path.count(">"))] if paths else levels
+
+
+def _double_quoted(text: str) -> str:
+    return re.sub(
+        r""""[^"]*"|'([^']*)'""",
+        lambda match: json.dumps(match[1]) if match[1] is not None else match[0],
+        text,
+    )

@@ -1,0 +1,91 @@
+"""Cells -> plain text. Arrow finds the few cells that need work, and Python sees only those."""
+
+import html
+import re
+import unicodedata
+from collections.abc import Callable
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from prodsim_core.catalog import limits
+
+_BLOCKS = "p|div|br|li|ul|ol|h[1-6]|tr|td|th|table|hr|section|article|blockquote|dd|dt"
+_INLINE = "a|b|i|u|em|strong|span|font|img|sup|sub|small|meta|script|style|iframe|html|body"
+# Only real tags count, so that "size <M>" and "<3" stay.
+_TAG = re.compile(rf"(?i)</?(?:{_BLOCKS}|{_INLINE})(?:\s[^<>]*)?/?>|<!--")
+_ENTITY = re.compile(r"&(?:[a-zA-Z]{2,8}[0-9]{0,2}|#[0-9]{1,7}|#[xX][0-9a-fA-F]{1,6});")
+_INVISIBLE = re.compile("\x1b\\[[0-9;]*m|[\x00-\x08\x0e-\x1f\x7f-\x9f\xad\u200b\ufeff]")
+_ODD_SPACE = "[\t\r\x0b\x0c\xa0\u1680\u2000-\u200a\u2028\u2029\u202f\u205f\u3000]|  | \n|\n |\n\n|^ | $"
+_NEEDS_WORK = "|".join([f"(?i:{_TAG.pattern[4:]})", _ENTITY.pattern, _INVISIBLE.pattern, _ODD_SPACE])
+_PLACEHOLDERS = ("No description yet",)
+_SLICE = 100_000
+
+
+def map_distinct(cells: pd.Series, convert: Callable[[str], str]) -> pd.Series:
+    codes, distinct = pd.factorize(cells)
+    converted = pd.array([convert(text) for text in distinct.tolist()], dtype="str")
+    return pd.Series(converted.take(codes), index=cells.index)
+
+
+def one_line(cells: pd.Series) -> pd.Series:
+    return _rewrite(cells, f"{_NEEDS_WORK}|\n", lambda text: " ".join(_plain(text).split()))
+
+
+def paragraphs(cells: pd.Series) -> pd.Series:
+    def tidy(text: str) -> str:
+        return "\n".join(filter(None, (" ".join(line.split()) for line in _plain(text).splitlines())))
+
+    return _rewrite(cells, _NEEDS_WORK, tidy).replace(list(_PLACEHOLDERS), "")
+
+
+def first_link(cells: pd.Series) -> pd.Series:
+    """The first web address in a cell that may list several; "" for anything else, such as a local path."""
+    first = cells.str.replace(
+        r"""(?s)^.*?(https?://[^\s"|]+?)(?:[,;]? .*|[,;]https?://.*|'[,\]].*|[\s"|].*)?$""", r"\1", regex=True
+    )
+    return first.where(first.str.match("https?://"), "")
+
+
+def _rewrite(cells: pd.Series, pattern: str, convert: Callable[[str], str]) -> pd.Series:
+    column = pa.table({"cells": cells})["cells"]
+    slices = []
+    for start in range(0, len(column), _SLICE):
+        part = column[start : start + _SLICE].combine_chunks()
+        untidy = pc.match_substring_regex(part, pattern).to_numpy(zero_copy_only=False)
+        foreign = np.flatnonzero(~pc.string_is_ascii(part).to_numpy(zero_copy_only=False) & ~untidy)
+        untidy[foreign] = [
+            not unicodedata.is_normalized("NFC", text) for text in part.take(foreign).to_pylist()
+        ]
+        if untidy.any():
+            tidied = pa.array(map(convert, part.filter(untidy).to_pylist()), pa.large_string())
+            part = pc.replace_with_mask(part, untidy, tidied)
+        slices.append(part)
+    return pd.Series(pd.array(pa.chunked_array(slices, pa.large_string()), dtype="str"), index=cells.index)
+
+
+def _plain(text: str) -> str:
+    text = _INVISIBLE.sub("", text)
+    # Feeds often escape their HTML once more, so one pass can uncover another layer.
+    for _ in range(3):
+        if "<" in text and _TAG.search(text):
+            text = _html_text(text)
+        elif "&" in text and _ENTITY.search(text):
+            text = _INVISIBLE.sub("", _ENTITY.sub(lambda entity: html.unescape(entity[0]), text))
+        else:
+            break
+    return unicodedata.normalize("NFC", text)
+
+
+def _html_text(markup: str) -> str:
+    from selectolax.lexbor import LexborHTMLParser
+
+    if markup.count("<") > limits.HTML_TAGS:
+        raise limits.TooLarge(
+            f"The cell that begins '{markup[:40]}'", f"{limits.HTML_TAGS:,} HTML tags", "Shorten it."
+        )
+    page = LexborHTMLParser(re.sub(rf"(?i)(?=</?(?:{_BLOCKS})\b)", "\n", markup))
+    page.strip_tags(["script", "style", "iframe"])
+    return _INVISIBLE.sub("", page.text())

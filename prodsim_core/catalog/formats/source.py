@@ -1,0 +1,150 @@
+"""A file's bytes and text, out of whatever it was packed in."""
+
+import gzip
+import io
+import zipfile
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass, field
+from functools import cached_property, partial
+from pathlib import Path, PurePosixPath
+from typing import IO, cast
+
+from prodsim_core.catalog import limits
+from prodsim_core.errors import ProdsimError
+from prodsim_core.progress import Progress
+
+CHUNK = 1 << 20
+_PACKING_DEPTH = 2
+_ENCODING_SAMPLE = 100_000
+_USUAL_ENCODINGS = (
+    *("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
+    *("cp1250", "cp1251", "cp1252", "cp1253", "cp1254", "cp1255", "cp1256", "cp1257", "cp874"),
+    *("iso8859-2", "koi8-r", "cp932", "euc-jp", "gb18030", "big5", "cp949"),
+)
+
+
+@dataclass
+class Source:
+    stream: IO[bytes]
+    name: str
+    size: int
+    progress: Progress
+    notes: list[str] = field(default_factory=list)
+
+    @property
+    def suffix(self) -> str:
+        return PurePosixPath(self.name).suffix.lower()
+
+    def head(self, size: int) -> bytes:
+        self.stream.seek(0)
+        head = self.stream.read(size)
+        self.stream.seek(0)
+        return head
+
+    def chunks(self) -> Iterator[bytes]:
+        self.stream.seek(0)
+        return iter(partial(self.stream.read, CHUNK), b"")
+
+    def report_progress(self) -> None:
+        self.progress("Reading the file", self.stream.tell() / self.size)
+
+    @cached_property
+    def text(self) -> io.TextIOWrapper:
+        """Every kind of line end reads as a newline."""
+        import chardet
+
+        guess = chardet.detect(self._telling_bytes(), include_encodings=_USUAL_ENCODINGS, compat_names=False)
+        encoding = guess["encoding"]
+        if encoding is None:
+            raise ProdsimError(
+                f"{self.name} is not a table. Use CSV, TSV, xlsx, JSON, JSON Lines, XML or Parquet."
+            )
+        if not encoding.startswith("utf"):
+            self.notes.append(
+                f"The text is not UTF-8 and was read as {encoding}. If letters look wrong, save it as UTF-8."
+            )
+        self.stream.seek(0)
+        return io.TextIOWrapper(self.stream, encoding)
+
+    def _telling_bytes(self) -> bytes:
+        """The lines that are not plain ASCII: an export's first accent can lie far down."""
+        if b"\0" in self.head(8):
+            return self.head(_ENCODING_SAMPLE)
+        self.stream.seek(0)
+        sample = b""
+        while len(sample) < _ENCODING_SAMPLE and (
+            chunk := self.stream.read(CHUNK) + self.stream.readline(CHUNK)
+        ):
+            if not chunk.isascii():
+                sample += b"".join(line for line in chunk.splitlines(keepends=True) if not line.isascii())
+        return sample
+
+
+def lines_of(text: IO[str]) -> Iterator[str]:
+    for number, line in enumerate(iter(partial(text.readline, limits.LINE_CHARACTERS), ""), start=1):
+        if len(line) == limits.LINE_CHARACTERS:
+            raise limits.TooLarge(f"Line {number:,}", f"{limits.LINE_CHARACTERS:,} characters", "Shorten it.")
+        yield line
+
+
+@contextmanager
+def open_source(path: Path, progress: Progress) -> Iterator[Source]:
+    """Gzip and zip are recognised by content, and nothing is unpacked to disk."""
+    with ExitStack() as stack:
+        source = Source(stack.enter_context(path.open("rb")), path.name, path.stat().st_size, progress)
+        for _ in range(_PACKING_DEPTH + 1):
+            limits.check_bytes(f"The size of {source.name}", source.size, limits.FILE_BYTES)
+            if source.size == 0:
+                raise ProdsimError(f"{source.name} is empty. Export it again.")
+            if source.head(2) == b"\x1f\x8b":
+                source = _gunzip(source)
+            elif source.head(4) in (b"PK\x03\x04", b"PK\x05\x06") and not is_workbook(source):
+                source = _only_member(source)
+            else:
+                yield source
+                return
+            stack.enter_context(source.stream)
+        raise limits.TooLarge(path.name, f"{_PACKING_DEPTH} archives within each other", "Unpack it first.")
+
+
+def is_workbook(source: Source) -> bool:
+    return source.head(2) == b"PK" and "xl/workbook.xml" in zipfile.ZipFile(source.stream).namelist()
+
+
+def _gunzip(packed: Source) -> Source:
+    name = packed.name[:-3] if packed.suffix == ".gz" else packed.name
+    source = Source(
+        cast(IO[bytes], gzip.GzipFile(fileobj=packed.stream, mode="rb")), name, 0, packed.progress
+    )
+    # Gzip does not record its true size, so it is counted before anything is kept.
+    for chunk in source.chunks():
+        source.size += len(chunk)
+        limits.check_bytes(f"The unpacked size of {packed.name}", source.size, limits.FILE_BYTES)
+    return source
+
+
+def _only_member(packed: Source) -> Source:
+    archive = zipfile.ZipFile(packed.stream)
+    members = [
+        member
+        for member in archive.infolist()
+        if not member.is_dir() and not PurePosixPath(member.filename).name.startswith(".")
+    ]
+    tables = [
+        member
+        for member in members
+        if not PurePosixPath(member.filename.lower()).name.startswith(("readme", "licen"))
+    ]
+    if len(tables) != 1:
+        names = ", ".join(member.filename for member in members[:5]) or "none"
+        raise ProdsimError(
+            f"{packed.name} must hold one file, and holds {len(members)} ({names}). Unpack the one to read."
+        )
+    (member,) = tables
+    if member.flag_bits & 1:
+        raise ProdsimError(f"{packed.name} has a password. Unpack it first.")
+    limits.check_bytes(f"The unpacked size of {packed.name}", member.file_size, limits.FILE_BYTES)
+    return Source(
+        archive.open(member), PurePosixPath(member.filename).name, member.file_size, packed.progress
+    )

@@ -1,0 +1,170 @@
+"""Text cells with their places in the file, collected a batch at a time."""
+
+import json
+from collections import Counter
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field
+from datetime import datetime, time
+from statistics import median_low
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from prodsim_core.catalog import limits
+from prodsim_core.catalog.headers import header_key
+
+BATCH_ROWS = 1_000
+HEADER_SEARCH_ROWS = 50
+
+
+@dataclass(frozen=True)
+class BrokenRow:
+    line: int
+    reason: str
+    text: str
+
+
+@dataclass(frozen=True)
+class Table:
+    cells: pd.DataFrame
+    """Text, "" where empty, indexed by `line`. Headers are unique."""
+    unit: str
+    """What `line` counts: "line", "row" or "record"."""
+    broken: list[BrokenRow] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+    stored_as_numbers: frozenset[str] = frozenset()
+    """Headers whose cells the file itself types as numbers, so that their point is a decimal point."""
+
+    def places(self, lines: Sequence[int] | pd.Index) -> str:
+        return places(self.unit, lines)
+
+
+def places(unit: str, lines: Sequence[int] | pd.Index) -> str:
+    """Such as "lines 4, 9, 12 and 30 more"."""
+    more = f" and {len(lines) - 3:,} more" if len(lines) > 3 else ""
+    return f"{unit}{'s' * (len(lines) > 1)} {', '.join(str(line) for line in lines[:3])}{more}"
+
+
+@dataclass(frozen=True)
+class HeaderGuess:
+    place: int
+    known_names: int
+    filled: int
+
+
+def find_header(rows: Sequence[Sequence[str]], known: Collection[str]) -> HeaderGuess:
+    """The row with the most known names; failing that, the first that is as full as the rows usually are."""
+    guesses = [
+        HeaderGuess(
+            place,
+            len({header_key(cell) for cell in filled if len(cell) < 100}.intersection(known)),
+            len(filled),
+        )
+        for place, row in enumerate(rows)
+        if (filled := [cell for cell in row if cell.strip()])
+    ]
+    if not guesses:
+        return HeaderGuess(0, 0, 0)
+    usual = median_low(guess.filled for guess in guesses)
+    first_full = next(guess for guess in guesses if guess.filled >= usual)
+    # A product called "Brand" must not turn the rows above it into a title.
+    named = [
+        g for g in guesses if g.known_names > (g.filled <= first_full.filled and g.place > first_full.place)
+    ]
+    return max(named, key=lambda guess: (guess.known_names, guess.filled), default=first_full)
+
+
+def unique_headers(names: Sequence[str]) -> list[str]:
+    """A repeated header becomes "Name (2)", and a blank one "Unnamed: 3", counted from 0 as pandas does."""
+    limits.check_shape(0, len(names))
+    headers: dict[str, None] = {}
+    seen: Counter[str] = Counter()
+    for place, name in enumerate(names):
+        header = name = " ".join(name.replace("\ufeff", "").split()) or f"Unnamed: {place}"
+        while header in headers:
+            seen[name] += 1
+            header = f"{name} ({seen[name] + 1})"
+        headers[header] = None
+    return list(headers)
+
+
+def cell_text(value: object) -> str:
+    if isinstance(value, str):
+        return value
+    if value is None or value != value:
+        return ""
+    if isinstance(value, float):
+        return repr(value).removesuffix(".0")
+    if isinstance(value, bool | list | dict):
+        return json.dumps(value, ensure_ascii=False, default=str)
+    if isinstance(value, datetime) and value.time() == time():
+        return str(value.date())
+    return str(value)
+
+
+class TableBuilder:
+    """Keeps cells in Arrow, where text takes a fraction of the memory that it takes in Python."""
+
+    def __init__(self, unit: str, headers: Sequence[str] = ()) -> None:
+        self.unit = unit
+        self.broken: list[BrokenRow] = []
+        self.stored_as_numbers: set[str] = set()
+        self._lines: list[np.ndarray] = []
+        self._rows = 0
+        self._columns: dict[str, list[pa.Array]] = {header: [] for header in headers}
+
+    def add_rows(self, lines: Sequence[int], rows: Sequence[Sequence[str]]) -> None:
+        if rows:
+            self.add_columns(lines, dict(zip(self._columns, zip(*rows, strict=True), strict=True)))
+
+    def add_records(self, lines: Sequence[int], records: Sequence[Mapping[str, str]]) -> None:
+        headers = dict.fromkeys(header for record in records for header in record)
+        limits.check_shape(len(records), len(headers))
+        self.add_columns(
+            lines, {header: [record.get(header, "") for record in records] for header in headers}
+        )
+
+    def add_columns(self, lines: Sequence[int], columns: Mapping[str, Sequence[str] | pa.Array]) -> None:
+        limits.check_shape(self._rows + len(lines), len(self._columns.keys() | columns.keys()))
+        for header in columns:
+            if header not in self._columns:
+                self._columns[header] = [_blanks(self._rows)]
+        for header, chunks in self._columns.items():
+            cells = _as_arrow(columns[header]) if header in columns else _blanks(len(lines))
+            if cells.nbytes > limits.CELL_CHARACTERS:
+                lengths = pc.utf8_length(cells).to_numpy()
+                if lengths.max() > limits.CELL_CHARACTERS:
+                    raise limits.cell_too_long(f"{self.unit} {lines[lengths.argmax()]}")
+            chunks.append(pc.utf8_trim_whitespace(cells))
+        self._lines.append(np.array(lines, dtype=np.int64))
+        self._rows += len(lines)
+
+    def finish(self, notes: list[str]) -> Table:
+        """Without the rows that hold nothing."""
+        headers = dict(zip(self._columns, unique_headers(list(self._columns)), strict=True))
+        columns = {
+            header: pd.array(
+                pa.chunked_array(self._columns.pop(name), pa.large_string()).combine_chunks(), dtype="str"
+            )
+            for name, header in headers.items()
+        }
+        lines = pd.Index(np.concatenate([np.empty(0, np.int64), *self._lines]), name="line")
+        cells = pd.DataFrame(columns, index=lines, copy=False)
+        filled = (cells != "").any(axis="columns")
+        numbers = frozenset(headers[name] for name in self.stored_as_numbers)
+        return Table(cells if filled.all() else cells[filled], self.unit, self.broken, notes, numbers)
+
+
+def _blanks(count: int) -> pa.Array:
+    return pa.repeat(pa.scalar("", pa.large_string()), count)
+
+
+def _as_arrow(cells: Sequence[str] | pa.Array) -> pa.Array:
+    if isinstance(cells, pa.Array):
+        return cells.cast(pa.large_string()).fill_null("")
+    try:
+        return pa.array(cells, pa.large_string())
+    except UnicodeEncodeError:  # JSON can hold half an emoji, where a shop cut a title short.
+        return pa.array([cell.encode(errors="ignore").decode() for cell in cells], pa.large_string())

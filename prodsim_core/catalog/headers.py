@@ -1,0 +1,121 @@
+"""What shops call their columns, in the main languages."""
+
+import re
+import unicodedata
+
+from prodsim_core.catalog.currencies import CODES
+
+_ASIDE = re.compile(
+    rf"(?<=\S)\s*[(\[][^()\[\]]*[)\]]|^g:|(?<=\w)[ _](?:in[ _])?(?:{'|'.join(CODES).lower()})$"
+)
+
+
+def header_key(header: str) -> str:
+    """Equal for "Product Name", "product_name" and "g:productName", and for "Price" and "Price (EUR)"."""
+    plain = _ASIDE.sub("", unicodedata.normalize("NFKD", header.strip()).casefold())
+    return "".join(filter(str.isalnum, plain))
+
+
+def _keys(names: str) -> tuple[str, ...]:
+    return tuple(header_key(name) for name in names.split())
+
+
+# For each role, groups of names with the likeliest group first.
+NAMES: dict[str, tuple[tuple[str, ...], ...]] = {
+    "id": (
+        _keys(
+            "id product_id item_id listing_id train_id test_id uniq_id unique_id offer_id article_id id_produk"
+        ),
+        _keys(
+            "sku product_sku item_sku seller_sku asin product_code item_code item_number item_no article_number "
+            "product_number artikelnummer artikelnr art_nr référence referencia código codice kode артикул "
+            "商品编号 商品id 商品コード 商品番号 상품코드"
+        ),
+    ),
+    "title": (
+        _keys(
+            "title name product_title product_name item_title item_name listing_title article_name display_name "
+            "product_display_name post_title titel produktname produkttitel artikelname bezeichnung "
+            "artikelbezeichnung produktbezeichnung titre nom nom_du_produit nom_produit désignation libellé título "
+            "nombre nombre_del_producto nombre_producto nome nome_do_produto nome_prodotto titolo naam productnaam "
+            "namn produktnamn navn nimi nazwa nazwa_produktu tytuł název ürün_adı başlık nama nama_produk "
+            "nama_barang judul tên tên_sản_phẩm название наименование название_товара назва 名称 商品名称 商品名稱 "
+            "产品名称 标题 商品标题 商品名 タイトル 名前 상품명 제품명 "
+            "ชื่อ ชื่อสินค้า الاسم اسم اسم_المنتج العنوان नाम शीर्षक उत्पाद_का_नाम"
+        ),
+        _keys(
+            "product item article produkt artikel produit producto produto prodotto produk ürün товар 商品"
+        ),
+    ),
+    "description": (
+        _keys(
+            "description product_description item_description long_description body_html desc beschreibung "
+            "produktbeschreibung artikelbeschreibung descripción descrição descrizione beschrijving omschrijving "
+            "beskrivning beskrivelse kuvaus opis popis açıklama deskripsi keterangan mô_tả описание опис 描述 商品描述 "
+            "説明 商品説明 설명 상품설명 รายละเอียด الوصف विवरण"
+        ),
+        _keys("short_description kurzbeschreibung summary details about_product about body post_content"),
+    ),
+    "brand": (
+        _keys(
+            "brand brand_name product_brand brands marke marque marca merk märke varumärke mærke merkki marka "
+            "značka merek thương_hiệu бренд марка 品牌 ブランド 브랜드 แบรนด์ ยี่ห้อ العلامة_التجارية الماركة ब्रांड"
+        ),
+        _keys(
+            "manufacturer manufacturer_name vendor maker make hersteller fabricant fabricante produttore "
+            "producent tillverkare производитель メーカー 제조사"
+        ),
+    ),
+    "category": (
+        _keys(
+            "category category_path category_name categories product_category category_tree product_category_tree "
+            "breadcrumb breadcrumbs kategorie kategorien warengruppe catégorie catégories categoría categorías "
+            "kategori kategoria danh_mục категория категорія 分类 分類 类别 类目 カテゴリ カテゴリー 카테고리 "
+            "หมวดหมู่ الفئة التصنيف श्रेणी"
+        ),
+        _keys("product_type taxonomy google_product_category"),
+    ),
+    "price": (
+        _keys(
+            "price product_price item_price unit_price price_amount price_value variants_price offers_price preis "
+            "verkaufspreis prix precio preço prezzo prijs pris hinta cena fiyat harga giá цена ціна 价格 價格 售价 "
+            "価格 販売価格 가격 판매가 ราคา السعر سعر कीमत मूल्य"
+        ),
+        _keys(
+            "sale_price selling_price discount_price discounted_price current_price final_price special_price"
+        ),
+        _keys("regular_price actual_price retail_price list_price original_price base_price msrp mrp uvp"),
+    ),
+    "image": (
+        _keys(
+            "image image_url image_link image_src images image_urls main_image img img_url img_link picture "
+            "picture_url photo photo_url thumbnail bild bild_url imagen imagem immagine foto gambar afbeelding "
+            "zdjęcie изображение 图片 画像 이미지"
+        ),
+    ),
+}
+ROLES = tuple(NAMES)
+
+# The columns of a category that is spread over several, top level first. The plain name sits between.
+ABOVE_CATEGORY = _keys(
+    "department root main_category master_category top_category parent_category root_category hauptkategorie "
+    "kategori_utama"
+)
+BELOW_CATEGORY = _keys(
+    "node sub_category subcategory_name unterkategorie sous_catégorie subcategoría sottocategoria sub_kategori "
+    "podkategoria подкатегория sub_sub_category leaf leaf_category"
+)
+NUMBERED_CATEGORY = re.compile(
+    r"(?:(?:sub|product)?(?:category|cat|kategori[ea]?|categori[ae])(?:level|lvl|l)?|level)(\d)|l(\d)category"
+)
+
+CURRENCY_NAMES = _keys(
+    "currency currency_code price_currency währung devise moneda moeda valuta waluta mata_uang валюта"
+)
+ROW_COUNTER = re.compile(r"unnamed\d+|x1?|1?|index|indexlevel0|row|rownumber")
+CODE_LIKE = re.compile(r".*(?:sku|upc|ean|gtin|isbn|mpn|barcode|postcode|zipcode)\d*|model|id")
+"""Keys of columns whose digits are a code, not an amount."""
+
+KNOWN = frozenset(key for groups in NAMES.values() for group in groups for key in group).union(
+    ABOVE_CATEGORY, BELOW_CATEGORY
+)

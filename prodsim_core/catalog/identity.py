@@ -1,0 +1,59 @@
+"""Ids that are unique, and the same however the file's rows are ordered."""
+
+from hashlib import blake2b
+
+import pandas as pd
+
+from prodsim_core.catalog.schema import other_columns
+
+_IDENTIFYING = ("title", "brand", "category", "description")
+_SLICE = 100_000
+
+
+def with_content_ids(products: pd.DataFrame) -> pd.Series:
+    """The ids, with each blank one made from the product's text. A new price keeps the id."""
+    blank = products["id"] == ""
+    if not blank.any():
+        return products["id"]
+    unnamed = products.loc[blank, list(_IDENTIFYING)]
+    hashes = [
+        # The letter keeps a spreadsheet from reading "12e45" as a number.
+        "p" + blake2b("\x1f".join(fields).encode(), digest_size=6).hexdigest()
+        for start in range(0, len(unnamed), _SLICE)
+        for fields in zip(
+            *(unnamed[name].iloc[start : start + _SLICE].tolist() for name in _IDENTIFYING), strict=True
+        )
+    ]
+    ids = products["id"].copy()
+    ids[blank] = pd.array(hashes, dtype="str")
+    return ids
+
+
+def repeats_in_other_categories(products: pd.DataFrame) -> pd.Series:
+    """Rows that say nothing but a category that an earlier row with their id does not."""
+    repeated = products["id"].duplicated(keep=False) & (products["id"] != "")
+    again = products[repeated].drop(columns="category").duplicated()
+    return again.reindex(products.index, fill_value=False)
+
+
+def numbered_apart(products: pd.DataFrame) -> pd.Series:
+    """The ids, with "~2", "~3" after those that repeat. Content decides who is first, not the file's order."""
+    ids = products["id"]
+    repeated = ids.duplicated(keep=False)
+    if not repeated.any():
+        return ids
+    order = [
+        *_IDENTIFYING,
+        "image",
+        *sorted(other_columns(products), key=lambda name: (products[name].dtype != "str", name)),
+        "price",
+    ]
+    twins = products[repeated].sort_values(order)["id"]
+    later = twins[twins.duplicated()]
+    number = (later.groupby(later).cumcount() + 2).astype("str")
+    mark = "~"
+    while (renamed := later + mark + number).isin(ids).any():
+        mark += "~"
+    ids = ids.copy()
+    ids[renamed.index] = renamed
+    return ids

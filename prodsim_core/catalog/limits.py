@@ -1,0 +1,48 @@
+"""The most that is read from one file. All are well above what shops export."""
+
+from prodsim_core.errors import ProdsimError
+
+FILE_BYTES = 2_000_000_000
+"""Of the file, and of what it unpacks to."""
+IN_MEMORY_BYTES = 1_000_000_000
+"""Of a workbook or Parquet file once unpacked: their size shows only as they fill memory."""
+JSON_BYTES = 300_000_000
+"""Of one JSON document, which is parsed whole. JSON Lines has the usual limit."""
+ROWS = 5_000_000
+COLUMNS = 2_000
+CELLS = 100_000_000
+SHEET_CELLS = 30_000_000
+CELL_CHARACTERS = 1_000_000
+LINE_CHARACTERS = 10_000_000
+NESTING = 32
+HTML_TAGS = 20_000
+
+
+class TooLarge(ProdsimError):
+    def __init__(self, subject: str, limit: str, advice: str = "Split the file, or export less.") -> None:
+        super().__init__(f"{subject} is past the limit of {limit}. {advice}")
+
+
+def check_bytes(subject: str, size: int, limit: int) -> None:
+    if size > limit:
+        raise TooLarge(subject, f"{limit / 1e6:,.0f} MB")
+
+
+def check_shape(rows: int, columns: int) -> None:
+    for count, limit, unit in (
+        (rows, ROWS, "rows"),
+        (columns, COLUMNS, "columns"),
+        (rows * columns, CELLS, "cells"),
+    ):
+        if count > limit:
+            raise TooLarge("The table", f"{limit:,} {unit}")
+
+
+def cell_too_long(place: str) -> TooLarge:
+    return TooLarge(
+        f"A cell in {place}", f"{CELL_CHARACTERS:,} characters", "Shorten it, or close its quote."
+    )
+
+
+def too_deep(place: str) -> TooLarge:
+    return TooLarge(f"The nesting in {place}", f"{NESTING} levels", "Export a flat list of products.")

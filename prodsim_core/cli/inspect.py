@@ -1,0 +1,46 @@
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from prodsim_core.cli import options
+from prodsim_core.cli.output import check_out, note, progress_bars, show_rows
+from prodsim_core.errors import ProdsimError
+
+
+def command(
+    file: options.CatalogArgument,
+    column: options.ColumnOption = None,
+    out: options.OutOption = None,
+    left_out: Annotated[
+        Path | None,
+        typer.Option("--left-out", metavar="FILE", help="Write the left-out rows, with the reasons."),
+    ] = None,
+    format: options.FormatOption = options.Format.table,
+) -> None:
+    """Show how a file is read and what is wrong with its data. --out writes the clean table."""
+    from prodsim_core.catalog.health import check_health
+    from prodsim_core.catalog.reader import read_catalog
+    from prodsim_core.catalog.summary import column_summary, counts
+
+    for target in filter(None, (out, left_out)):
+        check_out(target)
+        if target.exists() and file.exists() and target.samefile(file):
+            raise ProdsimError(f"That would overwrite {file}, the file being read. Choose another name.")
+    with progress_bars() as progress:
+        catalog = read_catalog(file, options.assignments("--column", column), progress)
+    show_rows(column_summary(catalog), format)
+    if format is options.Format.table:
+        print(counts(catalog), flush=True)
+    else:
+        note(counts(catalog))
+    for text in catalog.notes:
+        note(f"  {text}")
+    for finding in check_health(catalog.products):
+        note(f"  {finding.problem}: {len(finding.rows):,} of {len(catalog.products):,}.")
+    if out:
+        show_rows(catalog.products, format, out)
+    if left_out:
+        show_rows(catalog.left_out, format, left_out)
+    elif len(catalog.left_out):
+        note("To see the left-out rows, add: --left-out left-out.csv")

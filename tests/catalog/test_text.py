@@ -1,0 +1,34 @@
+import pytest
+
+from prodsim_core.text import title_key, words
+
+
+@pytest.mark.parametrize(
+    ("title", "expected"),
+    [
+        ("Men's USB 2.0 hub", ["mens", "usb", "2.0", "hub"]),
+        ("Cafe\u0301 Lego™ 😀", ["café", "lego", "😀"]),
+        ("लाल जूते", ["लाल", "जूते"]),
+        ("حذاء رياضي", ["حذاء", "رياضي"]),
+        ("跑步鞋ＸＬ", ["跑步", "步鞋", "xl"]),
+    ],
+)
+def test_words_are_neither_erased_nor_shattered(title, expected):
+    assert words(title) == expected
+
+
+@pytest.mark.parametrize(
+    ("title", "alike", "unlike"),
+    [
+        ("男士红色跑步鞋", "女士跑步鞋", "不锈钢电水壶"),
+        ("赤いランニングシューズ", "メンズシューズ", "電気ケトル"),
+        ("รองเท้าวิ่งสีแดง", "รองเท้าผ้าใบ", "กาต้มน้ำไฟฟ้า"),
+    ],
+)
+def test_titles_without_spaces_share_words_when_alike(title, alike, unlike):
+    assert len(set(words(title)) & set(words(alike))) > len(set(words(title)) & set(words(unlike))) + 1
+
+
+def test_relistings_share_a_key():
+    assert title_key("Red MUG, large!") == title_key("red mug large") != title_key("red mug")
+    assert title_key("???") != title_key("!!!")
