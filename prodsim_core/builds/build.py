@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
@@ -19,6 +20,9 @@ from prodsim_core.search.searcher import UNLISTED, Neighbours, Searcher
 from prodsim_core.search.setup import open_searcher
 from prodsim_core.vectors.encoding import Encoding, Pairs
 from prodsim_core.vectors.storage import load_encoding, load_parts
+
+if TYPE_CHECKING:
+    from prodsim_core.builds.remote import RemoteIndexes
 
 _QUERIES_AT_ONCE = 4_000
 
@@ -112,10 +116,21 @@ class Build:
     def searcher(self, name: str) -> Searcher:
         if name not in self._searchers:
             method, encoding = self.method(name), self.encoding(name)
-            with reading(folder := self.method_folder(name)):
-                effort = self.manifest.methods[name].search.effort
-                self._searchers[name] = open_searcher(folder / "index", method, encoding, effort)
+            if self.index_uri:
+                self._searchers[name] = Searcher(method, encoding, self.remote.open(name))
+            else:
+                with reading(folder := self.method_folder(name)):
+                    effort = self.manifest.methods[name].search.effort
+                    self._searchers[name] = open_searcher(folder / "index", method, encoding, effort)
         return self._searchers[name]
+
+    @cached_property
+    def remote(self) -> "RemoteIndexes":
+        if not self.index_uri:
+            raise ProdsimError("Give the Milvus server's address with --index URI.")
+        from prodsim_core.builds.remote import RemoteIndexes
+
+        return RemoteIndexes(self, self.index_uri)
 
     def score(self, name: str, queries: pd.DataFrame, candidates: pd.DataFrame) -> np.ndarray:
         """Row by row, for any products, listed or not. NaN where the method cannot represent one."""

@@ -25,9 +25,8 @@ def examples(build: Build, count: int = 6) -> list[Example]:
     """Well-described products from different categories, and one misspelt title."""
     rows = np.random.default_rng(0).choice(len(build), min(len(build), _SAMPLE), replace=False)
     sample = build.take(rows).assign(popularity=build.facets.category[rows])
-    sample["awkward"] = (~sample["title"].str.len().between(20, 70)).astype(int) + sample[
-        ["brand", "category"]
-    ].eq("").sum(axis=1)
+    blanks = sample[["brand", "category"]].eq("").sum(axis=1)
+    sample["awkward"] = blanks + ~sample["title"].str.len().between(20, 70)
     sample = sample.sort_values(["awkward", "popularity"], kind="stable")
     sample["repeats"] = (
         sample.groupby("category_1").cumcount() + count * sample.groupby("category").cumcount()

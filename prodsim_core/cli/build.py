@@ -32,13 +32,15 @@ def command(
     model: Annotated[
         str | None, typer.Option(metavar="NAME", help="Also build 'pretrained' with this model or folder.")
     ] = None,
+    ray: options.RayOption = None,
+    index: options.IndexOption = None,
 ) -> None:
     """Train on a catalog and store a build."""
     from prodsim_core.methods.settings import Settings
 
     settings = Settings.from_toml(config) if config else Settings()
     with progress_bars() as progress:
-        build = options.open_workspace(workspace).build(
+        build = options.open_workspace(workspace, index=index).build(
             file,
             methods=[name.strip().lower() for name in (methods or "").split(",") if name.strip()],
             columns=options.assignments("--column", column),
@@ -47,6 +49,7 @@ def command(
             seed=seed,
             model=model,
             settings=settings,
+            ray_address=ray,
             progress=progress,
         )
     summarise(build)

@@ -8,12 +8,11 @@ import typer
 from prodsim_core.cli.output import note
 from prodsim_core.errors import ProdsimError
 
-_COMMANDS = {
-    "Start": ("demo", "inspect", "build", "update", "builds", "serve", "invite"),
-    "Explore": ("similar", "neighbours", "map", "price", "match"),
-    "Judge": ("labels", "evaluate", "tune", "report"),
-    "Scale": ("encode", "index"),
-}
+_COMMANDS = (
+    *("demo", "inspect", "build", "update", "builds", "index", "serve", "invite"),
+    *("similar", "neighbours", "map", "price", "match"),
+    *("labels", "evaluate", "tune", "report"),
+)
 
 app = typer.Typer(
     help="Explore product similarity in an e-commerce catalog.",
@@ -22,16 +21,15 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for names in _COMMANDS.values():
-    for name in names:
-        try:
-            command = import_module(f"prodsim_core.cli.{name}").command
-        except ModuleNotFoundError:  # TODO(lead)
-            continue
-        if isinstance(command, typer.Typer):
-            app.add_typer(command, name=name)
-        else:
-            app.command(name)(command)
+for name in _COMMANDS:
+    try:
+        command = import_module(f"prodsim_core.cli.{name}").command
+    except ModuleNotFoundError:  # TODO(lead)
+        continue
+    if isinstance(command, typer.Typer):
+        app.add_typer(command, name=name)
+    else:
+        app.command(name)(command)
 
 
 def main() -> None:

@@ -35,7 +35,9 @@ MethodOption = Annotated[
     str | None, typer.Option("-m", "--method", metavar="NAME", help="By default the build's first: hybrid.")
 ]
 CountOption = Annotated[int, typer.Option("-k", min=1, help="How many neighbours.")]
-CatalogArgument = Annotated[Path, typer.Argument(metavar="FILE", help="A catalog file.")]
+CatalogArgument = Annotated[
+    Path, typer.Argument(metavar="FILE", help="A catalog file, or a folder of Parquet files.")
+]
 ColumnOption = Annotated[
     list[str] | None,
     typer.Option("--column", metavar="ROLE=HEADER", help="Say which column is which, as in title=nama."),
@@ -49,6 +51,9 @@ LabelsOption = Annotated[
 IndexOption = Annotated[
     str | None,
     typer.Option("--index", metavar="URI", envvar="PRODSIM_INDEX", help="Search vectors in this Milvus."),
+]
+RayOption = Annotated[
+    str | None, typer.Option("--ray", metavar="ADDRESS", help="Encode the products on this Ray cluster.")
 ]
 
 

@@ -1,5 +1,6 @@
 """Rankings as cards, as a table, or side by side, with what a user can do from there."""
 
+from itertools import pairwise
 from typing import Literal
 
 import streamlit as st
@@ -24,7 +25,7 @@ def show_results(visit: Visit, comparison: Comparison, layout: Layout) -> None:
     corrections = {
         f"{name} {below['row']} {above['row']}": (below["row"], above["row"], name)
         for name, listed in hits.items()
-        for above, below in zip(listed, listed[1:], strict=False)
+        for above, below in pairwise(listed)
     }
 
     def acted(action: str, value: str) -> None:
@@ -54,7 +55,7 @@ def show_actions(visit: Visit, comparison: Comparison, page: Literal["explore", 
         try:
             from prodsim_core.ui.tour_examples import save_view_button
 
-            save_view_button(visit, page)
+            save_view_button(visit, page, comparison)
         except ImportError:  # TODO(lead)
             pass
         other, label = (

@@ -27,15 +27,15 @@ def start_update(
 
 def _start(workspace: Workspace, function: str, file: Path, **options: object) -> None:
     require_writable(workspace.read_only)
-    where = {"folder": str(workspace.folder), "file": str(file.resolve())}
+    where = {"folder": str(workspace.folder), "file": str(file.resolve()), "index_uri": workspace.index_uri}
     if not workspace.build_job.start(f"{__name__}:{function}", **where, **options):
         raise ProdsimError("A build is running already. Wait for it, or cancel it.")
 
 
-def _build(folder: str, file: str, progress: Progress, **options: Any) -> str:
-    build = Workspace(folder).build(file, progress=progress, **options)
+def _build(folder: str, file: str, index_uri: str | None, progress: Progress, **options: Any) -> str:
+    build = Workspace(folder, index_uri=index_uri).build(file, progress=progress, **options)
     return f"Built {len(build):,} products with {len(build.methods)} methods."
 
 
-def _update(folder: str, file: str, progress: Progress, **options: Any) -> str:
-    return f"Updated: {Workspace(folder).update(file, progress=progress, **options)}."
+def _update(folder: str, file: str, index_uri: str | None, progress: Progress, **options: Any) -> str:
+    return f"Updated: {Workspace(folder, index_uri=index_uri).update(file, progress=progress, **options)}."

@@ -19,7 +19,7 @@ from prodsim_core.methods.contract import ROWS_AT_ONCE, Method, TrainingReport
 from prodsim_core.methods.holdout import title_groups
 from prodsim_core.progress import Progress
 from prodsim_core.vectors.encoding import Encoding
-from prodsim_core.workspace import stages
+from prodsim_core.workspace import cluster, stages
 from prodsim_core.workspace.shelf import Shelf
 
 
@@ -53,10 +53,17 @@ def add_method(
 
 
 def update_products(
-    shelf: Shelf, base: Build, catalog: Catalog, keep_missing: bool, progress: Progress
+    shelf: Shelf,
+    base: Build,
+    catalog: Catalog,
+    keep_missing: bool,
+    ray_address: str | None,
+    progress: Progress,
 ) -> Changes:
     """Encode what is new or changed with the trained models, and keep the other products' vectors."""
     started = time.perf_counter()
+    if ray_address:
+        cluster.connect(ray_address)
     old = base.products
     products = _with_columns_of(old, catalog.products)
     if keep_missing:
@@ -79,7 +86,7 @@ def update_products(
             method, report = base.method(name), base.manifest.methods[name].training
             chunks = _reusing(method, base.encoding(name), products, np.where(same, old_rows, -1))
             stages.write_method(
-                draft, name, method, report, chunks, len(products), progress, time.perf_counter()
+                draft, name, method, report, chunks, len(products), progress, time.perf_counter(), ray_address
             )
         manifest = base.manifest
         origin = f"updated: {changes}"

@@ -11,6 +11,7 @@ from pathlib import Path
 import pandas as pd
 from filelock import FileLock, Timeout
 
+from prodsim_core.builds.build import Build
 from prodsim_core.builds.manifest import (
     FORMAT,
     MANIFEST,
@@ -25,7 +26,8 @@ from prodsim_core.progress import Progress, silent
 
 
 class Shelf:
-    def __init__(self, folder: Path, read_only: bool = False) -> None:
+    def __init__(self, folder: Path, read_only: bool = False, index_uri: str | None = None) -> None:
+        self.index_uri = index_uri
         self.read_only = read_only
         self.folder = folder
         self.builds = folder / "builds"
@@ -78,6 +80,8 @@ class Shelf:
             with self._lock().acquire(timeout=0):
                 if name == self.current():
                     raise ProdsimError("That build is in use. Switch to another before deleting it.")
+                if self.index_uri:
+                    Build(path, self.index_uri).remote.drop()
                 # Moved first, so that an interrupted deletion leaves no half of a build on the shelf.
                 self.drafts.mkdir(exist_ok=True)
                 shutil.rmtree(path.rename(self.drafts / name))
@@ -101,10 +105,13 @@ class Shelf:
                 draft.mkdir(exist_ok=True)
                 try:
                     yield draft
-                    self._publish(draft)
+                    name = self._shelve(draft)
                 except (OSError, ProdsimError):
                     shutil.rmtree(draft, ignore_errors=True)
                     raise
+                if self.index_uri:
+                    Build(self.builds / name, self.index_uri).remote.upload(progress)
+                self.use(name)
         except OSError as error:
             raise ProdsimError(
                 f"The build could not be written to {self.folder}: {error.strerror or error}. "
@@ -131,7 +138,7 @@ class Shelf:
         with suppress(DamagedWorkspace):  # Building again is how a damaged pointer is mended.
             self.current()
 
-    def _publish(self, draft: Path) -> None:
+    def _shelve(self, draft: Path) -> str:
         for path in draft.rglob("*"):
             if path.is_file():
                 flush_to_disk(path)
@@ -139,5 +146,4 @@ class Shelf:
         names = chain([stamp], (f"{stamp}-{number}" for number in count(2)))
         name = next(name for name in names if not (self.builds / name).exists())
         self.builds.mkdir(exist_ok=True)
-        draft.rename(self.builds / name)
-        self.use(name)
+        return draft.rename(self.builds / name).name

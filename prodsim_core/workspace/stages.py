@@ -23,6 +23,7 @@ from prodsim_core.search.finder import Finder
 from prodsim_core.search.setup import write_indexes
 from prodsim_core.vectors.encoding import Encoding
 from prodsim_core.vectors.storage import load_encoding, save_encoding, save_parts
+from prodsim_core.workspace import cluster
 
 _RECORD = "record.json"
 
@@ -58,10 +59,12 @@ def write_method(
     products: int,
     progress: Progress,
     started: float,
+    ray_address: str | None = None,
 ) -> None:
+    """`chunks` is the catalog's encoding; with a `ray_address` it stays unread and the cluster encodes."""
     label = method_entry(name).label
 
-    def reported() -> Iterator[Encoding]:
+    def reported(chunks: Iterable[Encoding]) -> Iterator[Encoding]:
         done = 0
         progress(f"{label}: storing vectors", 0.0)
         for chunk in chunks:
@@ -72,7 +75,9 @@ def write_method(
     with stage(draft / "methods" / name) as folder:
         (folder / "model").mkdir()
         method.save(folder / "model")
-        save_encoding(folder / "vectors", reported())
+        if ray_address:
+            chunks = cluster.encode_on_cluster(draft / "catalog" / "products.parquet", name, folder / "model")
+        save_encoding(folder / "vectors", reported(chunks))
         encoding = load_encoding(folder / "vectors")
         if not encoding.known.any():
             raise CannotTrain("it can represent none of the products")

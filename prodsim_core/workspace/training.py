@@ -15,17 +15,24 @@ from prodsim_core.methods.holdout import hold_out, title_groups
 from prodsim_core.methods.registry import method_entry
 from prodsim_core.methods.settings import Settings
 from prodsim_core.progress import Progress
-from prodsim_core.workspace import stages
+from prodsim_core.workspace import cluster, stages
 from prodsim_core.workspace.shelf import Shelf
 
 
 def train_build(
-    shelf: Shelf, catalog: Catalog, names: list[str], settings: Settings, progress: Progress
+    shelf: Shelf,
+    catalog: Catalog,
+    names: list[str],
+    settings: Settings,
+    ray_address: str | None,
+    progress: Progress,
 ) -> None:
     started = time.perf_counter()
     if "tuned" in names:
         raise ProdsimError("'tuned' learns from labels: build with 'hybrid', then run `prodsim tune`.")
     classes = {name: method_entry(name).load_class() for name in names}
+    if ray_address:
+        cluster.connect(ray_address)
     with shelf.draft(_fingerprint(catalog, names, settings), progress) as draft:
         progress("Preparing the catalog", 0.0)
         groups = title_groups(catalog.products["title"])
@@ -43,7 +50,7 @@ def train_build(
                 method, report = method_class.fit(training)
                 chunks = method.encode_catalog(catalog.products)
                 stages.write_method(
-                    draft, name, method, report, chunks, len(groups), progress, method_started
+                    draft, name, method, report, chunks, len(groups), progress, method_started, ray_address
                 )
                 del method, chunks  # Or it would hold its memory while the next one trains.
             except CannotTrain as reason:

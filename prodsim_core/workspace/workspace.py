@@ -22,12 +22,14 @@ from prodsim_core.workspace.shelf import Shelf
 
 if TYPE_CHECKING:
     from prodsim_core.evaluation.evaluator import Evaluator
+    from prodsim_core.evaluation.results import Results
     from prodsim_core.insights.insights import Insights
     from prodsim_core.jobs import Job
     from prodsim_core.labels.store import LabelStore
     from prodsim_core.maps.maps import Maps
     from prodsim_core.prices.estimator import Prices
     from prodsim_core.workspace.deriving import Changes
+    from prodsim_core.workspace.tuning import Tuning
 
 
 T = TypeVar("T")
@@ -47,7 +49,7 @@ class Workspace:
         self.folder = Path(folder).expanduser().resolve()
         self.labels_url = labels_url
         self.index_uri = index_uri
-        self._shelf = Shelf(self.folder, read_only)
+        self._shelf = Shelf(self.folder, read_only, index_uri)
         self._current: Build | None = None
         self._features: dict[object, Any] = {}
 
@@ -92,6 +94,7 @@ class Workspace:
         seed: int | None = None,
         model: str | None = None,
         settings: Settings | None = None,
+        ray_address: str | None = None,
         progress: Progress = silent,
     ) -> Build:
         """Train on a catalog file and make the result current.
@@ -109,7 +112,7 @@ class Workspace:
             method_entry(name)  # A misspelt name should fail before a large file is read.
         read = _read(catalog, columns, progress)
         names = [*(methods or default_methods(len(read.products))), *(["pretrained"] if model else [])]
-        train_build(self._shelf, read, list(dict.fromkeys(names)), settings, progress)
+        train_build(self._shelf, read, list(dict.fromkeys(names)), settings, ray_address, progress)
         return self.current
 
     def update(
@@ -118,6 +121,7 @@ class Workspace:
         *,
         columns: Mapping[str, str] | None = None,
         keep_missing: bool = False,
+        ray_address: str | None = None,
         progress: Progress = silent,
     ) -> "Changes":
         """Make a new build of this file's products with the current models.
@@ -128,7 +132,7 @@ class Workspace:
 
         base = self.current
         fresh = _read(catalog, {**base.manifest.catalog.columns, **(columns or {})}, progress)
-        return update_products(self._shelf, base, fresh, keep_missing, progress)
+        return update_products(self._shelf, base, fresh, keep_missing, ray_address, progress)
 
     def add_method(
         self, base: Build, name: str, method: Method, report: TrainingReport, progress: Progress = silent
@@ -189,6 +193,44 @@ class Workspace:
             }
         )
 
+    def evaluate(
+        self,
+        triplets: str | Path | None = None,
+        *,
+        groups: str | Path | None = None,
+        methods: Sequence[str] = (),
+        campaign: str | None = None,
+        test_set: str | None = None,
+        derived: bool = False,
+        k: int = 10,
+        progress: Progress = silent,
+    ) -> "Results":
+        """The leaderboard, on a file of triplets or groups, the team's labels, or else derived triplets."""
+        return self.evaluator.evaluate(
+            triplets,
+            groups=groups,
+            methods=methods,
+            campaign=campaign,
+            test_set=test_set,
+            derived=derived,
+            k=k,
+            progress=progress,
+        )
+
+    def tune(
+        self, triplets: str | Path | None = None, *, campaign: str | None = None, progress: Progress = silent
+    ) -> "Tuning":
+        """Adapt "hybrid" to the team's labels or a file of triplets, as the method "tuned" of a new build."""
+        from prodsim_core.workspace.tuning import tune
+
+        return tune(self, triplets, campaign=campaign, progress=progress)
+
+    def report(self, out: str | Path, progress: Progress = silent) -> Path:
+        """Write one HTML file that opens offline."""
+        from prodsim_core.workspace.presenting import write_report
+
+        return write_report(self, Path(out), progress)
+
     @cached_property
     def labels(self) -> "LabelStore":
         from prodsim_core.labels.store import LabelStore
@@ -203,7 +245,8 @@ class Workspace:
 
     @property
     def insights(self) -> "Insights":
-        from prodsim_core.insights.insights import Insights
+        from prodsim_core.evaluation.results import Results
+    from prodsim_core.insights.insights import Insights
 
         return self._feature(Insights, self.folder, self.read_only)
 
