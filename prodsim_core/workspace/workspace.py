@@ -201,6 +201,7 @@ class Workspace:
         methods: Sequence[str] = (),
         campaign: str | None = None,
         test_set: str | None = None,
+        stream: str | None = None,
         derived: bool = False,
         k: int = 10,
         progress: Progress = silent,
@@ -212,6 +213,7 @@ class Workspace:
             methods=methods,
             campaign=campaign,
             test_set=test_set,
+            stream=stream,
             derived=derived,
             k=k,
             progress=progress,
@@ -245,8 +247,7 @@ class Workspace:
 
     @property
     def insights(self) -> "Insights":
-        from prodsim_core.evaluation.results import Results
-    from prodsim_core.insights.insights import Insights
+        from prodsim_core.insights.insights import Insights
 
         return self._feature(Insights, self.folder, self.read_only)
 
