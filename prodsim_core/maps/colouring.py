@@ -10,7 +10,7 @@ import pandas as pd
 from prodsim_core.builds.build import Build
 from prodsim_core.catalog.schema import CATEGORY_LEVELS, CATEGORY_SEPARATOR, STANDARD_COLUMNS
 from prodsim_core.errors import unknown_choice
-from prodsim_core.maps.sample import Sample
+from prodsim_core.maps.sample import Sample, branch
 
 # Okabe and Ito's colours, then three of Paul Tol's; ordered values take viridis without its extremes.
 PALETTE = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#8a7fd6", "#999933", "#a8386e")
@@ -56,10 +56,7 @@ def colour_by(build: Build, sample: Sample, column: str = "category") -> list[Sh
 
 
 def _level(paths: pd.Series, depth: int) -> pd.Series:
-    cut = {
-        path: CATEGORY_SEPARATOR.join(path.split(CATEGORY_SEPARATOR, 2)[:depth]) for path in paths.unique()
-    }
-    return paths.map(cut)
+    return paths.map({path: branch(path, depth) for path in paths.unique()})
 
 
 def _telling_level(sample: Sample) -> pd.Series:

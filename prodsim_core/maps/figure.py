@@ -97,10 +97,10 @@ def _labels(shown: ProductMap, x: str, y: str) -> list[dict[str, Any]]:
     style = {
         "xref": x,
         "yref": y,
-        "font": {"size": 11, "color": "#1d1e2c"},
+        "font": {"size": 12, "weight": 600, "color": "#1d1e2c"},
         "bgcolor": "rgba(255,255,255,0.8)",
     }
-    names = [{"text": as_text(name.text, 22), "x": name.x, "y": name.y, **style} for name in shown.names]
+    names = [{"text": as_text(name.text, 24), "x": name.x, "y": name.y, **style} for name in shown.names]
     return [label | {"showarrow": False} for label in (heading, *names)]
 
 

@@ -4,8 +4,7 @@ import os
 import warnings
 from collections.abc import Callable
 from functools import cache
-from typing import Any
-from unittest.mock import patch
+from typing import Any, NamedTuple
 
 import numpy as np
 from platformdirs import user_cache_path
@@ -16,9 +15,17 @@ from prodsim_core.progress import Progress
 _FEWEST_POINTS = 4
 """Three points lie in a plane already."""
 
-_PERPLEXITY = 12
-_EARLY_STEPS, _LATE_STEPS = 70, 180
-_FEW_POINTS = 5_000
+
+class _Stage(NamedTuple):
+    steps: int
+    exaggeration: float
+    cell: float
+    """The side of the grid's cells. Time goes with their number, and only the last steps need small ones."""
+
+
+_TSNE_STAGES = (_Stage(100, 8, 3), _Stage(180, 1, 3), _Stage(40, 1, 1.5))
+_SMALL_MAP = 5_000
+_FEW_POINTS = 500
 _STEPS_A_REPORT = 10
 
 _UMAP_NEIGHBOURS = 15
@@ -39,14 +46,12 @@ def lay_out(
 
 def aligned(positions: np.ndarray, guide: np.ndarray) -> np.ndarray:
     """Turned, mirrored and moved to lie over `guide`, which is NaN for the products that it lacks."""
-    from scipy.linalg import orthogonal_procrustes
-
     shared = np.isfinite(guide[:, 0])
     if not shared.any():
         return positions
     centred, centre = positions - positions[shared].mean(axis=0), guide[shared].mean(axis=0)
-    turn, _ = orthogonal_procrustes(centred[shared], guide[shared] - centre)
-    return centred @ turn + centre
+    left, _, right = np.linalg.svd(centred[shared].T @ (guide[shared] - centre))
+    return centred @ left @ right + centre
 
 
 def _tsne(points: np.ndarray, start: np.ndarray, seed: int, progress: Progress) -> np.ndarray:
@@ -55,23 +60,24 @@ def _tsne(points: np.ndarray, start: np.ndarray, seed: int, progress: Progress) 
     from openTSNE.nearest_neighbors import PrecomputedNeighbors
 
     progress("Finding neighbours", 0.0)
-    found, distances = nearest(points, min(3 * _PERPLEXITY + 1, len(points)))
+    perplexity = 30 if len(points) <= _SMALL_MAP else 15
+    found, distances = nearest(points, min(3 * perplexity + 1, len(points)))
     graph = PrecomputedNeighbors(found[:, 1:], distances[:, 1:])
     affinities = PerplexityBasedNN(knn_index=graph, perplexity=graph.k / 3)
-    few = len(points) < _FEW_POINTS
     embedding = TSNEEmbedding(
         start * 0.01,
         affinities,
-        negative_gradient_method="bh",
-        theta=0.8 if few else 1.0,
-        n_jobs=1 if few else -1,
+        negative_gradient_method="fft" if len(points) > _FEW_POINTS else "bh",
+        min_num_intervals=10,
         momentum=0.8,
         random_state=seed,
     )
-    steps = _EARLY_STEPS + _LATE_STEPS
-    for step in range(0, steps, _STEPS_A_REPORT):
-        progress("Arranging with t-SNE", step / steps)
-        embedding.optimize(_STEPS_A_REPORT, exaggeration=6 if step < _EARLY_STEPS else 1, inplace=True)
+    schedule = [stage for stage in _TSNE_STAGES for _ in range(stage.steps // _STEPS_A_REPORT)]
+    for done, stage in enumerate(schedule):
+        progress("Arranging with t-SNE", done / len(schedule))
+        embedding.optimize(
+            _STEPS_A_REPORT, exaggeration=stage.exaggeration, ints_in_interval=stage.cell, inplace=True
+        )
     return np.asarray(embedding)
 
 
@@ -86,7 +92,7 @@ def _umap(points: np.ndarray, start: np.ndarray, seed: int, progress: Progress) 
         precomputed_knn=graph,
         force_approximation_algorithm=True,
         init=start.astype(np.float32),
-        optimizer="adam",  # Unlike the default, it is reproducible on several cores.
+        optimizer="adam",  # The default is compiled anew in every process; this one is kept on disk.
         random_state=seed,
     )
     with warnings.catch_warnings(action="ignore", category=UserWarning):  # That it cannot place new points.
@@ -97,11 +103,14 @@ def _umap(points: np.ndarray, start: np.ndarray, seed: int, progress: Progress) 
 def _import_umap() -> Any:
     """Importing umap compiles every function that has a signature, for minutes; a map needs a handful."""
     os.environ.setdefault("NUMBA_CACHE_DIR", str(user_cache_path("prodsim") / "numba"))
+    from unittest.mock import patch
+
     import numba
 
     eager = numba.njit
 
     def on_first_call(function: object = None, **options: object) -> Callable[..., Any]:
+        options["parallel"] = False  # Parallel loops take longer to compile than they ever save here.
         compiler: Callable[..., Any] = eager(function if hasattr(function, "__code__") else None, **options)
         return compiler
 

@@ -18,6 +18,7 @@ from prodsim_core.errors import CannotRepresent
 from prodsim_core.jobs import Job, Worker
 from prodsim_core.maps.colouring import colour_by
 from prodsim_core.maps.figure import figure_data
+from prodsim_core.maps.layout import aligned
 from prodsim_core.maps.naming import ClusterName
 from prodsim_core.maps.product_map import PROJECTIONS, MapSpec, ProductMap, side_by_side
 from prodsim_core.maps.quality import Quality
@@ -166,7 +167,12 @@ class Maps:
             *(_bytes_of(products[c]) for c in ("title", "category")),
         ):
             content.update(part)
-        x, y = principal_components(vectors, 2).T
+        first_look = principal_components(vectors, 2)
+        if guide:
+            first_look = aligned(
+                first_look, self.preview(guide).points[["x", "y"]].reindex(products.index).to_numpy()
+            )
+        x, y = first_look.T
         notes = self._notes(spec.method, len(sample.products) - len(products))
         return _Plan(
             content.hexdigest()[:32], ProductMap(spec, sample, products.assign(x=x, y=y), notes), guide
@@ -195,13 +201,13 @@ class Maps:
     def _notes(self, method: str, unknown: int) -> list[str]:
         notes = []
         if unknown:
-            notes.append(f"{unknown:,} left out: {self.build.method(method).cannot_represent}.")
+            notes.append(f"The method leaves out {unknown:,}: {self.build.method(method).cannot_represent}.")
         training = self.build.manifest.methods[method].training
         if any(self.build.facets.categories):
             if any(column.startswith("category") for column in training.inputs):
-                notes.append("The category was an input to this method, so it separates them easily.")
+                notes.append("The category was an input to this method, which flatters its purity.")
             elif any(column.startswith("category") for column in training.learnt_from):
-                notes.append("This method learnt from the categories, so it separates them easily.")
+                notes.append("This method learnt from the categories, which flatters its purity.")
         return notes
 
 

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
+from itertools import pairwise
 from math import log
 
 import numpy as np
@@ -14,6 +15,7 @@ from prodsim_core.text import words
 _GRID = 60
 _MOST_NAMES = 16
 _FEWEST_PRODUCTS = 5
+_FILLER = frozenset(("an", "and", "by", "for", "from", "in", "of", "on", "or", "the", "to", "with"))
 _REACH = 0.055
 """How far around a dense spot its name looks, as a share of the map's side."""
 _NAME_SIZE = np.array([0.27, 0.085])
@@ -33,7 +35,7 @@ def word_counts(titles: Iterable[str]) -> Counter[str]:
         word
         for title in titles
         for word in dict.fromkeys(words(title))
-        if len(word) > 2 or (len(word) == 2 and not word.isdigit())
+        if len(word) > 1 and word not in _FILLER and not (len(word) == 2 and word.isdigit())
     )
 
 
@@ -59,7 +61,7 @@ def name_clusters(positions: np.ndarray, products: pd.DataFrame) -> list[Cluster
     np.add.at(counts, cells, 1)
     density = gaussian_filter(counts, _REACH * _GRID / 2, mode="constant")[cells]
     everywhere = word_counts(products["title"].tolist())
-    most = min(_MOST_NAMES, 3 + len(positions) // 100)
+    most = min(_MOST_NAMES, 6 + len(positions) // 300)
     names: dict[str, ClusterName] = {}
     while len(names) < most and density.max() > 0:
         spot = int(density.argmax())
@@ -70,7 +72,7 @@ def name_clusters(positions: np.ndarray, products: pd.DataFrame) -> list[Cluster
             continue
         text = _main_category(members["category"])
         if not text or text in names:
-            text = " · ".join(telling_words(members["title"].tolist(), everywhere, len(products), 2))
+            text = _in_words(members["title"].tolist(), everywhere, len(products))
         if text:
             names.setdefault(text, ClusterName(text, *map(float, positions[spot])))
     return list(names.values())
@@ -79,3 +81,20 @@ def name_clusters(positions: np.ndarray, products: pd.DataFrame) -> list[Cluster
 def _main_category(paths: pd.Series) -> str:
     path, count = Counter(paths.tolist()).most_common(1)[0]
     return str(path).rpartition(CATEGORY_SEPARATOR)[2] if count >= 0.6 * len(paths) else ""
+
+
+def _in_words(titles: list[str], everywhere: Counter[str], among: int) -> str:
+    """The most telling word, with the one that usually stands next to it, as in "urban decay"."""
+    telling = list(telling_words(titles, everywhere, among, 4))
+    if not telling:
+        return ""
+    pairs = Counter(
+        pair
+        for title in titles
+        for pair in pairwise(words(title))
+        if telling[0] in pair and set(pair) <= set(telling)
+    )
+    for pair, count in pairs.most_common(1):
+        if count >= 0.25 * len(titles):
+            return " ".join(pair)
+    return ", ".join(telling[:2])

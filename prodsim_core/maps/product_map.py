@@ -72,8 +72,8 @@ class ProductMap:
         if quality := self.quality:
             if quality.purity is not None:
                 sentences.append(
-                    f"{quality.purity:.0%} of a product's {NEIGHBOURS} nearest share its category "
-                    f"(chance: {quality.chance:.0%})."
+                    f"Category purity {quality.purity:.0%}: that share of a product's {NEIGHBOURS} nearest "
+                    f"is in its category (chance: {quality.chance:.0%})."
                 )
             sentences.append(f"The picture keeps {quality.kept:.0%} of the nearest neighbours.")
         return " ".join([*sentences, *self.notes])

@@ -8,7 +8,9 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
+from prodsim_core.builds.brief import brief
 from prodsim_core.builds.build import Build
+from prodsim_core.catalog.schema import CATEGORY_SEPARATOR
 from prodsim_core.maps.naming import word_counts
 from prodsim_core.search.filters import find_category
 from prodsim_core.vectors.encoding import Matrix, unit_rows
@@ -26,6 +28,10 @@ class Sample:
     """`row, id, title, brand, category, price`, in the catalog's order."""
     out_of: int
 
+    def covers(self, category: str) -> bool:
+        branches = (f"{chosen}{CATEGORY_SEPARATOR}" for chosen in self.categories)
+        return not self.categories or f"{category}{CATEGORY_SEPARATOR}".startswith(tuple(branches))
+
     @cached_property
     def word_counts(self) -> Counter[str]:
         return word_counts(self.products["title"].tolist())
@@ -41,16 +47,7 @@ def draw_sample(build: Build, categories: Sequence[str], most: int = MOST_SHOWN)
     out_of = len(rows)
     if out_of > most:
         rows = np.sort(np.random.default_rng(seed_of(build)).choice(rows, most, replace=False))
-    # Single columns, as `Build.take` would read a large catalog's every description.
-    products = {
-        "row": rows,
-        "id": build.column("id").array.take(rows),
-        "title": build.column("title").array.take(rows),
-        "brand": pd.array(facets.brands, dtype="str").take(facets.brand[rows]),
-        "category": pd.array(facets.categories, dtype="str").take(facets.category[rows]),
-        "price": facets.price[rows],
-    }
-    return Sample(paths, pd.DataFrame(products), out_of)
+    return Sample(paths, brief(build, rows), out_of)
 
 
 def vectors_of(build: Build, sample: Sample, method: str) -> tuple[pd.DataFrame, Matrix]:
@@ -61,13 +58,26 @@ def vectors_of(build: Build, sample: Sample, method: str) -> tuple[pd.DataFrame,
 
 
 def well_filled_categories(build: Build) -> tuple[str, ...]:
-    """The five largest; none where the whole catalog makes the better picture."""
+    """Five large ones, from different branches if possible; none where the whole catalog is the better picture."""
     facets = build.facets
-    leaves = [code for code, path in enumerate(facets.categories) if facets.branches.get(path) == [code]]
-    largest = leaves[:_DEFAULT_CATEGORIES]
-    if len(leaves) <= _DEFAULT_CATEGORIES or np.isin(facets.category, largest).sum() < _FEWEST_BY_DEFAULT:
+    counts = zip(facets.categories, np.bincount(facets.category).tolist(), strict=True)
+    sizes = {path: count for path, count in counts if len(facets.branches.get(path, ())) == 1}
+    if len(sizes) <= _DEFAULT_CATEGORIES:
         return ()
-    return tuple(facets.categories[code] for code in largest)
+    enough = list(sizes.values())[_DEFAULT_CATEGORIES - 1] / 2
+    chosen: list[str] = []
+    for depth in (1, 2, 3):
+        for path in (path for path, size in sizes.items() if size >= enough):
+            if len(chosen) < _DEFAULT_CATEGORIES and all(
+                branch(path, depth) != branch(c, depth) for c in chosen
+            ):
+                chosen.append(path)
+    return tuple(chosen) if sum(sizes[path] for path in chosen) >= _FEWEST_BY_DEFAULT else ()
+
+
+def branch(path: str, depth: int) -> str:
+    """A category's first levels."""
+    return CATEGORY_SEPARATOR.join(path.split(CATEGORY_SEPARATOR, 2)[:depth])
 
 
 def seed_of(build: Build) -> int:

@@ -1,0 +1,122 @@
+"""The maps, the panel beside them, and what is under them."""
+
+from collections.abc import Sequence
+from functools import partial
+
+import streamlit as st
+
+from prodsim_core.errors import CannotRepresent
+from prodsim_core.maps.inspecting import Summary, place, summarise
+from prodsim_core.maps.maps import Maps
+from prodsim_core.maps.product_map import MapSpec, ProductMap
+from prodsim_core.ui import map_chart, query_box, url
+from prodsim_core.ui.downloads import download_table
+from prodsim_core.ui.html import show_html
+from prodsim_core.ui.job_progress import follow
+from prodsim_core.ui.shell import friendly_errors
+from prodsim_core.ui.text import plain
+
+_SELECTED = "map-selected"
+
+
+def search_box() -> None:
+    st.text_input(
+        "Find on the map",
+        placeholder="Any title, or an id",
+        icon=":material/search:",
+        live="300ms",
+        max_chars=500,
+        autocomplete="off",
+        **url.text("q", also=lambda: st.query_params.pop("id", None)),
+    )
+
+
+def drawable(maps: Maps, specs: Sequence[MapSpec]) -> list[ProductMap]:
+    """Each map, or its PCA view until it is ready; a message for one with nothing to draw."""
+    shown = []
+    for spec in specs:
+        try:
+            shown.append(maps.cached(spec) or maps.preview(spec))
+        except CannotRepresent as reason:
+            st.info(plain(reason), icon=":material/info:")
+    return shown
+
+
+def show_maps(maps: Maps, shown: Sequence[ProductMap], colour: str) -> None:
+    pictures, panel = st.columns([3.2, 1])
+    with pictures.container(gap="xsmall"):
+        map_chart.show_chart(maps.build, shown, colour, query_box.walk_to, _select)
+        for column, one in zip(st.columns(len(shown)), shown, strict=True):
+            with column:
+                _show_caption(maps, one)
+    summary = None
+    with panel, friendly_errors():
+        summary = _show_panel(maps, shown)
+        if summary:
+            download_table(summary.products, "selection", label="Download the selection")
+    if summary:
+        _show_selection(summary)
+
+
+def show_exports(maps: Maps, shown: Sequence[ProductMap]) -> None:
+    for one in shown:
+        download_table(
+            partial(maps.with_vectors, one),
+            f"map-{one.spec.method}",
+            "parquet",
+            f"{one.title}: vectors and coordinates",
+        )
+
+
+def _show_caption(maps: Maps, shown: ProductMap) -> None:
+    if shown.quality is None:
+        follow(maps.job(shown.spec), lambda: maps.start(shown.spec))
+    show_html("map_caption", f"map-caption-{shown.spec.method}", map=shown)
+
+
+def _select(ids: list[str]) -> None:
+    st.session_state[_SELECTED] = ids
+    if query_box.query_parameters():
+        url.change(dict.fromkeys(query_box.query_parameters()))
+
+
+def _show_panel(maps: Maps, shown: Sequence[ProductMap]) -> Summary | None:
+    build, sample = maps.build, shown[0].sample
+    query = query_box.read_query(build)
+    placements = [place(build, one, query, 10 if len(shown) == 1 else 7) for one in shown] if query else []
+    summary = None if query else summarise(sample, st.session_state.get(_SELECTED, []))
+    summary = summary if summary and len(summary.products) else None
+    matches = build.find(query.title, 200) if query and not query.listed else []
+    lit = summary.products["id"].tolist() if summary else []
+    if query and any(at.position for at in placements):
+        lit = [query.product["id"], *(found for at in placements for found in at.neighbours["id"])]
+    map_chart.show_marks(list(dict.fromkeys(lit)), placements)
+
+    def acted(action: str, value: str) -> None:
+        if action == "walk":
+            query_box.walk_to(value)
+        elif action == "widen":
+            url.change({"category": [*sample.categories, value] if value else ""})
+        elif action == "explore" and value in build.methods:
+            st.switch_page("pages/explore.py", query_params=query_box.query_parameters() | {"m": value})
+        elif action == "clear":
+            _select([])
+
+    show_html(
+        "map_panel",
+        "map-panel",
+        acted,
+        product=query and query.product.to_dict(),
+        listed=query and query.listed,
+        matches=sample.products[sample.products["row"].isin(matches)].head(3).to_dict("records"),
+        placements=list(zip(shown, placements, strict=False)),
+        summary=summary,
+        currency=maps.currency,
+    )
+    return summary
+
+
+def _show_selection(summary: Summary) -> None:
+    products = summary.products
+    filled = [name for name, column in products.items() if (column.notna() & (column != "")).any()]
+    st.dataframe(products[filled], hide_index=True, height=min(420, 38 + 35 * len(products)))
