@@ -1,17 +1,25 @@
 """Answers and verdicts as tables."""
 
-import numpy as np
 import pandas as pd
 import sqlalchemy as sql
 from sqlalchemy import Connection
 
-from prodsim_core.labels.records import campaign_id, id_by_name
+from prodsim_core.labels.records import PLACES, Condition, id_by_name, in_campaign
 from prodsim_core.labels.schema import answers, campaigns, frozen, labelers, products, tasks, test_sets
-from prodsim_core.labels.triplets import CHECKS, CHOICES, CLOSER, CONFLICT, ROLES, SIDES, Product, column_of
+from prodsim_core.labels.triplets import (
+    CHECKS,
+    CHOICES,
+    CLOSER,
+    CONFLICT,
+    ROLES,
+    SIDES,
+    SKIP,
+    Product,
+    column_of,
+)
 
-Condition = sql.ColumnElement[bool]
+PRODUCT_COLUMNS = [column_of(role, field) for field in Product._fields if field != "title" for role in ROLES]
 _DTYPES = {int: "int64", float: "float64", bool: "bool", str: "str"}
-_PRODUCT_COLUMNS = [column_of(role, field) for field in Product._fields if field != "title" for role in ROLES]
 
 
 def frame(connection: Connection, query: sql.Select) -> pd.DataFrame:
@@ -20,58 +28,56 @@ def frame(connection: Connection, query: sql.Select) -> pd.DataFrame:
     return pd.DataFrame(list(map(tuple, connection.execute(query))), columns=list(types)).astype(types)
 
 
-def in_campaign(connection: Connection, campaign: str | None) -> Condition:
-    return sql.true() if campaign is None else tasks.c.campaign_id == campaign_id(connection, campaign)
-
-
 def read_answers(connection: Connection, which: Condition) -> pd.DataFrame:
-    """One row an answer, skips included."""
+    """One row an answer, with the skips, the checks and the excluded people."""
     query = (
         sql.select(
             tasks.c.id.label("task"),
-            *tasks.c["stream", "wanted", "ruling"],
+            *tasks.c["stream", "ruling"],
             labelers.c.name.label("labeler"),
             labelers.c.excluded,
             *answers.c["choice", "left_side", "seconds", "answered_at"],
         )
         .select_from(answers.join(tasks).join(labelers))
-        .where(which, answers.c.choice.is_not(None))
+        .where(which, answers.c.choice.in_((*CHOICES, SKIP)))
         .order_by(tasks.c.id, labelers.c.id)
     )
     return frame(connection, query)
 
 
-def counted(given: pd.DataFrame) -> pd.DataFrame:
-    """The answers that are labels."""
-    return given[given["choice"].isin(CHOICES) & ~given["excluded"] & ~given["stream"].isin(CHECKS)]
-
-
-def votes(given: pd.DataFrame) -> pd.DataFrame:
-    """Task × choice -> how many people made it."""
-    places, task_ids = pd.factorize(given["task"], sort=True)
-    counts = np.zeros((len(task_ids), len(CHOICES)), dtype=np.int64)
-    np.add.at(counts, (places, pd.Index(CHOICES).get_indexer(pd.Index(given["choice"]))), 1)
-    return pd.DataFrame(counts, index=pd.Index(task_ids, name="task"), columns=CHOICES)
-
-
-def verdicts(given: pd.DataFrame) -> pd.DataFrame:
+def verdicts(which: Condition) -> sql.Subquery:
     """`task, choice, answers`: the lead's ruling, or else what more than half chose, or else a conflict."""
-    labels = counted(given)
-    counts = votes(labels)
-    total = counts.sum(axis=1)
-    majority = pd.Series(np.array(CHOICES)[counts.to_numpy().argmax(axis=1)], counts.index, dtype="str")
-    majority = majority.where(2 * counts.max(axis=1) > total, CONFLICT)
-    choice = labels.groupby("task")["ruling"].first().fillna(majority)
-    return pd.DataFrame({"choice": choice, "answers": total}).reset_index()
+    total = sql.func.count()
+    majority = sql.case(
+        *((2 * sql.func.count().filter(answers.c.choice == choice) > total, choice) for choice in CHOICES),
+        else_=CONFLICT,
+    )
+    return (
+        sql.select(
+            tasks.c.id.label("task"),
+            sql.func.coalesce(tasks.c.ruling, majority).label("choice"),
+            total.label("answers"),
+        )
+        .select_from(tasks.join(answers).join(labelers))
+        .where(which, tasks.c.stream.not_in(CHECKS), answers.c.choice.in_(CHOICES), ~labelers.c.excluded)
+        .group_by(tasks.c.id)
+        .subquery()
+    )
+
+
+def count_verdicts(connection: Connection, which: Condition, choices: tuple[str, ...]) -> int:
+    found = verdicts(which)
+    return connection.scalar(sql.select(sql.func.count()).where(found.c.choice.in_(choices))) or 0
 
 
 def read_consensus(connection: Connection, campaign: str | None, test_set: str | None) -> pd.DataFrame:
     which = in_campaign(connection, campaign)
     if test_set is None:
-        return as_triplets(connection, verdicts(read_answers(connection, which)), which)
-    in_set = frozen.c.test_set_id == id_by_name(connection, test_sets, test_set, "test set")
-    query = sql.select(frozen.c.task_id.label("task"), *frozen.c["choice", "answers"]).where(in_set)
-    return as_triplets(connection, frame(connection, query.order_by(frozen.c.task_id)), which)
+        query = verdicts(which).select()
+    else:
+        in_set = frozen.c.test_set_id == id_by_name(connection, test_sets, test_set, "test set")
+        query = sql.select(frozen.c.task_id.label("task"), *frozen.c["choice", "answers"]).where(in_set)
+    return as_triplets(connection, frame(connection, query.order_by("task")), which)
 
 
 def as_triplets(connection: Connection, rows: pd.DataFrame, which: Condition) -> pd.DataFrame:
@@ -79,14 +85,14 @@ def as_triplets(connection: Connection, rows: pd.DataFrame, which: Condition) ->
     query = sql.select(
         tasks.c.id.label("task"),
         sql.func.coalesce(campaigns.c.name, "").label("campaign"),
-        *tasks.c["stream", "source", "no_shared_word", "anchor", "first", "second"],
+        *tasks.c["stream", "source", "no_shared_word", *PLACES],
         tasks.c.id.in_(sql.select(frozen.c.task_id)).label("frozen"),
     )
     described = frame(connection, query.select_from(tasks.outerjoin(campaigns)).where(which))
-    table = rows.drop(columns="stream", errors="ignore").merge(described, on="task")
-    used = sql.union(*(sql.select(tasks.c[place]).where(which) for place in ("anchor", *SIDES)))
+    table = rows.merge(described, on="task")
+    used = sql.union(*(sql.select(tasks.c[place]).where(which) for place in PLACES))
     shown = frame(connection, products.select().where(products.c.digest.in_(used))).set_index("digest")
-    choice, anchor, first, second = (table.pop(name) for name in ("choice", "anchor", *SIDES))
+    choice, anchor, first, second = (table.pop(name) for name in ("choice", *PLACES))
     digests = anchor, first.mask(choice == "second", second), second.mask(choice == "second", first)
     sides = [
         shown.loc[keys]
@@ -95,4 +101,4 @@ def as_triplets(connection: Connection, rows: pd.DataFrame, which: Condition) ->
         for role, keys in zip(ROLES, digests, strict=True)
     ]
     table.insert(0, "verdict", choice.mask(choice.isin(SIDES), CLOSER))
-    return pd.concat([table, *sides], axis=1)[[*ROLES, *table.columns, *_PRODUCT_COLUMNS]]
+    return pd.concat([table, *sides], axis=1)[[*ROLES, *table.columns, *PRODUCT_COLUMNS]]

@@ -2,7 +2,6 @@
 
 import time
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from dataclasses import dataclass
 from typing import Any
 
 import sqlalchemy as sql
@@ -11,20 +10,11 @@ from sqlalchemy.dialects import postgresql, sqlite
 
 from prodsim_core.errors import ProdsimError, unknown_choice
 from prodsim_core.labels.schema import answers, campaigns, labelers, products, state, tasks
-from prodsim_core.labels.triplets import SIDES, SKIP, Triplet, digest, other_side
+from prodsim_core.labels.triplets import CHOICES, LONGEST_NAME, SIDES, Product, Triplet, digest
 
-LONGEST_NAME = 100
+Condition = sql.ColumnElement[bool]
+PLACES = ("anchor", *SIDES)
 _KEYS_AT_ONCE = 10_000
-
-
-@dataclass(frozen=True)
-class StoredTask:
-    id: int
-    flipped: bool
-    """The store already had this triplet, with its candidates in the other order."""
-
-    def as_stored(self, choice: str) -> str:
-        return other_side(choice) if self.flipped and choice in SIDES else choice
 
 
 def checked_name(name: str, kind: str) -> str:
@@ -59,6 +49,12 @@ def find_labeler(connection: Connection, name: str) -> sql.Row | None:
     return connection.execute(labelers.select().where(labelers.c.folded_name == folded)).first()
 
 
+def labeler_id(connection: Connection, name: str) -> int:
+    """For someone who has not answered yet, an id that nobody has."""
+    labeler = find_labeler(connection, name)
+    return labeler.id if labeler else -1
+
+
 def enrol(connection: Connection, name: str) -> sql.Row:
     if labeler := find_labeler(connection, name):
         return labeler
@@ -76,59 +72,67 @@ def id_by_name(connection: Connection, table: sql.Table, name: str, kind: str) -
     return int(ids[name])
 
 
+def in_campaign(connection: Connection, campaign: str | None) -> Condition:
+    return sql.true() if campaign is None else tasks.c.campaign_id == campaign_id(connection, campaign)
+
+
 def campaign_id(connection: Connection, name: str) -> int:
     return id_by_name(connection, campaigns, name, "campaign")
 
 
 def store_tasks(
-    connection: Connection,
-    triplets: Sequence[Triplet],
-    campaign: int | None,
-    wanted: Sequence[int] | None = None,
-    ruling: str | None = None,
-) -> list[StoredTask]:
-    """A stream of a campaign holds a triplet once, in whichever order its candidates come."""
+    connection: Connection, triplets: Sequence[Triplet], campaign: int | None, caps: Sequence[int] = ()
+) -> list[int]:
+    """The tasks' ids. A stream of a campaign holds a triplet once. Without `caps` none is handed out."""
     keys = {product: digest(*product) for product in {p for triplet in triplets for p in triplet.products}}
-    named = [[(product.id, product.title) for product in triplet.products] for triplet in triplets]
-    digests = [
-        digest(campaign, triplet.stream, anchor, *sorted(candidates))
-        for triplet, (anchor, *candidates) in zip(triplets, named, strict=True)
-    ]
+    rows = []
+    for triplet, cap in zip(triplets, caps or [0] * len(triplets), strict=True):
+        shown = triplet.in_stored_order.products
+        rows.append(
+            {
+                **{place: keys[product] for place, product in zip(PLACES, shown, strict=True)},
+                "digest": digest(
+                    campaign, triplet.stream, [(product.id, product.title) for product in shown]
+                ),
+                "campaign_id": campaign,
+                "stream": triplet.stream,
+                "source": triplet.source,
+                "no_shared_word": triplet.no_shared_word,
+                "wanted": cap,
+                "free": cap,
+                "created_at": time.time(),
+            }
+        )
     insert_new(connection, products, [{"digest": key, **product._asdict()} for product, key in keys.items()])
-    common = {"campaign_id": campaign, "ruling": ruling, "created_at": time.time()}
-    rows = [
-        {
-            **common,
-            **{
-                name: keys[product]
-                for name, product in zip(("anchor", *SIDES), triplet.products, strict=True)
-            },
-            "digest": key,
-            "stream": triplet.stream,
-            "source": triplet.source,
-            "no_shared_word": triplet.no_shared_word,
-            "wanted": cap,
-            "free": cap,
-        }
-        for triplet, key, cap in zip(triplets, digests, wanted or [0] * len(triplets), strict=True)
-    ]
     insert_new(connection, tasks, rows)
-    query = sql.select(tasks.c.digest, tasks.c.id, products.c.id, products.c.title).join_from(
-        tasks, products, tasks.c.first == products.c.digest
-    )
-    stored = {row[0]: row for row in rows_with(connection, query, tasks.c.digest, set(digests))}
-    return [
-        StoredTask(stored[key][1], stored[key][2:] != first)
-        for key, (_, first, _) in zip(digests, named, strict=True)
-    ]
+    digests = [row["digest"] for row in rows]
+    found = rows_with(connection, sql.select(*tasks.c["digest", "id"]), tasks.c.digest, set(digests))
+    ids = {row.digest: row.id for row in found}
+    return [ids[key] for key in digests]
 
 
-def recount(connection: Connection, which: sql.ColumnElement[bool]) -> None:
+def rule_unless_ruled(connection: Connection, rulings: Mapping[int, str], by: str) -> None:
+    unruled = tasks.update().where(tasks.c.id == sql.bindparam("task"), tasks.c.ruled_by.is_(None))
+    if rows := [{"task": task, "ruling": choice, "ruled_by": by} for task, choice in rulings.items()]:
+        connection.execute(unruled, rows)
+
+
+def shown_products(connection: Connection, task_rows: Sequence[sql.Row]) -> dict[str, Product]:
+    """By the digests that these tasks hold."""
+    digests = {getattr(row, place) for row in task_rows for place in PLACES}
+    query = sql.select(products.c.digest, *products.c[Product._fields])
+    return {
+        key: Product(*fields) for key, *fields in rows_with(connection, query, products.c.digest, digests)
+    }
+
+
+def recount(connection: Connection, which: Condition) -> None:
     """Work out the free places of some tasks. A skip takes no place, nor does an excluded person's answer."""
     taken = (
         sql.select(sql.func.count())
         .select_from(answers.join(labelers))
-        .where(answers.c.task_id == tasks.c.id, answers.c.choice.is_distinct_from(SKIP), ~labelers.c.excluded)
+        .where(answers.c.task_id == tasks.c.id, ~labelers.c.excluded)
+        .where(answers.c.choice.is_(None) | answers.c.choice.in_(CHOICES))
         .scalar_subquery()
     )
     connection.execute(tasks.update().where(which, tasks.c.wanted > 0).values(free=tasks.c.wanted - taken))

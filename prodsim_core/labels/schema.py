@@ -68,6 +68,7 @@ tasks = Table(
     Column("stream", Text, nullable=False),
     Column("source", Text, nullable=False),
     Column("anchor", ForeignKey(products.c.digest), nullable=False),
+    # In the order of their ids, then titles.
     Column("first", ForeignKey(products.c.digest), nullable=False),
     Column("second", ForeignKey(products.c.digest), nullable=False),
     Column("no_shared_word", Boolean, nullable=False),

@@ -1,17 +1,33 @@
 """The labels of a workspace. They outlive its builds."""
 
+import threading
 import time
+from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
 
 import pandas as pd
 import sqlalchemy as sql
 
-from prodsim_core.errors import ProdsimError
-from prodsim_core.labels.consensus import frame, in_campaign, read_answers, read_consensus, verdicts
+from prodsim_core.builds.build import Build
+from prodsim_core.errors import ProdsimError, require_writable
+from prodsim_core.labels.campaigns import Campaign, Plan, insert_campaign, read_campaigns
+from prodsim_core.labels.consensus import count_verdicts, frame, read_consensus, verdicts
 from prodsim_core.labels.database import Database
-from prodsim_core.labels.records import checked_name, enrol, insert_new, mark_changed, store_tasks
-from prodsim_core.labels.schema import answers, campaigns, frozen, state, test_sets
-from prodsim_core.labels.triplets import CONFLICT, ROLES, Triplet, products_of, snapshots
+from prodsim_core.labels.desk import Desk
+from prodsim_core.labels.exporting import answer_rows, consensus_rows
+from prodsim_core.labels.history import History
+from prodsim_core.labels.importing import Imported, store_labels
+from prodsim_core.labels.label_files import Label, parse_labels, read_labels
+from prodsim_core.labels.oversight import Oversight
+from prodsim_core.labels.records import campaign_id, checked_name, in_campaign, mark_changed
+from prodsim_core.labels.schema import campaigns, frozen, state, test_sets
+from prodsim_core.labels.supply import supply_tasks
+from prodsim_core.labels.triplets import CONFLICT, SIDES
+from prodsim_core.labels.views import Task
+
+_FIRST_BATCH = 16
+_BATCH = 60
+_LOW_STOCK = 12
 
 
 class LabelStore:
@@ -19,6 +35,9 @@ class LabelStore:
 
     def __init__(self, location: Path | str, read_only: bool = False) -> None:
         self._database = Database(location, read_only)
+        self._supplier = ThreadPoolExecutor(1, "label-supply")
+        self._supplies: dict[int, Future[int]] = {}
+        self._supplies_lock = threading.Lock()
 
     def revision(self) -> str:
         """Differs whenever `consensus` may; "" while there is no store."""
@@ -31,51 +50,103 @@ class LabelStore:
         with self._database.reading() as connection:
             return read_consensus(connection, campaign, test_set)
 
-    def campaign_names(self) -> list[str]:
+    def campaigns(self) -> list[Campaign]:
+        """Newest first."""
         with self._database.reading() as connection:
-            return list(connection.scalars(sql.select(campaigns.c.name).order_by(campaigns.c.id.desc())))
+            return read_campaigns(connection)
+
+    def campaign_names(self) -> list[str]:
+        return [campaign.name for campaign in self.campaigns()]
+
+    def start_campaign(self, name: str, plan: Plan | None = None) -> Campaign:
+        with self._database.writing() as connection:
+            return insert_campaign(connection, name, plan or Plan(), is_open=True)
+
+    def change_campaign(self, name: str, plan: Plan, is_open: bool = True) -> Campaign:
+        """The tasks made so far stay as they are."""
+        with self._database.writing() as connection:
+            key = campaign_id(connection, name)
+            changed = {"plan": plan.model_dump_json(), "is_open": is_open}
+            connection.execute(campaigns.update().where(campaigns.c.id == key).values(changed))
+        return Campaign(key, name, plan, is_open)
+
+    def desk(self, campaign: Campaign, labeler: str) -> Desk:
+        return Desk(self._database, campaign, labeler)
+
+    def history(self, labeler: str) -> History:
+        return History(self._database, labeler)
+
+    def oversight(self, campaign: Campaign | None = None) -> Oversight:
+        return Oversight(self._database, campaign)
+
+    def supply(self, campaign: Campaign, build: Build, most: int = _BATCH, seed: int | None = None) -> int:
+        """Make up to `most` more tasks, and the checks that go with them. Gives how many are new."""
+        require_writable(self._database.read_only)
+        return supply_tasks(self._database, campaign, build, most, seed)
+
+    def next_task(self, desk: Desk, build: Build) -> Task | None:
+        """As `desk.next_task`, with new tasks made in the background before they are needed."""
+        task = desk.next_task(skipped_too=False)
+        # Other labelers may take a whole batch first.
+        while task is None and self._supply_once(desk.campaign, build, _FIRST_BATCH).result():
+            task = desk.next_task(skipped_too=False)
+        if task is not None and desk.tasks_ahead(_LOW_STOCK) < _LOW_STOCK:
+            self._supply_once(desk.campaign, build, _BATCH)
+        return task or desk.next_task()
+
+    def _supply_once(self, campaign: Campaign, build: Build, most: int) -> Future[int]:
+        with self._supplies_lock:
+            if campaign.id not in self._supplies or self._supplies[campaign.id].done():
+                self._supplies[campaign.id] = self._supplier.submit(self.supply, campaign, build, most)
+            return self._supplies[campaign.id]
 
     def test_sets(self) -> pd.DataFrame:
         """Newest first: `name, triplets, created_at`."""
-        query = sql.select(test_sets.c.name, sql.func.count().label("triplets"), test_sets.c.created_at)
-        query = query.join(frozen).group_by(*test_sets.c).order_by(test_sets.c.id.desc())
+        with_a_side = sql.func.count().filter(frozen.c.choice.in_(SIDES)).label("triplets")
+        query = sql.select(test_sets.c.name, with_a_side, test_sets.c.created_at).join(frozen)
         with self._database.reading() as connection:
-            listed = frame(connection, query)
+            listed = frame(connection, query.group_by(*test_sets.c).order_by(test_sets.c.id.desc()))
         return listed.assign(created_at=pd.to_datetime(listed["created_at"], unit="s", utc=True))
 
     def freeze(self, name: str, campaign: str | None = None) -> int:
-        """Keep today's verdicts, without the open conflicts, as a test set that never changes. Gives its size."""
+        """Keep today's verdicts, without the open conflicts, as a test set that never changes. Gives its triplets."""
         name = checked_name(name, "test set")
         with self._database.writing() as connection:
             if connection.scalar(test_sets.select().where(test_sets.c.name == name)):
                 raise ProdsimError(f"The test set '{name}' exists and never changes. Choose another name.")
-            rows = verdicts(read_answers(connection, in_campaign(connection, campaign)))
-            rows = rows[rows["choice"] != CONFLICT].rename(columns={"task": "task_id"})
-            if rows.empty:
-                raise ProdsimError("There are no verdicts to freeze yet.")
+            which = in_campaign(connection, campaign)
+            if not (triplets := count_verdicts(connection, which, SIDES)):
+                raise ProdsimError("There are no triplets to freeze yet.")
             new = test_sets.insert().values(name=name, created_at=time.time()).returning(test_sets.c.id)
-            insert_new(connection, frozen, rows.assign(test_set_id=connection.scalar(new)).to_dict("records"))
-            mark_changed(connection)
-        return len(rows)
-
-    def add_triplets(self, triplets: pd.DataFrame) -> None:
-        table = triplets.reset_index(drop=True)
-        defaults = {"stream": "imported", "source": "", "verdict": "closer", "labeler": "imported"}
-        table = table.assign(**{name: value for name, value in defaults.items() if name not in table})
-        sides = [snapshots(products_of(table, role)) for role in ROLES]
-        with self._database.writing() as connection:
-            stored = store_tasks(
-                connection, list(map(Triplet, *sides, table["stream"], table["source"])), None
+            found = verdicts(which)
+            rows = sql.select(sql.literal(connection.scalar(new)), found).where(found.c.choice != CONFLICT)
+            connection.execute(
+                frozen.insert().from_select(["test_set_id", "task_id", "choice", "answers"], rows)
             )
-            rows = [
-                {
-                    "task_id": task.id,
-                    "labeler_id": enrol(connection, name).id,
-                    "choice": task.as_stored(choice),
-                }
-                for task, name, choice in zip(
-                    stored, table["labeler"], table["verdict"].replace("closer", "first"), strict=True
-                )
-            ]
-            insert_new(connection, answers, rows)
             mark_changed(connection)
+        return triplets
+
+    def export_consensus(self, campaign: str | None = None, test_set: str | None = None) -> pd.DataFrame:
+        """One row for each task that has a closer side."""
+        return consensus_rows(self.consensus(campaign, test_set))
+
+    def export_answers(self, campaign: str | None = None) -> pd.DataFrame:
+        """One row for each answer but skips; `verdict` says whether it chose a side."""
+        with self._database.reading() as connection:
+            return answer_rows(connection, campaign)
+
+    def import_file(self, path: str | Path) -> Imported:
+        """All of the file or, if a row is bad, none of it."""
+        return self._import(read_labels(Path(path)))
+
+    def add_triplets(self, triplets: pd.DataFrame) -> Imported:
+        """As `import_file`, for a table with the same columns."""
+        return self._import(parse_labels(triplets, "row"))
+
+    def _import(self, labels: list[Label]) -> Imported:
+        if not labels:
+            raise ProdsimError(
+                "There is no label to import: no row has an anchor, a positive and a negative."
+            )
+        with self._database.writing() as connection:
+            return store_labels(connection, labels)

@@ -2,14 +2,16 @@
 
 import hashlib
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import pandas as pd
 
 from prodsim_core.catalog.schema import as_products
+from prodsim_core.errors import ProdsimError
 from prodsim_core.text import words
 
+LONGEST_NAME = 100
 ROLES = ("anchor", "positive", "negative")
 
 STREAMS = {
@@ -19,13 +21,19 @@ STREAMS = {
     "composed": "Put together by a labeler; reported on its own.",
     "imported": "From a file that names no stream; reported on its own.",
 }
+HANDED_OUT = ("representative", "disagreement")
+VOLUNTEERED = ("correction", "composed")
 CHECKS = ("gold", "practice")
 """Streams of tasks with a known answer. They test people, and never score methods."""
+DERIVED = "derived"
+"""Who set a check's answer when it was worked out from the catalog."""
 
 SIDES = ("first", "second")
 NO_SIDE = ("equal", "neither", "bad")
 CHOICES = (*SIDES, *NO_SIDE)
 SKIP = "skip"
+LAPSED = "lapsed"
+"""Stands in for the choice where a task was held too long, and has been freed for others."""
 CLOSER = "closer"
 """The verdict that the positive is closer to the anchor than the negative."""
 CONFLICT = "conflict"
@@ -55,6 +63,20 @@ class Triplet:
     @property
     def products(self) -> tuple[Product, Product, Product]:
         return self.anchor, self.first, self.second
+
+    @property
+    def in_stored_order(self) -> "Triplet":
+        """Candidates by id, then title: an order that says nothing of which is closer."""
+        return (
+            self if self.first[:2] <= self.second[:2] else replace(self, first=self.second, second=self.first)
+        )
+
+    def check(self) -> None:
+        if len({product[:2] for product in self.products}) < len(ROLES):
+            raise ProdsimError("A triplet takes three different products.")
+
+    def as_stored(self, choice: str) -> str:
+        return other_side(choice) if choice in SIDES and self.in_stored_order is not self else choice
 
     @property
     def no_shared_word(self) -> bool:

@@ -1,0 +1,70 @@
+"""What a campaign asks for."""
+
+import time
+from dataclasses import dataclass
+from typing import Annotated
+
+import sqlalchemy as sql
+from pydantic import BaseModel, Field, ValidationError
+from sqlalchemy import Connection
+
+from prodsim_core.errors import ProdsimError
+from prodsim_core.labels.records import checked_name
+from prodsim_core.labels.schema import campaigns
+
+Share = Annotated[float, Field(ge=0, le=1)]
+MOST_TRIPLETS = 1_000_000
+MOST_PEOPLE_A_TASK = 10
+MOST_PRACTICE = 30
+LARGEST_GOLD_SHARE = 0.5
+LONGEST_GUIDELINES = 10_000
+
+DEFAULT_GUIDELINES = """\
+A shopper wants the anchor, and it is sold out. Which candidate would you offer instead?
+The kind of product matters most, then its use and who it is for, then model and brand. Colour and price matter least.
+Equally close: both would do as well. Neither: neither has anything to do with the anchor.
+Bad listing: you cannot tell what one of the three is. Skip: someone else should decide."""
+
+
+class Plan(BaseModel, frozen=True):
+    """Stored as JSON: give a new field a default, and never rename one."""
+
+    target: int = Field(1000, ge=1, le=MOST_TRIPLETS)
+    """Triplets with a closer side. A task that ends without one is replaced."""
+    overlap_share: Share = 0.1
+    people_a_task: int = Field(3, ge=2, le=MOST_PEOPLE_A_TASK)
+    """How many answer each task of the overlap share."""
+    no_shared_word_share: Share = 0.5
+    disagreement_share: Share = 0.1
+    gold_share: float = Field(0.05, ge=0, le=LARGEST_GOLD_SHARE)
+    practice: int = Field(5, ge=0, le=MOST_PRACTICE)
+    guidelines: str = Field(DEFAULT_GUIDELINES, max_length=LONGEST_GUIDELINES)
+
+    def __init__(self, **settings: object) -> None:
+        try:
+            super().__init__(**settings)
+        except ValidationError as error:
+            fault = error.errors()[0]
+            raise ProdsimError(f"The campaign's {fault['loc'][0]} is not valid. {fault['msg']}.") from None
+
+
+@dataclass(frozen=True)
+class Campaign:
+    id: int
+    name: str
+    plan: Plan
+    is_open: bool
+
+
+def read_campaigns(connection: Connection) -> list[Campaign]:
+    rows = connection.execute(campaigns.select().order_by(campaigns.c.id.desc()))
+    return [Campaign(row.id, row.name, Plan.model_validate_json(row.plan), row.is_open) for row in rows]
+
+
+def insert_campaign(connection: Connection, name: str, plan: Plan, is_open: bool) -> Campaign:
+    name = checked_name(name, "campaign")
+    if connection.scalar(sql.select(campaigns.c.id).where(campaigns.c.name == name)):
+        raise ProdsimError(f"There is a campaign '{name}' already. Choose another name.")
+    row = {"name": name, "plan": plan.model_dump_json(), "is_open": is_open, "created_at": time.time()}
+    new_id = connection.execute(campaigns.insert().values(row).returning(campaigns.c.id)).scalar_one()
+    return Campaign(new_id, name, plan, is_open)

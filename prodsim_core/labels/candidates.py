@@ -1,0 +1,80 @@
+"""Anchors, and what each method ranks nearest to them. The cost hardly grows with the catalog."""
+
+from collections.abc import Sequence
+from functools import cached_property
+
+import numpy as np
+from scipy.sparse import issparse
+
+from prodsim_core.builds.build import Build
+from prodsim_core.text import words
+from prodsim_core.vectors.encoding import Encoding, Pairs
+
+DEPTH = 40
+_SAMPLE = 6_000
+
+
+class Candidates:
+    def __init__(self, build: Build, random: np.random.Generator) -> None:
+        self.build = build
+        self.random = random
+        self.sample = np.sort(random.choice(len(build), min(len(build), _SAMPLE), replace=False))
+        self._titles = build.column("title")
+        self._sample_encodings: dict[str, Encoding] = {}
+
+    def anchors(self, count: int) -> np.ndarray:
+        """At even steps through the categories, so that each gets its share of the catalog."""
+        shuffled = self.random.permutation(self.sample)
+        ordered = shuffled[np.argsort(self.build.facets.category[shuffled], kind="stable")]
+        steps = (np.arange(count) + self.random.random()) * len(ordered) / count
+        return self.random.permutation(ordered[steps.astype(np.int64)])
+
+    def words_of(self, row: int) -> set[str]:
+        return set(words(self._titles.iat[row]))
+
+    def nearest(self, method: str, anchors: Sequence[int], no_shared_word: bool) -> list[list[int]]:
+        """For each anchor up to `DEPTH` rows, best first, one for each title and none with the anchor's."""
+        rows = np.array(anchors)
+        if no_shared_word:
+            ranked = self._nearest_in_other_words(method, rows)
+        else:
+            found = self.build.neighbours(method, DEPTH, rows)
+            ranked = [found.rows[found.query_rows == place] for place in range(len(rows))]
+        groups = self.build.facets.title_group
+        lists = []
+        for anchor, near in zip(rows, ranked, strict=True):
+            near = near[groups[near] != groups[anchor]]
+            lists.append(near[np.sort(np.unique(groups[near], return_index=True)[1])][:DEPTH].tolist())
+        return lists
+
+    def _nearest_in_other_words(self, name: str, anchors: np.ndarray) -> list[np.ndarray]:
+        """Within the sample: in a large catalog, thousands of the nearest products all share a word."""
+        method, encoding = self.build.method(name), self.build.encoding(name)
+        if name not in self._sample_encodings:
+            self._sample_encodings[name] = encoding.take(self.sample)
+        sample = self._sample_encodings[name]
+        queries = method.as_queries(encoding.take(anchors))
+        retrieving = [part for part in ("dense", "sparse") if part in sample.parts]
+        dots = [(sample.parts[part] @ queries.parts[part].T).T for part in retrieving]
+        dots = [dot.toarray() if issparse(dot) else dot for dot in dots]
+        ranked = []
+        for place, anchor in enumerate(anchors):
+            allowed = sample.known & queries.known[place]
+            for word in self.words_of(anchor):
+                allowed[self._places_of_word.get(word, [])] = False
+            places = np.flatnonzero(allowed)
+            best = np.unique([places[np.argsort(-dot[place, places])[:DEPTH]] for dot in dots])
+            if len(best):
+                best = best[
+                    np.argsort(-method.score(Pairs(queries, np.full(len(best), place), sample, best)))
+                ]
+            ranked.append(self.sample[best])
+        return ranked
+
+    @cached_property
+    def _places_of_word(self) -> dict[str, list[int]]:
+        places: dict[str, list[int]] = {}
+        for place, title in enumerate(self._titles.take(self.sample).tolist()):
+            for word in words(title):
+                places.setdefault(word, []).append(place)
+        return places

@@ -1,0 +1,73 @@
+"""A task as one labeler sees it: left and right, and nothing of where it came from."""
+
+from dataclasses import dataclass
+
+import sqlalchemy as sql
+from sqlalchemy import Connection
+
+from prodsim_core.errors import unknown_choice
+from prodsim_core.labels.records import shown_products
+from prodsim_core.labels.schema import answers, tasks
+from prodsim_core.labels.triplets import DERIVED, NO_SIDE, SIDES, VOLUNTEERED, Product, other_side
+
+BUTTONS = ("left", "right", *NO_SIDE)
+
+
+@dataclass(frozen=True)
+class Task:
+    id: int
+    anchor: Product
+    left: Product
+    right: Product
+    answer: str | None
+    """The labeler's own: one of `BUTTONS`."""
+    is_practice: bool
+    is_volunteered: bool
+    """The labeler composed it, or made it by correcting a ranking."""
+    expected: str | None
+    """The known answer of a practice task, once that is answered."""
+    is_derived: bool
+    """That known answer was worked out from the catalog."""
+
+
+def own_rows(labeler: int) -> sql.Select:
+    columns = tasks.c[
+        "id", "anchor", "first", "second", "stream", "ruling", "ruled_by", "free", "campaign_id"
+    ]
+    own = answers.c["left_side", "choice", "shown_at"]
+    return sql.select(*columns, *own).join_from(answers, tasks).where(answers.c.labeler_id == labeler)
+
+
+def read_tasks(connection: Connection, query: sql.Select) -> list[Task]:
+    """`query` narrows `own_rows`."""
+    rows = connection.execute(query).all()
+    shown = shown_products(connection, rows)
+    seen = []
+    for row in rows:
+        left = row.left_side or SIDES[0]
+        is_practice = row.stream == "practice"
+        seen.append(
+            Task(
+                id=row.id,
+                anchor=shown[row.anchor],
+                left=shown[getattr(row, left)],
+                right=shown[getattr(row, other_side(left))],
+                answer=button_of(row.choice, left),
+                is_practice=is_practice,
+                is_volunteered=row.stream in VOLUNTEERED,
+                expected=button_of(row.ruling, left) if is_practice and row.choice else None,
+                is_derived=is_practice and row.ruled_by == DERIVED,
+            )
+        )
+    return seen
+
+
+def choice_of(button: str, left_side: str | None) -> str:
+    if button not in BUTTONS:
+        raise unknown_choice("answer", button, BUTTONS)
+    left = left_side or SIDES[0]
+    return {"left": left, "right": other_side(left)}.get(button, button)
+
+
+def button_of(choice: str | None, left_side: str) -> str | None:
+    return ("left" if choice == left_side else "right") if choice in SIDES else choice

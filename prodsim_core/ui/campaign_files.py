@@ -1,0 +1,91 @@
+"""Test sets, exports and imports."""
+
+import tempfile
+from functools import partial
+from pathlib import Path
+
+import streamlit as st
+
+from prodsim_core.catalog.tables import SUFFIXES
+from prodsim_core.exports import Format
+from prodsim_core.labels.campaigns import Campaign
+from prodsim_core.labels.triplets import LONGEST_NAME, ROLES
+from prodsim_core.ui import url
+from prodsim_core.ui.downloads import download_table
+from prodsim_core.ui.shell import friendly_errors
+from prodsim_core.ui.text import plain
+from prodsim_core.ui.visit import Visit, writer
+
+_FORMATS: dict[Format, str] = {"csv": "CSV", "jsonl": "JSON Lines"}
+_LARGEST_UPLOAD_MB = 500
+
+
+def show_files(visit: Visit, campaign: Campaign | None) -> None:
+    name = campaign.name if campaign else None
+    exports, test_sets, imports = st.columns(3, border=True)
+    with exports:
+        format = _show_exports(visit, name)
+    with test_sets:
+        _show_test_sets(visit, name, format)
+    with imports:
+        st.subheader("Import", anchor=False)
+        st.caption(
+            "Any table with the columns anchor, positive and negative, or one of these exports. "
+            "Labels that are already here add nothing, and one bad row stops the whole import."
+        )
+        if visit.may_write("lead"):
+            _show_import()
+
+
+def _show_exports(visit: Visit, campaign: str | None) -> Format:
+    store = visit.workspace.labels
+    st.subheader("Export", anchor=False)
+    choices = list(_FORMATS)
+    format: Format = st.radio(
+        "Format",
+        choices,
+        format_func=_FORMATS.__getitem__,
+        horizontal=True,
+        label_visibility="collapsed",
+        **url.choice("format", choices),
+    )
+    consensus = partial(store.export_consensus, campaign)
+    download_table(consensus, "consensus", format, "Consensus")
+    st.caption("One row for each triplet that has a closer side, with its stream and its products' fields.")
+    download_table(lambda: consensus()[list(ROLES)], "triplets", format, "Titles only")
+    st.caption("The same rows in three columns, ready for sentence-transformers.")
+    download_table(partial(store.export_answers, campaign), "answers", format, "Raw answers")
+    st.caption("Who answered what, when, and on which side. Skips are not labels, and are left out.")
+    return format
+
+
+def _show_test_sets(visit: Visit, campaign: str | None, format: Format) -> None:
+    store = visit.workspace.labels
+    st.subheader("Test sets", anchor=False)
+    st.caption(
+        "Freeze today's consensus to score every later build on the same triplets. "
+        "A test set never changes, leaves out open conflicts, and is never used for tuning."
+    )
+    if visit.may_write("lead"):
+        with st.form("freeze", border=False), friendly_errors():
+            name = st.text_input("Name of the test set", max_chars=LONGEST_NAME)
+            if st.form_submit_button("Freeze", icon=":material/ac_unit:"):
+                count = writer("lead").workspace.labels.freeze(name, campaign)
+                st.success(f"Froze {count:,} triplets. Choose this set on the Evaluate page.")
+    for frozen in store.test_sets().to_dict("records"):
+        label = f"{plain(frozen['name'])} · {frozen['triplets']:,} triplets · {frozen['created_at']:%d %b %Y}"
+        name = f"test-set-{frozen['created_at']:%Y%m%d-%H%M%S%f}"
+        download_table(partial(store.export_consensus, None, frozen["name"]), name, format, label)
+
+
+@friendly_errors()
+def _show_import() -> None:
+    upload = st.file_uploader(
+        "Labels file", SUFFIXES, max_upload_size=_LARGEST_UPLOAD_MB, label_visibility="collapsed"
+    )
+    if st.button("Import", type="primary", icon=":material/upload:", disabled=upload is None) and upload:
+        with tempfile.TemporaryDirectory() as folder, st.spinner("Importing"):
+            # The name tells the format, and stands in messages.
+            path = Path(folder) / Path(upload.name).name[-60:]
+            path.write_bytes(upload.getvalue())
+            st.success(str(writer("lead").workspace.labels.import_file(path)))

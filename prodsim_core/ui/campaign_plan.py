@@ -1,0 +1,99 @@
+"""Starting a campaign, and changing its plan."""
+
+import streamlit as st
+
+from prodsim_core.labels import campaigns
+from prodsim_core.labels.campaigns import Campaign, Plan
+from prodsim_core.labels.triplets import LONGEST_NAME
+from prodsim_core.ui import url
+from prodsim_core.ui.shell import friendly_errors
+from prodsim_core.ui.visit import Visit, writer
+
+_SHARES = {
+    "overlap_share": (
+        "Tasks that several people answer",
+        "They show how well people agree. Each costs extra answers.",
+        1.0,
+    ),
+    "gold_share": (
+        "Gold checks",
+        "Hidden tasks with a known answer, which show who is not paying attention.",
+        campaigns.LARGEST_GOLD_SHARE,
+    ),
+    "no_shared_word_share": (
+        "Tasks whose titles share no word",
+        "The published benchmark's rule: it tests meaning, not spelling. Accuracy is reported for both kinds.",
+        1.0,
+    ),
+    "disagreement_share": (
+        "Tasks where methods disagree",
+        "They find faults and feed tuning, but stay out of the headline accuracy.",
+        1.0,
+    ),
+}
+
+
+def show_plan(visit: Visit, campaign: Campaign | None) -> None:
+    plan = campaign.plan if campaign else Plan()
+    prefix = f"plan-{campaign.id if campaign else 'new'}-"
+    with st.form(prefix, enter_to_submit=False, border=False):
+        words, numbers = st.columns(2, gap="large")
+        with words:
+            st.subheader("Plan" if campaign else "New campaign", anchor=False)
+            if campaign is None:
+                suggested = f"Campaign {len(visit.workspace.labels.campaigns()) + 1}"
+                st.text_input("Name", suggested, LONGEST_NAME, prefix + "name")
+            st.text_area(
+                "Guidelines, shown under every task",
+                plan.guidelines,
+                230,
+                campaigns.LONGEST_GUIDELINES,
+                prefix + "guidelines",
+            )
+            if campaign:
+                st.toggle("Open for answers", campaign.is_open, prefix + "open")
+                st.caption("New shares apply to the tasks that are made from now on.")
+            st.form_submit_button(
+                "Save the plan" if campaign else "Start the campaign",
+                type="primary",
+                disabled=not visit.may_write("lead"),
+                on_click=_save,
+                args=(prefix, campaign),
+            )
+        with numbers:
+            with st.container(horizontal=True):
+                st.number_input(
+                    "Target, in triplets", 1, campaigns.MOST_TRIPLETS, plan.target, 100, key=prefix + "target"
+                )
+                st.number_input(
+                    "Practice tasks", 0, campaigns.MOST_PRACTICE, plan.practice, key=prefix + "practice"
+                )
+                st.number_input(
+                    "People on a shared task",
+                    2,
+                    campaigns.MOST_PEOPLE_A_TASK,
+                    plan.people_a_task,
+                    key=prefix + "people_a_task",
+                )
+            for name, (label, meaning, most) in _SHARES.items():
+                percent = round(100 * getattr(plan, name))
+                st.slider(
+                    f"{label}  \n:small[:gray[{meaning}]]",
+                    0,
+                    round(100 * most),
+                    percent,
+                    format="%d%%",
+                    key=prefix + name,
+                )
+
+
+@friendly_errors()
+def _save(prefix: str, campaign: Campaign | None) -> None:
+    store = writer("lead").workspace.labels
+    given = {name: st.session_state[prefix + name] for name in Plan.model_fields}
+    plan = Plan(**given | {name: given[name] / 100 for name in _SHARES})
+    if campaign:
+        store.change_campaign(campaign.name, plan, st.session_state[prefix + "open"])
+        st.toast("Saved.", icon=":material/check:")
+    else:
+        url.change({"c": store.start_campaign(st.session_state[prefix + "name"], plan).id, "view": None})

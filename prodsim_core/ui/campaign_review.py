@@ -1,0 +1,81 @@
+"""What a lead looks over: progress and people, conflicts, and the checks."""
+
+import streamlit as st
+
+from prodsim_core.labels.campaigns import Campaign
+from prodsim_core.labels.triplets import DERIVED, STREAMS
+from prodsim_core.ui.label_parts import as_number, show_part
+from prodsim_core.ui.label_person import labeler_name
+from prodsim_core.ui.visit import Visit, writer
+
+_SETTLED = "settled-conflicts"
+_PUT_OFF = "conflicts-put-off"
+
+
+def show_progress(visit: Visit, campaign: Campaign | None) -> None:
+    quality = visit.workspace.labels.oversight(campaign).quality()
+    show_part(
+        visit,
+        "campaign_progress",
+        lambda action, name: writer("lead").workspace.labels.oversight().exclude(name, action == "exclude"),
+        plan=campaign.plan if campaign else None,
+        quality=quality,
+        streams=quality.streams.to_dict("index"),
+        meanings=STREAMS,
+        people=quality.people.to_dict("records"),
+        may_write=visit.may_write("lead"),
+    )
+    with st.container(horizontal=True):
+        if visit.may_write("labeler"):
+            st.page_link("pages/label.py", label="Label", icon=":material/checklist:")
+        if quality.streams["triplets"].any():
+            st.page_link("pages/evaluate.py", label="See which method is best", icon=":material/leaderboard:")
+
+
+def show_conflicts(visit: Visit, campaign: Campaign | None) -> None:
+    oversight = visit.workspace.labels.oversight(campaign)
+    settled, put_off = (st.session_state.setdefault(key, []) for key in (_SETTLED, _PUT_OFF))
+    queue = oversight.conflicts()
+    queue.sort(key=lambda task: put_off.index(task) if task in put_off else -1)
+    case = oversight.case(queue[0]) if queue else None
+    show_part(
+        visit,
+        "campaign_conflicts",
+        _settle,
+        case=case,
+        waiting=len(queue),
+        undo=settled[-1] if settled else None,
+        may_write=visit.may_write("lead"),
+    )
+
+
+def show_checks(visit: Visit, campaign: Campaign | None) -> None:
+    store = visit.workspace.labels
+    if campaign and campaign.is_open and visit.may_write("lead"):
+        store.supply(campaign, visit.workspace.current, most=0)
+    show_part(
+        visit,
+        "campaign_checks",
+        lambda action, task: _rule(as_number(task), None if action == "retire" else action),
+        cases=store.oversight(campaign).checks(),
+        derived=DERIVED,
+        may_write=visit.may_write("lead"),
+    )
+    if campaign and campaign.is_open and visit.may_write("lead"):
+        where = {"mode": "compose", "campaign": campaign.name}
+        st.page_link(
+            "pages/label.py", label="Write a check of your own", icon=":material/edit:", query_params=where
+        )
+
+
+def _settle(action: str, value: str) -> None:
+    task = as_number(value)
+    if action != "later":
+        _rule(task, None if action == "undo" else action)
+    for key, belongs in ((_SETTLED, action not in ("undo", "later")), (_PUT_OFF, action == "later")):
+        st.session_state[key] = [other for other in st.session_state[key] if other != task] + [task] * belongs
+
+
+def _rule(task: int, choice: str | None) -> None:
+    visit = writer("lead")
+    visit.workspace.labels.oversight().rule(task, choice, labeler_name(visit) or "lead")

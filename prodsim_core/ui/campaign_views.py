@@ -1,0 +1,52 @@
+"""The Campaign page's frame: which campaign, and which view of it."""
+
+import streamlit as st
+
+from prodsim_core.ui import url
+from prodsim_core.ui.campaign_files import show_files
+from prodsim_core.ui.campaign_plan import show_plan
+from prodsim_core.ui.campaign_review import show_checks, show_conflicts, show_progress
+from prodsim_core.ui.visit import Visit
+
+_VIEWS = {
+    "progress": ("Progress", show_progress),
+    "conflicts": ("Conflicts", show_conflicts),
+    "checks": ("Gold and practice", show_checks),
+    "files": ("Test sets and files", show_files),
+    "plan": ("Plan", show_plan),
+}
+_ALL = "all"
+
+
+def show_campaigns(visit: Visit) -> None:
+    campaigns = {str(campaign.id): campaign for campaign in visit.workspace.labels.campaigns()}
+    names = {
+        key: campaign.name + ("" if campaign.is_open else " (closed)") for key, campaign in campaigns.items()
+    }
+    names[_ALL] = "All labels"
+    with st.container(horizontal=True, vertical_alignment="center"):
+        chosen = st.selectbox(
+            "Campaign",
+            list(names),
+            format_func=names.__getitem__,
+            label_visibility="collapsed",
+            width=240,
+            **url.choice("c", list(names)),
+        )
+        view = st.segmented_control(
+            "View",
+            list(_VIEWS),
+            format_func=lambda view: _VIEWS[view][0],
+            required=True,
+            label_visibility="collapsed",
+            **url.choice("view", list(_VIEWS), "progress" if campaigns else "plan"),
+        )
+        st.space("stretch")
+        if campaigns and visit.may_write("lead"):
+            st.button(
+                "New campaign",
+                icon=":material/add:",
+                on_click=url.change,
+                args=({"c": _ALL, "view": "plan"},),
+            )
+    _VIEWS[view][1](visit, campaigns.get(chosen))

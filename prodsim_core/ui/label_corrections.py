@@ -1,0 +1,29 @@
+"""One click on Explore or Compare turns a wrong ranking into a triplet."""
+
+import streamlit as st
+
+from prodsim_core.builds.query import Query
+from prodsim_core.errors import ProdsimError
+from prodsim_core.labels.triplets import Triplet, snapshots
+from prodsim_core.methods.registry import method_entry
+from prodsim_core.ui.label_person import labeler_name
+from prodsim_core.ui.text import plain
+from prodsim_core.ui.visit import writer
+
+UNNAMED = "unnamed"
+
+
+def record_correction(query: Query, closer_row: int, further_row: int, method: str) -> None:
+    """`method` ranked `further_row` above `closer_row`."""
+    visit = writer("labeler")
+    build = visit.workspace.current
+    if not all(0 <= row < len(build) for row in (closer_row, further_row)):
+        raise ProdsimError("That ranking is out of date. Search again.")
+    closer, further = snapshots(build.take([closer_row, further_row]))
+    triplet = Triplet(snapshots(query.products)[0], closer, further, "correction", method_entry(method).name)
+    name = labeler_name(visit) or UNNAMED
+    visit.workspace.labels.history(name).add(triplet)
+    st.toast(
+        f"Saved as **{plain(name)}**: “{plain(closer.title[:60])}” is closer. Label › History can take it back.",
+        icon=":material/check:",
+    )

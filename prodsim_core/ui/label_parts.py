@@ -1,0 +1,20 @@
+"""What the views of the Label and Campaign pages share."""
+
+from collections.abc import Callable
+
+from prodsim_core.errors import ProdsimError
+from prodsim_core.ui.html import show_html
+from prodsim_core.ui.visit import Visit
+
+
+def show_part(visit: Visit, part: str, on_action: Callable[[str, str], None], **context: object) -> None:
+    """Show templates/PART.html with the labelling styles."""
+    currency = visit.workspace.current.manifest.catalog.currency
+    show_html("label", part, on_action, part=part, currency=currency, **context)
+
+
+def as_number(value: str) -> int:
+    """A task's number or a row, as the browser sent it."""
+    if not (value.isascii() and value.isdigit() and len(value) < 10):
+        raise ProdsimError("That click was not understood. Refresh the page.")
+    return int(value)

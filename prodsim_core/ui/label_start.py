@@ -1,0 +1,76 @@
+"""The Label page's way in: a name, a campaign, and a way to work."""
+
+import streamlit as st
+
+from prodsim_core.labels.campaigns import Campaign, Plan
+from prodsim_core.ui import url
+from prodsim_core.ui.label_compose import show_compose
+from prodsim_core.ui.label_history import show_history
+from prodsim_core.ui.label_judge import show_judge
+from prodsim_core.ui.label_person import ask_name, labeler_name, show_name
+from prodsim_core.ui.shell import friendly_errors
+from prodsim_core.ui.visit import Visit, writer
+
+_MODES = ("judge", "compose", "history")
+_FIRST_CAMPAIGN = "First campaign"
+
+
+def show_labelling(visit: Visit) -> None:
+    name = labeler_name(visit)
+    if not name:
+        ask_name()
+        return
+    campaigns = visit.workspace.labels.campaigns()
+    running = {campaign.name: campaign for campaign in campaigns if campaign.is_open}
+    chosen = next(iter(running), "")
+    with st.container(horizontal=True, vertical_alignment="center"):
+        mode = st.segmented_control(
+            "Way to work",
+            _MODES,
+            format_func=str.capitalize,
+            required=True,
+            label_visibility="collapsed",
+            **url.choice("mode", _MODES),
+        )
+        if len(running) > 1:
+            names = list(running)
+            chosen = st.selectbox(
+                "Campaign", names, label_visibility="collapsed", width=240, **url.choice("campaign", names)
+            )
+        st.space("stretch")
+        show_name(visit, name)
+    campaign = running.get(chosen)
+    if mode == "history":
+        show_history(visit, name)
+    elif mode == "compose":
+        show_compose(visit, name, campaign)
+    elif campaign:
+        show_judge(campaign.id, name)
+    else:
+        _offer_campaign(visit, campaigns)
+
+
+def _offer_campaign(visit: Visit, closed: list[Campaign]) -> None:
+    if any(campaign.name == _FIRST_CAMPAIGN for campaign in closed) or (
+        closed and not visit.has_role("lead")
+    ):
+        st.info(
+            "No campaign is open, so there is nothing to judge. A lead can open one.", icon=":material/flag:"
+        )
+    else:
+        plan = Plan()
+        st.write(
+            f"You will see a product and two candidates, and pick the closer one. The first campaign collects "
+            f"{plan.target:,} such triplets and begins with {plan.practice} for practice. "
+            "Every answer counts on the Evaluate page at once."
+        )
+        st.button("Start labelling", type="primary", icon=":material/play_arrow:", on_click=_start_first)
+    if visit.has_role("lead"):
+        st.page_link("pages/campaign.py", label="Plan a campaign of your own", icon=":material/flag:")
+
+
+@friendly_errors()
+def _start_first() -> None:
+    store = writer("labeler").workspace.labels
+    if _FIRST_CAMPAIGN not in store.campaign_names():
+        store.start_campaign(_FIRST_CAMPAIGN)
