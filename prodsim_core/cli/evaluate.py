@@ -1,0 +1,90 @@
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from prodsim_core.cli import options
+from prodsim_core.cli.output import check_out, note, progress_bars, show_rows
+from prodsim_core.errors import ProdsimError
+
+
+class Breakdown(StrEnum):
+    kind = "kind"
+    category = "category"
+
+
+def command(
+    workspace: options.WorkspaceOption = options.DEFAULT_WORKSPACE,
+    triplets: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Titles in the columns anchor, positive, negative.")
+    ] = None,
+    groups: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Which products are the same: columns id, group.")
+    ] = None,
+    scores: Annotated[Path | None, typer.Option(metavar="FILE", help="Write each triplet's scores.")] = None,
+    method: Annotated[
+        list[str] | None, typer.Option("-m", "--method", metavar="NAME", help="Repeat it; by default all.")
+    ] = None,
+    campaign: Annotated[str | None, typer.Option(metavar="NAME", help="Only this campaign's labels.")] = None,
+    test_set: Annotated[str | None, typer.Option(metavar="NAME", help="Only this frozen test set.")] = None,
+    stream: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Another stream than the representative one.")
+    ] = None,
+    derived: Annotated[
+        bool, typer.Option("--derived", help="Triplets derived from categories, even if there are labels.")
+    ] = False,
+    by: Annotated[Breakdown | None, typer.Option(help="Print a breakdown instead.")] = None,
+    experiment: Annotated[
+        bool, typer.Option("--experiment", help="Print CBOW and skip-gram × Avg and WC × dimension instead.")
+    ] = False,
+    dimension: Annotated[
+        list[int] | None,
+        typer.Option(metavar="N", help="For --experiment; repeat it. By default 50, 100, 300."),
+    ] = None,
+    k: Annotated[int, typer.Option("-k", min=1, max=1000, help="For recall@k with --groups.")] = 10,
+    labels: options.LabelsOption = None,
+    format: options.FormatOption = options.Format.table,
+    out: options.OutOption = None,
+) -> None:
+    """The leaderboard: which method is right most often, and how sure that is."""
+    from prodsim_core.evaluation.experiment import DIMENSIONS
+    from prodsim_core.exports import write_table
+
+    check_out(out)
+    check_out(scores)
+    experiment = experiment or bool(dimension)
+    if by and experiment:
+        raise ProdsimError("Choose --by or --experiment, not both.")
+    if (
+        groups
+        and (scores or by or experiment)
+        and not (triplets or campaign or test_set or stream or derived)
+    ):
+        raise ProdsimError(
+            "--scores, --by and --experiment are about triplets. Add --triplets, or drop --groups."
+        )
+    evaluator = options.open_workspace(workspace, labels).evaluator
+    with progress_bars() as progress:
+        results = evaluator.evaluate(
+            triplets,
+            groups=groups,
+            methods=[name.strip().lower() for names in method or () for name in names.split(",")],
+            campaign=campaign,
+            test_set=test_set,
+            derived=derived,
+            stream=stream,
+            k=k,
+            progress=progress,
+        )
+        rows, evaluation = results.table, results.triplets
+        if evaluation and experiment:
+            evaluator.experiment.train(dimension or DIMENSIONS, progress)
+            rows = evaluator.experiment.table(evaluation, dimension or DIMENSIONS)
+    if evaluation and by:
+        rows = evaluation.by_kind if by is Breakdown.kind else evaluation.by_category
+    if evaluation and scores:
+        write_table(evaluation.score_table, scores)
+    show_rows(rows, format, out)
+    for line in results.notes[:1] if experiment else [results.verdict, *results.notes]:
+        note(line)

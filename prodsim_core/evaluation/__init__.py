@@ -1,0 +1,1 @@
+"""Which method is right most often, and how sure that is."""

@@ -1,0 +1,153 @@
+"""Scores one build's methods, and remembers what it has scored."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from functools import cached_property, lru_cache
+from pathlib import Path
+from threading import Lock
+from typing import TYPE_CHECKING
+
+import numpy as np
+from cachetools import LRUCache
+
+from prodsim_core.builds.build import Build
+from prodsim_core.errors import ProdsimError, unknown_choice
+from prodsim_core.evaluation import notes
+from prodsim_core.evaluation.derived import derive_triplets
+from prodsim_core.evaluation.evaluation import Evaluation, headline_stream
+from prodsim_core.evaluation.experiment import Experiment
+from prodsim_core.evaluation.results import Results
+from prodsim_core.evaluation.retrieval import measure_retrieval, read_groups
+from prodsim_core.evaluation.scoring import mark, score_triplets, tuned_on
+from prodsim_core.evaluation.sources import labelled_triplets, read_triplets
+from prodsim_core.evaluation.triplets import NothingToScore, Triplets
+from prodsim_core.files import replacing
+from prodsim_core.methods.registry import method_entry
+from prodsim_core.progress import Progress, silent
+
+if TYPE_CHECKING:
+    from prodsim_core.labels.store import LabelStore
+
+
+class Evaluator:
+    def __init__(self, build: Build, labels: "LabelStore", cache_folder: Path, read_only: bool) -> None:
+        self.build = build
+        self.labels = labels
+        self._cache_folder = cache_folder
+        self._read_only = read_only
+        self._labelled = lru_cache(maxsize=8)(self._read_labels)
+        self._evaluations: LRUCache[tuple[Triplets, tuple[str, ...]], Evaluation] = LRUCache(8)
+        self._scoring = Lock()
+
+    def evaluate(
+        self,
+        triplets: str | Path | None = None,
+        *,
+        groups: str | Path | None = None,
+        methods: Sequence[str] = (),
+        campaign: str | None = None,
+        test_set: str | None = None,
+        derived: bool = False,
+        stream: str | None = None,
+        k: int = 10,
+        progress: Progress = silent,
+    ) -> Results:
+        """By default on the team's labels, or on derived triplets while there are none."""
+        names = self._checked(methods)
+        of_labels = campaign is not None or test_set is not None
+        if (triplets is not None) + of_labels + derived > 1:
+            raise ProdsimError("Choose one source of triplets: a file, the team's labels, or derived ones.")
+        twins = None if groups is None else read_groups(self.build, Path(groups))
+        evaluation, sentence, remarks = None, "", []
+        if twins is None or triplets is not None or of_labels or derived or stream:
+            if triplets is not None:
+                source = read_triplets(self.build, Path(triplets))
+            elif of_labels or stream:
+                source = self.labelled(campaign, test_set)
+            else:
+                source = self.derived if derived else self.default_triplets()
+            evaluation = _of_stream(self.score(source, names, progress), stream)
+            sentence = evaluation.verdict
+            remarks = [f"Measured on {notes.basis(evaluation)}.", *notes.caveats(self.build, evaluation)]
+        retrieval = None if twins is None else measure_retrieval(self.build, twins, names, k, progress)
+        if retrieval:
+            sentence = sentence or retrieval.verdict
+            remarks += [*retrieval.notes, *notes.tuning_caveats(retrieval.board)]
+        return Results(evaluation, retrieval, sentence, remarks)
+
+    def default_triplets(self) -> Triplets:
+        labelled = self.labelled()
+        return labelled if headline_stream(labelled) else self.derived
+
+    @cached_property
+    def derived(self) -> Triplets:
+        return derive_triplets(self.build)
+
+    def labelled(self, campaign: str | None = None, test_set: str | None = None) -> Triplets:
+        return self._labelled(self.labels.revision(), campaign, test_set)
+
+    def _read_labels(self, revision: str, campaign: str | None, test_set: str | None) -> Triplets:
+        consensus = self.labels.consensus(campaign, test_set)
+        if test_set is not None:
+            return labelled_triplets(self.build, consensus, f"of the test set “{test_set}”")
+        if campaign is not None:
+            return labelled_triplets(self.build, consensus, f"of the campaign “{campaign}”")
+        return labelled_triplets(self.build, consensus)
+
+    def score(
+        self, triplets: Triplets, methods: Sequence[str] = (), progress: Progress = silent
+    ) -> Evaluation:
+        if not len(triplets):
+            raise NothingToScore(
+                f"There are no triplets {triplets.name} yet that say which product is closer."
+            )
+        names = tuple(self._checked(methods))
+        with self._scoring:  # Visitors who arrive together share one computation.
+            if (triplets, names) not in self._evaluations:
+                self._evaluations[triplets, names] = self._score(triplets, names, progress)
+            return self._evaluations[triplets, names]
+
+    def _score(self, triplets: Triplets, methods: Sequence[str], progress: Progress) -> Evaluation:
+        # Stream by stream, so that a new label does not make the imported titles be encoded again.
+        streams = [np.flatnonzero(triplets.stream == stream) for stream in np.unique(triplets.stream)]
+        parts = [(which, triplets.take(which)) for which in streams]
+        scores = {name: np.empty((len(triplets), 2), dtype=np.float32) for name in methods}
+        for done, name in enumerate(methods):
+            progress("Scoring the triplets", done / len(methods))
+            for which, part in parts:
+                scores[name][which] = self._scores_of(name, part)
+        progress("Scoring the triplets", 1.0)
+        marks = {name: mark(triplets, scores[name], tuned_on(self.build, name)) for name in methods}
+        return Evaluation(triplets, scores, marks, headline_stream(triplets))
+
+    def _scores_of(self, method: str, triplets: Triplets) -> np.ndarray:
+        """Those of bare titles are kept on disk: encoding is slow, and such triplets seldom change."""
+        keep = triplets.origin != "file" and (triplets.rows < 0).all()
+        path = self._cache_folder / self.build.name / "scores" / f"{triplets.fingerprint}-{method}.npy"
+        with suppress(OSError, ValueError, EOFError):
+            return np.asarray(np.load(path))
+        scores = score_triplets(self.build, self.build.method(method), triplets, self.build.encoding(method))
+        if keep and not self._read_only:
+            with suppress(OSError), replacing(path) as draft:
+                np.save(draft, scores)
+        return scores
+
+    @cached_property
+    def experiment(self) -> Experiment:
+        return Experiment(self.build, self._cache_folder / "experiment", self._read_only)
+
+    def _checked(self, methods: Sequence[str]) -> list[str]:
+        for name in methods:
+            self.build.method_folder(method_entry(name).name)
+        return list(dict.fromkeys(methods)) or self.build.methods
+
+
+def _of_stream(evaluation: Evaluation, stream: str | None) -> Evaluation:
+    if stream is None and evaluation.stream is None:
+        raise NothingToScore(
+            f"The triplets {evaluation.triplets.name} were all picked for being hard, so they give no fair "
+            f"leaderboard. Label representative ones, or name a stream: {', '.join(evaluation.streams)}."
+        )
+    if stream is not None and stream not in evaluation.streams:
+        raise unknown_choice("stream", stream, evaluation.streams)
+    return evaluation if stream is None else evaluation.of_stream(stream)

@@ -1,0 +1,111 @@
+"""The published experiment: CBOW and skip-gram × Avg and WC × several dimensions.
+
+The trained word vectors are kept, so that new labels give a new table without training again.
+"""
+
+import hashlib
+import json
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import cached_property, lru_cache
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import numpy as np
+import pandas as pd
+
+from prodsim_core.builds.build import Build
+from prodsim_core.builds.manifest import reading
+from prodsim_core.errors import ProdsimError, require_writable
+from prodsim_core.evaluation.evaluation import Evaluation
+from prodsim_core.evaluation.leaderboard import leaderboard
+from prodsim_core.evaluation.scoring import mark, score_triplets
+from prodsim_core.jobs import Job
+from prodsim_core.methods.contract import Training
+from prodsim_core.methods.registry import METHODS, method_entry
+from prodsim_core.methods.settings import Settings
+from prodsim_core.progress import Progress, silent
+
+DIMENSIONS = (50, 100, 300)
+FEWEST_DIMENSIONS, MOST_DIMENSIONS = 2, 1_000
+VARIANTS = [name for name, entry in METHODS.items() if entry.family == "word2vec"]
+
+
+class Experiment:
+    def __init__(self, build: Build, cache_folder: Path, read_only: bool) -> None:
+        self._build = build
+        self._cache_folder = cache_folder
+        self._read_only = read_only
+        self._rows = lru_cache(maxsize=32)(self._measure)
+
+    @cached_property
+    def _folder(self) -> Path:
+        """By titles and settings, not by build: tuning makes a new build and changes neither."""
+        settings = self._build.manifest.settings
+        digest = hashlib.sha256(json.dumps([settings.get("seed"), settings.get("word2vec")]).encode())
+        digest.update(self._build.column("title").str.cat(sep="\n").encode())
+        return self._cache_folder / digest.hexdigest()[:16]
+
+    @property
+    def dimensions(self) -> list[int]:
+        """Those that have been trained."""
+        if not self._cache_folder.exists():
+            return []
+        return sorted(int(path.name) for path in self._folder.glob("[0-9]*"))
+
+    def train(self, dimensions: Sequence[int] = DIMENSIONS, progress: Progress = silent) -> None:
+        if not all(FEWEST_DIMENSIONS <= dimension <= MOST_DIMENSIONS for dimension in dimensions):
+            raise ProdsimError(f"Dimensions must be between {FEWEST_DIMENSIONS} and {MOST_DIMENSIONS:,}.")
+        for dimension in sorted(set(dimensions) - set(self.dimensions)):
+            require_writable(self._read_only)
+            self._train(dimension, progress)
+
+    @property
+    def job(self) -> Job:
+        return Job(self._cache_folder / "job.json")
+
+    def start(self, dimensions: Sequence[int]) -> None:
+        """Train in a worker process."""
+        require_writable(self._read_only)
+        folders = {"build_folder": str(self._build.folder), "cache_folder": str(self._cache_folder)}
+        self.job.start(f"{__name__}:_train", dimensions=list(dimensions), **folders)
+
+    def _train(self, dimension: int, progress: Progress) -> None:
+        built = self._build.manifest.settings
+        word2vec = {**built.get("word2vec", {}), "dimension": dimension}
+        training = Training(
+            pd.DataFrame({"title": self._build.column("title")}),
+            self._build.held_out,
+            Settings.model_validate({"seed": built.get("seed", 0), "word2vec": word2vec}),
+            lambda stage, done: progress(f"{stage} in {dimension} dimensions", done),
+        )
+        self._folder.mkdir(parents=True, exist_ok=True)
+        with TemporaryDirectory(dir=self._folder) as scratch:
+            draft = Path(scratch) / "models"
+            for name in VARIANTS:
+                (draft / name).mkdir(parents=True)
+                method_entry(name).load_class().fit(training)[0].save(draft / name)
+            if dimension not in self.dimensions:  # Another process may have been quicker.
+                draft.rename(self._folder / str(dimension))
+
+    def table(self, evaluation: Evaluation, dimensions: Sequence[int] = ()) -> pd.DataFrame:
+        """`method, dimension, accuracy, low, high, coverage` on the triplets that the leaderboard counts."""
+        wanted = sorted(set(dimensions)) or self.dimensions
+        rows = [row for dimension in wanted for row in self._rows(evaluation, dimension)]
+        table = pd.DataFrame(rows, columns=["method", "dimension", "accuracy", "low", "high", "coverage"])
+        return table.sort_values(["method", "dimension"], ignore_index=True)
+
+    def _measure(self, evaluation: Evaluation, dimension: int) -> list[dict[str, object]]:
+        triplets = evaluation.triplets.take(evaluation.chosen)
+        titles = replace(triplets, rows=np.full(len(triplets.rows), -1))
+        marks = {}
+        for name in VARIANTS:
+            with reading(folder := self._folder / str(dimension) / name):
+                method = method_entry(name).load_class().load(folder)
+            marks[name] = mark(triplets, score_triplets(self._build, method, titles))
+        board = leaderboard(marks, triplets.key_codes[:, 0])
+        return [{"dimension": dimension, **vars(standing)} for standing in board.standings]
+
+
+def _train(build_folder: str, cache_folder: str, dimensions: list[int], progress: Progress) -> None:
+    Experiment(Build(Path(build_folder)), Path(cache_folder), read_only=False).train(dimensions, progress)

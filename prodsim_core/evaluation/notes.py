@@ -1,0 +1,66 @@
+"""What a reader must know to trust a leaderboard."""
+
+from prodsim_core.builds.build import Build
+from prodsim_core.evaluation.evaluation import Evaluation
+from prodsim_core.evaluation.leaderboard import Leaderboard
+from prodsim_core.methods.registry import method_entry
+
+_UNDECIDED = {"equal": "equally close", "neither": "neither", "bad": "bad listing", "conflict": "in conflict"}
+
+
+def basis(evaluation: Evaluation) -> str:
+    """As in "1,200 representative triplets labelled by the team"."""
+    count = evaluation.board.cases
+    stream = "" if evaluation.stream in ("file", "derived", None) else f"{evaluation.stream} "
+    name = evaluation.triplets.name
+    if evaluation.stream == "imported":
+        name = name.replace("labelled by the team", "in the label store")
+    return f"{count:,} {stream}triplet{'' if count == 1 else 's'} {name}"
+
+
+def learnt_categories(build: Build, methods: list[str]) -> list[str]:
+    def learnt(name: str) -> bool:
+        report = build.manifest.methods[name].training
+        return any(column.startswith("category") for column in report.learnt_from)
+
+    return list(filter(learnt, methods))
+
+
+def caveats(build: Build, evaluation: Evaluation) -> list[str]:
+    triplets = evaluation.triplets
+    notes = []
+    if triplets.origin == "derived":
+        notes.append(
+            "Nobody labelled these: the closer product is simply the one in the anchor's category, so some are "
+            "noise. They use held-out products, read from the title alone."
+        )
+    if triplets.origin != "labels" and (favoured := learnt_categories(build, evaluation.methods)):
+        effect = "which helps here" if triplets.origin == "derived" else "which the others did not"
+        notes.append(f"{listed(favoured)} learnt from the catalog's categories, {effect}.")
+    if evaluation.stream in ("imported", "composed") and "representative" not in evaluation.streams:
+        notes.append(f"There are no representative labels yet, so these are the {evaluation.stream} ones.")
+    if apart := len(triplets) - evaluation.board.cases:
+        notes.append(f"Kept apart, in other streams: {apart:,}.")
+    if triplets.undecided:
+        counts = ", ".join(
+            f"{count:,} {_UNDECIDED[verdict]}" for verdict, count in triplets.undecided.items()
+        )
+        notes.append(f"Not counted, as they chose neither side: {counts}.")
+    return notes + tuning_caveats(evaluation.board)
+
+
+def tuning_caveats(board: Leaderboard) -> list[str]:
+    partial = [
+        f"{listed([standing.method])} is scored, and compared, only on the {standing.cases:,} cases "
+        "none of whose products it was tuned on."
+        for standing in board.standings
+        if standing.cases < board.cases
+    ]
+    if board.unranked and board.cases:
+        partial.append(f"{listed(board.unranked)} has no figure: it was tuned on a product of every case.")
+    return partial
+
+
+def listed(methods: list[str]) -> str:
+    *others, last = (method_entry(name).label for name in methods)
+    return f"{', '.join(others)} and {last}" if others else last

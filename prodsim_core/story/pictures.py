@@ -1,0 +1,42 @@
+"""Maps as the tour and the report keep them."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+
+from prodsim_core.builds.build import Build
+from prodsim_core.errors import CannotRepresent
+from prodsim_core.maps.colouring import colour_by
+from prodsim_core.maps.figure import figure_data
+from prodsim_core.maps.maps import Maps
+from prodsim_core.maps.product_map import ProductMap, side_by_side
+from prodsim_core.progress import Progress
+from prodsim_core.story.scenes import Picture
+
+
+@dataclass(frozen=True)
+class MapView:
+    maps: Sequence[ProductMap]
+    colour: str = "category"
+
+    def picture(self, build: Build) -> Picture:
+        shades = colour_by(build, self.maps[0].sample, self.colour)
+        return Picture(
+            methods=[shown.spec.method for shown in self.maps],
+            figure=figure_data(self.maps, shades, build.manifest.catalog.currency),
+            captions=[shown.caption for shown in self.maps],
+        )
+
+
+def default_pictures(maps: Maps, progress: Progress) -> list[Picture]:
+    """The pairs that the Map page offers first, so that both share one computation."""
+    pictures = []
+    for done, pair in enumerate(maps.pairs):
+        progress("Drawing the maps", done / len(maps.pairs))
+        drawn = []
+        for spec in side_by_side(pair, "tsne", maps.default_categories):
+            with suppress(CannotRepresent):
+                drawn.append(maps.get(spec))
+        if drawn:
+            pictures.append(MapView(drawn).picture(maps.build))
+    return pictures

@@ -1,0 +1,39 @@
+"""The story as one HTML file that needs nothing else."""
+
+from collections.abc import Sequence
+from importlib.metadata import version
+
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+
+from prodsim_core.builds.build import Build
+from prodsim_core.methods.registry import METHODS
+from prodsim_core.resources import ASSETS
+from prodsim_core.story.scenes import Story
+from prodsim_core.story.views import SavedView
+
+_STYLES = ("styles/base.css", "styles/leaderboard.css", "styles/showdown.css", "report/report.css")
+
+
+def render_report(build: Build, story: Story, views: Sequence[SavedView]) -> str:
+    from plotly.offline import get_plotlyjs
+
+    templates = Environment(
+        loader=FileSystemLoader([ASSETS / "report", ASSETS / "templates"]),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    templates.filters["thousands"] = "{:,}".format
+    pictures = [*story.pictures, *(view.picture for view in views if view.picture)]
+    return templates.get_template("report.html").render(
+        story=story,
+        views=views,
+        methods=METHODS,
+        manifest=build.manifest,
+        held_out=int(build.held_out.sum()),
+        version=version("prodsim"),
+        styles="\n".join((ASSETS / name).read_text(encoding="utf-8") for name in _STYLES),
+        plotly=get_plotlyjs() if pictures else "",
+        script=(ASSETS / "report" / "report.js").read_text(encoding="utf-8"),
+    )

@@ -1,0 +1,101 @@
+"""What the tour and the report show, as plain data: showing it computes nothing."""
+
+from collections.abc import Mapping
+from datetime import datetime
+from typing import Any, Self
+
+from pydantic import BaseModel
+
+from prodsim_core.builds.comparison import Comparison
+from prodsim_core.builds.manifest import CatalogRecord
+from prodsim_core.catalog.schema import CATEGORY_SEPARATOR
+from prodsim_core.evaluation.leaderboard import Leaderboard
+from prodsim_core.money import money
+
+FITS_A_SLIDE = 5
+
+
+class Item(BaseModel):
+    title: str
+    facts: str = ""
+    right: bool | None = None
+    """None where nothing says whether it is a good neighbour."""
+
+    @classmethod
+    def of(cls, product: Mapping[Any, Any], currency: str) -> Self:
+        facts = money(product["price"], currency), product["brand"], short_category(product["category"])
+        return cls(title=product["title"], facts=" · ".join(filter(None, facts)))
+
+
+class Column(BaseModel):
+    method: str
+    hits: list[Item]
+    reason: str = ""
+    """Why there are none."""
+
+
+class Showdown(BaseModel):
+    """One query, and what each of some methods finds for it."""
+
+    query: Item
+    columns: list[Column]
+
+    @classmethod
+    def of(cls, comparison: Comparison, currency: str) -> Self:
+        columns = [
+            Column(
+                method=name,
+                hits=[Item.of(hit, currency) for hit in ranking.hits.head(FITS_A_SLIDE).to_dict("records")],
+                reason=ranking.reason,
+            )
+            for name, ranking in comparison.rankings.items()
+        ]
+        return cls(query=Item.of(comparison.query.product.to_dict(), currency), columns=columns)
+
+
+class Cases(BaseModel):
+    """In each showdown the method comes first, then its rival."""
+
+    method: str
+    win: Showdown | None
+    loss: Showdown | None
+
+
+class Picture(BaseModel):
+    methods: list[str]
+    figure: dict[str, Any]
+    """Plotly's `data` and `layout`, with the catalog's text escaped."""
+    captions: list[str]
+
+
+class Question(BaseModel):
+    anchor: str
+    candidates: list[str]
+
+
+class Verdict(BaseModel):
+    sentence: str
+    basis: str
+    derived: bool
+    caveats: list[str]
+    board: Leaderboard
+
+
+class Story(BaseModel):
+    prepared: datetime
+    build: str
+    catalog: CatalogRecord
+    methods: list[str]
+    labels_revision: str
+    question: Question | None
+    side_by_side: Showdown | None
+    judged_by: str
+    """What makes a neighbour right in the showdowns."""
+    cases: list[Cases]
+    pictures: list[Picture]
+    verdict: Verdict | None
+    """None without labels and without categories."""
+
+
+def short_category(path: str) -> str:
+    return " › ".join(path.split(CATEGORY_SEPARATOR)[-2:])

@@ -1,0 +1,49 @@
+"""The tour's order."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from prodsim_core.methods.registry import METHODS
+from prodsim_core.story.scenes import Cases, Picture, Showdown, Story
+from prodsim_core.story.views import SavedView
+
+_MAP_LEAD = "Each dot is a product. A good method gathers each colour in one place."
+
+
+@dataclass(frozen=True)
+class Slide:
+    kind: Literal["question", "showdown", "cases", "picture", "link", "verdict"]
+    heading: str
+    lead: str = ""
+    footnote: str = ""
+    showdown: Showdown | None = None
+    cases: Cases | None = None
+    picture: Picture | None = None
+    view: SavedView | None = None
+
+
+def slides_of(story: Story, views: Sequence[SavedView]) -> list[Slide]:
+    catalog = story.catalog
+    products = f"{catalog.products:,} {'generated ' if catalog.generated else ''}products"
+    methods = f"{len(story.methods)} {'way' if len(story.methods) == 1 else 'ways'} of comparing them"
+    slides = [Slide("question", "Which products are alike?", f"{catalog.name}: {products}, and {methods}.")]
+    if story.side_by_side:
+        lead = "Each method has its own idea of the nearest products."
+        slides.append(Slide("showdown", "One query, side by side", lead, story.judged_by, story.side_by_side))
+    for cases in story.cases:
+        entry = METHODS[cases.method]
+        slides.append(Slide("cases", entry.label, entry.summary, story.judged_by, cases=cases))
+    slides += [
+        Slide("picture", "The catalog as a map", _MAP_LEAD, picture=picture) for picture in story.pictures
+    ]
+    slides += map(_saved_slide, views)
+    lead = "How often each method picks the closer of two products."
+    return [*slides, Slide("verdict", "The verdict", lead if story.verdict else "")]
+
+
+def _saved_slide(view: SavedView) -> Slide:
+    heading = view.heading or "An example"
+    if view.picture:
+        return Slide("picture", heading, picture=view.picture, view=view)
+    return Slide("showdown" if view.showdown else "link", heading, showdown=view.showdown, view=view)

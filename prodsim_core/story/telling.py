@@ -1,0 +1,70 @@
+"""Putting a build's story together."""
+
+from contextlib import suppress
+from datetime import UTC, datetime
+
+import numpy as np
+
+from prodsim_core.evaluation import notes
+from prodsim_core.evaluation.evaluation import Evaluation, headline_stream
+from prodsim_core.evaluation.evaluator import Evaluator
+from prodsim_core.evaluation.triplets import NothingToScore
+from prodsim_core.progress import Progress
+from prodsim_core.story.cases import CaseFinder
+from prodsim_core.story.scenes import Picture, Question, Story, Verdict
+from prodsim_core.story.trials import run_trials
+
+_LABELS_FOR_A_VERDICT = 50
+_READABLE_LENGTH = 20, 60
+
+
+def tell_story(evaluator: Evaluator, pictures: list[Picture], progress: Progress) -> Story:
+    build = evaluator.build
+    revision = evaluator.labels.revision()
+    evaluation = _evaluation(evaluator, progress)
+    trials = run_trials(build, progress)
+    finder = CaseFinder(trials)
+    return Story(
+        prepared=datetime.now(UTC),
+        build=build.name,
+        catalog=build.manifest.catalog,
+        methods=build.methods,
+        labels_revision=revision,
+        question=_question(evaluation) if evaluation else None,
+        side_by_side=finder.side_by_side(evaluation.methods if evaluation else build.methods),
+        judged_by=trials.judged_by,
+        cases=finder.cases(),
+        pictures=pictures,
+        verdict=_verdict(evaluator, evaluation) if evaluation else None,
+    )
+
+
+def _evaluation(evaluator: Evaluator, progress: Progress) -> Evaluation | None:
+    """A few trial labels should not displace thousands of derived triplets."""
+    labelled = evaluator.labelled()
+    usable = int((labelled.stream == headline_stream(labelled)).sum())
+    if usable < _LABELS_FOR_A_VERDICT:
+        with suppress(NothingToScore):
+            return evaluator.score(evaluator.derived, progress=progress)
+    return evaluator.score(labelled, progress=progress) if usable else None
+
+
+def _verdict(evaluator: Evaluator, evaluation: Evaluation) -> Verdict:
+    return Verdict(
+        sentence=evaluation.verdict,
+        basis=notes.basis(evaluation),
+        derived=evaluation.triplets.origin == "derived",
+        caveats=notes.caveats(evaluator.build, evaluation),
+        board=evaluation.board,
+    )
+
+
+def _question(evaluation: Evaluation) -> Question:
+    """One that the room will get right although its titles share no word: the methods get it by a wide margin."""
+    triplets = evaluation.triplets
+    lengths = np.array(list(map(len, triplets.titles)))[triplets.members]
+    readable = ((lengths >= _READABLE_LENGTH[0]) & (lengths <= _READABLE_LENGTH[1])).all(axis=1)
+    margins = np.mean([np.nan_to_num(own[:, 0] - own[:, 1]) for own in evaluation.scores.values()], axis=0)
+    best = np.lexsort((margins, readable, ~triplets.shares_words, evaluation.chosen))[-1]
+    anchor, positive, negative = (triplets.titles[member] for member in triplets.members[best])
+    return Question(anchor=anchor, candidates=[negative, positive])

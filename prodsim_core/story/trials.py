@@ -1,0 +1,136 @@
+"""Queries whose right answers are known without labels, and what each method finds for them."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from prodsim_core.builds.build import Build
+from prodsim_core.catalog.schema import CATEGORY_SEPARATOR, from_titles
+from prodsim_core.evaluation.derived import held_out_products
+from prodsim_core.progress import Progress
+from prodsim_core.search.searcher import UNLISTED
+from prodsim_core.story.scenes import Column, Item, Showdown, short_category
+
+SHOWN = 3
+_QUERIES = 200
+_FEWEST_QUERIES = 10
+_RETRIEVED = 12
+_READABLE_LENGTH = 25, 65
+
+
+@dataclass(frozen=True)
+class Trials:
+    build: Build
+    judged_by: str
+    queries: list[Item]
+    found: dict[str, np.ndarray]
+    """Method -> queries × `SHOWN` catalog rows, -1 where it found nothing."""
+    closeness: dict[str, np.ndarray]
+    """The same shape: 1 for a right neighbour, and less the further off it is."""
+    quality: dict[str, np.ndarray]
+    """Method -> one figure a query, from 0 to 1."""
+
+    def showdown(self, query: int, methods: list[str]) -> Showdown:
+        return Showdown(query=self.queries[query], columns=[self._column(query, name) for name in methods])
+
+    def _column(self, query: int, method: str) -> Column:
+        facets, titles = self.build.facets, self.build.column("title")
+        hits = [
+            Item(
+                title=titles.iloc[row],
+                facts=short_category(facets.categories[facets.category[row]]),
+                right=closeness == 1,
+            )
+            for row, closeness in zip(self.found[method][query], self.closeness[method][query], strict=True)
+            if row >= 0
+        ]
+        reason = "" if hits else f"No answer: {self.build.method(method).cannot_represent}."
+        return Column(method=method, hits=hits, reason=reason)
+
+
+def run_trials(build: Build, progress: Progress) -> Trials:
+    trials = _by_category(build, progress)
+    return trials or _by_misspelling(build, progress)
+
+
+def _by_category(build: Build, progress: Progress) -> Trials | None:
+    pool, facets = held_out_products(build), build.facets
+    sizes = np.bincount(facets.category)[facets.category[pool.rows]]
+    chosen = [place for place in _readable_first(pool.titles) if sizes[place] > SHOWN][:_QUERIES]
+    if len(chosen) < _FEWEST_QUERIES or len(set(pool.categories)) < 2:
+        return None
+    titles = [pool.titles[place] for place in chosen]
+    found = _search(build, titles, pool.rows[chosen], progress)
+    paths = [path.split(CATEGORY_SEPARATOR) for path in facets.categories]
+
+    def shared_levels(place: int, row: int) -> float:
+        own, other = paths[facets.category[pool.rows[place]]], paths[facets.category[row]]
+        shared = sum(own[:depth] == other[:depth] for depth in range(1, len(own) + 1))
+        return shared / len(own) if row >= 0 else 0.0
+
+    closeness = {
+        name: np.array(
+            [[shared_levels(place, row) for row in rows] for place, rows in zip(chosen, lists, strict=True)]
+        )
+        for name, lists in found.items()
+    }
+    return Trials(
+        build,
+        "✓ means in the query's category. Each query is a held-out product, read from its title alone.",
+        [Item(title=pool.titles[place], facts=short_category(pool.categories[place])) for place in chosen],
+        found,
+        closeness,
+        {name: (own**2).mean(axis=1) for name, own in closeness.items()},
+    )
+
+
+def _by_misspelling(build: Build, progress: Progress) -> Trials:
+    sample = np.random.default_rng(0).choice(len(build), min(len(build), 5 * _QUERIES), replace=False)
+    rows = sample[_readable_first(build.column("title").take(sample).tolist())[:_QUERIES]]
+    titles = build.column("title").take(rows).tolist()
+    typed = list(map(_misspelt, titles))
+    found = _search(build, typed, np.full(len(rows), UNLISTED), progress)
+    groups = build.facets.title_group
+    closeness = {
+        name: 1.0 * ((groups[own] == groups[rows, None]) & (own >= 0)) for name, own in found.items()
+    }
+    return Trials(
+        build,
+        "Each query is a listed title with a typo added; ✓ marks the product that was meant.",
+        [Item(title=title, facts="with a typo") for title in typed],
+        found,
+        closeness,
+        {name: own @ (1 / np.arange(1, SHOWN + 1)) for name, own in closeness.items()},
+    )
+
+
+def _readable_first(titles: list[str]) -> list[int]:
+    shortest, longest = _READABLE_LENGTH
+    shuffled = np.random.default_rng(0).permutation(len(titles)).tolist()
+    return sorted(
+        shuffled, key=lambda place: max(shortest - len(titles[place]), len(titles[place]) - longest, 0)
+    )
+
+
+def _misspelt(title: str) -> str:
+    word = max(title.split() or [title], key=lambda word: sum(map(str.isalpha, word)))
+    middle = len(word) // 2
+    return title.replace(word, word[:middle] + word[middle + 1 :], 1) if len(word) > 3 else title
+
+
+def _search(
+    build: Build, titles: list[str], own_rows: np.ndarray, progress: Progress
+) -> dict[str, np.ndarray]:
+    """The nearest distinct titles, without the query's own relistings."""
+    groups = build.facets.title_group
+    found = {}
+    for done, name in enumerate(build.methods):
+        progress("Looking for wins and losses", done / len(build.methods))
+        neighbours = build.matches(name, _RETRIEVED, from_titles(titles))
+        found[name] = np.full((len(titles), SHOWN), -1)
+        for query, own_row in enumerate(own_rows):
+            rows = neighbours.rows[neighbours.query_rows == query]
+            rows = rows[np.sort(np.unique(groups[rows], return_index=True)[1])]
+            kept = (rows if own_row == UNLISTED else rows[groups[rows] != groups[own_row]])[:SHOWN]
+            found[name][query, : len(kept)] = kept
+    return found

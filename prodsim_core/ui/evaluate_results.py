@@ -1,0 +1,155 @@
+"""The verdict, the leaderboard, its breakdowns and the mistakes."""
+
+import pandas as pd
+import streamlit as st
+
+from prodsim_core.evaluation import notes
+from prodsim_core.evaluation.evaluation import Evaluation
+from prodsim_core.evaluation.retrieval import Retrieval
+from prodsim_core.labels.triplets import STREAMS
+from prodsim_core.methods.registry import METHODS
+from prodsim_core.ui import url
+from prodsim_core.ui.downloads import download_table
+from prodsim_core.ui.html import show_html
+from prodsim_core.ui.results import method_label
+from prodsim_core.ui.visit import Visit
+
+_MISTAKES_A_PAGE = 20
+_MOST_CATEGORIES = 60
+
+
+def show_verdict(evaluation: Evaluation) -> None:
+    derived = evaluation.triplets.origin == "derived"
+    basis = (
+        f"Measured on {notes.basis(evaluation)}. "
+        "A triplet asks which of two products is closer to a third, the anchor."
+    )
+    show_html(
+        "evaluate", "verdict", part="verdict", sentence=evaluation.verdict, basis=basis, derived=derived
+    )
+
+
+def show_leaderboard(visit: Visit, evaluation: Evaluation) -> None:
+    show_html(
+        "leaderboard",
+        "leaderboard",
+        lambda action, method: _open_mistakes(method),
+        board=evaluation.board,
+        methods=METHODS,
+        caveats=notes.caveats(visit.workspace.current, evaluation),
+        style="page",
+        guessing=True,
+    )
+    with st.container(horizontal=True):
+        download_table(lambda: evaluation.board.table, "leaderboard", label="Leaderboard")
+        download_table(lambda: evaluation.score_table, "scores", label="Each triplet's scores")
+
+
+def show_retrieval(retrieval: Retrieval) -> None:
+    basis = " ".join(
+        ["A method is right when a product's nearest neighbour is the same product.", *retrieval.notes]
+    )
+    show_html("evaluate", "verdict", part="verdict", sentence=retrieval.verdict, basis=basis, derived=False)
+    board, caveats = retrieval.board, notes.tuning_caveats(retrieval.board)
+    show_html(
+        "leaderboard", "top-1", board=board, methods=METHODS, caveats=caveats, style="plain", guessing=False
+    )
+    show_html(
+        "evaluate", "measures", part="measures", rows=retrieval.measures.values.tolist(), methods=METHODS
+    )
+    download_table(retrieval.measures, "same-product")
+
+
+def show_kinds(visit: Visit, evaluation: Evaluation) -> None:
+    table = evaluation.by_kind
+    names = table["words"]
+    if len(evaluation.streams) > 1:
+        names = table["stream"].str.capitalize() + ", " + names.str.lower()
+    legend = [
+        "When the three titles share no word, spelling cannot help: a method has to know what the products are.",
+        *(f"{stream.capitalize()}: {STREAMS[stream]}" for stream in evaluation.streams if stream in STREAMS),
+    ]
+    _show_breakdown(evaluation, table.assign(name=names), "Kind", legend)
+    download_table(table, "by-kind")
+
+
+def show_categories(visit: Visit, evaluation: Evaluation) -> None:
+    table = evaluation.by_category
+    legend = ["By the anchor's category. Click a figure to see the mistakes behind it."]
+    if len(table) > _MOST_CATEGORIES:
+        legend.append(f"The {_MOST_CATEGORIES} largest of {len(table):,}; the download has all.")
+    _show_breakdown(
+        evaluation, table.assign(name=table["category"]).head(_MOST_CATEGORIES), "Category", legend
+    )
+    download_table(table, "by-category")
+
+
+def _show_breakdown(evaluation: Evaluation, table: pd.DataFrame, heading: str, legend: list[str]) -> None:
+    def clicked(action: str, value: str) -> None:
+        method, _, category = value.partition(" ")
+        _open_mistakes(method, category)
+
+    rows = table.assign(best=table[evaluation.methods].max(axis=1)).to_dict("records")
+    show_html(
+        "evaluate",
+        heading,
+        clicked,
+        part="breakdown",
+        heading=heading,
+        rows=rows,
+        shown=evaluation.methods,
+        methods=METHODS,
+        legend=legend,
+    )
+
+
+def _open_mistakes(method: str, category: str | None = None) -> None:
+    url.change({"view": "mistakes", "m": method, "in": category, "from": None})
+
+
+def show_mistakes(visit: Visit, evaluation: Evaluation) -> None:
+    methods, categories = evaluation.methods, evaluation.by_category["category"].tolist()
+    with st.container(horizontal=True, vertical_alignment="center"):
+        method = st.selectbox(
+            "Method",
+            methods,
+            format_func=method_label,
+            label_visibility="collapsed",
+            width=220,
+            **url.choice("m", methods),
+        )
+        category = st.selectbox(
+            "Category",
+            categories,
+            index=None,
+            placeholder="All categories",
+            label_visibility="collapsed",
+            width=280,
+            **url.choice("in", categories, None),
+        )
+        mistakes = evaluation.mistakes(method, category)
+        download_table(mistakes.rename_axis("triplet").reset_index(), "mistakes")
+    start = url.value(url.number("from", 0, high=max(len(mistakes) - 1, 0)))
+
+    def clicked(action: str, value: str) -> None:
+        if action == "page":
+            url.change({"from": value})
+        elif value.isdecimal() and int(value) in mistakes.index:
+            anchor = mistakes.loc[int(value)]
+            query = {"id": anchor["anchor_id"]} if anchor["anchor_id"] else {"q": anchor["anchor"]}
+            st.switch_page(
+                "pages/compare.py", query_params=query | {"m": list(dict.fromkeys([method, *methods]))[:2]}
+            )
+
+    show_html(
+        "evaluate",
+        "mistakes",
+        clicked,
+        part="mistakes",
+        rows=mistakes.iloc[start : start + _MISTAKES_A_PAGE].to_dict("index"),
+        start=start,
+        step=_MISTAKES_A_PAGE,
+        total=len(mistakes),
+        others=len(methods) - 1,
+        label=method_label(method),
+    )

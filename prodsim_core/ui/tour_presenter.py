@@ -1,0 +1,82 @@
+"""Preparing the tour, and the presenter's controls."""
+
+import streamlit as st
+
+from prodsim_core.story.scenes import Story
+from prodsim_core.story.slides import Slide
+from prodsim_core.story.views import LONGEST_HEADING, SavedView
+from prodsim_core.ui.evaluate_jobs import is_at_work
+from prodsim_core.ui.job_progress import follow
+from prodsim_core.ui.shell import friendly_errors
+from prodsim_core.ui.tour_report import report_button
+from prodsim_core.ui.visit import Visit, writer
+from prodsim_core.workspace import presenting
+
+
+def story_when_ready(visit: Visit) -> Story:
+    """The first visit prepares it; the page stops until then."""
+    workspace = visit.workspace
+    if story := presenting.prepared_tour(workspace):
+        return story
+    st.title("Preparing the tour", anchor=False)
+    st.caption("This happens once for each build. After it, nothing is computed while your audience waits.")
+    if workspace.read_only:
+        bar = st.progress(0.0)
+
+        def show(stage: str, done: float) -> None:
+            bar.progress(done, stage)
+
+        presenting.prepare_tour(workspace, show)
+        st.rerun()
+    follow(presenting.tour_job(workspace), lambda: presenting.start_preparing_tour(workspace))
+    st.stop()
+
+
+def show_tools(visit: Visit, story: Story, slide: Slide) -> None:
+    with st.container(horizontal=True, vertical_alignment="center", key="tour-tools"):
+        if slide.view:
+            _saved_view_tools(visit, slide.view)
+        elif slide.kind == "question":
+            _offer_refresh(visit, story)
+        elif slide.kind == "verdict":
+            report_button(visit)
+            st.page_link("pages/vote.py", label="Let the room vote", icon=":material/how_to_vote:")
+            st.page_link("pages/evaluate.py", label="See the evidence", icon=":material/leaderboard:")
+
+
+def _offer_refresh(visit: Visit, story: Story) -> None:
+    workspace = visit.workspace
+    if not visit.may_write("lead") or presenting.is_up_to_date(workspace, story):
+        return
+    if not is_at_work(presenting.tour_job(workspace)):
+        st.button("Update the verdict", icon=":material/refresh:", on_click=_refresh)
+        st.caption("The labels have changed since this tour was prepared.")
+
+
+@friendly_errors()
+def _refresh() -> None:
+    presenting.start_preparing_tour(writer("lead").workspace)
+
+
+def _saved_view_tools(visit: Visit, view: SavedView) -> None:
+    st.page_link(
+        f"pages/{view.page}.py",
+        label="Open it live",
+        icon=":material/open_in_new:",
+        query_params=view.parameters,
+    )
+    if not visit.may_write("lead"):
+        return
+    key = f"heading-{view.key}"
+
+    @friendly_errors()
+    def rename() -> None:
+        presenting.saved_views(writer("lead").workspace).rename(view, st.session_state[key])
+
+    @friendly_errors()
+    def remove() -> None:
+        presenting.saved_views(writer("lead").workspace).remove(view)
+
+    with st.popover("Edit", icon=":material/edit:", type="tertiary"):
+        st.text_input("Heading", view.heading, max_chars=LONGEST_HEADING, key=key, on_change=rename)
+        st.button("Remove from the tour", icon=":material/delete:", on_click=remove)

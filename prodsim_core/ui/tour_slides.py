@@ -1,0 +1,60 @@
+"""One slide at a time, sized to fill the window without scrolling."""
+
+import streamlit as st
+
+from prodsim_core.methods.registry import METHODS
+from prodsim_core.resources import ASSETS
+from prodsim_core.story.scenes import Picture, Story
+from prodsim_core.story.slides import Slide, slides_of
+from prodsim_core.ui import url
+from prodsim_core.ui.html import show_html
+from prodsim_core.ui.visit import Visit
+from prodsim_core.workspace.presenting import saved_views
+
+_LARGER = 1.35
+
+
+def project() -> None:
+    st.html(ASSETS / "styles" / "projector.css")
+
+
+def show_tour(visit: Visit, story: Story) -> Slide:
+    project()
+    slides = slides_of(story, saved_views(visit.workspace).all())
+    number = min(url.value(url.number("slide", 1, low=1)), len(slides))
+    slide = slides[number - 1]
+
+    def move(action: str, value: str) -> None:
+        url.change({"slide": value})
+
+    show_html("tour", "heading", move, part="heading", slide=slide, slides=slides, number=number)
+    if slide.showdown or slide.cases:
+        shown = {"showdown": slide.showdown, "cases": slide.cases, "footnote": slide.footnote}
+        show_html("showdown", "showdown", methods=METHODS, style="projected", names=None, **shown)
+    elif slide.picture:
+        st.plotly_chart(_enlarged(slide.picture), key=f"tour-map-{number}", height="stretch", config=_QUIET)
+        show_html("tour", "captions", part="captions", captions=slide.picture.captions)
+    elif slide.kind == "verdict" and story.verdict:
+        show_html("tour", "verdict", part="verdict", verdict=story.verdict)
+        board = {"board": story.verdict.board, "caveats": story.verdict.caveats}
+        show_html("leaderboard", "leaderboard", methods=METHODS, style="projected", guessing=True, **board)
+    else:
+        show_html("tour", "body", part=slide.kind, question=story.question, verdict=None)
+    return slide
+
+
+_QUIET = {"displayModeBar": False, "responsive": True}
+
+
+def _enlarged(picture: Picture) -> dict[str, object]:
+    layout = picture.figure["layout"]
+    labels = [
+        label | {"font": label["font"] | {"size": round(label["font"]["size"] * _LARGER)}}
+        for label in layout["annotations"]
+    ]
+    larger = {
+        "annotations": labels,
+        "legend": layout["legend"] | {"font": {"size": 17}},
+        "hoverlabel": layout["hoverlabel"] | {"font": {"size": 17}},
+    }
+    return {"data": picture.figure["data"], "layout": layout | larger}
