@@ -15,7 +15,8 @@ Format = Literal["csv", "json", "jsonl", "xlsx", "parquet"]
 FORMATS: tuple[Format, ...] = get_args(Format)
 
 # Text that already opens with apostrophes gets one more, so that taking one off is always right.
-_FORMULA_START = r"'*(?:[\t\r]|\s*[=+\-@＝＋－＠])"
+# Spaces are spelt out because pandas leaves Arrow for Python at the sight of `\s`.
+_FORMULA_START = "'*(?:[\t\r]|[ \t\r\n\xa0\u3000]*[-=+@＝＋－＠])"
 _ROWS_PER_BATCH = 100_000
 _XLSX_ROWS = 1_048_575
 _XLSX_CELL = 32_767
@@ -76,8 +77,10 @@ def _write_csv(table: pd.DataFrame, file: IO[bytes]) -> None:
     file.write(",".join(_csv_fields(pd.Series(table.columns, dtype="str")).to_pylist()).encode() + b"\n")
     for start in range(0, len(table), _ROWS_PER_BATCH):
         fields = [_csv_fields(column) for _, column in table.iloc[start : start + _ROWS_PER_BATCH].items()]
-        lines = pc.binary_join_element_wise(*fields, pa.scalar(",", pa.large_string()))
-        file.write("\n".join(lines.to_pylist()).encode() + b"\n")
+        lines = pc.binary_join_element_wise(*fields, pa.scalar(",", pa.large_string())).cast(
+            pa.large_binary()
+        )
+        file.write(b"\n".join(lines.to_pylist()) + b"\n")
 
 
 def _with_short_decimals(table: pd.DataFrame) -> pd.DataFrame:

@@ -20,6 +20,7 @@ _ENTITY = re.compile(r"&(?:[a-zA-Z]{2,8}[0-9]{0,2}|#[0-9]{1,7}|#[xX][0-9a-fA-F]{
 _INVISIBLE = re.compile("\x1b\\[[0-9;]*m|[\x00-\x08\x0e-\x1f\x7f-\x9f\xad\u200b\ufeff]")
 _ODD_SPACE = "[\t\r\x0b\x0c\xa0\u1680\u2000-\u200a\u2028\u2029\u202f\u205f\u3000]|  | \n|\n |\n\n|^ | $"
 _NEEDS_WORK = "|".join([f"(?i:{_TAG.pattern[4:]})", _ENTITY.pattern, _INVISIBLE.pattern, _ODD_SPACE])
+_FIRST_LINK = r"""(?P<link>https?://[^\s"|]+?)(?:[,;]?\s|[,;]https?://|'[,\]]|["|]|$)"""
 _PLACEHOLDERS = ("No description yet",)
 _SLICE = 100_000
 
@@ -43,10 +44,8 @@ def paragraphs(cells: pd.Series) -> pd.Series:
 
 def first_link(cells: pd.Series) -> pd.Series:
     """The first web address in a cell that may list several; "" for anything else, such as a local path."""
-    first = cells.str.replace(
-        r"""(?s)^.*?(https?://[^\s"|]+?)(?:[,;]? .*|[,;]https?://.*|'[,\]].*|[\s"|].*)?$""", r"\1", regex=True
-    )
-    return first.where(first.str.match("https?://"), "")
+    links = pc.struct_field(pc.extract_regex(pa.array(cells), _FIRST_LINK), "link").fill_null("")
+    return pd.Series(pd.array(links, dtype="str"), index=cells.index)
 
 
 def _rewrite(cells: pd.Series, pattern: str, convert: Callable[[str], str]) -> pd.Series:

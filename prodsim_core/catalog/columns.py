@@ -1,6 +1,7 @@
 """Which of a file's columns holds the title, the price and so on."""
 
 import re
+import shlex
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import reduce
@@ -23,10 +24,14 @@ DECIMAL = "decimal"
 
 
 class ColumnChoiceNeeded(ProdsimError):
-    """Only the user can settle `role`, with one of `candidates`."""
+    """Only the user can settle `role`, with one of `candidates`. `cause` is the message without the option."""
 
-    def __init__(self, message: str, role: str, candidates: Sequence[str]) -> None:
-        super().__init__(message)
+    def __init__(self, cause: str, role: str, candidates: Sequence[str]) -> None:
+        options = [f"--column {shlex.quote(f'{role}={candidate}')}" for candidate in candidates]
+        super().__init__(
+            f"{cause} Choose with {' or '.join(options) if len(options) == 2 else f'--column {role}=HEADER'}"
+        )
+        self.cause = cause
         self.role = role
         self.candidates = list(candidates)
 
@@ -84,8 +89,7 @@ def choose_columns(cells: pd.DataFrame, layout: Layout, given: Mapping[str, str]
                 chosen[role] = _propose(role, cells[free])
     if not chosen["title"].headers:
         raise ColumnChoiceNeeded(
-            f"No column is named like a title. The columns are: {_listed(headers)}. "
-            "Name the one that holds it: --column title=HEADER",
+            f"No column with text in it is named like a title. The columns are: {_listed(headers)}.",
             role="title",
             candidates=headers,
         )
@@ -107,8 +111,7 @@ def _parse(role: str, text: str, headers: list[str]) -> Choice:
         if len(found) == len(names) or (found and "|" in separator):
             return Choice(found, joined="+" in separator and len(found) > 1)
     raise ColumnChoiceNeeded(
-        f"The file has no column '{text}' to read the {role} from. Its columns are: {_listed(headers)}. "
-        f"Name one with --column {role}=HEADER",
+        f"The file has no column '{text}' to read the {role} from. Its columns are: {_listed(headers)}.",
         role=role,
         candidates=headers,
     )
@@ -142,8 +145,7 @@ def _propose(role: str, cells: pd.DataFrame) -> Choice:
     ]
     if rivals:
         raise ColumnChoiceNeeded(
-            f"More than one column could be the {role}: {_listed([best[0], *rivals])}. "
-            f'Name the right one, such as: --column "{role}={best[0]}"',
+            f"More than one column could be the {role}: {_listed([best[0], *rivals])}.",
             role=role,
             candidates=[best[0], *rivals],
         )

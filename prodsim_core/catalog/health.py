@@ -38,7 +38,7 @@ def check_health(products: pd.DataFrame) -> list[Finding]:
         Finding(
             "Absurd price",
             f"Over {_ABSURD_FACTOR} times, or under 1/{_ABSURD_FACTOR} of, the usual price in the category: "
-            "often a slip of the decimal mark.",
+            "a slip of the decimal mark, a wrong category or a true rarity.",
             _absurd_prices(products),
         ),
         Finding(

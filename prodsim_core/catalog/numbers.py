@@ -11,7 +11,7 @@ import pandas as pd
 from prodsim_core.catalog.currencies import meanings
 
 _MISSING = frozenset({"", "nan", "na", "n/a", "#n/a", "null", "none", "-", "–", "—", "\\n"})
-_PLAIN = r"-?(?:\d+|\d*\.(?:\d{1,2}|\d{4,}))(?:[eE][+-]?\d+)?"
+_PLAIN = r"-?(?:[0-9]+|[0-9]*\.(?:[0-9]{1,2}|[0-9]{4,}))(?:[eE][+-]?[0-9]+)?"
 _AMOUNT = re.compile(
     r"(?P<minus>[-−–(])?\s*(?P<before>[^\d\-−–(]*?)\s*(?P<inner_minus>[-−–])?\s*"
     r"(?P<digits>\d(?:[\d.,]|[ '’](?=\d{3}))*(?<![.,])|(?<![^\W\d])[.,]\d+)(?P<exponent>[eE][+-]?\d+)?"
@@ -63,7 +63,7 @@ class WrittenNumbers:
         self._currency = np.full(len(distinct), "", dtype=object)
         self._blank = np.asarray(distinct.str.lower().isin(_MISSING))
 
-        plain = np.asarray(distinct.str.fullmatch(_PLAIN.replace(r"\d", "[0-9]")), dtype=bool)
+        plain = np.asarray(distinct.str.fullmatch(_PLAIN), dtype=bool)
         self._with_point[plain] = distinct[plain].astype("float64")
         whole = plain & ~np.asarray(distinct.str.contains(".", regex=False))
         self._with_comma[whole] = self._with_point[whole]

@@ -29,7 +29,10 @@ def read_other_columns(table: Table, cells: pd.DataFrame, price_decimal: str) ->
         filled = column[column != ""]
         if filled.empty:
             continue
-        if ROW_COUNTER.fullmatch(header_key(header) or "#x") and filled.str.fullmatch(r"\d+(?:\.0)?").all():
+        if (
+            ROW_COUNTER.fullmatch(header_key(header) or "#x")
+            and filled.str.fullmatch(r"[0-9]+(?:\.0)?").all()
+        ):
             others.notes.append(f"The column '{header}' only numbers the rows, and was left out.")
             continue
         others.columns[name] = column
@@ -59,7 +62,7 @@ def _as_numbers(header: str, column: pd.Series, filled: pd.Series) -> WrittenNum
     sample = filled.iloc[:: len(filled) // _SAMPLE + 1]
     if (
         len(WrittenNumbers(sample).unreadable) > len(sample) / 4
-        or filled.str.fullmatch(r"0\d+|\d{16,}").any()
+        or filled.str.fullmatch("0[0-9]+|[0-9]{16,}").any()
     ):
         return None
     written = WrittenNumbers(column)

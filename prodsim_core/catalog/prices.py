@@ -54,7 +54,7 @@ def _one_currency(table: Table, written: WrittenNumbers, headers: list[str]) -> 
             raise ProdsimError(
                 f"The column '{headers[0]}' mixes currencies: {first} in {table.places([found[first]])} "
                 f"and {second} in {table.places([found[second]])}. "
-                "Convert the prices to one currency, or go without them: --column price="
+                "Convert the prices to one currency, or choose no price column (--column price=)."
             )
     in_header = [
         mark for mark in re.findall(r"[^\s_()\[\]]+", headers[0])[1:] if meanings(mark) and mark != "VAT"
@@ -81,7 +81,7 @@ def _decimal_mark(table: Table, written: WrittenNumbers, headers: list[str], cur
             return other
     raise ColumnChoiceNeeded(
         f"The price '{example}' in {table.places(ambiguous.index[:1])} of '{headers[0]}' can be read in two ways, a "
-        "thousand times apart. Name the decimal mark: --column decimal=. or --column decimal=,",
+        "thousand times apart, depending on the decimal mark.",
         role="decimal",
         candidates=[".", ","],
     )

@@ -10,6 +10,7 @@ import pandas as pd
 from prodsim_core.catalog.formats.delimited import read_delimited
 from prodsim_core.catalog.formats.feed import read_feed
 from prodsim_core.catalog.formats.json_records import read_json
+from prodsim_core.catalog.formats.parquet import read_parquet
 from prodsim_core.catalog.formats.source import Source, is_workbook, open_source
 from prodsim_core.catalog.formats.table import Table
 from prodsim_core.catalog.headers import header_key
@@ -47,6 +48,8 @@ def read_table(path: Path, required: Sequence[str] = (), optional: Sequence[str]
 def load_table(path: Path, known: Collection[str], progress: Progress = silent) -> Table:
     """`known` holds the `header_key`s by which the header row is told from a title above it."""
     try:
+        if path.is_dir():
+            return _read_folder(path, progress)
         with open_source(path, progress) as source:
             return _read(source, known)
     except FileNotFoundError:
@@ -65,12 +68,19 @@ def load_table(path: Path, known: Collection[str], progress: Progress = silent) 
         ) from None
 
 
+def _read_folder(folder: Path, progress: Progress) -> Table:
+    parts = sorted(
+        path for path in folder.iterdir() if path.suffix.lower() == ".parquet" and path.name[0] != "."
+    )
+    if not parts:
+        raise ProdsimError(f"{folder} is a folder with no Parquet files in it. Name the file to read.")
+    return read_parquet(parts, folder.name, progress)
+
+
 def _read(source: Source, known: Collection[str]) -> Table:
     head = source.head(1000)
     if head.startswith(b"PAR1"):
-        from prodsim_core.catalog.formats.parquet import read_parquet
-
-        return read_parquet(source)
+        return read_parquet([source.stream], source.name, source.progress)
     if head.startswith(_OLD_EXCEL) or is_workbook(source):
         from prodsim_core.catalog.formats.workbook import read_workbook
 

@@ -153,9 +153,16 @@ def test_a_bad_file_gets_its_cause(read, name, content, cause):
 
 
 def test_a_missing_file_and_a_folder(tmp_path):
-    for path, cause in ((tmp_path / "none.csv", "no file"), (tmp_path, "Cannot read")):
+    for path, cause in ((tmp_path / "none.csv", "no file"), (tmp_path, "no Parquet files")):
         with pytest.raises(ProdsimError, match=cause):
             read_catalog(path)
+
+
+def test_a_folder_of_parquet_files_is_one_catalog(read, tmp_path):
+    (folder := tmp_path / "parts").mkdir()
+    for place in (1, 0):
+        pd.DataFrame([RECORDS[place]]).to_parquet(folder / f"part-{place}.parquet")
+    assert_frame_equal(read_catalog(folder).products, read(CLEAN).products)
 
 
 def test_read_table_finds_the_named_headers(saved):

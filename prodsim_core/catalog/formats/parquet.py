@@ -1,47 +1,52 @@
 """Parquet."""
 
+from collections.abc import Sequence
+from pathlib import Path
+from typing import IO
+
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from prodsim_core.catalog import limits
-from prodsim_core.catalog.formats.source import Source
 from prodsim_core.catalog.formats.table import Table, TableBuilder, cell_text, unique_headers
 from prodsim_core.errors import ProdsimError
+from prodsim_core.progress import Progress
 
 # Few rows at a time: one long value repeated takes no room in the file, and a lot once read.
 _BATCH_ROWS = 256
 
 
-def read_parquet(source: Source) -> Table:
+def read_parquet(parts: Sequence[IO[bytes] | Path], name: str, progress: Progress) -> Table:
+    """One table from one or several files, with the rows counted on through them."""
     try:
-        return _read(pq.ParquetFile(source.stream), source)
+        return _read(parts, name, progress)
     except pa.ArrowException as error:
-        raise ProdsimError(f"{source.name} is not valid Parquet: {error} Export it again.") from error
+        raise ProdsimError(f"{name} is not valid Parquet: {error} Export it again.") from error
 
 
-def _read(file: pq.ParquetFile, source: Source) -> Table:
-    total = file.metadata.num_rows
-    subject = f"The unpacked size of {source.name}"
-    limits.check_shape(total, file.metadata.num_columns)
-    stored = sum(file.metadata.row_group(group).total_byte_size for group in range(file.num_row_groups))
-    limits.check_bytes(subject, stored, limits.IN_MEMORY_BYTES)
+def _read(parts: Sequence[IO[bytes] | Path], name: str, progress: Progress) -> Table:
+    described = [pq.read_metadata(part) for part in parts]
+    total = sum(part.num_rows for part in described)
+    subject, limit = f"The unpacked size of {name}", limits.IN_MEMORY_BYTES
+    limits.check_shape(total, described[0].num_columns)
+    groups = (part.row_group(group) for part in described for group in range(part.num_row_groups))
+    limits.check_bytes(subject, sum(group.total_byte_size for group in groups), limit)
     builder = TableBuilder("row")
     rows = size = 0
-    for batch in file.iter_batches(_BATCH_ROWS, use_threads=False):
-        flat = pa.Table.from_batches([batch]).flatten()
-        columns = dict(zip(unique_headers(flat.column_names), flat.columns, strict=True))
-        builder.stored_as_numbers.update(
-            name
-            for name, column in columns.items()
-            if pa.types.is_floating(column.type) or pa.types.is_decimal(column.type)
-        )
-        cells = {name: _as_text(column.combine_chunks()) for name, column in columns.items()}
-        size += sum(column.nbytes for column in cells.values())
-        limits.check_bytes(subject, size, limits.IN_MEMORY_BYTES)
-        builder.add_columns(range(rows + 1, rows + len(batch) + 1), cells)
-        rows += len(batch)
-        source.progress("Reading the file", rows / total)
+    for part in parts:
+        for batch in pq.ParquetFile(part).iter_batches(_BATCH_ROWS, use_threads=False):
+            flat = pa.Table.from_batches([batch]).flatten()
+            cells = {}
+            for header, column in zip(unique_headers(flat.column_names), flat.columns, strict=True):
+                if pa.types.is_floating(column.type) or pa.types.is_decimal(column.type):
+                    builder.stored_as_numbers.add(header)
+                cells[header] = _as_text(column.combine_chunks())
+                size += cells[header].nbytes
+                limits.check_bytes(subject, size, limit)
+            builder.add_columns(range(rows + 1, rows + len(batch) + 1), cells)
+            rows += len(batch)
+            progress("Reading the file", rows / total)
     return builder.finish([])
 
 

@@ -1,0 +1,88 @@
+"""The workspace's catalogs and their builds: switch, go back, delete."""
+
+from datetime import datetime
+from typing import Any
+
+import streamlit as st
+
+from prodsim_core.builds.build import Build
+from prodsim_core.ui.catalog_review import show_notes
+from prodsim_core.ui.downloads import download_table
+from prodsim_core.ui.shell import friendly_errors
+from prodsim_core.ui.text import plain
+from prodsim_core.ui.visit import writer
+from prodsim_core.workspace.workspace import Workspace
+
+
+def show_builds(workspace: Workspace) -> None:
+    builds = workspace.builds()
+    if builds.empty:
+        st.info(
+            "Nothing is built yet. Each finished build will be listed here.", icon=":material/inventory_2:"
+        )
+        return
+    st.caption("Everyone sees the build in use. Switching is instant, and labels outlive every build.")
+    for name, its_builds in builds.groupby("catalog", sort=False):
+        with st.container(border=True):
+            st.subheader(plain(name) or "Unreadable builds", anchor=False)
+            for build in its_builds.itertuples():
+                _row(build)
+                if build.current:
+                    with friendly_errors():
+                        _details(workspace.current)
+
+
+def _row(build: Any) -> None:
+    with st.container(horizontal=True, vertical_alignment="center", key=f"build-{build.build}"):
+        facts = f"{build.products:,} products · methods: {build.methods} · {build.origin}"
+        st.markdown(f"**{plain(_when(build.build))}** &ensp; :gray[{plain(facts)}]", width="stretch")
+        if build.current:
+            st.badge("In use", icon=":material/check:", color="green")
+            return
+        st.button(
+            "Use", key=f"use-{build.build}", icon=":material/swap_horiz:", on_click=_use, args=(build.build,)
+        )
+        with st.popover("Delete", icon=":material/delete:", key=f"ask-{build.build}"):
+            st.write("Its trained models go for good. Labels are kept.")
+            st.button(
+                "Delete this build",
+                key=f"delete-{build.build}",
+                type="primary",
+                on_click=_delete,
+                args=(build.build,),
+            )
+
+
+def _when(name: str) -> str:
+    """A build is named after the moment when it was finished."""
+    try:
+        return datetime.strptime(name[:15], "%Y%m%d-%H%M%S").strftime("%d %b %Y, %H:%M:%S UTC")
+    except ValueError:
+        return name
+
+
+def _details(build: Build) -> None:
+    manifest, catalog = build.manifest, build.manifest.catalog
+    with st.expander("How this build's file was read"):
+        columns = [
+            f"{role.capitalize()} from '{header}'" for role, header in catalog.columns.items() if header
+        ]
+        missing = [f"Left out {method}: {reason}" for method, reason in manifest.left_out.items()]
+        show_notes(
+            f"{catalog.rows_read:,} rows, of which {catalog.rows_left_out:,} left out.",
+            ["; ".join(columns), *catalog.notes, *missing],
+        )
+        if catalog.rows_left_out:
+            download_table(build.left_out_rows, "left-out-rows", label="Download the left-out rows")
+
+
+@friendly_errors()
+def _use(name: str) -> None:
+    workspace = writer("lead").workspace
+    workspace.use(name)
+    workspace.build_job.clear()
+
+
+@friendly_errors()
+def _delete(name: str) -> None:
+    writer("lead").workspace.delete(name)

@@ -1,0 +1,60 @@
+"""The background build: its progress, a way to cancel it, and how it ended."""
+
+import time
+
+import streamlit as st
+
+from prodsim_core.builds.estimate import in_words
+from prodsim_core.ui.shell import friendly_errors
+from prodsim_core.ui.text import plain
+from prodsim_core.ui.visit import writer
+from prodsim_core.workspace.workspace import Workspace
+
+
+def show_job(workspace: Workspace) -> None:
+    # Always one container, so that the widgets below keep their place when a job starts or ends.
+    with st.container():
+        status = workspace.build_job.status
+        if status is None:
+            return
+        if status.state == "running":
+            _follow()
+            return
+        with st.container(horizontal=True, vertical_alignment="center"):
+            if status.state == "done":
+                st.success(plain(status.message), icon=":material/check_circle:")
+                st.page_link("pages/explore.py", label="Explore it", icon=":material/travel_explore:")
+            elif status.state == "cancelled":
+                st.info("The build was cancelled. Nothing has changed.", icon=":material/cancel:")
+            else:
+                st.error(
+                    f"The build failed, and nothing has changed. {plain(status.message)}",
+                    icon=":material/error:",
+                )
+            st.button("Dismiss", type="tertiary", on_click=_dismiss)
+
+
+@st.fragment(run_every=1)
+@friendly_errors()
+def _follow() -> None:
+    status = writer("lead").workspace.build_job.status
+    if status is None or status.state != "running":
+        st.rerun()
+    with st.container(border=True):
+        with st.container(horizontal=True, vertical_alignment="bottom"):
+            st.progress(min(max(status.done, 0.0), 1.0), plain(status.stage))
+            st.button("Cancel", icon=":material/stop:", on_click=_cancel)
+        st.caption(
+            f"Running for {in_words(time.time() - status.born)}. It goes on if you close this tab, and everyone "
+            "keeps browsing the previous build until it is done."
+        )
+
+
+@friendly_errors()
+def _cancel() -> None:
+    writer("lead").workspace.build_job.cancel()
+
+
+@friendly_errors()
+def _dismiss() -> None:
+    writer("lead").workspace.build_job.clear()
