@@ -7,15 +7,14 @@ import numpy as np
 
 from prodsim_core.errors import CannotTrain
 from prodsim_core.methods.contract import Training, TrainingReport
+from prodsim_core.methods.registry import LARGE_CATALOG
 from prodsim_core.methods.tokens import Tokens, Vocabulary
 from prodsim_core.methods.word_average import WordAverage
 from prodsim_core.vectors.encoding import Matrix
 
 _SMOOTHING = 0.001
-_WORDS_TO_READ = 12_000_000
-_FEWEST_EPOCHS, _MOST_EPOCHS = 3, 50
+_FEWEST_EPOCHS, _MOST_EPOCHS = 3, 100
 _TITLES_FOR_DIRECTION = 200_000
-_SMALL_CATALOG = 2_000
 
 
 @dataclass(frozen=True)
@@ -29,7 +28,7 @@ class WordVectors:
 
 def epochs_for(word_count: int) -> int:
     """A small catalog is read many times over; five epochs would leave its vectors near chance."""
-    return int(np.clip(round(_WORDS_TO_READ / word_count), _FEWEST_EPOCHS, _MOST_EPOCHS))
+    return int(np.clip(round(7_500 / np.sqrt(word_count)), _FEWEST_EPOCHS, _MOST_EPOCHS))
 
 
 def train_word_vectors(training: Training, skip_gram: bool) -> WordVectors:
@@ -38,7 +37,7 @@ def train_word_vectors(training: Training, skip_gram: bool) -> WordVectors:
 
     settings = training.settings.word2vec
     titles = Tokens.words_of(training.products["title"].tolist())
-    min_count = settings.min_count or (2 if len(titles) < _SMALL_CATALOG else 5)
+    min_count = settings.min_count or (2 if len(titles) <= LARGE_CATALOG else 5)
     vocabulary = Vocabulary.frequent(titles, min_count)
     if len(vocabulary) < 2:
         raise CannotTrain(f"it needs words that occur {min_count} times or more in the titles")
@@ -64,6 +63,9 @@ def train_word_vectors(training: Training, skip_gram: bool) -> WordVectors:
         min_count=min_count,
         sg=int(skip_gram),
         epochs=epochs,
+        # Larger steps, and fewer of the commonest words, than gensim's defaults: as good in half the epochs.
+        alpha=0.035 if skip_gram else 0.06,
+        sample=3e-4 if skip_gram else 5e-4,
         seed=training.settings.seed,
         workers=1,  # With more, the result depends on how the threads are scheduled.
         callbacks=[Reporter()],

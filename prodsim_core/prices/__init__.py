@@ -1,0 +1,1 @@
+"""Price estimates, their ranges and comparables; matching a list of products against the catalog."""

@@ -1,0 +1,62 @@
+"""All that a build stores for prices. Nothing in it goes by row number, so it outlives an update."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+import pandas as pd
+
+from prodsim_core.builds.build import Build
+from prodsim_core.methods.contract import ROWS_AT_ONCE
+from prodsim_core.prices.comparables import Comparables
+from prodsim_core.prices.finisher import Finisher
+from prodsim_core.prices.ridges import Ridges
+
+FEWEST_PRICES = 30
+EXPECTED = "expected.parquet"
+"""Each priced listing's id and the log price expected of it: where the search for outliers starts."""
+
+
+def expected_by(ridges: Ridges, build: Build, rows: np.ndarray) -> np.ndarray:
+    chunks = (build.take(rows[start : start + ROWS_AT_ONCE]) for start in range(0, len(rows), ROWS_AT_ONCE))
+    return np.concatenate([[], *(ridges.features(ridges.recipe.read(chunk))[:, 0] for chunk in chunks)])
+
+
+def joined_features(by_ridges: np.ndarray, comparables: Comparables, emphasis: np.ndarray) -> np.ndarray:
+    by_comparables = comparables.features(emphasis)
+    by_comparables[:, 0] = np.where(comparables.found > 0, by_comparables[:, 0] - by_ridges[:, 0], 0)
+    # The comparables' verdict comes twice, so that the kernel gives it more weight than one of the many blocks.
+    return np.column_stack([by_ridges, by_comparables, by_comparables[:, 0]])
+
+
+@dataclass(frozen=True)
+class PriceModel:
+    ridges: Ridges
+    emphasis: np.ndarray
+    """How comparables are weighted."""
+    for_new: Finisher
+    for_listed: Finisher
+
+    def of_new(self, products: pd.DataFrame, comparables: Comparables) -> np.ndarray:
+        """Rows of log estimate, low and high."""
+        by_ridges = self.ridges.features(self.ridges.recipe.read(products))
+        return self.for_new.finish(joined_features(by_ridges, comparables, self.emphasis), by_ridges[:, 0])
+
+    def of_listed(self, comparables: Comparables) -> np.ndarray:
+        """The same from comparables alone, as the ridges have seen the listing's price. NaN without any."""
+        features = comparables.features(self.emphasis)
+        return np.where(
+            comparables.found[:, None] > 0, self.for_listed.finish(features, features[:, 0]), np.nan
+        )
+
+    def save(self, folder: Path) -> None:
+        self.ridges.save(folder / "ridges")
+        np.save(folder / "emphasis.npy", self.emphasis)
+        self.for_new.save(folder / "new")
+        self.for_listed.save(folder / "listed")
+
+    @classmethod
+    def load(cls, folder: Path) -> Self:
+        finishers = (Finisher.load(folder / name) for name in ("new", "listed"))
+        return cls(Ridges.load(folder / "ridges"), np.load(folder / "emphasis.npy"), *finishers)

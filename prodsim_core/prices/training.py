@@ -1,0 +1,104 @@
+"""Fitting the price model, at build time."""
+
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from scipy.optimize import minimize
+
+from prodsim_core.builds.build import Build
+from prodsim_core.catalog.schema import CATEGORY_LEVELS, as_products
+from prodsim_core.methods.network.columns import detect_columns
+from prodsim_core.methods.network.target import Target
+from prodsim_core.methods.registry import LARGE_CATALOG
+from prodsim_core.prices.comparables import Candidates, Comparables
+from prodsim_core.prices.finisher import Finisher
+from prodsim_core.prices.model import EXPECTED, FEWEST_PRICES, PriceModel, expected_by, joined_features
+from prodsim_core.prices.ridges import Recipe, Ridges
+from prodsim_core.progress import Progress, silent
+
+_STAGE = "Learning prices"
+_MOST_ROWS = 400_000
+_FOLDS = 8
+# Rehearsed listings are priced as if they were new. Each costs a search, which is dearer in a large catalog.
+_REHEARSED, _REHEARSED_WHEN_LARGE = 8_000, 3_000
+_PARTIAL_SHARE = 0.2
+
+
+def fit_prices(build: Build, folder: Path, progress: Progress = silent) -> None:
+    """With too few prices it writes nothing, and `Prices.reason` says so."""
+    random = np.random.default_rng(build.manifest.settings.get("seed", 0))
+    priced = random.permutation(np.flatnonzero(build.facets.price > 0))
+    if len(priced) < FEWEST_PRICES:
+        return
+    progress(_STAGE, 0)
+    rows = priced[:_MOST_ROWS]
+    products = build.take(rows)
+    log_prices = _tamed(np.log1p(build.facets.price[rows]))
+    recipe = Recipe.of(products, detect_columns(products, Target("price", log_prices)), log_prices.mean())
+    rehearsed = min(len(rows), _REHEARSED if len(build) <= LARGE_CATALOG else _REHEARSED_WHEN_LARGE)
+    folds = np.array_split(np.arange(rehearsed), int(np.ceil(_FOLDS * rehearsed / len(rows))))
+    by_fold = Ridges.fit(recipe, recipe.read(products), log_prices, folds)
+    ridges = replace(by_fold[0], weights=np.mean([model.weights for model in by_fold], axis=0))
+    progress(_STAGE, 0.4)
+
+    partial = random.choice(rehearsed, int(rehearsed * _PARTIAL_SHARE), replace=False)
+    asked = np.concatenate([np.arange(rehearsed), partial])
+    whole = np.arange(len(asked)) < rehearsed
+    queries = pd.concat([products.iloc[:rehearsed], _with_fields_blanked(products.iloc[partial], random)])
+    reading, truth = recipe.read(queries), log_prices[asked]
+    places = [np.flatnonzero(np.isin(asked, fold)) for fold in folds]
+    unseen = [model.features(reading.take(own)) for model, own in zip(by_fold, places, strict=True)]
+    by_ridges = np.concatenate(unseen)[np.argsort(np.concatenate(places))]
+    candidates = Candidates.search(build, queries, rows[asked])
+    progress(_STAGE, 0.7)
+
+    of_listed = candidates.comparables(with_relistings=False).take(whole)
+    comparable = of_listed.found > 0
+    if comparable.sum() < FEWEST_PRICES / 2:
+        return
+    of_listed, listed_truth = of_listed.take(comparable), truth[whole][comparable]
+    emphasis = _best_emphasis(of_listed, listed_truth)
+    by_comparables = of_listed.features(emphasis)
+    joined = joined_features(by_ridges, candidates.comparables(with_relistings=True), emphasis)
+    for_new = Finisher.fit(joined, truth - by_ridges[:, 0], True, whole)
+    for_listed = Finisher.fit(
+        by_comparables, listed_truth - by_comparables[:, 0], False, comparable[comparable]
+    )
+    PriceModel(ridges, emphasis, for_new, for_listed).save(folder)
+
+    expected = np.full(len(build), np.nan, dtype=np.float32)
+    expected[rows[:rehearsed]] = by_ridges[whole, 0]
+    others = np.sort(priced[rehearsed:])
+    expected[others] = expected_by(ridges, build, others)
+    table = pd.DataFrame({"id": build.column("id"), "expected": expected})
+    table.dropna().to_parquet(folder / EXPECTED, index=False)
+    progress(_STAGE, 1)
+
+
+def _tamed(log_prices: np.ndarray) -> np.ndarray:
+    """A price typed with too many zeros must not drag its words along."""
+    low, high = np.quantile(log_prices, [0.1, 0.9])
+    margin = max(1.5 * (high - low), 2)
+    return log_prices.clip(low - margin, high + margin)
+
+
+def _with_fields_blanked(products: pd.DataFrame, random: np.random.Generator) -> pd.DataFrame:
+    """Products as people type them: half are bare titles, and the rest keep some of their fields."""
+    blanked = products[["title"]].copy()
+    bare = random.random(len(products)) < 0.5
+    for name in products.columns.difference(["title", *CATEGORY_LEVELS]):
+        blanked[name] = products[name].mask(bare | (random.random(len(products)) < 0.5))
+    return as_products(blanked)
+
+
+def _best_emphasis(comparables: Comparables, log_prices: np.ndarray) -> np.ndarray:
+    """Methods' scores differ in scale, and brands matter more in some catalogs than in others."""
+    sample, truth = comparables.take(slice(3_000)), log_prices[:3_000]
+    units = np.array([10, 1, 1, 1])
+
+    def error(emphasis: np.ndarray) -> float:
+        return float(np.mean((sample.log_estimate(emphasis * units) - truth) ** 2))
+
+    return units * minimize(error, [0.5, 0.3, 0.5, 0.5], bounds=[(0, 4)] * 4, options={"maxiter": 15}).x
