@@ -23,7 +23,7 @@ _AT_ONCE = 4_000
 _IDS_SHOWN = 5
 _SHORTLIST = 2
 _SIDES = {"both": np.abs, "high": np.positive, "low": np.negative}
-_AMOUNTS = ["estimate", "low", "high"]
+AMOUNTS = ["estimate", "low", "high"]
 
 
 @dataclass(frozen=True)
@@ -102,8 +102,8 @@ class Prices:
             behind += [" | ".join(filter(None, of_product)) for of_product in names]
         progress("Estimating prices", 1)
         table = products[["id", "title", "price"]].assign(listed=own_rows >= 0, comparables=behind)
-        table[_AMOUNTS] = amounts
-        return table[["id", *_AMOUNTS, "title", "price", "listed", "comparables"]]
+        table[AMOUNTS] = amounts
+        return table[["id", *AMOUNTS, "title", "price", "listed", "comparables"]]
 
     def _estimate(self, products: pd.DataFrame, own_rows: np.ndarray) -> tuple[np.ndarray, Comparables]:
         model = self._model
@@ -134,7 +134,7 @@ class Prices:
             listings = self.build.take(rows)
             table = listings[["id", "title", "brand", "category", "image", "price"]].copy()
             table.insert(0, "row", rows)
-            table[_AMOUNTS] = self._estimate(listings, rows)[0] if len(rows) else np.empty((0, 3))
+            table[AMOUNTS] = self._estimate(listings, rows)[0] if len(rows) else np.empty((0, 3))
             table["ratio"] = table["price"] / table["estimate"]
             distance = _SIDES[side](np.log(table["ratio"]))
             outside = (table["price"] < table["low"]) | (table["price"] > table["high"])

@@ -1,0 +1,38 @@
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from prodsim_core.cli import options
+from prodsim_core.cli.output import note, progress_bars, show_rows
+from prodsim_core.cli.price import check_out_beside, read_and_report
+
+
+def command(
+    file: Annotated[Path, typer.Argument(metavar="FILE", help="A second catalog, or with --lines a list.")],
+    workspace: options.WorkspaceOption = options.DEFAULT_WORKSPACE,
+    lines: Annotated[
+        bool, typer.Option("--lines", help="FILE has no header, and one listed id or any title a line.")
+    ] = False,
+    method: options.MethodOption = None,
+    k: options.CountOption = 3,
+    column: options.ColumnOption = None,
+    index: options.IndexOption = None,
+    out: options.OutOption = None,
+    format: options.FormatOption = options.Format.table,
+) -> None:
+    """For each product in a file: its best matches in the catalog, the price gaps and a price estimate."""
+    from prodsim_core.prices.lists import read_lines
+    from prodsim_core.prices.matching import match
+
+    check_out_beside(file, out)
+    prices = options.open_workspace(workspace, index=index).prices
+    columns = options.assignments("--column", column)
+    wanted = read_lines(file) if lines else read_and_report(prices.build, file, columns)
+    with progress_bars() as progress:
+        matches = match(prices, wanted, method, k, progress)
+    for text in matches.notes:
+        note(text)
+    if matches.unmatched:
+        note(f"Without a match: {matches.unmatched:,} of {matches.products:,}. Their rows say why.")
+    show_rows(matches.table, format, out)
