@@ -23,8 +23,8 @@ _START_SECONDS = 5
 _CATALOG_AND_PRICES = _Cost(8, 0.9)
 _EACH_METHOD = _Cost(0.4, 1.1)
 _TRAINING = {
-    "hybrid": _Cost(10, 1),
-    "network": _Cost(20, 0.7),
+    "hybrid": _Cost(5, 1),
+    "network": _Cost(20, 0.8),
     "article": _Cost(160, 0.9),
     "cbow": _Cost(3, 0.6),
     "sg": _Cost(4, 0.6),

@@ -4,6 +4,7 @@ import json
 import re
 from collections import Counter
 from collections.abc import Iterable
+from functools import reduce
 
 import pandas as pd
 
@@ -19,7 +20,7 @@ _SEPARATORS = (">", "|", ";", "/")
 def read_categories(cells: pd.DataFrame, choice: Choice, layout: Layout) -> pd.Series:
     if choice.joined:
         levels = [one_line(cells[header]) for header in choice.headers]
-        return map_distinct(levels[0].str.cat(levels[1:], sep="\n"), _join_levels)
+        return map_distinct(reduce(lambda path, level: path + "\n" + level, levels), _join_levels)
     written = one_line(choice.text(cells))
     distinct = [_ARROW.sub(">", text) for text in written.unique().tolist() if text]
     separator = layout.category_separator or _separator_of(distinct)

@@ -89,7 +89,8 @@ def choose_columns(cells: pd.DataFrame, layout: Layout, given: Mapping[str, str]
                 chosen[role] = _propose(role, cells[free])
     if not chosen["title"].headers:
         raise ColumnChoiceNeeded(
-            f"No column with text in it is named like a title. The columns are: {_listed(headers)}.",
+            f"No column with text in it is named like a title; is the header row missing? "
+            f"The columns are: {_listed(headers)}.",
             role="title",
             candidates=headers,
         )

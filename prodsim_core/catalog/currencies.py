@@ -1,5 +1,7 @@
 """The ways in which a price names its currency."""
 
+import re
+
 _SIGNS = {
     "USD": "$ US$",
     "EUR": "€ Euro",
@@ -53,6 +55,11 @@ _SIGNS = {
 }
 CODES = tuple(_SIGNS)
 THREE_DECIMALS = frozenset({"KWD", "BHD", "OMR", "JOD", "TND"})
+# In capitals only, as several are also words.
+_RARER_CODE = re.compile(
+    "AMD|AZN|BAM|BGN|BOB|BYN|CRC|DOP|DZD|ETB|GEL|GHS|GTQ|HNL|HRK|IQD|IRR|ISK|JMD|KGS|KHR|KZT|LAK|LBP|LKR|LYD|MAD|"
+    "MDL|MKD|MMK|MNT|MOP|MUR|NIO|NPR|PAB|PYG|QAR|RSD|RWF|TZS|UGX|UYU|UZS|VES|XAF|XOF|ZMW"
+)
 
 _MEANINGS: dict[str, set[str]] = {}
 for _code, _signs in _SIGNS.items():
@@ -63,5 +70,4 @@ for _code, _signs in _SIGNS.items():
 def meanings(mark: str) -> set[str]:
     """The currencies that a mark such as "$", "kr." or "US $" can stand for; none if it is another word."""
     mark = mark.replace(" ", "").rstrip(".")
-    unlisted_code = len(mark) == 3 and mark.isascii() and mark.isalpha() and mark.isupper()
-    return _MEANINGS.get(mark.casefold(), {mark} if unlisted_code else set())
+    return {mark} if _RARER_CODE.fullmatch(mark) else _MEANINGS.get(mark.casefold(), set())

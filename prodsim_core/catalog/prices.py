@@ -56,9 +56,7 @@ def _one_currency(table: Table, written: WrittenNumbers, headers: list[str]) -> 
                 f"and {second} in {table.places([found[second]])}. "
                 "Convert the prices to one currency, or choose no price column (--column price=)."
             )
-    in_header = [
-        mark for mark in re.findall(r"[^\s_()\[\]]+", headers[0])[1:] if meanings(mark) and mark != "VAT"
-    ]
+    in_header = [mark for mark in re.findall(r"[^\s_()\[\]]+", headers[0])[1:] if meanings(mark)]
     return min(found or in_header, key=len, default="")
 
 

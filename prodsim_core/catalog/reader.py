@@ -135,7 +135,7 @@ class _Reading:
         own = self._by_line(self.cells[dropped]).set_axis(
             unique_headers(["line", "reason", "unparsed", *self.cells.columns])[3:], axis="columns"
         )
-        own.insert(0, "reason", self.reasons[dropped].array)
+        own.insert(0, "reason", self.reasons[dropped].to_numpy())
         left_out = own.reset_index()
         if self.table.broken:
             broken = pd.DataFrame(

@@ -130,7 +130,7 @@ class _Market:
         code = self.random.choice([code, code, code.replace("-", ""), code.replace("-", " ")])
         noun = self._sometimes(self._noun(item.kind), 0.85 if line and style.model_numbers else 1)
         before = [self._sometimes(self._any(item.condition.tags), 0.2), maker, line, code]
-        after = []
+        after: list[str] = []
         for feature, probability in zip(item.features, (0.85, 0.35 if maker else 0.8), strict=True):
             if feature not in noun and self.chance(probability):
                 (after if feature.startswith(("with ", "no ")) or self.chance(0.15) else before).append(
@@ -149,7 +149,7 @@ class _Market:
         if len(word) < 5 or not word.isalpha():
             return word
         place = self.random.randrange(1, len(word) - 1)
-        first, second = word[place : place + 2]
+        first, second = word[place], word[place + 1]
         return word[:place] + self._any([second, second + first, first * 2 + second]) + word[place + 2 :]
 
     def _in_sellers_case(self, words: list[str]) -> str:
@@ -169,7 +169,8 @@ class _Market:
             self._sometimes(self._any(self.vocabulary.styles[item.kind.style].remarks), 0.4),
             *self.random.sample(self.vocabulary.closings, self.random.choice([0, 0, 1, 2])),
         ]
-        return " ".join(filter(None, sentences))
+        unfit = [text for text in sentences[2:] if any(words in text for words in item.condition.never_says)]
+        return " ".join(text for text in sentences if text and text not in unfit)
 
     def _price(self, item: _Item, seller_ships: bool) -> int:
         price = item.kind.price * item.condition.factor * self.random.lognormvariate(0, 0.2)

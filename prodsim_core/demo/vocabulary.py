@@ -32,6 +32,7 @@ class Condition(BaseModel):
     factor: float
     tags: list[str]
     remarks: list[str]
+    never_says: list[str] = []
 
 
 class Style(BaseModel):

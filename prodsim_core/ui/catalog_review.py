@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 import streamlit as st
@@ -83,7 +84,12 @@ def _column_choices(table: Table, chosen: dict[str, Choice]) -> None:
     places = [*st.columns(2), *st.columns(len(ROLES) - len(_JOINABLE))]
     for place, role in zip(places, sorted(ROLES, key=lambda role: role not in _JOINABLE), strict=True):
         key, choice = f"column-{role}", chosen[role]
-        shared = {"key": key, "on_change": _store_choice, "args": (role, key), "placeholder": "None"}
+        shared: dict[str, Any] = {
+            "key": key,
+            "on_change": _store_choice,
+            "args": (role, key),
+            "placeholder": "None",
+        }
         if role in _JOINABLE:
             st.session_state[key] = list(choice.headers)
             place.multiselect(role.capitalize(), headers, help=_JOINABLE[role], select_all=False, **shared)

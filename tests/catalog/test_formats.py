@@ -61,7 +61,9 @@ SAVED = {
     "workbook.zip": zipped({"products.xlsx": workbook()}),
     "workbook.xlsx": workbook(),
     "array.json": json.dumps(RECORDS),
-    "wrapped.json": json.dumps({"count": 2, "data": {"products": RECORDS}}, indent=1),
+    "wrapped.json": json.dumps(
+        {"categories": [{"name": "Mugs"}] * 3, "data": {"products": RECORDS}}, indent=1
+    ),
     "lines.json": "\n".join(map(json.dumps, RECORDS)),
     "nested.jsonl": "\n".join(
         json.dumps(record | {"brand": {"name": record["brand"]}}) for record in RECORDS

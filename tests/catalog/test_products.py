@@ -97,7 +97,7 @@ def test_the_reported_columns_read_the_file_again(read):
         (["₹1,25,000"], [125000]),
         (["KWD 1.250"], [1.25]),
         (["1.5E+03", "0.125"], [1500, 0.125]),
-        (["-5", "call us", "10-20", "2 for 5", "inf", "", "7"], [*[np.nan] * 6, 7]),
+        (["-5", "call us", "10-20", "5 PCS", "inf", "", "7"], [*[np.nan] * 6, 7]),
     ],
 )
 def test_prices(read, written, prices):

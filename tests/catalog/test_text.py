@@ -1,5 +1,6 @@
 import pytest
 
+from prodsim_core import Workspace
 from prodsim_core.text import title_key, words
 
 
@@ -32,3 +33,23 @@ def test_titles_without_spaces_share_words_when_alike(title, alike, unlike):
 def test_relistings_share_a_key():
     assert title_key("Red MUG, large!") == title_key("red mug large") != title_key("red mug")
     assert title_key("???") != title_key("!!!")
+
+
+def test_titles_in_any_script_find_their_kind(read, tmp_path):
+    pairs = [
+        ("男士红色跑步鞋", "女士轻便跑步鞋"),
+        ("不锈钢电水壶", "玻璃电水壶"),
+        ("赤いランニングシューズ", "メンズランニングシューズ"),
+        ("รองเท้าวิ่งสีแดง", "รองเท้าวิ่งผู้ชาย"),
+        ("حذاء رياضي أحمر", "حذاء رياضي رجالي"),
+        ("लाल सूती साड़ी", "नीली सूती साड़ी"),
+        ("Théière en grès 🫖", "Grande théière 🫖"),
+    ]
+    workspace = Workspace(tmp_path / "workspace")
+    titles = [title for pair in pairs for title in pair]
+    workspace.build(read("\n".join(["title", *titles])), methods=["hybrid", "tfidf"])
+    for method in ("hybrid", "tfidf"):
+        found = workspace.neighbours(method, k=1)
+        title_of = workspace.current.products.set_index("id")["title"]
+        nearest = dict(zip(title_of[found["query_id"]], title_of[found["id"]], strict=True))
+        assert nearest == dict(pairs) | {second: first for first, second in pairs}

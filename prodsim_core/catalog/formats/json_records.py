@@ -7,9 +7,11 @@ from itertools import islice
 from prodsim_core.catalog import limits
 from prodsim_core.catalog.formats.source import Source, lines_of
 from prodsim_core.catalog.formats.table import BATCH_ROWS, BrokenRow, Table, TableBuilder, cell_text
+from prodsim_core.catalog.headers import NAMES, header_key
 from prodsim_core.errors import ProdsimError
 
 _LISTS_OF_OFFERS = ("variants", "offers")
+_NO_LISTS_OF_PRODUCTS = {"variants", *NAMES["category"][0], *NAMES["image"][0]}
 
 
 def read_json(source: Source) -> Table:
@@ -62,7 +64,8 @@ def _records_in(document: object, depth: int = 0) -> list[object]:
         return document if depth == 0 or any(isinstance(item, dict) for item in document) else []
     if not isinstance(document, dict):
         return []
-    inner = max((_records_in(value, depth + 1) for value in document.values()), key=len, default=[])
+    values = (value for key, value in document.items() if header_key(key) not in _NO_LISTS_OF_PRODUCTS)
+    inner = max((_records_in(value, depth + 1) for value in values), key=len, default=[])
     if inner or depth > 0:
         return inner
     keyed_by_id = all(isinstance(value, dict) for value in document.values())

@@ -21,6 +21,8 @@ def read_parquet(parts: Sequence[IO[bytes] | Path], name: str, progress: Progres
     """One table from one or several files, with the rows counted on through them."""
     try:
         return _read(parts, name, progress)
+    except MemoryError:  # Arrow's is also an ArrowException, but says nothing of the file.
+        raise
     except pa.ArrowException as error:
         raise ProdsimError(f"{name} is not valid Parquet: {error} Export it again.") from error
 
