@@ -1,6 +1,7 @@
 """A folder of results that workers compute once, each a Parquet file with a JSON summary."""
 
 import json
+import os
 import tempfile
 from contextlib import suppress
 from dataclasses import dataclass
@@ -16,6 +17,10 @@ from prodsim_core.files import replacing
 from prodsim_core.jobs import Job, Worker
 
 _MOST_KEPT = 200
+
+
+class NotComputed(Exception):
+    """The result is absent, or damaged and so to be computed again."""
 
 
 @dataclass(frozen=True)
@@ -35,21 +40,22 @@ class Result:
 
 
 class Results:
-    """Read-only, it uses what the folder holds and keeps new results in a temporary one."""
+    """Where it may not write, it uses what the folder holds and keeps new results in a temporary one."""
 
     def __init__(self, folder: Path, read_only: bool) -> None:
         self._folder = folder
-        self._read_only = read_only
+        existing = next(path for path in (folder, *folder.parents) if path.exists())
+        self._read_only = read_only or not os.access(existing, os.W_OK)
 
     def find(self, key: str) -> Path:
         stored = self._folder / f"{key}.parquet"
         return stored if stored.exists() and not self.path(key).exists() else self.path(key)
 
-    def load(self, key: str) -> Result | None:
-        """None also for a damaged file, which is then computed again."""
+    def load(self, key: str) -> Result:
+        """Raises `NotComputed`, which unlike a None is not remembered by a caller's `lru_cache`."""
         with suppress(OSError, ValueError, KeyError, TypeError), pq.ParquetFile(self.find(key)) as file:
             return Result(file.read().to_pandas(), json.loads(file.metadata.metadata[b"summary"]))
-        return None
+        raise NotComputed(key)
 
     def path(self, key: str) -> Path:
         """Where the worker is to save it."""

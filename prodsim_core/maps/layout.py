@@ -12,6 +12,7 @@ from platformdirs import user_cache_path
 from prodsim_core.maps.reduction import nearest
 from prodsim_core.progress import Progress
 
+_SMALL_MAP = 5_000
 _FEWEST_POINTS = 4
 """Three points lie in a plane already."""
 
@@ -24,12 +25,10 @@ class _Stage(NamedTuple):
 
 
 _TSNE_STAGES = (_Stage(100, 8, 3), _Stage(180, 1, 3), _Stage(40, 1, 1.5))
-_SMALL_MAP = 5_000
 _FEW_POINTS = 500
 _STEPS_A_REPORT = 10
 
 _UMAP_NEIGHBOURS = 15
-_UMAP_EPOCHS = 200
 
 
 def lay_out(
@@ -88,7 +87,7 @@ def _umap(points: np.ndarray, start: np.ndarray, seed: int, progress: Progress) 
     progress("Arranging with UMAP (compiled on first use)", 0.3)
     reducer = _import_umap().UMAP(
         n_neighbors=neighbours,
-        n_epochs=_UMAP_EPOCHS,
+        n_epochs=300 if len(points) <= _SMALL_MAP else 130,
         precomputed_knn=graph,
         force_approximation_algorithm=True,
         init=start.astype(np.float32),

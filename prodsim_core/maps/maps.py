@@ -26,7 +26,7 @@ from prodsim_core.maps.reduction import fingerprints, principal_components
 from prodsim_core.maps.sample import draw_sample, seed_of, vectors_of, well_filled_categories
 from prodsim_core.methods.registry import method_entry
 from prodsim_core.progress import Progress, silent
-from prodsim_core.results import Results
+from prodsim_core.results import NotComputed, Results
 
 if TYPE_CHECKING:
     from plotly.graph_objects import Figure
@@ -79,7 +79,7 @@ class Maps:
         return found
 
     def cached(self, spec: MapSpec) -> ProductMap | None:
-        with suppress(LookupError):
+        with suppress(NotComputed):
             return self._load(spec)
         return None
 
@@ -180,8 +180,7 @@ class Maps:
 
     def _read(self, spec: MapSpec) -> ProductMap:
         plan = self._plan(spec)
-        if (result := self._results.load(plan.key)) is None:
-            raise LookupError(spec)  # Unlike None, an exception is not remembered.
+        result = self._results.load(plan.key)
         return replace(
             plan.preview,
             points=plan.preview.points.assign(**{axis: result.table[axis].to_numpy() for axis in "xy"}),

@@ -1,0 +1,1 @@
+"""Answers for the whole catalog: duplicates, wrong categories, odd prices, and where methods disagree."""

@@ -1,0 +1,45 @@
+"""The worker's side: from a build to a saved answer."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import cast
+
+import numpy as np
+
+from prodsim_core.builds.build import Build
+from prodsim_core.insights.categories import find_wrong_categories
+from prodsim_core.insights.disagreement import compare_methods
+from prodsim_core.insights.duplicates import find_duplicates
+from prodsim_core.insights.findings import Kind, with_keys
+from prodsim_core.progress import Progress
+from prodsim_core.results import Result
+
+_MOST_ODD_PRICES = 1_000
+
+
+def answer(
+    build_folder: str, index_uri: str | None, question: list[str], target: str, progress: Progress
+) -> None:
+    build, (kind, *methods) = Build(Path(build_folder), index_uri), question
+    if kind == "disagreement":
+        result = compare_methods(build, progress, *methods)
+    else:
+        finders = {
+            "duplicates": find_duplicates,
+            "categories": find_wrong_categories,
+            "prices": _find_odd_prices,
+        }
+        result = finders[kind](build, progress)
+        result = replace(result, table=with_keys(cast(Kind, kind), result.table))
+    result.save(Path(target))
+
+
+def _find_odd_prices(build: Build, progress: Progress) -> Result:
+    from prodsim_core.prices.estimator import Prices
+
+    progress("Comparing prices", 0.0)
+    found = Prices(build).outliers(_MOST_ODD_PRICES).drop(columns="image")
+    notes = [f"The {_MOST_ODD_PRICES:,} furthest are listed."] if len(found) == _MOST_ODD_PRICES else []
+    return Result(
+        found.assign(score=np.maximum(found["ratio"], 1 / found["ratio"]).round(2)), {"notes": notes}
+    )

@@ -1,0 +1,181 @@
+import sqlite3
+from contextlib import closing
+
+import numpy as np
+import pytest
+
+from prodsim_core import Workspace
+from prodsim_core.catalog.catalog import Catalog
+from prodsim_core.catalog.schema import as_products
+from prodsim_core.errors import ProdsimError
+from prodsim_core.insights import disagreement, duplicates
+from prodsim_core.insights.categories import find_wrong_categories
+from prodsim_core.insights.insights import Insights
+from prodsim_core.progress import silent
+
+LISTINGS = [
+    ("a1", "Sony WH-1000XM4 wireless noise cancelling headphones", "Sony", 200),
+    ("a2", "SONY wh-1000xm4 Wireless Noise Cancelling Headphones!", "", 210),
+    ("a3", "Sony wireless noise cancelling headphones WH-1000XM4", "Sony", 190),
+    ("b1", "Apple iPhone twelve pro max unlocked smartphone graphite 128 GB", "Apple", 700),
+    ("b2", "Apple iPhone twelve pro max unlocked smartphone graphite 256 GB", "Apple", 800),
+    ("c1", "Heavy cotton crew neck long sleeve winter sweater red", "", 20),
+    ("c2", "Heavy cotton crew neck long sleeve winter sweater blue", "", 20),
+    ("d1", "Bundle", "", 10),
+    ("d2", "Bundle", "", 95),
+    ("e1", "Stainless steel water bottle one litre", "Contigo", 15),
+    ("e2", "Stainless steel water bottle one litre", "Thermos", 15),
+]
+
+
+def built(folder, records, name="catalog", methods=("tfidf",)):
+    workspace = Workspace(folder)
+    workspace.build(Catalog(as_products(records), name), methods=methods)
+    return workspace
+
+
+def listings(rows=LISTINGS):
+    return [dict(zip(("id", "title", "brand", "price"), row, strict=True)) for row in rows]
+
+
+@pytest.fixture
+def shop(tmp_path):
+    return built(tmp_path / "shop", listings())
+
+
+@pytest.fixture(scope="module")
+def insights(build, tmp_path_factory):
+    return Insights(build, tmp_path_factory.mktemp("insights"), read_only=False)
+
+
+def test_duplicates_are_relistings_and_rewordings_but_not_variants_or_namesakes(shop):
+    assert shop.insights.duplicates().table.groupby("group")["id"].agg(list).tolist() == [["a1", "a2", "a3"]]
+
+
+def test_a_sampled_search_says_so_and_still_groups_every_equal_title(shop, monkeypatch):
+    monkeypatch.setattr(duplicates, "MOST_SEARCHED", 1)
+    found = duplicates.find_duplicates(shop.current, silent)
+    assert {"a1", "a2"} <= set(found.table["id"])
+    assert "drawn at random" in found.summary["notes"][-1]
+
+
+def test_swapped_categories_head_the_list_with_the_right_suggestion(catalog, tmp_path):
+    products = catalog.products.copy()
+    common = products[products.groupby("category")["id"].transform("size") >= 12]
+    swapped = common.sample(16, random_state=0)
+    elsewhere = [
+        common[common["category_1"] != top]["category"].iloc[n] for n, top in enumerate(swapped["category_1"])
+    ]
+    products.loc[swapped.index, "category"] = elsewhere
+    # Hybrid reads the category and learns it, so its neighbours would vouch for the mistakes.
+    top = built(tmp_path, products, methods=["hybrid"]).insights.wrong_categories().table.head(20)
+    found = top.merge(swapped, on="id", suffixes=("", "_before"))
+    assert len(found) >= 11
+    assert (found["suggested"] == found["category_before"]).mean() >= 0.8
+
+
+def test_relistings_do_not_vouch_for_each_other(tmp_path):
+    kinds = {"ceramic coffee mug": "Kitchen", "trail running shoes": "Sport"}
+    records = [{"title": f"{kind} model{n}", "category": kinds[kind]} for kind in kinds for n in range(8)]
+    records += [{"title": "large ceramic coffee mug", "category": "Sport"}] * 9
+    workspace = built(tmp_path, [record | {"id": str(n)} for n, record in enumerate(records)])
+    found = find_wrong_categories(workspace.current, silent).table
+    assert found["title"].tolist() == ["large ceramic coffee mug"] * 9
+    assert set(found["suggested"]) == {"Kitchen"}
+
+
+def test_the_overlap_is_what_compare_shows(insights, built_folder):
+    found = insights.disagreement("tfidf", "cbow-wc")
+    assert found.products["shared"].is_monotonic_increasing
+    assert sum(found.histogram()) == len(found.products)
+    assert found.by_category["products"].sum() == (found.products["category"] != "").sum()
+    for product in found.products.iloc[::200].itertuples():
+        comparison = Workspace(built_folder).similar(id=product.id, methods=found.methods)
+        assert comparison.overlaps[0].shared == product.shared
+        assert comparison.rankings["tfidf"].hits["title"][0] == product.first
+
+
+def test_a_large_catalog_is_sampled_for_disagreement_and_says_so(build, monkeypatch):
+    monkeypatch.setattr(disagreement, "MOST_SEARCHED", 100)
+    monkeypatch.setattr(disagreement, "_SAMPLE", 50)
+    found = disagreement.compare_methods(build, silent, "cbow-avg", "cbow-wc")
+    assert len(found.table) == 50
+    assert "Measured on 50 of" in found.summary["notes"][0]
+
+
+def test_odd_prices_lie_outside_their_range_furthest_first(insights):
+    table = insights.odd_prices().table
+    assert len(table)
+    assert ((table["price"] < table["low"]) | (table["price"] > table["high"])).all()
+    assert (np.diff(table["score"]) <= 0).all()
+
+
+def test_decisions_outlive_a_rebuild_from_a_reordered_file(shop):
+    found = shop.insights.duplicates()
+    shop.insights.decide(found, found.heads["finding"][0], "accepted", "labeler-1")
+    rebuilt = built(shop.folder, listings(LISTINGS[::-1]), "renamed").insights
+    assert rebuilt.with_verdicts(rebuilt.duplicates().heads)["verdict"].tolist() == ["accepted"]
+    assert rebuilt.corrections()[["id", "field", "suggested", "person"]].to_numpy().tolist() == [
+        ["a2", "duplicate_of", "a1", "labeler-1"],
+        ["a3", "duplicate_of", "a1", "labeler-1"],
+    ]
+    other = built(
+        shop.folder, [{"id": "a2", "title": "Garden hose"}, {"id": "a3", "title": "Rake"}], "garden"
+    )
+    assert other.insights.corrections().empty
+
+
+@pytest.mark.parametrize("verdict", ["dismissed", "open"])
+def test_the_last_decision_counts(shop, verdict):
+    found = shop.insights.duplicates()
+    for decision in "accepted", verdict:
+        shop.insights.decide(found, found.heads["finding"][0], decision)
+    assert shop.insights.with_verdicts(found.heads)["verdict"].tolist() == [verdict]
+    assert shop.insights.corrections().empty
+
+
+def test_the_first_stored_format_still_opens_and_a_newer_one_is_refused(shop):
+    with closing(sqlite3.connect(shop.folder / "findings.sqlite")) as database:
+        database.executescript("""
+            CREATE TABLE decisions (number INTEGER PRIMARY KEY, finding, verdict, corrections, catalog, person, time);
+            INSERT INTO decisions VALUES (1, 'cd0adc769a99b28ecd15', 'dismissed', '[]', 'catalog', '', '2027-01-01');
+            PRAGMA user_version = 1;
+        """)
+        heads = shop.insights.duplicates().heads
+        assert shop.insights.with_verdicts(heads)["verdict"].tolist() == ["dismissed"]
+        database.execute("PRAGMA user_version = 2")
+    with pytest.raises(ProdsimError, match="newer prodsim"):
+        shop.insights.corrections()
+
+
+def test_read_only_answers_without_writing(shop):
+    before = sorted(shop.folder.rglob("*"))
+    insights = Workspace(shop.folder, read_only=True).insights
+    found = insights.duplicates()
+    assert insights.corrections().empty
+    with pytest.raises(ProdsimError, match="read-only"):
+        insights.decide(found, found.heads["finding"][0], "accepted")
+    assert sorted(shop.folder.rglob("*")) == before
+
+
+def test_what_a_catalog_lacks_is_named(shop, tmp_path):
+    with pytest.raises(ProdsimError, match="two categories"):
+        shop.insights.wrong_categories()
+    with pytest.raises(ProdsimError, match="two different methods"):
+        shop.insights.disagreement("tfidf", "tfidf")
+    single = built(tmp_path / "one", [{"id": "1", "title": "Mug"}])
+    with pytest.raises(ProdsimError, match="two products"):
+        single.insights.duplicates()
+
+
+def test_two_products_give_empty_lists(tmp_path):
+    records = [
+        {"id": "1", "title": "red mug mug", "category": "A"},
+        {"id": "2", "title": "red lamp", "category": "B"},
+    ]
+    insights = built(tmp_path, records, methods=["tfidf", "cbow-avg"]).insights
+    assert insights.with_verdicts(insights.duplicates().heads).empty
+    assert insights.with_verdicts(insights.wrong_categories().heads).empty
+    assert insights.disagreement("tfidf", "cbow-avg").histogram() == [0, 2]
+    with pytest.raises(ProdsimError, match="no prices"):
+        insights.odd_prices()
