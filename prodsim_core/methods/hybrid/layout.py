@@ -8,9 +8,10 @@ from prodsim_core.methods.hybrid.spelling import Spans, Spelling
 
 LETTERS, ATOMS, MODEL_NUMBERS = 128, 32, 4
 # The fields of an atom. A model number has the first three.
-FIELDS = START, LENGTH, COMMONNESS, ROLE, STEADINESS = range(5)
+START, LENGTH, COMMONNESS, ROLE, STEADINESS, CONTRAST = range(6)
 # The bits of an atom's role.
-IS_NUMBER, IN_MODEL_NUMBER, OPENS_WORD = 1, 2, 4
+IS_NUMBER, IN_MODEL_NUMBER = 1, 2
+NEUTRAL = 128
 COMMONNESS_STEPS = 12
 
 
@@ -32,7 +33,7 @@ def _commonness(counts: np.ndarray) -> np.ndarray:
 
 
 def lay_out(
-    spelling: Spelling, lexicon: Lexicon, steadiness: np.ndarray, unlisted: np.ndarray
+    spelling: Spelling, lexicon: Lexicon, habits: np.ndarray, unlisted: np.ndarray
 ) -> dict[str, np.ndarray]:
     """A title that is `unlisted` is counted as if it were in the catalog."""
     vocabulary = lexicon.vocabulary
@@ -54,8 +55,7 @@ def lay_out(
     columns, rows = vocabulary.columns(keys), spelling.rows[atoms.starts]
     word = spelling.word_of[atoms.starts]
     roles = IS_NUMBER * spelling.is_digit[atoms.starts] + IN_MODEL_NUMBER * is_model[word]
-    roles += OPENS_WORD * (words.starts[word] == atoms.starts)
-    atom_fields = [*placed(atoms, columns), roles, steadiness.take(columns, mode="clip")]
+    atom_fields = [*placed(atoms, columns), roles, *habits.take(columns, axis=0, mode="clip").T]
 
     models = words.take(is_model & within_reach(words))
     models = models.take(np.lexsort((-models.lengths, spelling.rows[models.starts])))

@@ -23,6 +23,10 @@ class Lexicon:
     vocabulary: Vocabulary
     titles: int
 
+    @property
+    def width(self) -> int:
+        return len(self.vocabulary) + (len(BLOCKS) << Vocabulary.SPARE_BITS)
+
     def rarity(self, counts: np.ndarray) -> np.ndarray:
         """About 1 for a feature that one title has, near 0 for one that all have."""
         size = np.float32(self.titles + 10)

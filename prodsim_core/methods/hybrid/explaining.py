@@ -1,0 +1,52 @@
+"""A pair's score, shared out among the query's words."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from prodsim_core.catalog.schema import from_titles
+from prodsim_core.methods.contract import Explanation
+from prodsim_core.methods.hybrid.encoder import Encoder
+from prodsim_core.methods.hybrid.scoring import Shares
+from prodsim_core.methods.hybrid.spelling import Spelling
+from prodsim_core.text import words
+from prodsim_core.vectors.encoding import Pairs
+
+_SMALLEST_SHOWN = 0.002
+
+
+def explain_pairs(encoder: Encoder, pairs: Pairs, shares: Shares, titles: Sequence[str]) -> list[Explanation]:
+    """A word earns the part of the match that its spelling carries, and of the kind that it points to."""
+    by_title = {title: list(dict.fromkeys(words(title))) for title in titles}
+    distinct = list(dict.fromkeys(word for found in by_title.values() for word in found))
+    numbers = {word: number for number, word in enumerate(distinct)}
+    spelling, lexicon = Spelling(distinct), encoder.titles.lexicon
+    features = (lexicon.vectors(spelling) > 0).astype(np.float32)
+    known = np.diff(features[:, : len(lexicon.vocabulary)].indptr) > 0
+    kinds = encoder.kinds.vectors(spelling, from_titles(distinct))
+    queries, candidates = pairs.sides("sparse")
+    shared = queries.multiply(candidates)[:, : lexicon.width]
+    candidate_kinds = pairs.sides("kind")[1]
+
+    explanations = []
+    for pair, title in enumerate(titles):
+        rows = np.array([numbers[word] for word in by_title[title]], dtype=np.int64)
+        spelt = features[rows].multiply(shared[[pair] * len(rows)]).sum(axis=1)
+        meant = known[rows] * np.maximum(kinds[rows] @ candidate_kinds[pair], 0) ** 3
+        blocks = {
+            "Same product": float(shares.same_product[pair]),
+            "Kind of product": float(shares.kind[pair]),
+            "Spelling": float(shares.spelling[pair]),
+        }
+        earned = _shared_out(spelt, blocks["Same product"] + blocks["Spelling"])
+        earned += _shared_out(meant, blocks["Kind of product"])
+        shown = [place for place in np.argsort(-earned, kind="stable") if earned[place] >= _SMALLEST_SHOWN]
+        unknown = [distinct[row] for row in rows if not known[row]]
+        explanations.append(
+            Explanation({distinct[rows[p]]: float(earned[p]) for p in shown}, unknown, blocks)
+        )
+    return explanations
+
+
+def _shared_out(claims: np.ndarray, amount: float) -> np.ndarray:
+    return amount * claims / max(float(claims.sum()), 1e-9)

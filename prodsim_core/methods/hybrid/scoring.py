@@ -1,0 +1,101 @@
+"""One score from the odds of being the same product, the kind, the spelling and the other columns."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import expit
+
+from prodsim_core.methods.hybrid.encoder import BRAND, CATEGORY, EXACT_TITLE, SAME_ATOMS, SKETCH
+from prodsim_core.methods.hybrid.kinds import NARROW
+from prodsim_core.methods.hybrid.lexicon import Lexicon
+from prodsim_core.methods.hybrid.matcher import Matcher
+from prodsim_core.methods.hybrid.titles import ANYTHING_UNSEEN, SPELLING_UNSEEN
+from prodsim_core.vectors.encoding import Pairs
+
+IDENTICAL, RESPELT, MISTYPED, SURE_MATCH = 1.0, 0.99, 0.98, 0.97
+_KIND, _SPELLING = 0.35, 0.2
+_SHIFT, _SOFTNESS = 1.0, 2.0
+# With less overlap than this the matcher's say fades out, and the kind decides.
+_FULL_SAY = 0.2
+_OTHER_BRAND, _OTHER_CATEGORY, _OTHER_PRICE = 0.5, 0.5, 1.0
+_USUAL_PRICE_GAP = 0.25
+_PAIRS_AT_ONCE = 8_192
+
+
+@dataclass(frozen=True)
+class Shares:
+    """What each aspect adds to each pair's score."""
+
+    same_product: np.ndarray
+    kind: np.ndarray
+    spelling: np.ndarray
+
+    @property
+    def total(self) -> np.ndarray:
+        return self.same_product + self.kind + self.spelling
+
+
+def score_shares(pairs: Pairs, matcher: Matcher, lexicon: Lexicon) -> Shares:
+    shares = np.empty((3, len(pairs)), dtype=np.float32)
+    for start in range(0, len(pairs), _PAIRS_AT_ONCE):
+        chunk = slice(start, start + _PAIRS_AT_ONCE)
+        shares[:, chunk] = _shares(pairs.take(chunk), matcher, lexicon)
+    return Shares(*shares)
+
+
+def kind_likeness(pairs: Pairs) -> np.ndarray:
+    """The cosine of the kinds, bent smoothly to stay above 0."""
+    left, right = (side.astype(np.float32) for side in pairs.sides("kind"))
+    dots, *squares = (
+        np.einsum("ij,ij->i", *sides) for sides in ((left, right), (left, left), (right, right))
+    )
+    # A trace of the spelling's sketch parts the pairs that a tiny catalog knows nothing else about.
+    sketches = (side[:, NARROW : NARROW + SKETCH] for side in pairs.sides("dense"))
+    cosines = dots / np.sqrt(np.maximum(squares[0] * squares[1], 1)) + 1e-3 * np.einsum("ij,ij->i", *sketches)
+    return np.logaddexp(0, 10 * cosines) / 10
+
+
+def _shares(pairs: Pairs, matcher: Matcher, lexicon: Lexicon) -> list[np.ndarray]:
+    judgement = matcher.judge(pairs, lexicon)
+    left, right = pairs.sides("identity")
+    doubt = _doubt(pairs, (left != right) & (left != 0) & (right != 0))
+    same = expit((judgement.log_odds - doubt + _SHIFT) / _SOFTNESS)
+    same *= np.minimum(judgement.overlap / _FULL_SAY, 1) ** 2
+    kind = (1 - same) * _KIND * kind_likeness(pairs)
+    spelling = (1 - same) * _SPELLING * judgement.overlap
+    total = SURE_MATCH * same + kind + spelling
+    total = np.where(_one_typo_apart(pairs, judgement.overlap > 0), MISTYPED - (1 - total) / 200, total)
+    for column, level in ((SAME_ATOMS, RESPELT), (EXACT_TITLE, IDENTICAL)):
+        total = np.where(left[:, column] == right[:, column], level - np.tanh(doubt) / 200, total)
+    return [np.maximum(total - kind - spelling, 0), kind, spelling]
+
+
+def _doubt(pairs: Pairs, differing: np.ndarray) -> np.ndarray:
+    """Log odds lost to other columns that disagree. A field that either side lacks says nothing."""
+    gap = np.nan_to_num(np.abs(np.subtract(*pairs.sides("log_price"))))[:, 0]
+    price = np.clip(gap - _USUAL_PRICE_GAP, 0, 1.5)
+    return (
+        _OTHER_BRAND * differing[:, BRAND] + _OTHER_CATEGORY * differing[:, CATEGORY] + _OTHER_PRICE * price
+    )
+
+
+def _one_typo_apart(pairs: Pairs, possible: np.ndarray) -> np.ndarray:
+    """One title has a spelling that the catalog lacks, and one slip of the fingers would explain it."""
+    unseen = np.not_equal(*pairs.sides("unseen"))
+    suspects = np.flatnonzero(possible & unseen[:, ANYTHING_UNSEEN])
+    found = np.zeros(len(pairs), dtype=bool)
+    if not len(suspects):
+        return found
+    from rapidfuzz.distance import OSA
+    from rapidfuzz.process import cpdist
+
+    left, right = pairs.take(suspects).sides("letters")
+    texts = (side.view(f"S{side.shape[1]}")[:, 0].tolist() for side in (left, right))
+    edits = cpdist(*texts, scorer=OSA.distance, score_cutoff=2)
+    # In a title that was cut short, a letter more or less also moves the cut.
+    allowed = 1 + ((left[:, -1] > 0) & (right[:, -1] > 0))
+    # "iPhone 14" is no misspelt "iPhone 13".
+    digits = (np.minimum(left, right) > 0) & (np.maximum(left, right) <= ord("9"))
+    other_number = ((left == right) | digits).all(axis=1) & ~unseen[suspects, SPELLING_UNSEEN]
+    found[suspects] = (edits <= allowed) & ~other_number
+    return found

@@ -1,0 +1,82 @@
+"""The parts of an encoding that tell whether two titles name one product."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.sparse import issparse, vstack
+
+from prodsim_core.methods.hybrid.features import CODES, HASH_BITS, JOINS, title_features
+from prodsim_core.methods.hybrid.graph import NO_TITLE, Graph
+from prodsim_core.methods.hybrid.layout import NEUTRAL, lay_out
+from prodsim_core.methods.hybrid.lexicon import Lexicon
+from prodsim_core.methods.hybrid.spelling import Spelling, spelt
+from prodsim_core.methods.hybrid.vocabulary import Vocabulary
+from prodsim_core.progress import Progress
+from prodsim_core.vectors.encoding import Encoding, Matrix
+from prodsim_core.vectors.postings import entry_rows
+
+# The columns of the part "unseen": the title has a feature that the catalog lacks; it is inside one word.
+ANYTHING_UNSEEN, SPELLING_UNSEEN = range(2)
+
+
+def distinct_titles(titles: Iterable[str]) -> list[str]:
+    """One title for each sequence of atoms, in the order of the graph, whatever the order of the file."""
+    written = sorted(set(titles))
+    _, firsts = np.unique(_hashes(written), return_index=True)
+    return [written[first] for first in firsts]
+
+
+def _hashes(titles: Sequence[str]) -> np.ndarray:
+    return np.concatenate([batch.title_hashes() for batch in spelt(titles)])
+
+
+def stacked(batches: Sequence[Mapping[str, Matrix]]) -> Encoding:
+    parts = {
+        name: vstack([batch[name] for batch in batches], format="csr")
+        if issparse(part)
+        else np.concatenate([batch[name] for batch in batches])
+        for name, part in batches[0].items()
+    }
+    return Encoding(parts.pop("known"), parts)
+
+
+@dataclass(frozen=True)
+class TitleEncoder:
+    lexicon: Lexicon
+    graph: Graph
+    habits: np.ndarray
+    """Atoms × (steadiness, contrast); see `habits`. The last row is for atoms that the catalog lacks."""
+
+    @classmethod
+    def fit(cls, titles: Sequence[str], progress: Progress) -> "TitleEncoder":
+        """`titles` come from `distinct_titles`. The habits start out neutral."""
+        lexicon = Lexicon(Vocabulary.of(map(title_features, spelt(titles))), len(titles))
+        progress("Hybrid: reading the titles", 0.5)
+        vectors = vstack([lexicon.vectors(batch) for batch in spelt(titles)], format="csr")
+        progress("Hybrid: reading the titles", 1.0)
+        atoms = np.searchsorted(lexicon.vocabulary.keys, JOINS << HASH_BITS)
+        habits = np.full((atoms + 1, 2), NEUTRAL, dtype=np.uint8)
+        return cls(lexicon, Graph.of(_hashes(titles), vectors, progress), habits)
+
+    def encode(self, titles: Sequence[str]) -> Encoding:
+        return stacked([self.parts(batch) for batch in spelt(titles)])
+
+    def parts(self, spelling: Spelling) -> dict[str, Matrix]:
+        sparse = self.lexicon.vectors(spelling)
+        places = self.graph.places_of(spelling.title_hashes())
+        around = self.graph.around(places, sparse)
+        vocabulary = self.lexicon.vocabulary
+        new = np.flatnonzero(sparse.indices >= len(vocabulary))
+        rows, blocks = entry_rows(sparse)[new], vocabulary.blocks_at(sparse.indices[new])
+        unseen = np.zeros((spelling.count, 2), dtype=np.uint8)
+        unseen[rows, ANYTHING_UNSEEN] = 1
+        unseen[rows[(blocks != JOINS) & (blocks != CODES)], SPELLING_UNSEEN] = 1
+        return {
+            "known": np.diff(sparse.indptr) > np.bincount(rows, minlength=spelling.count),
+            "sparse": sparse,
+            "unseen": unseen,
+            "places": np.column_stack([places, around.places]),
+            "closeness": around.closeness,
+            **lay_out(spelling, self.lexicon, self.habits, places == NO_TITLE),
+        }
