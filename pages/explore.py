@@ -2,6 +2,7 @@ import streamlit as st
 
 from prodsim_core.builds.comparison import compare
 from prodsim_core.ui import query_box, results, search_options, url
+from prodsim_core.ui.price_panel import price_panel
 from prodsim_core.ui.shell import start_page
 
 visit = start_page("explore")
@@ -36,6 +37,7 @@ if query is None:
     st.stop()
 
 query_box.show_query(build, query)
+price_panel(visit.workspace, query)
 comparison = compare(build, query, [method], search_options.with_block_sliders(build, [method], options))
 results.show_results(visit, comparison, layout)
 results.show_actions(visit, comparison, "explore")

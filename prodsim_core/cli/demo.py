@@ -35,4 +35,5 @@ def command(
         with progress_bars() as progress:
             build_demo(opened, dataset, progress)
     if not build_only:
+        opened.maps.start_default_umaps()
         serve.command(opened.folder, port, host, browser=browser)

@@ -22,10 +22,7 @@ app = typer.Typer(
     rich_markup_mode=None,
 )
 for name in _COMMANDS:
-    try:
-        command = import_module(f"prodsim_core.cli.{name}").command
-    except ModuleNotFoundError:  # TODO(lead)
-        continue
+    command = import_module(f"prodsim_core.cli.{name}").command
     if isinstance(command, typer.Typer):
         app.add_typer(command, name=name)
     else:

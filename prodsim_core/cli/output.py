@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from prodsim_core.cli.options import Format
+from prodsim_core.errors import ProdsimError
 from prodsim_core.progress import Progress
 
 if TYPE_CHECKING:
@@ -22,12 +23,14 @@ def note(text: str) -> None:
     print(_CONTROL.sub(" ", text), file=sys.stderr, flush=True)
 
 
-def check_out(out: Path | None) -> None:
+def check_out(out: Path | None, source: Path | None = None) -> None:
     """Call before long work, so that a wrong file name fails at once."""
     from prodsim_core.exports import format_of
 
     if out is not None:
         format_of(out)
+    if out and source and out.exists() and source.exists() and out.samefile(source):
+        raise ProdsimError(f"That would overwrite {source}, the file being read. Choose another name.")
 
 
 def show_rows(rows: "pd.DataFrame", format: Format, out: Path | None = None) -> None:

@@ -14,7 +14,7 @@ from prodsim_core.errors import MissingExtra, ProdsimError
 from prodsim_core.progress import Progress
 from prodsim_core.search.facets import Facets
 from prodsim_core.search.filters import Selection
-from prodsim_core.search.index import Candidates
+from prodsim_core.search.index import EXACT_UP_TO, Candidates
 from prodsim_core.vectors.encoding import Matrix
 
 try:
@@ -85,7 +85,8 @@ class Milvus:
         schema.add_field("brand", DataType.INT32)
         schema.add_field("price", DataType.DOUBLE)
         index = self.client.prepare_index_params()
-        kind = "SPARSE_INVERTED_INDEX" if issparse(vectors) else "AUTOINDEX"
+        dense_kind = "FLAT" if vectors.shape[0] <= EXACT_UP_TO else "AUTOINDEX"
+        kind = "SPARSE_INVERTED_INDEX" if issparse(vectors) else dense_kind
         index.add_index("vector", index_type=kind, metric_type="IP")
         self.client.create_collection(collection, schema=schema, index_params=index)
 

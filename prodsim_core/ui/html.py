@@ -10,9 +10,9 @@ from typing import Any
 import streamlit as st
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
+from prodsim_core.money import money
 from prodsim_core.resources import ASSETS
 from prodsim_core.ui.shell import friendly_errors
-from prodsim_core.ui.text import money
 
 _templates = Environment(
     loader=FileSystemLoader(ASSETS / "templates"),

@@ -10,6 +10,7 @@ from prodsim_core.methods.registry import METHODS
 from prodsim_core.ui.downloads import download_table
 from prodsim_core.ui.html import show_html
 from prodsim_core.ui.query_box import query_parameters, walk_to
+from prodsim_core.ui.tour_examples import save_view_button
 from prodsim_core.ui.visit import Visit
 
 Layout = Literal["cards", "table", "columns"]
@@ -52,12 +53,7 @@ def show_results(visit: Visit, comparison: Comparison, layout: Layout) -> None:
 def show_actions(visit: Visit, comparison: Comparison, page: Literal["explore", "compare"]) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
         download_table(lambda: comparison.table, "neighbours")
-        try:
-            from prodsim_core.ui.tour_examples import save_view_button
-
-            save_view_button(visit, page, comparison)
-        except ImportError:  # TODO(lead)
-            pass
+        save_view_button(visit, page, comparison)
         other, label = (
             ("compare", "Compare methods") if page == "explore" else ("explore", "Explore this query")
         )

@@ -56,7 +56,6 @@ _PAGES = {
 
 
 def run_app(home: Callable[[], None]) -> None:
-    st.set_page_config(page_icon=str(ASSETS / "icon.svg"), layout="wide")
     with friendly_errors():
         _navigation(home).run()
 
@@ -113,11 +112,11 @@ def _refusal(visit: Visit, entry: _Entry) -> str:
 
 
 def _navigation(home: Callable[[], None]) -> st.Page:
+    # Without an icon of ours, the browser would fetch each page's from Google.
+    st.set_page_config(page_icon=str(ASSETS / "icon.svg"), layout="wide")
     visit = current_visit()
     sections = {"": [st.Page(home, title="Home", icon=":material/home:", default=True)]}
     for name, entry in _PAGES.items():
-        if not (APP_FOLDER / "pages" / f"{name}.py").exists():  # TODO(lead)
-            continue
         page = st.Page(
             APP_FOLDER / "pages" / f"{name}.py",
             title=entry.title,

@@ -12,7 +12,9 @@ import streamlit as st
 
 
 def text(name: str, also: Callable[[], None] | None = None) -> dict[str, Any]:
-    return _bind(name, st.query_params.get(name, ""), "", also)
+    given = st.query_params.get(name, "")
+    # Sending the text on every run would overwrite what is being typed, so it travels as the default instead.
+    return _bind(name, given, "", also, resend=False) | {"value": given}
 
 
 def choice(name: str, options: Sequence[Any], default: Any = ...) -> dict[str, Any]:
@@ -55,10 +57,11 @@ def parameters() -> dict[str, list[str]]:
 
 
 def _bind(
-    name: str, value: object, default: object, also: Callable[[], None] | None = None
+    name: str, value: object, default: object, also: Callable[[], None] | None = None, resend: bool = True
 ) -> dict[str, Any]:
     key = f"url-{name}"
-    if st.session_state.get(key, ...) != value:
+    # A widget that the browser was still loading during the last run has missed its value.
+    if resend or st.session_state.get(key, ...) != value:
         st.session_state[key] = value
 
     def store() -> None:

@@ -14,6 +14,7 @@ from prodsim_core.methods.contract import Training
 from prodsim_core.methods.holdout import hold_out, title_groups
 from prodsim_core.methods.registry import method_entry
 from prodsim_core.methods.settings import Settings
+from prodsim_core.prices.training import fit_prices
 from prodsim_core.progress import Progress
 from prodsim_core.workspace import cluster, stages
 from prodsim_core.workspace.shelf import Shelf
@@ -67,10 +68,6 @@ def train_build(
 def _train_prices(draft: Path, progress: Progress) -> None:
     build = Build(draft)
     if not build.facets.has_prices or (draft / "prices").exists():
-        return
-    try:
-        from prodsim_core.prices.training import fit_prices
-    except ImportError:  # TODO(lead)
         return
     with stages.stage(draft / "prices") as folder:
         fit_prices(build, folder, progress)

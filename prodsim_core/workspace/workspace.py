@@ -101,6 +101,7 @@ class Workspace:
 
         `target`, `preset`, `seed` and `model` override `settings`. A `model` adds the method "pretrained".
         """
+        from prodsim_core.catalog.reader import read_catalog
         from prodsim_core.workspace.training import train_build
 
         given = {"target": target, "preset": preset, "seed": seed, "pretrained_model": model}
@@ -110,7 +111,7 @@ class Workspace:
         )
         for name in methods or ():
             method_entry(name)  # A misspelt name should fail before a large file is read.
-        read = _read(catalog, columns, progress)
+        read = catalog if isinstance(catalog, Catalog) else read_catalog(Path(catalog), columns, progress)
         names = [*(methods or default_methods(len(read.products))), *(["pretrained"] if model else [])]
         train_build(self._shelf, read, list(dict.fromkeys(names)), settings, ray_address, progress)
         return self.current
@@ -128,10 +129,13 @@ class Workspace:
 
         Products that the file lacks are removed, unless `keep_missing`.
         """
+        from prodsim_core.prices.lists import read_beside
         from prodsim_core.workspace.deriving import update_products
 
         base = self.current
-        fresh = _read(catalog, {**base.manifest.catalog.columns, **(columns or {})}, progress)
+        fresh = (
+            catalog if isinstance(catalog, Catalog) else read_beside(base, Path(catalog), columns, progress)
+        )
         return update_products(self._shelf, base, fresh, keep_missing, ray_address, progress)
 
     def add_method(
@@ -270,11 +274,3 @@ class Workspace:
             self._features[kind] = kind(build, *arguments)
         feature: T = self._features[kind]
         return feature
-
-
-def _read(catalog: str | Path | Catalog, columns: Mapping[str, str] | None, progress: Progress) -> Catalog:
-    if isinstance(catalog, Catalog):
-        return catalog
-    from prodsim_core.catalog.reader import read_catalog
-
-    return read_catalog(Path(catalog), columns, progress)

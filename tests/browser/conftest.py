@@ -10,7 +10,7 @@ from playwright.sync_api import expect
 from benchmarks.browser import chromium, chromium_path, serving
 from prodsim_core import Workspace
 
-PATIENCE_MS = 90_000
+PATIENCE_MS = 60_000
 expect.set_options(timeout=PATIENCE_MS)
 
 

@@ -1,0 +1,155 @@
+"""Time a build, its searches and its commands.
+
+python -m benchmarks.scale build FILE WORKSPACE
+python -m benchmarks.scale search WORKSPACE
+python -m benchmarks.scale commands WORKSPACE [--neighbours METHOD]
+"""
+
+import argparse
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable, Iterable
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from prodsim_core import Filter, Workspace
+from prodsim_core.builds.build import Build
+from prodsim_core.search.setup import open_searcher, recall
+
+_QUERIES = 100
+
+
+def milliseconds(work: Callable[[object], object], inputs: Iterable[object]) -> np.ndarray:
+    times = []
+    for given in inputs:
+        started = time.perf_counter()
+        work(given)
+        times.append(1000 * (time.perf_counter() - started))
+    return np.array(times)
+
+
+def spread(times: np.ndarray) -> str:
+    return f"median {np.median(times):,.1f} ms, p95 {np.percentile(times, 95):,.1f} ms"
+
+
+def run_command(*arguments: object) -> str:
+    """Wall time and peak resident memory of a whole process."""
+    started = time.perf_counter()
+    command = [sys.executable, "-m", "prodsim_core.cli", *map(str, arguments)]
+    process = subprocess.Popen(command, stdout=subprocess.DEVNULL)
+    _, status, usage = os.wait4(process.pid, 0)
+    if status:
+        raise SystemExit(f"prodsim {arguments[0]} failed")
+    return f"{time.perf_counter() - started:,.2f} s, {usage.ru_maxrss / 2**20:.2f} GB"
+
+
+def price_band(build: Build, share: float) -> Filter:
+    """Prices from the middle of the catalog's: a filter unrelated to the query."""
+    values, counts = np.unique(build.facets.price, return_counts=True)
+    totals = np.concatenate([[0], np.cumsum(counts)]) / len(build)
+    low, high = np.unravel_index(np.abs(totals[None] - totals[:, None] - share).argmin(), (len(totals),) * 2)
+    return Filter(min_price=values[low], max_price=values[high - 1])
+
+
+def category_of_size(build: Build, share: float) -> Filter:
+    """The hard case for an index: what is kept lies together, mostly far from the query."""
+    counts = np.bincount(build.facets.category)
+    branches = build.facets.branches
+    return Filter(
+        categories=[min(branches, key=lambda path: abs(counts[branches[path]].sum() / len(build) - share))]
+    )
+
+
+def search(workspace: Workspace) -> None:
+    from sklearn.metrics.pairwise import cosine_similarity
+
+    build = workspace.current
+    filters = {"none": Filter()} | {
+        f"{kind.__name__} {share:.1%}": kind(build, share)
+        for share in (0.1, 0.001)
+        for kind in (price_band, category_of_size)
+    }
+    for name in build.methods:
+        searcher = build.searcher(name)
+        exact = open_searcher(build.method_folder(name) / "index", searcher.method, searcher.catalog, None)
+        rows = np.random.default_rng(1).choice(
+            np.flatnonzero(searcher.catalog.known), _QUERIES, replace=False
+        )
+        searcher.search_listed(rows[:1], 10)
+        product = build.take(rows[:1]).iloc[0]
+        for label, wanted in filters.items():
+            found = []
+
+            def one(row, wanted=wanted, found=found, searcher=searcher, product=product):
+                found.append(
+                    searcher.search_listed(np.array([row]), 10, wanted.select(build.facets, product))
+                )
+
+            times = milliseconds(one, rows)
+            truth = exact.search_listed(rows, 10, wanted.select(build.facets, product))
+            recalls = [recall(mine, _only(truth, place)) for place, mine in enumerate(found)]
+            print(f"{name}, filter {label}: {spread(times)}, recall@10 {np.mean(recalls):.3f}", flush=True)
+            if label == "none" and not searcher.method.pool:
+                vectors = searcher.catalog.vectors
+                peer = milliseconds(
+                    lambda row, v=vectors: np.argsort(-cosine_similarity(v[[row]], v)[0]), rows[:3]
+                )
+                print(
+                    f"  scikit-learn: {np.median(peer):,.0f} ms, {np.median(peer) / np.median(times):,.0f}x"
+                )
+    typed = [" ".join(title.split()[:2])[:-1] for title in build.take(rows)["title"]]
+    print(f"product search: {spread(milliseconds(build.find, typed))}")
+
+
+def _only(neighbours, query: int):
+    chosen = neighbours.take(neighbours.query_rows == query)
+    return replace(chosen, query_rows=chosen.query_rows * 0)
+
+
+def commands(workspace: Workspace, neighbours: str | None) -> None:
+    build = workspace.current
+    product = build.take([len(build) // 2]).iloc[0]
+    where = ("-w", workspace.folder)
+    print("--help:", run_command("--help"))
+    for name in build.methods:
+        print(f"similar --id, {name}:", run_command("similar", *where, "--id", product["id"], "-m", name))
+        print(
+            f"similar TEXT, {name}:", run_command("similar", *where, product["title"], "-m", name), flush=True
+        )
+    with tempfile.TemporaryDirectory() as scratch:
+        new, out = Path(scratch) / "new.csv", ("--out", Path(scratch) / "out.csv")
+        build.take(np.arange(300))[["title", "brand", "category"]].to_csv(new, index=False)
+        print("price, 300 listings:", run_command("price", new, *where, *out))
+        print("match, 300 listings:", run_command("match", new, *where, *out))
+        print("evaluate:", run_command("evaluate", *where))
+        print("map:", run_command("map", *where, *out), flush=True)
+        if neighbours:
+            print(f"neighbours, {neighbours}:", run_command("neighbours", *where, "-m", neighbours, *out))
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("what", choices=["build", "search", "commands"])
+    parser.add_argument("paths", type=Path, nargs="+")
+    parser.add_argument("--neighbours", metavar="METHOD")
+    arguments = parser.parse_args()
+    workspace = Workspace(arguments.paths[-1])
+    if arguments.what == "build":
+        print("build:", run_command("build", arguments.paths[0], "-w", workspace.folder))
+        for name, record in workspace.current.manifest.methods.items():
+            print(
+                f"  {name}: {record.seconds:,.0f} s, {record.dimensions} wide, recall {record.search.recall:.3f}"
+            )
+    elif arguments.what == "search":
+        search(workspace)
+    else:
+        commands(workspace, arguments.neighbours)
+
+
+if __name__ == "__main__":
+    main()

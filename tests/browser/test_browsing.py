@@ -1,0 +1,116 @@
+"""Home, Explore and Compare."""
+
+import re
+from urllib.parse import parse_qs, urlencode, urlsplit
+
+import pandas as pd
+from playwright.sync_api import expect
+
+from prodsim_core import Filter
+
+
+def titles(page, method=None):
+    section = f"section[data-method='{method}']" if method else "section[data-method]"
+    return page.locator(f"{section} button.title")
+
+
+def expected(app, method, **query):
+    return app.workspace.similar(methods=[method], collapse=True, **query).table["title"].tolist()
+
+
+def test_a_deep_link_to_a_fresh_server_restores_the_view(app, page):
+    outside = []
+    page.on("request", lambda request: request.url.startswith(app.url) or outside.append(request.url))
+    page.goto(f"{app.url}/explore?q=bluetooth+speaker&m=tfidf&k=5&max_price=60&view=table")
+    wanted = expected(app, "tfidf", text="bluetooth speaker", k=5, filter=Filter(max_price=60))
+    expect(titles(page)).to_have_text(wanted)
+    expect(page.locator("section table")).to_be_visible()
+    expect(page.get_by_role("link", name="Home")).to_be_visible()
+    assert outside == []
+
+
+def test_home_shows_the_catalog_and_opens_an_example(app, page):
+    page.goto(app.url)
+    expect(page.get_by_text("Generated data")).to_be_visible()
+    expect(page.get_by_text("RMSLE", exact=True)).to_be_visible()
+    page.get_by_text("misspelt").click()
+    expect(page).to_have_url(re.compile("/compare"))
+    expect(page.locator("section[data-method='word-embedding']")).to_contain_text("cannot answer")
+    expect(titles(page, "concat-layer")).to_have_count(10)
+
+
+def test_type_pick_walk_go_back_and_download(app, page):
+    page.goto(f"{app.url}/explore")
+    page.get_by_role("textbox", name="Product").press_sequentially("speak")
+    suggestion = page.locator(".suggestions button").first
+    picked = suggestion.get_attribute("data-value")
+    suggestion.click()
+    expect(titles(page)).to_have_text(expected(app, "hybrid", id=picked, k=12))
+    neighbour = titles(page).nth(3).get_attribute("data-value")
+    titles(page).nth(3).click()
+    expect(page.locator(".query")).to_contain_text(f"id {neighbour}")
+    page.go_back()
+    expect(page.locator(".query")).to_contain_text(f"id {picked}")
+    page.get_by_text("Why this match").first.click()
+    expect(page.get_by_text("What each word added").first).to_be_visible()
+    with page.expect_download() as download:
+        page.get_by_role("button", name="Download").first.click()
+    assert pd.read_csv(download.value.path())["title"].tolist() == expected(app, "hybrid", id=picked, k=12)
+
+
+def test_a_filter_reaches_the_url_and_the_results(app, page):
+    product = app.workspace.current.products.query("brand != ''").iloc[0]
+    page.goto(f"{app.url}/explore?id={product['id']}&m=cbow-wc")
+    page.get_by_role("button", name="Filters").click()
+    page.get_by_text("Another brand").click()
+    wanted = expected(app, "cbow-wc", id=product["id"], k=12, filter=Filter(other_brand=True))
+    expect(titles(page)).to_have_text(wanted)
+    page.reload()
+    expect(titles(page)).to_have_text(wanted)
+
+
+def test_a_described_product_is_found_by_its_category(app, page):
+    page.goto(f"{app.url}/compare?q=speacker")
+    page.get_by_role("button", name="Describe").click()
+    category = next(path for path in app.workspace.current.facets.branches if path.endswith("Speakers"))
+    page.get_by_role("combobox", name="Category").fill(category)
+    page.get_by_role("option", name=category).first.click()
+    wanted = expected(app, "concat-layer", text="speacker", fields={"category": category})
+    expect(titles(page, "concat-layer")).to_have_text(wanted)
+    expect(page.locator("section[data-method='word-embedding']")).to_contain_text("cannot answer")
+
+
+def test_compare_marks_shared_products_and_sliders_re_rank(app, page):
+    def ranked(product_id, **weights):
+        return expected(app, "concat-layer", id=product_id, weights=weights)
+
+    product_id = next(
+        one for one in app.workspace.current.column("id") if ranked(one, category=0) != ranked(one)
+    )
+    page.goto(f"{app.url}/compare?id={product_id}")
+    both = ["word-embedding", "concat-layer"]
+    (overlap,) = app.workspace.similar(id=product_id, methods=both, collapse=True).overlaps
+    expect(page.locator(".overlaps")).to_contain_text(f"{overlap.shared} of 10")
+    expect(page.locator("li.shared")).to_have_count(2 * overlap.shared)
+    page.get_by_text("Reweight the concatenated layer").click()
+    page.get_by_role("slider", name="Category").press("Home")
+    expect(titles(page, "concat-layer")).to_have_text(ranked(product_id, category=0))
+    assert parse_qs(urlsplit(page.url).query)["w_category"] == ["0.0"]
+
+
+def test_one_click_turns_a_wrong_ranking_into_a_triplet(app, page):
+    product = app.workspace.current.products.iloc[7]
+    page.goto(f"{app.url}/explore?id={product['id']}&m=tfidf")
+    first, second = expected(app, "tfidf", id=product["id"])[:2]
+    page.get_by_role("button", name="Closer than #1", exact=False).first.click()
+    expect(page.get_by_test_id("stToast")).to_be_visible()
+    triplets = app.workspace.labels.consensus()[["anchor", "positive", "negative", "stream"]]
+    assert triplets.values.tolist() == [[product["title"], second, first, "correction"]]
+
+
+def test_a_broken_url_gives_a_message_or_the_default(app, page):
+    nonsense = {"q": "speaker", "m": "nope", "k": "-4", "min_price": "nan", "brand": "?", "view": "3"}
+    page.goto(f"{app.url}/explore?{urlencode(nonsense)}")
+    expect(titles(page)).to_have_count(12)
+    page.goto(f"{app.url}/compare?id=gone")
+    expect(page.get_by_text("No product in this build has the id")).to_be_visible()
