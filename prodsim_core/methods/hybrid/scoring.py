@@ -1,6 +1,6 @@
 """One score from the odds of being the same product, the kind, the spelling and the other columns."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 
 import numpy as np
 from scipy.special import expit
@@ -29,6 +29,9 @@ class Shares:
     same_product: np.ndarray
     kind: np.ndarray
     spelling: np.ndarray
+    kind_likeness: np.ndarray
+    """Like `overlap`, from 0 to 1, before it is weighted."""
+    overlap: np.ndarray
 
     @property
     def total(self) -> np.ndarray:
@@ -36,14 +39,14 @@ class Shares:
 
 
 def score_shares(pairs: Pairs, matcher: Matcher, lexicon: Lexicon) -> Shares:
-    shares = np.empty((3, len(pairs)), dtype=np.float32)
+    shares = np.empty((len(fields(Shares)), len(pairs)), dtype=np.float32)
     for start in range(0, len(pairs), _PAIRS_AT_ONCE):
         chunk = slice(start, start + _PAIRS_AT_ONCE)
         shares[:, chunk] = _shares(pairs.take(chunk), matcher, lexicon)
     return Shares(*shares)
 
 
-def kind_likeness(pairs: Pairs) -> np.ndarray:
+def _kind_likeness(pairs: Pairs) -> np.ndarray:
     """The cosine of the kinds, bent smoothly to stay above 0."""
     left, right = (side.astype(np.float32) for side in pairs.sides("kind"))
     dots, *squares = (
@@ -61,13 +64,14 @@ def _shares(pairs: Pairs, matcher: Matcher, lexicon: Lexicon) -> list[np.ndarray
     doubt = _doubt(pairs, (left != right) & (left != 0) & (right != 0))
     same = expit((judgement.log_odds - doubt + _SHIFT) / _SOFTNESS)
     same *= np.minimum(judgement.overlap / _FULL_SAY, 1) ** 2
-    kind = (1 - same) * _KIND * kind_likeness(pairs)
+    likeness = _kind_likeness(pairs)
+    kind = (1 - same) * _KIND * likeness
     spelling = (1 - same) * _SPELLING * judgement.overlap
     total = SURE_MATCH * same + kind + spelling
     total = np.where(_one_typo_apart(pairs, judgement.overlap > 0), MISTYPED - (1 - total) / 200, total)
     for column, level in ((SAME_ATOMS, RESPELT), (EXACT_TITLE, IDENTICAL)):
         total = np.where(left[:, column] == right[:, column], level - np.tanh(doubt) / 200, total)
-    return [np.maximum(total - kind - spelling, 0), kind, spelling]
+    return [np.maximum(total - kind - spelling, 0), kind, spelling, likeness, judgement.overlap]
 
 
 def _doubt(pairs: Pairs, differing: np.ndarray) -> np.ndarray:

@@ -1,0 +1,172 @@
+"""Hybrid beside its peers on public data: python -m benchmarks.quality DATA_FOLDER
+
+Hybrid is measured on each same-product set with matchers trained on the other two.
+"""
+
+import argparse
+import string
+import tempfile
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from benchmarks.match_sets import MATCH_SETS, MatchSet
+from benchmarks.peers import CategoryClassifier, TfidfWords
+from prodsim_core.catalog.reader import read_catalog
+from prodsim_core.catalog.schema import from_titles
+from prodsim_core.catalog.tables import read_table
+from prodsim_core.methods.contract import Method, Training, score_known
+from prodsim_core.methods.holdout import hold_out, title_groups
+from prodsim_core.methods.hybrid.matcher import Matchers
+from prodsim_core.methods.hybrid.method import Hybrid
+from prodsim_core.methods.registry import method_entry
+from prodsim_core.search.searcher import UNLISTED, Searcher
+from prodsim_core.search.setup import open_searcher, write_indexes
+from prodsim_core.vectors.encoding import Encoding, Pairs
+from prodsim_core.vectors.storage import load_encoding, save_encoding
+
+TRIPLET_SETS = ("mercari", "tokopedia", "amazon_in")
+ALL_COLUMNS, TITLES_ONLY = "hybrid", "hybrid-titles"
+OWN_PEERS: dict[str, type[Method]] = {"tfidf-words": TfidfWords, "classifier": CategoryClassifier}
+METHODS = (
+    ALL_COLUMNS,
+    TITLES_ONLY,
+    *OWN_PEERS,
+    "tfidf",
+    "cbow-avg",
+    "cbow-wc",
+    "sg-avg",
+    "sg-wc",
+    "pretrained",
+)
+SAME_PRODUCT, TYPOS, TRIPLETS = "Same product: top-1", "One typo: found first", "Same kind: triplets"
+_TYPO_QUERIES = 1_000
+
+
+@dataclass(frozen=True)
+class Figure:
+    table: str
+    value: float
+
+
+def training_on(products: pd.DataFrame) -> Training:
+    return Training(products, hold_out(title_groups(products["title"]), 0))
+
+
+def fit(name: str, training: Training, matchers: Matchers | None = None) -> Method:
+    if name in (ALL_COLUMNS, TITLES_ONLY):
+        return Hybrid.fit(training, matchers)[0]
+    return (OWN_PEERS.get(name) or method_entry(name).load_class()).fit(training)[0]
+
+
+def matchers_without(data: Path, name: str, cache: Path) -> Matchers:
+    folder = cache / f"without-{name}"
+    if not folder.exists():
+        from benchmarks.train_hybrid import train_matchers
+
+        matchers = train_matchers(data, [other for other in MATCH_SETS if other != name])
+        folder.mkdir(parents=True)
+        matchers.save(folder)
+    return Matchers.load(folder)
+
+
+def mistyped(title: str, rng: np.random.Generator) -> str:
+    """One character anywhere is dropped, doubled, swapped with the next, replaced or preceded by a letter."""
+    at, letter = int(rng.integers(len(title))), str(rng.choice(list(string.ascii_lowercase)))
+    head, own, after, tail = title[:at], title[at], title[at + 1 : at + 2], title[at + 2 :]
+    slips = [after, own + own + after, after + own, letter + after, letter + own + after]
+    typed = head + slips[rng.integers(len(slips))] + tail
+    return typed if typed.lower() != title.lower() else mistyped(title, rng)
+
+
+def first_neighbours(searcher: Searcher, queries: Encoding, own_rows: np.ndarray) -> np.ndarray:
+    """-1 for a query that gets no answer."""
+    firsts = np.full(len(queries), -1)
+    for start in range(0, len(queries), 2_000):
+        chunk = slice(start, start + 2_000)
+        found = searcher.search(searcher.method.as_queries(queries.take(chunk)), own_rows[chunk], 1)
+        firsts[start + found.query_rows] = found.rows
+    return firsts
+
+
+def same_product(method: Method, match_set: MatchSet, most_queries: int | None) -> Iterator[Figure]:
+    titles, groups = match_set.products["title"].to_numpy(), match_set.groups
+    rng = np.random.default_rng(0)
+    with tempfile.TemporaryDirectory() as scratch:
+        save_encoding(Path(scratch, "vectors"), method.encode_catalog(match_set.products))
+        stored = load_encoding(Path(scratch, "vectors"))
+        effort = write_indexes(Path(scratch, "index"), method, stored).effort
+        searcher = open_searcher(Path(scratch, "index"), method, stored, effort)
+        rows = rng.permutation(match_set.with_twins)[:most_queries]
+        firsts = first_neighbours(searcher, stored.take(rows), rows)
+        yield Figure(SAME_PRODUCT, float(np.mean((firsts >= 0) & (groups[firsts] == groups[rows]))))
+
+        meant = titles[rng.permutation(len(titles))[:_TYPO_QUERIES]]
+        typed = method.encode(from_titles(mistyped(title, rng) for title in meant))
+        firsts = first_neighbours(searcher, typed, np.full(len(meant), UNLISTED))
+        yield Figure(TYPOS, float(np.mean((firsts >= 0) & (titles[firsts] == meant))))
+
+
+def same_kind(method: Method, triplets: pd.DataFrame) -> Figure:
+    """A tie or a missing score is wrong."""
+    codes, titles = pd.factorize(triplets[["anchor", "positive", "negative"]].to_numpy().T.ravel())
+    encoding, (anchors, *sides) = method.encode(from_titles(titles)), codes.reshape(3, -1)
+    queries = method.as_queries(encoding)
+    positive, negative = (score_known(method, Pairs(queries, anchors, encoding, side)) for side in sides)
+    return Figure(TRIPLETS, float(np.mean(positive > negative)))
+
+
+def measure(
+    name: str, methods: list[str], arguments: argparse.Namespace, cache: Path
+) -> Iterator[tuple[str, Figure]]:
+    data = arguments.data
+    if name in TRIPLET_SETS:
+        products = read_catalog(data / "triplets" / name / "catalog.csv").products
+        triplets = read_table(
+            data / "triplets" / name / "triplets.csv", required=("anchor", "positive", "negative")
+        )
+        whole, titles = training_on(products), training_on(from_titles(products["title"]))
+        for method in methods:
+            yield (
+                method,
+                same_kind(fit(method, whole if method in (ALL_COLUMNS, "classifier") else titles), triplets),
+            )
+        return
+    sets = [MatchSet.read(data, name, file) for file in ("titles.csv", "catalog.csv")]
+    trainings = [training_on(each.products) for each in sets]
+    for method in (method for method in methods if method != "classifier"):
+        matchers = matchers_without(data, name, cache) if method in (ALL_COLUMNS, TITLES_ONLY) else None
+        fitted = fit(method, trainings[method == ALL_COLUMNS], matchers)
+        for figure in same_product(fitted, sets[method == ALL_COLUMNS], arguments.queries):
+            yield method, figure
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path)
+    everything = (*MATCH_SETS, *TRIPLET_SETS)
+    parser.add_argument("--sets", nargs="+", choices=everything, default=everything)
+    parser.add_argument("--methods", nargs="+", choices=METHODS, default=METHODS)
+    parser.add_argument(
+        "--queries", type=int, help="a sample of this many queries a same-product set, not all"
+    )
+    parser.add_argument("--cache", type=Path, help="a folder that keeps the trained matchers between runs")
+    arguments = parser.parse_args()
+    rows = []
+    with tempfile.TemporaryDirectory() as scratch:
+        for name in arguments.sets:
+            for method, figure in measure(
+                name, arguments.methods, arguments, arguments.cache or Path(scratch)
+            ):
+                print(f"{name}, {method}, {figure.table}: {figure.value:.4f}", flush=True)
+                rows.append({"set": name, "method": method, **vars(figure)})
+    for heading, figures in pd.DataFrame(rows).groupby("table", sort=False):
+        table = figures.pivot_table("value", "method", "set", sort=False)
+        print(f"\n{heading}\n{table.assign(mean=table.mean(axis=1)).round(3).to_string()}")
+
+
+if __name__ == "__main__":
+    main()

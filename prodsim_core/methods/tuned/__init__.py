@@ -1,0 +1,1 @@
+"""Hybrid, adapted to what a team's labels call similar."""

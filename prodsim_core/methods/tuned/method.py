@@ -1,0 +1,181 @@
+"""The tuned method."""
+
+import json
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+import pandas as pd
+
+from prodsim_core.errors import ProdsimError
+from prodsim_core.methods.contract import ROWS_AT_ONCE, Explanation, Method, Training, TrainingReport
+from prodsim_core.methods.hybrid.encoder import INPUTS
+from prodsim_core.methods.hybrid.method import Hybrid
+from prodsim_core.methods.tuned.retrieval import retrieval_vectors
+from prodsim_core.methods.tuned.taste import HYBRID, KIND, SPELLING, WORDS, Taste, agreement
+from prodsim_core.methods.tuned.traits import Listings
+from prodsim_core.progress import Progress, silent
+from prodsim_core.text import title_key
+from prodsim_core.vectors.encoding import Encoding, Pairs
+from prodsim_core.vectors.storage import load_parts, save_parts
+
+_FEWEST_TRIPLETS = 10
+
+
+@dataclass(eq=False)
+class Tuned(Method):
+    hybrid: Hybrid
+    listings: Listings
+    taste: Taste
+    tuned_on: frozenset[str] = frozenset()
+    """The title keys of the products in the triplets that it learnt from."""
+    stored: Encoding | None = field(default=None, repr=False)
+    """Hybrid's encoding of the catalog, until this method's own is stored."""
+
+    pool = Hybrid.pool
+    cannot_represent = Hybrid.cannot_represent
+
+    @classmethod
+    def fit(cls, training: Training) -> tuple[Self, TrainingReport]:
+        """Without labels it is hybrid; `tune` adapts it."""
+        hybrid, _ = Hybrid.fit(training)
+        stored = hybrid.encode(training.products)
+        tuned = cls(hybrid, _listings(hybrid, training.products, stored), Taste(), stored=stored)
+        return tuned, tuned.report
+
+    @property
+    def report(self) -> TrainingReport:
+        learnt_from = ["category"] if self.hybrid.encoder.kinds.classes else []
+        return TrainingReport([*INPUTS, *self.listings.columns], learnt_from, [self.taste.describe()])
+
+    def save(self, folder: Path) -> None:
+        self.hybrid.save(folder)
+        arrays = vars(self.listings).copy()
+        facts = {
+            "columns": arrays.pop("columns"),
+            "taste": self.taste.model_dump(),
+            "tuned_on": sorted(self.tuned_on),
+        }
+        save_parts(folder / "listings", [arrays])
+        (folder / "tuning.json").write_text(json.dumps(facts), encoding="utf-8")
+
+    @classmethod
+    def load(cls, folder: Path) -> Self:
+        facts = json.loads((folder / "tuning.json").read_text(encoding="utf-8"))
+        listings = Listings(facts["columns"], **load_parts(folder / "listings"))
+        return cls(Hybrid.load(folder), listings, Taste(**facts["taste"]), frozenset(facts["tuned_on"]))
+
+    def encode(self, products: pd.DataFrame) -> Encoding:
+        return self._extended(products, self.hybrid.encode(products))
+
+    def encode_catalog(self, products: pd.DataFrame) -> Iterator[Encoding]:
+        if self.stored is None:
+            yield from super().encode_catalog(products)
+            return
+        for start in range(0, len(products), ROWS_AT_ONCE):
+            rows = slice(start, start + ROWS_AT_ONCE)
+            yield self._extended(products.iloc[rows], self.stored.take(rows))
+
+    def _extended(self, products: pd.DataFrame, encoding: Encoding) -> Encoding:
+        taste, traits = self.taste, self.listings.traits(products, encoding)
+        labels = {name: values for name, values in taste.labels(traits).items() if name in taste.weights}
+        words = (encoding.parts["sparse"][:, list(taste.words)] > 0).astype(np.float32)
+        words.data *= np.sqrt(list(taste.words.values()), dtype=np.float32)[words.indices]
+        parts = {
+            **encoding.parts,
+            **retrieval_vectors(taste, encoding, labels, traits.log_prices, words),
+            **{f"label_{n}": labels[name][:, None] for n, name in enumerate(taste.weights) if name in labels},
+            "likely_log_price": traits.log_prices[:, None],
+            "favoured_words": words,
+        }
+        return Encoding(encoding.known, parts)
+
+    def _terms(self, pairs: Pairs) -> dict[str, np.ndarray]:
+        """What each signal adds to the score."""
+        signals = _likeness(self.hybrid, pairs)
+        signals |= self.taste.price_signals(*(side[:, 0] for side in pairs.sides("likely_log_price")))
+        terms = {}
+        for number, (name, weight) in enumerate(self.taste.weights.items()):
+            if name == WORDS:
+                signals[name] = np.minimum(pairs.dot("favoured_words"), 1)
+            elif name not in signals:
+                signals[name] = agreement(*pairs.sides(f"label_{number}"))[:, 0]
+            terms[name] = weight * signals[name] if weight > 0 else -weight * (1 - signals[name])
+        return terms
+
+    def score(self, pairs: Pairs) -> np.ndarray:
+        return np.sum(list(self._terms(pairs).values()), axis=0, dtype=np.float32)
+
+    def explain(self, pairs: Pairs, query_titles: Sequence[str], titles: Sequence[str]) -> list[Explanation]:
+        terms, share = self._terms(pairs), self.taste.weights[HYBRID]
+        return [
+            Explanation(
+                {word: share * value for word, value in plain.words.items()},
+                plain.unknown,
+                {
+                    _capitalised(self.taste.name(signal)): float(values[pair])
+                    for signal, values in terms.items()
+                },
+            )
+            for pair, plain in enumerate(self.hybrid.explain(pairs, query_titles, titles))
+        ]
+
+
+def _capitalised(name: str) -> str:
+    return name[0].upper() + name[1:]
+
+
+def _listings(hybrid: Hybrid, products: pd.DataFrame, stored: Encoding) -> Listings:
+    return Listings.of(products, stored, hybrid.encoder.titles.lexicon.titles)
+
+
+def _likeness(hybrid: Hybrid, pairs: Pairs) -> dict[str, np.ndarray]:
+    shares = hybrid.shares(pairs)
+    return {HYBRID: shares.total, KIND: shares.kind_likeness, SPELLING: shares.overlap}
+
+
+def tune(
+    hybrid: Method,
+    anchors: pd.DataFrame,
+    positives: pd.DataFrame,
+    negatives: pd.DataFrame,
+    products: pd.DataFrame,
+    seed: int = 0,
+    progress: Progress = silent,
+    stored: Encoding | None = None,
+) -> Tuned:
+    """Learn from row-aligned product tables. `products` is the catalog, and `stored` hybrid's encoding of it."""
+    # Here, because browsing must not wait for SciPy's optimisers to load.
+    from prodsim_core.methods.tuned.learning import learn_taste
+
+    assert isinstance(hybrid, Hybrid)
+    progress("Tuning: reading the triplets", 0.0)
+    stored = hybrid.encode(products) if stored is None else stored
+    listings = _listings(hybrid, products, stored)
+    members = pd.concat([anchors, positives, negatives], ignore_index=True)
+    seen = frozenset(map(title_key, members["title"].tolist()))
+    encoding = hybrid.encode(members)
+    usable = encoding.known.reshape(3, -1).all(axis=0)
+    if usable.sum() < _FEWEST_TRIPLETS:
+        raise ProdsimError(
+            f"Tuning needs at least {_FEWEST_TRIPLETS} triplets whose titles share words with the catalog; "
+            f"there are {usable.sum()}. Label products of this catalog."
+        )
+    kept = np.flatnonzero(np.tile(usable, 3))
+    members, encoding = members.take(kept), encoding.take(kept)
+    progress("Tuning: reading the triplets", 1.0)
+
+    progress("Tuning: learning what counts", 0.0)
+    asking, *sides = np.arange(len(kept)).reshape(3, -1)
+    chosen, passed_over = (_likeness(hybrid, Pairs(encoding, asking, encoding, side)) for side in sides)
+    atoms = (encoding.parts["sparse"][:, : len(hybrid.encoder.titles.habits) - 1] > 0).astype(np.float32)
+    taste = learn_taste(
+        {name: chosen[name] - passed_over[name] for name in chosen},
+        listings.traits(members, encoding),
+        atoms[asking].multiply(atoms[sides[0]] - atoms[sides[1]]),
+        np.random.default_rng(seed),
+    )
+    progress("Tuning: learning what counts", 1.0)
+    return Tuned(hybrid, listings, taste, seen, stored)
