@@ -1,5 +1,6 @@
 """Connections to the label store: a SQLite file, or PostgreSQL for several app servers."""
 
+import re
 import sqlite3
 import threading
 from collections.abc import Iterator
@@ -55,6 +56,9 @@ class Database:
                 connection.exec_driver_sql(lock)
                 yield connection
 
+    def close(self) -> None:
+        self._engine.dispose()
+
     def _exists(self) -> bool:
         if self._file and not self._file.exists():
             return False
@@ -83,7 +87,6 @@ class Database:
 
         if self._file:
             self._file.parent.mkdir(parents=True, exist_ok=True)
-            self._engine.dispose()  # Its connections may be to a file that has been deleted.
             sqlite3.connect(self._file).close()
         with _migrating, self._engine.begin() as connection:
             lock = "BEGIN IMMEDIATE" if self._file else f"SELECT pg_advisory_xact_lock({_MIGRATION_LOCK})"
@@ -95,9 +98,8 @@ class Database:
     @cached_property
     def _engine(self) -> Engine:
         if self._file:
-            return sql.create_engine(
-                "sqlite://", creator=self._open_file, poolclass=sql.QueuePool, max_overflow=-1
-            )
+            # Opening is cheap, and a kept connection would miss that the file was restored from a copy.
+            return sql.create_engine("sqlite://", creator=self._open_file, poolclass=sql.NullPool)
         try:
             return sql.create_engine(
                 self._url.set(drivername="postgresql+psycopg"),
@@ -114,7 +116,6 @@ class Database:
             f"{self._file.as_uri()}?mode=rw",
             _BUSY_SECONDS,
             isolation_level=None,
-            check_same_thread=False,
             uri=True,
         )
         for pragma in ("synchronous=EXTRA", "foreign_keys=ON", f"query_only={int(self.read_only)}"):
@@ -142,11 +143,11 @@ class Database:
 
 
 def _parse(location: Path | str) -> sql.URL:
-    if isinstance(location, Path) or not any(sign in location for sign in ("://", "=", "@")):
+    if isinstance(location, Path) or not re.search("://|password=|:.*@", location):
         return sql.URL.create("sqlite", database=str(location))
     try:
         url = sql.make_url(location)
-        if url.get_backend_name() in ("postgresql", "postgres") and "@" not in (url.host or ""):
+        if url.get_backend_name() in ("postgresql", "postgres") and location.count("@") < 2:
             return url
         if url.get_backend_name() == "sqlite" and url.database:
             return url

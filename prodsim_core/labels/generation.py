@@ -9,7 +9,7 @@ import numpy as np
 
 from prodsim_core.builds.build import Build
 from prodsim_core.catalog.schema import CATEGORY_SEPARATOR
-from prodsim_core.labels.candidates import Candidates
+from prodsim_core.labels.candidates import DEPTH, Candidates
 from prodsim_core.labels.triplets import CHECKS, DERIVED, Triplet, snapshots
 from prodsim_core.methods.registry import method_entry
 
@@ -107,10 +107,7 @@ class _Generator:
         if stream in CHECKS:
             return self._obvious_pairs(anchor, one, other)
         if stream == "disagreement":
-            return product(
-                [row for row in one[:_CLOSE] if row not in other],
-                [row for row in other[:_CLOSE] if row not in one],
-            )
+            return _disputed_pairs(one, other)
         return product(self._shuffled(one[:_CLOSE]), self._shuffled(other[_CLOSE:] or other[1:])[:_CLOSE])
 
     def _second_opinion(
@@ -153,3 +150,13 @@ class _Generator:
 
     def _shuffled(self, rows: list[int]) -> list[int]:
         return [rows[place] for place in self.random.permutation(len(rows))]
+
+
+def _disputed_pairs(one: list[int], other: list[int]) -> list[tuple[int, int]]:
+    """Pairs that the two rankings put in opposite order, the sharpest dispute first."""
+
+    def lead(ranking: list[int], ahead: int, behind: int) -> int:
+        return (ranking.index(behind) if behind in ranking else DEPTH) - ranking.index(ahead)
+
+    gaps = {(a, b): min(lead(one, a, b), lead(other, b, a)) for a, b in product(one[:_CLOSE], other[:_CLOSE])}
+    return sorted((pair for pair in gaps if gaps[pair] > 0), key=gaps.__getitem__, reverse=True)

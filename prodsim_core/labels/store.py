@@ -1,8 +1,7 @@
 """The labels of a workspace. They outlive its builds."""
 
-import threading
 import time
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pandas as pd
@@ -36,8 +35,11 @@ class LabelStore:
     def __init__(self, location: Path | str, read_only: bool = False) -> None:
         self._database = Database(location, read_only)
         self._supplier = ThreadPoolExecutor(1, "label-supply")
-        self._supplies: dict[int, Future[int]] = {}
-        self._supplies_lock = threading.Lock()
+
+    def close(self) -> None:
+        """Wait for the tasks being made, and hang up on the database."""
+        self._supplier.shutdown(cancel_futures=True)
+        self._database.close()
 
     def revision(self) -> str:
         """Differs whenever `consensus` may; "" while there is no store."""
@@ -86,19 +88,16 @@ class LabelStore:
 
     def next_task(self, desk: Desk, build: Build) -> Task | None:
         """As `desk.next_task`, with new tasks made in the background before they are needed."""
-        task = desk.next_task(skipped_too=False)
-        # Other labelers may take a whole batch first.
-        while task is None and self._supply_once(desk.campaign, build, _FIRST_BATCH).result():
-            task = desk.next_task(skipped_too=False)
-        if task is not None and desk.tasks_ahead(_LOW_STOCK) < _LOW_STOCK:
-            self._supply_once(desk.campaign, build, _BATCH)
-        return task or desk.next_task()
+        while (task := desk.next_task(skipped_too=False)) is None:
+            if not self._supplier.submit(self._restock, desk, build, _FIRST_BATCH).result():
+                return desk.next_task()
+        self._supplier.submit(self._restock, desk, build, _BATCH)
+        return task
 
-    def _supply_once(self, campaign: Campaign, build: Build, most: int) -> Future[int]:
-        with self._supplies_lock:
-            if campaign.id not in self._supplies or self._supplies[campaign.id].done():
-                self._supplies[campaign.id] = self._supplier.submit(self.supply, campaign, build, most)
-            return self._supplies[campaign.id]
+    def _restock(self, desk: Desk, build: Build, most: int) -> bool:
+        """Whether there may be a task for this labeler now."""
+        ahead = desk.tasks_ahead(_LOW_STOCK)
+        return bool((ahead < _LOW_STOCK and self.supply(desk.campaign, build, most)) or ahead)
 
     def test_sets(self) -> pd.DataFrame:
         """Newest first: `name, triplets, created_at`."""

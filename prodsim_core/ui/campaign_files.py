@@ -7,6 +7,7 @@ from pathlib import Path
 import streamlit as st
 
 from prodsim_core.catalog.tables import SUFFIXES
+from prodsim_core.catalog.uploads import safe_file_name
 from prodsim_core.exports import Format
 from prodsim_core.labels.campaigns import Campaign
 from prodsim_core.labels.triplets import LONGEST_NAME, ROLES
@@ -85,7 +86,6 @@ def _show_import() -> None:
     )
     if st.button("Import", type="primary", icon=":material/upload:", disabled=upload is None) and upload:
         with tempfile.TemporaryDirectory() as folder, st.spinner("Importing"):
-            # The name tells the format, and stands in messages.
-            path = Path(folder) / Path(upload.name).name[-60:]
+            path = Path(folder) / safe_file_name(upload.name)
             path.write_bytes(upload.getvalue())
             st.success(str(writer("lead").workspace.labels.import_file(path)))

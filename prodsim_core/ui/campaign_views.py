@@ -6,6 +6,7 @@ from prodsim_core.ui import url
 from prodsim_core.ui.campaign_files import show_files
 from prodsim_core.ui.campaign_plan import show_plan
 from prodsim_core.ui.campaign_review import show_checks, show_conflicts, show_progress
+from prodsim_core.ui.label_parts import show_tabs
 from prodsim_core.ui.visit import Visit
 
 _VIEWS = {
@@ -33,15 +34,8 @@ def show_campaigns(visit: Visit) -> None:
             width=240,
             **url.choice("c", list(names)),
         )
-        view = st.segmented_control(
-            "View",
-            list(_VIEWS),
-            format_func=lambda view: _VIEWS[view][0],
-            required=True,
-            label_visibility="collapsed",
-            **url.choice("view", list(_VIEWS), "progress" if campaigns else "plan"),
-        )
-        st.space("stretch")
+        tabs = {view: label for view, (label, _) in _VIEWS.items()}
+        view = show_tabs(visit, "view", tabs, "progress" if campaigns else "plan")
         if campaigns and visit.may_write("lead"):
             st.button(
                 "New campaign",

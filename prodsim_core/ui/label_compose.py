@@ -27,6 +27,7 @@ def show_compose(visit: Visit, name: str, campaign: Campaign | None) -> None:
     wanted = next((role for role in ROLES if role not in chosen), None)
     titles = [product.title for product in chosen.values()]
     shared = sorted(shared_words(*titles))
+    apart = url.value(url.flag("apart", _is_strict(campaign)))
     act = partial(_act, name, campaign)
     show_part(
         visit,
@@ -35,21 +36,20 @@ def show_compose(visit: Visit, name: str, campaign: Campaign | None) -> None:
         chosen=chosen,
         wanted=wanted,
         shared=shared,
+        apart=apart,
         rule_share=campaign.plan.no_shared_word_share if campaign else None,
         may_add_checks=campaign is not None and visit.may_write("lead"),
     )
-    with st.container(horizontal=True, vertical_alignment="center"):
-        # Always drawn, so that it keeps the keyboard's focus from one product to the next.
-        text = st.text_input(
-            "Search the catalog",
-            placeholder=_PROMPTS[wanted] if wanted else "Search to replace the negative",
-            label_visibility="collapsed",
-            icon=":material/search:",
-            live=True,
-            max_chars=200,
-            **url.text("q"),
-        )
-        apart = st.toggle("Only titles that share no word", **url.flag("apart", _is_strict(campaign)))
+    # Always drawn, so that the keyboard finds it again from one product to the next.
+    text = st.text_input(
+        "Search the catalog",
+        placeholder=_PROMPTS[wanted] if wanted else "Search to replace the negative",
+        label_visibility="collapsed",
+        icon=":material/search:",
+        live=True,
+        max_chars=200,
+        **url.text("q"),
+    )
     if text.strip():
         others = [product.title for role, product in chosen.items() if role != (wanted or ROLES[-1])]
         found = [
@@ -74,8 +74,8 @@ def _chosen(build: Build) -> dict[str, Product]:
 
 
 def _act(name: str, campaign: Campaign | None, action: str, value: str) -> None:
-    if action in ROLES:
-        url.change({action: value or None, "q": None})
+    if action in (*ROLES, "apart"):
+        url.change({action: value or None} | ({"q": None} if action in ROLES else {}))
         return
     visit = writer("lead" if value in CHECKS else "labeler")
     chosen = _chosen(visit.workspace.current)

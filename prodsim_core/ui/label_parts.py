@@ -1,8 +1,9 @@
 """What the views of the Label and Campaign pages share."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 
 from prodsim_core.errors import ProdsimError
+from prodsim_core.ui import url
 from prodsim_core.ui.html import show_html
 from prodsim_core.ui.visit import Visit
 
@@ -11,6 +12,22 @@ def show_part(visit: Visit, part: str, on_action: Callable[[str, str], None], **
     """Show templates/PART.html with the labelling styles."""
     currency = visit.workspace.current.manifest.catalog.currency
     show_html("label", part, on_action, part=part, currency=currency, **context)
+
+
+def show_tabs(
+    visit: Visit, parameter: str, tabs: Mapping[str, str], default: str, keyed: bool = False
+) -> str:
+    """Gives the open tab. Streamlit's own tabs would keep the arrow keys, which answer tasks."""
+    current: str = url.value(url.choice(parameter, list(tabs), default))
+    show_part(
+        visit,
+        "label_tabs",
+        lambda _, tab: url.change({parameter: tab}),
+        tabs=tabs,
+        current=current,
+        keyed=keyed,
+    )
+    return current
 
 
 def as_number(value: str) -> int:

@@ -7,11 +7,12 @@ from prodsim_core.ui import url
 from prodsim_core.ui.label_compose import show_compose
 from prodsim_core.ui.label_history import show_history
 from prodsim_core.ui.label_judge import show_judge
+from prodsim_core.ui.label_parts import show_tabs
 from prodsim_core.ui.label_person import ask_name, labeler_name, show_name
 from prodsim_core.ui.shell import friendly_errors
 from prodsim_core.ui.visit import Visit, writer
 
-_MODES = ("judge", "compose", "history")
+_MODES = {"judge": "Judge", "compose": "Compose", "history": "History"}
 _FIRST_CAMPAIGN = "First campaign"
 
 
@@ -24,20 +25,12 @@ def show_labelling(visit: Visit) -> None:
     running = {campaign.name: campaign for campaign in campaigns if campaign.is_open}
     chosen = next(iter(running), "")
     with st.container(horizontal=True, vertical_alignment="center"):
-        mode = st.segmented_control(
-            "Way to work",
-            _MODES,
-            format_func=str.capitalize,
-            required=True,
-            label_visibility="collapsed",
-            **url.choice("mode", _MODES),
-        )
+        mode = show_tabs(visit, "mode", _MODES, "judge", keyed=True)
         if len(running) > 1:
             names = list(running)
             chosen = st.selectbox(
                 "Campaign", names, label_visibility="collapsed", width=240, **url.choice("campaign", names)
             )
-        st.space("stretch")
         show_name(visit, name)
     campaign = running.get(chosen)
     if mode == "history":
@@ -59,10 +52,11 @@ def _offer_campaign(visit: Visit, closed: list[Campaign]) -> None:
         )
     else:
         plan = Plan()
-        st.write(
+        st.markdown(
             f"You will see a product and two candidates, and pick the closer one. The first campaign collects "
             f"{plan.target:,} such triplets and begins with {plan.practice} for practice. "
-            "Every answer counts on the Evaluate page at once."
+            "Every answer counts on the Evaluate page at once.",
+            width=680,
         )
         st.button("Start labelling", type="primary", icon=":material/play_arrow:", on_click=_start_first)
     if visit.has_role("lead"):

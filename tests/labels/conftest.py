@@ -1,0 +1,66 @@
+"""Tests that take `store` run on SQLite and, when PRODSIM_TEST_POSTGRES holds a server's URL, on that too."""
+
+import os
+import uuid
+
+import pandas as pd
+import pytest
+
+from prodsim_core.labels.campaigns import Plan
+from prodsim_core.labels.store import LabelStore
+
+
+@pytest.fixture(params=["sqlite", "postgres"])
+def location(request, tmp_path):
+    if request.param == "sqlite":
+        yield str(tmp_path / "labels.sqlite")
+        return
+    if not (server := os.environ.get("PRODSIM_TEST_POSTGRES")):
+        pytest.skip("PRODSIM_TEST_POSTGRES is not set")
+    import psycopg
+
+    schema = f"test_{uuid.uuid4().hex}"
+    with psycopg.connect(server, autocommit=True) as connection:
+        connection.execute(f"CREATE SCHEMA {schema}")
+        yield f"{server}?options=-csearch_path%3D{schema}"
+        connection.execute(f"DROP SCHEMA {schema} CASCADE")
+
+
+@pytest.fixture
+def store(location):
+    opened = LabelStore(location)
+    yield opened
+    opened.close()
+
+
+@pytest.fixture
+def start(store, build):
+    """Start a campaign with all of its tasks made; by default single answers and no checks."""
+
+    def start_campaign(target=6, name="Spring", **settings):
+        plain = {"overlap_share": 0, "gold_share": 0, "practice": 0, "no_shared_word_share": 0}
+        campaign = store.start_campaign(name, Plan(target=target, **plain | settings))
+        store.supply(campaign, build, target, seed=0)
+        return campaign
+
+    return start_campaign
+
+
+@pytest.fixture
+def work():
+    """Answer until nothing is left. `decide` is a button, or a function of the task. Gives the tasks."""
+
+    def answer_all(desk, decide="left", most=1000):
+        seen = []
+        while len(seen) < most and (task := desk.next_task()):
+            assert desk.answer(task.id, decide(task) if callable(decide) else decide)
+            seen.append(task)
+        return seen
+
+    return answer_all
+
+
+@pytest.fixture
+def triplets():
+    rows = [("red mug", "blue cup", "desk lamp"), ("running shoe", "trail shoe", "teapot")]
+    return pd.DataFrame(rows, columns=["anchor", "positive", "negative"])
