@@ -48,7 +48,7 @@ def command(
     out: options.OutOption = None,
 ) -> None:
     """The leaderboard: which method is right most often, and how sure that is."""
-    from prodsim_core.evaluation.experiment import DIMENSIONS
+    from prodsim_core.evaluation.experiment import DIMENSIONS, findings
     from prodsim_core.exports import write_table
 
     check_out(out)
@@ -86,5 +86,5 @@ def command(
     if evaluation and scores:
         write_table(evaluation.score_table, scores)
     show_rows(rows, format, out)
-    for line in results.notes[:1] if experiment else [results.verdict, *results.notes]:
+    for line in [*findings(rows), results.notes[0]] if experiment else [results.verdict, *results.notes]:
         note(line)

@@ -28,6 +28,7 @@ from prodsim_core.progress import Progress, silent
 
 DIMENSIONS = (50, 100, 300)
 FEWEST_DIMENSIONS, MOST_DIMENSIONS = 2, 1_000
+_PUBLISHED_DIMENSION = 100
 VARIANTS = [name for name, entry in METHODS.items() if entry.family == "word2vec"]
 
 
@@ -105,6 +106,25 @@ class Experiment:
             marks[name] = mark(triplets, score_triplets(self._build, method, titles))
         board = leaderboard(marks, triplets.key_codes[:, 0])
         return [{"dimension": dimension, **vars(standing)} for standing in board.standings]
+
+
+def findings(table: pd.DataFrame) -> list[str]:
+    """The published claims, held against an experiment's table."""
+    accuracy = table.pivot(index="method", columns="dimension", values="accuracy")
+    gains = accuracy.loc[["cbow-wc", "sg-wc"]].to_numpy() - accuracy.loc[["cbow-avg", "sg-avg"]].to_numpy()
+    firsts = int((accuracy.loc["cbow-wc"] == accuracy.max()).sum())
+    found = [
+        f"WC is ahead of Avg in {(gains > 0).sum()} of {gains.size} pairings; "
+        f"the mean difference is {100 * gains.mean():+.1f} points.",
+        f"CBOW weighted comes first in {firsts} of {accuracy.shape[1]} dimensions.",
+    ]
+    larger = accuracy.loc[:, accuracy.columns > _PUBLISHED_DIMENSION]
+    if _PUBLISHED_DIMENSION in accuracy and not larger.empty:
+        change = (larger.mean(axis=1) - accuracy[_PUBLISHED_DIMENSION]).mean()
+        found.append(
+            f"More than {_PUBLISHED_DIMENSION} dimensions change accuracy by {100 * change:+.1f} points."
+        )
+    return found
 
 
 def _train(build_folder: str, cache_folder: str, dimensions: list[int], progress: Progress) -> None:

@@ -13,6 +13,8 @@ from prodsim_core.maps.product_map import ProductMap, side_by_side
 from prodsim_core.progress import Progress
 from prodsim_core.story.scenes import Picture
 
+_BASELINE_AND_OURS = ("tfidf", "hybrid")
+
 
 @dataclass(frozen=True)
 class MapView:
@@ -29,10 +31,13 @@ class MapView:
 
 
 def default_pictures(maps: Maps, progress: Progress) -> list[Picture]:
-    """The pairs that the Map page offers first, so that both share one computation."""
+    """The pairs that the Map page offers first, so that both share one computation; then the baseline and ours."""
+    pairs = list(maps.pairs)
+    if set(_BASELINE_AND_OURS) <= set(maps.build.methods).difference(*pairs):
+        pairs.append(_BASELINE_AND_OURS)
     pictures = []
-    for done, pair in enumerate(maps.pairs):
-        progress("Drawing the maps", done / len(maps.pairs))
+    for done, pair in enumerate(pairs):
+        progress("Drawing the maps", done / len(pairs))
         drawn = []
         for spec in side_by_side(pair, "tsne", maps.default_categories):
             with suppress(CannotRepresent):

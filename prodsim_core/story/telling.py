@@ -5,6 +5,7 @@ from datetime import UTC, datetime
 
 import numpy as np
 
+from prodsim_core.catalog.schema import CATEGORY_SEPARATOR
 from prodsim_core.evaluation import notes
 from prodsim_core.evaluation.evaluation import Evaluation, headline_stream
 from prodsim_core.evaluation.evaluator import Evaluator
@@ -13,9 +14,12 @@ from prodsim_core.progress import Progress
 from prodsim_core.story.cases import CaseFinder
 from prodsim_core.story.scenes import Picture, Question, Story, Verdict
 from prodsim_core.story.trials import run_trials
+from prodsim_core.text import words
 
 _LABELS_FOR_A_VERDICT = 50
 _READABLE_LENGTH = 20, 60
+_WORTH_OF_A_NAME = 0.15
+_STEM = 4
 
 
 def tell_story(evaluator: Evaluator, pictures: list[Picture], progress: Progress) -> Story:
@@ -60,11 +64,22 @@ def _verdict(evaluator: Evaluator, evaluation: Evaluation) -> Verdict:
 
 
 def _question(evaluation: Evaluation) -> Question:
-    """One that the room will get right although its titles share no word: the methods get it by a wide margin."""
+    """One that a room will get right although its titles share no word: they name their kind, and methods agree."""
     triplets = evaluation.triplets
     lengths = np.array(list(map(len, triplets.titles)))[triplets.members]
     readable = ((lengths >= _READABLE_LENGTH[0]) & (lengths <= _READABLE_LENGTH[1])).all(axis=1)
     margins = np.mean([np.nan_to_num(own[:, 0] - own[:, 1]) for own in evaluation.scores.values()], axis=0)
-    best = np.lexsort((margins, readable, ~triplets.shares_words, evaluation.chosen))[-1]
+    named = [
+        sum(_names_its_kind(triplets.titles[member], category) for member in members[:2])
+        for members, category in zip(triplets.members.tolist(), triplets.category, strict=True)
+    ]
+    best = np.lexsort(
+        (margins + np.array(named) * _WORTH_OF_A_NAME, readable, ~triplets.shares_words, evaluation.chosen)
+    )[-1]
     anchor, positive, negative = (triplets.titles[member] for member in triplets.members[best])
     return Question(anchor=anchor, candidates=[negative, positive])
+
+
+def _names_its_kind(title: str, category: str) -> bool:
+    stems = {word[:_STEM] for word in words(category.rpartition(CATEGORY_SEPARATOR)[2]) if len(word) >= _STEM}
+    return any(word[:_STEM] in stems for word in words(title))

@@ -76,7 +76,7 @@ def _by_category(build: Build, progress: Progress) -> Trials | None:
     }
     return Trials(
         build,
-        "✓ means in the query's category. Each query is a held-out product, read from its title alone.",
+        "✓ means in the query's category. The methods were given only the query's title.",
         [Item(title=pool.titles[place], facts=short_category(pool.categories[place])) for place in chosen],
         found,
         closeness,

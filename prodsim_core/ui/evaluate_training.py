@@ -3,9 +3,8 @@
 import pandas as pd
 import streamlit as st
 
-from prodsim_core.evaluation import notes
 from prodsim_core.evaluation.evaluation import Evaluation
-from prodsim_core.evaluation.experiment import DIMENSIONS, VARIANTS
+from prodsim_core.evaluation.experiment import DIMENSIONS, VARIANTS, findings
 from prodsim_core.methods.registry import METHODS
 from prodsim_core.ui.downloads import download_table
 from prodsim_core.ui.evaluate_jobs import is_at_work
@@ -70,9 +69,7 @@ def show_experiment(visit: Visit, evaluation: Evaluation) -> None:
             show_html(
                 "evaluate", "experiment", part="experiment", rows=rows, best=accuracy.max(), methods=METHODS
             )
-            st.caption(
-                plain(f"Measured on {notes.basis(evaluation)}. The chart's whiskers are 95% intervals.")
-            )
+            st.caption(plain(" ".join([*findings(table), "The chart's whiskers are 95% intervals."])))
             download_table(table, "experiment")
         chart.plotly_chart(_chart(table), height=290, config={"displayModeBar": False})
     if is_at_work(experiment.job):

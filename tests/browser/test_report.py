@@ -1,0 +1,45 @@
+from playwright.sync_api import expect
+
+from prodsim_core import Workspace
+from prodsim_core.story.scenes import Showdown
+from prodsim_core.workspace.presenting import saved_views
+
+HOSTILE = [
+    "<img src=x onerror=alert(1)>",
+    "</script><script>alert(2)</script>",
+    "![a](pixel.png) $x$ =cmd()",
+    "'; DROP TABLE labels; -- <!--",
+]
+
+
+def test_the_report_opens_offline_and_titles_stay_text(page, prodsim, catalog, tmp_path):
+    products = (
+        catalog.products.sort_values("category").head(240)[["title", "category"]].reset_index(drop=True)
+    )
+    products["title"] = [f"{HOSTILE[row % 4]} {title}" for row, title in enumerate(products["title"])]
+    products["category"] = "<b onmouseover=alert(3)>" + products["category"]
+    products.to_csv(tmp_path / "catalog.csv", index=False)
+    workspace = Workspace(tmp_path / "workspace")
+    workspace.build(tmp_path / "catalog.csv", methods=["tfidf", "cbow-wc"])
+    for text in HOSTILE:
+        saved_views(workspace).save("explore", {"q": [text]}, Showdown.of(workspace.similar(text), ""))
+    report = tmp_path / "report.html"
+    assert prodsim("report", "-w", workspace.folder, "--out", report).code == 0
+
+    requests, trouble = [], []
+    page.context.set_offline(True)
+    page.on("request", lambda request: requests.append(request.url))
+    page.on("dialog", lambda dialog: (trouble.append(dialog.message), dialog.dismiss()))
+    page.on("pageerror", lambda error: trouble.append(error))
+    page.on("console", lambda message: message.type == "error" and trouble.append(message.text))
+    page.goto(report.as_uri())
+    expect(page.locator("#verdict h2")).to_have_text(workspace.evaluate().verdict)
+    expect(page.locator("tr[data-method]")).to_have_count(2)
+    for text in HOSTILE:
+        expect(page.get_by_text(text, exact=True)).to_be_visible()
+    page.locator(".map").first.scroll_into_view_if_needed()
+    page.locator(".map .point").first.hover(force=True)
+    hover = page.locator(".hovertext").text_content()
+    assert any(hover.startswith(text) for text in HOSTILE), hover
+    assert page.locator("body img, [onmouseover]").count() == 0
+    assert requests == [report.as_uri()] and trouble == []

@@ -1,0 +1,41 @@
+from playwright.sync_api import expect
+
+from prodsim_core.story.slides import slides_of
+from prodsim_core.workspace import presenting
+
+OVERFLOW = "main => Math.max(main.scrollHeight - main.clientHeight, main.scrollWidth - main.clientWidth)"
+
+
+def test_the_tour_prepares_itself_and_every_slide_fits_a_projector(page, app):
+    page.goto(f"{app.url}/tour")
+    expect(page.get_by_role("heading", name="Which products are alike?")).to_be_visible()
+    slides = slides_of(presenting.prepared_tour(app.workspace), [])
+    assert {slide.kind for slide in slides} == {"question", "showdown", "cases", "picture", "verdict"}
+    body = {"showdown": ".panels", "cases": ".rival", "picture": ".captions", "verdict": ".board"}
+    for number, slide in enumerate(slides[1:], start=2):
+        page.keyboard.press("ArrowRight")
+        expect(page.get_by_text(f"{number} / {len(slides)}", exact=True)).to_be_visible()
+        expect(page.locator(body[slide.kind]).last).to_be_in_viewport(ratio=0.99)
+        assert page.get_by_test_id("stMain").evaluate(OVERFLOW) <= 0, slide.heading
+    page.reload()
+    with page.expect_download() as download:
+        page.get_by_role("button", name="Download the report").click()
+    assert "How it was measured" in download.value.path().read_text(encoding="utf-8")
+
+
+def test_a_saved_view_becomes_a_slide_that_can_be_named_and_removed(page, app):
+    presenting.prepare_tour(app.workspace)
+    page.goto(f"{app.url}/compare?q=wireless+speaker&m=tfidf&m=cbow-wc")
+    page.get_by_role("button", name="Save for the tour").click()
+    expect(page.get_by_text("It is now a slide")).to_be_visible()
+    page.goto(f"{app.url}/tour?slide=999")
+    expect(page.get_by_role("heading", name="The verdict")).to_be_visible()
+    page.keyboard.press("PageUp")
+    expect(page.locator(".query")).to_have_text("wireless speaker")
+    expect(page.locator(".panel h3")).to_have_text(["TF-IDF", "CBOW weighted"])
+    page.get_by_role("button", name="Edit").click()
+    page.get_by_label("Heading").fill("<b>Ours</b> $x$")
+    page.keyboard.press("Enter")
+    expect(page.get_by_role("heading", name="<b>Ours</b> $x$")).to_be_visible()
+    page.get_by_role("button", name="Remove from the tour").click()
+    expect(page.get_by_role("heading", name="The verdict")).to_be_visible()

@@ -1,0 +1,128 @@
+import shutil
+
+import pandas as pd
+import pytest
+
+from prodsim_core import ProdsimError, Workspace
+from prodsim_core.story import pictures
+from prodsim_core.story.scenes import Showdown
+from prodsim_core.story.slides import slides_of
+from prodsim_core.story.vote import Vote, draw_ballot, read_votes, tally
+from prodsim_core.workspace import presenting
+
+
+@pytest.fixture(scope="module", autouse=True)
+def without_maps():
+    """The browser tests draw them."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(pictures, "default_pictures", lambda maps, progress: [])
+        yield
+
+
+@pytest.fixture(scope="module")
+def prepared(built_folder, tmp_path_factory, without_maps):
+    workspace = Workspace(shutil.copytree(built_folder, tmp_path_factory.mktemp("tour") / "workspace"))
+    presenting.prepare_tour(workspace)
+    return workspace
+
+
+def ticks(column):
+    return sum(hit.right for hit in column.hits)
+
+
+def test_each_method_wins_and_loses_by_what_the_slide_shows(prepared):
+    story = presenting.prepared_tour(prepared)
+    assert [cases.method for cases in story.cases] == prepared.current.methods
+    held_out = set(prepared.current.column("title")[prepared.current.held_out])
+    for cases in story.cases:
+        for showdown, sign in (cases.win, 1), (cases.loss, -1):
+            own, rival = showdown.columns
+            assert own.method == cases.method and sign * (ticks(own) - ticks(rival)) > 0
+            assert showdown.query.title in held_out
+            for hit in own.hits + rival.hits:
+                assert hit.right == (hit.facts == showdown.query.facts) and hit.title != showdown.query.title
+
+
+def test_the_verdict_is_the_leaderboards(prepared):
+    story, results = presenting.prepared_tour(prepared), prepared.evaluate()
+    assert story.verdict.sentence == results.verdict and story.verdict.board == results.triplets.board
+    kinds = [slide.kind for slide in slides_of(story, [])]
+    assert kinds[:3] == ["question", "showdown", "cases"] and kinds[-1] == "verdict"
+
+
+def test_a_prepared_tour_opens_no_method(prepared):
+    fresh = Workspace(prepared.folder)
+    fresh.current.method = fresh.current.encoding = None
+    assert presenting.prepare_tour(fresh) == presenting.prepared_tour(prepared)
+
+
+def test_the_verdict_moves_to_the_teams_labels_once_there_are_enough(prepared, tmp_path):
+    workspace = Workspace(shutil.copytree(prepared.folder, tmp_path / "copy"))
+    titles = workspace.current.column("title").drop_duplicates().to_numpy()[:180].reshape(60, 3)
+    labels = pd.DataFrame(titles, columns=["anchor", "positive", "negative"]).assign(stream="representative")
+    workspace.labels.add_triplets(labels.head(5))
+    assert not presenting.is_up_to_date(workspace, presenting.prepared_tour(workspace))
+    assert presenting.prepare_tour(workspace).verdict.derived
+    workspace.labels.add_triplets(labels.tail(55))
+    assert "60 representative triplets labelled by the team" in presenting.report_html(workspace)
+
+
+@pytest.mark.parametrize(("products", "methods"), [(1, ["tfidf"]), (200, ["tfidf", "cbow-avg"])])
+def test_a_catalog_of_bare_titles_still_gets_a_tour_and_a_report(catalog, tmp_path, products, methods):
+    catalog.products[["title"]].head(products).to_csv(tmp_path / "titles.csv", index=False)
+    workspace = Workspace(tmp_path / "workspace")
+    workspace.build(tmp_path / "titles.csv", methods=methods)
+    story = presenting.prepare_tour(workspace)
+    assert story.verdict is None and "typo" in story.judged_by and ticks(story.side_by_side.columns[0]) <= 1
+    assert "There is no verdict yet" in workspace.report(tmp_path / "report.html").read_text()
+
+
+def test_a_read_only_workspace_gets_its_tour_without_a_write(workspace):
+    before = set(workspace.folder.rglob("*"))
+    read_only = Workspace(workspace.folder, read_only=True)
+    assert presenting.prepare_tour(read_only) is presenting.prepared_tour(read_only)
+    with pytest.raises(ProdsimError, match="read-only"):
+        presenting.saved_views(read_only).save("explore", {})
+    assert set(workspace.folder.rglob("*")) == before
+
+
+def test_saved_views_are_snapshots_that_outlive_the_build(workspace, catalog_file):
+    shown = Showdown.of(workspace.similar("wireless speaker", methods=["tfidf", "cbow-wc"]), "$")
+    views = presenting.saved_views(workspace)
+    views.rename(views.save("compare", {"q": ["wireless speaker"]}, shown), "Look at this")
+    views.save("compare", {"q": ["wireless speaker"]}, shown)
+    (workspace.folder / "views" / "damaged.json").write_text("{")
+    workspace.update(catalog_file)
+    (view,) = presenting.saved_views(workspace).all()
+    assert (view.heading, view.showdown) == ("Look at this", shown)
+    views.remove(view)
+    assert views.all() == []
+
+
+def test_the_report_command_names_a_wrong_file(prodsim, prepared, tmp_path):
+    assert ".html" in prodsim("report", "-w", prepared.folder, "--out", tmp_path / "report.pdf").err
+    (tmp_path / "folder.html").mkdir()
+    assert "Cannot write" in prodsim("report", "-w", prepared.folder, "--out", tmp_path / "folder.html").err
+
+
+def test_ballots_shuffle_the_sides_and_survive_a_refresh(build):
+    pair = ["tfidf", "cbow-wc"]
+    ballots = [draw_ballot(build, str(seed), pair) for seed in range(8)]
+    assert {ballot.columns[0].method for ballot in ballots} == set(pair)
+    assert draw_ballot(build, "0", pair) == ballots[0]
+    assert all(ballot.columns[0].hits != ballot.columns[1].hits for ballot in ballots)
+
+
+def test_an_empty_list_does_not_name_its_method(workspace):
+    ballot = draw_ballot(workspace.current, "0", ["tfidf", "cbow-wc"], workspace.query("speacker"))
+    assert {column.reason for column in ballot.columns} == {"", "This one finds nothing."}
+
+
+def test_the_tally_counts_wins_and_ties_and_ignores_nonsense():
+    votes = [Vote("tfidf", "hybrid", "b"), Vote("hybrid", "tfidf", "a"), Vote("tfidf", "sg-wc", "tie")]
+    assert read_votes([*map(str, votes), "x.y.a", "tfidf.hybrid.c", ""]) == votes
+    assert [tuple(vars(score).values()) for score in tally(votes)] == [
+        ("hybrid", 2, 0, 0),
+        ("sg-wc", 0, 1, 0),
+        ("tfidf", 0, 1, 2),
+    ]
