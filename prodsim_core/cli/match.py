@@ -4,8 +4,8 @@ from typing import Annotated
 import typer
 
 from prodsim_core.cli import options
-from prodsim_core.cli.output import note, progress_bars, show_rows
-from prodsim_core.cli.price import check_out_beside, read_and_report
+from prodsim_core.cli.output import check_out, note, progress_bars, show_rows
+from prodsim_core.cli.price import read_and_report
 
 
 def command(
@@ -25,7 +25,7 @@ def command(
     from prodsim_core.prices.lists import read_lines
     from prodsim_core.prices.matching import match
 
-    check_out_beside(file, out)
+    check_out(out, file)
     prices = options.open_workspace(workspace, index=index).prices
     columns = options.assignments("--column", column)
     wanted = read_lines(file) if lines else read_and_report(prices.build, file, columns)

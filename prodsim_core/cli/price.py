@@ -11,12 +11,6 @@ if TYPE_CHECKING:
     from prodsim_core.catalog.catalog import Catalog
 
 
-def check_out_beside(file: Path, out: Path | None) -> None:
-    check_out(out)
-    if out and out.exists() and file.exists() and out.samefile(file):
-        raise ProdsimError(f"That would overwrite {file}, the file being read. Choose another name.")
-
-
 def read_and_report(build: "Build", file: Path, columns: Mapping[str, str]) -> "Catalog":
     from prodsim_core.catalog.summary import counts
     from prodsim_core.prices.lists import read_beside
@@ -39,7 +33,7 @@ def command(
     """Estimate the price of each product in a file, with a range that holds 8 prices in 10."""
     from prodsim_core.prices.matching import currency_clash
 
-    check_out_beside(file, out)
+    check_out(out, file)
     prices = options.open_workspace(workspace, index=index).prices
     if prices.reason:
         raise ProdsimError(prices.reason)

@@ -71,13 +71,13 @@ class NetworkSettings(_Section):
     text_words: Branch = Branch(embedding=32)
     text_characters: Branch = Branch(encoder="none")
     largest_embedding: Size = 24
-    categorical_dropout: Dropout = 0.1
-    text_dropout: Dropout = 0.1
+    categorical_dropout: Dropout = 0.2
+    text_dropout: Dropout = 0.25
     start: Literal["context", "random"] = "context"
     """With "context", a word or value starts near the others that occur in similar titles."""
     head: list[HeadLayer] = [HeadLayer(size=128, dropout=0.1), HeadLayer(size=64)]
     power_transform: bool = False
-    learning_rate: float = Field(0.003, gt=0, le=1)
+    learning_rate: float = Field(0.0025, gt=0, le=1)
     batch_size: int | None = Field(None, ge=2)
     """By default it follows the number of rows, up to 1,024."""
     epochs: PositiveInt = 10

@@ -9,7 +9,7 @@ import numpy as np
 from prodsim_core.vectors.storage import load_parts, save_parts
 
 COVERAGE = 0.8
-_CENTRES = 700
+_CENTRES = 600
 _REACH, _PENALTY, _SPREAD_PENALTY = 0.25, 1.5, 10.0
 _NARROWEST = 0.3
 

@@ -22,7 +22,7 @@ _STAGE = "Learning prices"
 _MOST_ROWS = 400_000
 _FOLDS = 8
 # Rehearsed listings are priced as if they were new. Each costs a search, which is dearer in a large catalog.
-_REHEARSED, _REHEARSED_WHEN_LARGE = 8_000, 3_000
+_REHEARSED, _REHEARSED_WHEN_LARGE = 16_000, 3_000
 _PARTIAL_SHARE = 0.2
 
 

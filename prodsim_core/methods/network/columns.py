@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 import numpy as np
 import pandas as pd
 
+from prodsim_core.catalog.headers import NAMES, header_key
 from prodsim_core.catalog.schema import CATEGORY_LEVELS, other_columns
 from prodsim_core.errors import ProdsimError
 from prodsim_core.methods.network.target import Target, find_column
@@ -13,9 +14,10 @@ from prodsim_core.methods.settings import NetworkSettings
 
 _ROWS_TO_JUDGE = 20_000
 _PRICE_NAME = re.compile(
-    r"price|preis|prix|prezzo|pre[cç]i?o|harga|cena|цена|价格|価格|discount|saving"
+    r"price|preis|prix|prezzo|preço|precio|harga|discount|saving"
     r"|\b(cost|msrp|mrp|rrp|vat|margin|profit|revenue|fee|commission)\b"
 )
+_PRICE_HEADERS = {key for group in NAMES["price"] for key in group}
 _CATEGORY_NAME = re.compile(r"[ck]ateg|taxonomy|breadcrumb")
 _CODE_NAME = re.compile(r"\b(id|sku|upc|ean|gtin|isbn|asin|mpn|barcode|code|index|unnamed|condition)\b")
 _LINK = r"(?i)\s*(https?:|www\.|/)"
@@ -37,7 +39,7 @@ def _spaced(header: str) -> str:
 
 def _restates(cells: pd.Series, values: pd.Series, target: Target) -> bool:
     name = _spaced(str(cells.name))
-    if target.column == "price" and _PRICE_NAME.search(name):
+    if target.column == "price" and (_PRICE_NAME.search(name) or header_key(name) in _PRICE_HEADERS):
         return True
     if "category" in target.columns and _CATEGORY_NAME.search(name):
         return True

@@ -7,7 +7,8 @@ from prodsim_core.methods.network.layout import Features, Layout
 from prodsim_core.vectors.encoding import Matrix, unit_rows
 
 _ROWS_TO_SKETCH = 200_000
-ITER, OWN, POWER = 1, 0.3, 1.0
+# Keeps apart two tokens that always occur together.
+_OWN_PART = 0.3
 
 
 def _presence(matrix: Matrix) -> Matrix:
@@ -20,11 +21,10 @@ def _rarity(matrix: Matrix) -> np.ndarray:
 
 
 def _sketch(matrix: Matrix, size: int, random: np.random.Generator) -> np.ndarray:
-    """A random projection of the rows' TF-IDF, bent towards its main directions by power iteration."""
+    """A random projection of the rows' TF-IDF, bent towards its main directions by one power iteration."""
     weighted = unit_rows(csr_array(_presence(matrix) * _rarity(matrix)))
     sketch = weighted @ random.standard_normal((matrix.shape[1], size), dtype=np.float32)
-    for _ in range(ITER):
-        sketch = weighted @ (weighted.T @ (sketch - sketch.mean(axis=0)))
+    sketch = weighted @ (weighted.T @ (sketch - sketch.mean(axis=0)))
     sketch -= sketch.mean(axis=0)
     variances, axes = np.linalg.eigh((sketch.T @ sketch).astype(np.float64))
     whitening = axes / np.sqrt(variances.clip(min=0) + 1e-3 * variances.mean() + 1e-12)
@@ -40,9 +40,11 @@ def starting_tables(layout: Layout, features: Features, seed: int) -> list[np.nd
     tables = []
     for one, matrix in zip(layout.tokens, sample.tokens, strict=True):
         company = unit_rows(_presence(matrix).T @ titles[:, : one.branch.embedding])
-        table = unit_rows(company + OWN * unit_rows(random.standard_normal(company.shape, dtype=np.float32)))
+        table = unit_rows(
+            company + _OWN_PART * unit_rows(random.standard_normal(company.shape, dtype=np.float32))
+        )
         if one.unit != "value":
-            rarity = _rarity(matrix) ** POWER
+            rarity = _rarity(matrix)
             table *= (rarity / (rarity[matrix.indices].mean() if matrix.nnz else 1))[:, None]
         tables.append(table)
     return tables

@@ -1,0 +1,52 @@
+"""The Match page, and the price panel in Explore."""
+
+import re
+
+import pandas as pd
+from playwright.sync_api import expect
+
+from prodsim_core.money import money
+from prodsim_core.prices.matching import match
+
+
+def downloaded(page, label):
+    with page.expect_download() as download:
+        page.get_by_role("button", name=label).click()
+    return download.value.path()
+
+
+def test_a_pasted_list_is_matched_downloaded_and_kept_in_the_url(app, page):
+    lines = f"{app.workspace.current.products['id'][3]}\nbluetooth speaker\nᚠᚢᚦ"
+    page.goto(f"{app.url}/match?k=2")
+    page.get_by_label("One product a line").fill(lines)
+    page.get_by_role("button", name="Find matches").click()
+    expect(page.get_by_text("Matches for 2 of 3")).to_be_visible()
+    page.reload()
+    table = pd.read_csv(downloaded(page, "Download CSV"))
+    expected = match(app.workspace.prices, lines, k=2).table
+    assert table["id"].dropna().tolist() == expected["id"].dropna().tolist()
+    assert table["estimate"].tolist() == expected["estimate"].tolist()
+
+
+def test_an_uploaded_catalog_gets_price_gaps_as_a_spreadsheet(app, page):
+    page.goto(f"{app.url}/match?from=file&k=1")
+    content = b"what;where;price\nbluetooth speaker;main hall;1000\nblack leggings;back room;1\n"
+    page.locator("input[type=file]").set_input_files(
+        {"name": "a.csv", "mimeType": "text/csv", "buffer": content}
+    )
+    page.get_by_role("combobox", name="Which column holds the title?").click()
+    page.get_by_role("option", name="what").click()
+    expect(page.get_by_text("Matches for 2 of 2")).to_be_visible()
+    table = pd.read_excel(downloaded(page, "Download Excel"), engine="calamine")
+    assert (table["price_gap"] > 0).tolist() == [True, False]
+
+
+def test_explore_estimates_a_price_and_walks_to_a_comparable(app, page):
+    estimate = app.workspace.prices.estimate(app.workspace.query("bluetooth speaker"))
+    page.goto(f"{app.url}/explore?q=bluetooth+speaker")
+    page.get_by_text("Estimate the price").click()
+    panel = page.get_by_role("region", name="Price estimate")
+    expect(panel.locator(".amount")).to_have_text(money(estimate.estimate, "$"))
+    panel.locator("button.title").first.click()
+    expect(page).to_have_url(re.compile(f"id={estimate.comparables['id'][0]}"))
+    expect(panel).to_contain_text("its relistings are left out")
