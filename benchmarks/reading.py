@@ -41,16 +41,16 @@ def enlarge(source: Path, rows: int, target: Path) -> None:
 
 
 def measure(tool: str, path: Path) -> str:
-    started = time.perf_counter()
+    started, cpu_started = time.perf_counter(), time.process_time()
     table = read_catalog(path).products if tool == "prodsim" else pd.read_csv(path, sep="\t")
-    read = time.perf_counter()
+    read, cpu = time.perf_counter(), time.process_time() - cpu_started
     gigabytes = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6
     if tool == "prodsim":
         write_table(table, path.with_name("clean.csv"))
     else:
         table.to_csv(path.with_name("clean.csv"), index=False)
     return (
-        f"{tool}: {len(table):,} rows read in {read - started:.1f} s within {gigabytes:.2f} GB; "
+        f"{tool}: {len(table):,} rows read in {read - started:.1f} s ({cpu:.1f} s of CPU) within {gigabytes:.2f} GB; "
         f"{len(table.columns)} columns written as CSV in {time.perf_counter() - read:.1f} s"
     )
 

@@ -34,7 +34,7 @@ def show_builds(workspace: Workspace) -> None:
 
 def _row(build: Any) -> None:
     with st.container(horizontal=True, vertical_alignment="center", key=f"build-{build.build}"):
-        facts = f"{build.products:,} products · methods: {build.methods} · {build.origin}"
+        facts = f"{build.products:,} products · {build.methods} method{'s' * (build.methods != 1)} · {build.origin}"
         st.markdown(f"**{plain(_when(build.build))}** &ensp; :gray[{plain(facts)}]", width="stretch")
         if build.current:
             st.badge("In use", icon=":material/check:", color="green")

@@ -35,6 +35,8 @@ def test_from_upload_to_neighbours_and_back(app, page):
     upload(page, MESSY)
     choose(page, "Which column holds the title?", "title")
     expect(page.get_by_text("Read 10 rows: 9 products, 1 left out.")).to_be_visible()
+    choose(page, "Brand", "name")
+    page.wait_for_url("**brand=name*")
     with page.expect_download() as download:
         page.get_by_role("button", name="Download the left-out rows").click()
     assert "13,has no title,099" in Path(download.value.path()).read_text()
@@ -48,6 +50,7 @@ def test_from_upload_to_neighbours_and_back(app, page):
     page.goto(f"{app.url}/catalog?view=builds")
     expect(page.get_by_text("Built 9 products")).to_be_visible()
     second = app.workspace.current.name
+    assert app.workspace.current.products["brand"][0] == "internal 0"
 
     page.goto(f"{app.url}/explore?id=000")
     expect(page.get_by_text("Blue teapot").first).to_be_visible()
