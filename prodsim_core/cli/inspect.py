@@ -5,7 +5,6 @@ import typer
 
 from prodsim_core.cli import options
 from prodsim_core.cli.output import check_out, note, progress_bars, show_rows
-from prodsim_core.errors import ProdsimError
 
 
 def command(
@@ -23,10 +22,8 @@ def command(
     from prodsim_core.catalog.reader import read_catalog
     from prodsim_core.catalog.summary import column_summary, counts
 
-    for target in filter(None, (out, left_out)):
-        check_out(target)
-        if target.exists() and file.exists() and target.samefile(file):
-            raise ProdsimError(f"That would overwrite {file}, the file being read. Choose another name.")
+    check_out(out, file)
+    check_out(left_out, file)
     with progress_bars() as progress:
         catalog = read_catalog(file, options.assignments("--column", column), progress)
     show_rows(column_summary(catalog), format)
