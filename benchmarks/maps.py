@@ -23,6 +23,7 @@ from prodsim_core.maps.sample import draw_sample, vectors_of
 
 METHODS = ["cbow-wc", "cbow-avg"]
 PEERS = {"tsne": "from sklearn.manifold import TSNE as Peer", "umap": "from umap import UMAP as Peer"}
+PEER_RUN = "import numpy as np; np.save('peer', Peer().fit_transform(np.load('points.npy')))"
 RUNS = [("tsne", "first run"), ("umap", "first run"), ("umap", "later")]
 
 
@@ -46,7 +47,7 @@ def against_peers(workspace: Workspace, scratch: Path) -> None:
         start = time.perf_counter()
         shown = Maps(build, scratch / str(number), read_only=False).get(MapSpec(METHODS[0], projection))
         ours = time.perf_counter() - start
-        script = f"{PEERS[projection]}; import numpy as np; np.save('peer', Peer().fit_transform(np.load('points.npy')))"
+        script = f"{PEERS[projection]}; {PEER_RUN}"
         start = time.perf_counter()
         subprocess.run(
             [sys.executable, "-W", "ignore", "-c", script], check=True, cwd=scratch, env=peer_environment

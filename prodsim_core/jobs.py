@@ -182,7 +182,8 @@ class Job:
 
 def _spawn(log: IO[bytes] | int, *arguments: str) -> psutil.Popen:
     command = [sys.executable, "-P", "-m", __name__, *arguments]
-    return psutil.Popen(command, stdin=subprocess.PIPE, stdout=log, stderr=log, start_new_session=True)
+    # A group of its own escapes Ctrl+C. A session of its own would too, but Linux would then ignore its priority.
+    return psutil.Popen(command, stdin=subprocess.PIPE, stdout=log, stderr=log, process_group=0)
 
 
 def _process_of(status: JobStatus) -> psutil.Process | None:

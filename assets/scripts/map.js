@@ -1,5 +1,5 @@
 // Draws the server's Plotly figure, lights a selection up in every panel, and reports clicks and lassos.
-// The script is mounted twice: once with the figure, which is large and seldom changes, and once with the marks.
+// It is mounted three times: to fetch Plotly early, with the figure (large, seldom changed), and with the marks.
 const shared = (window.prodsimMap ??= { marks: { selected: [], pins: [] } });
 
 const CONFIG = {
@@ -88,7 +88,7 @@ async function showFigure(chart, bytes) {
   shared.chart = chart;
   for (const trace of data) {
     if (trace.type === "scattergl" && !hasWebGL()) trace.type = "scatter";
-    trace.unselected = { marker: { opacity: 0.15 } };
+    trace.unselected = { marker: { color: "#9094a6", opacity: 0.15 } };
   }
   const first = !chart.data;
   Object.assign(layout, {
@@ -104,9 +104,10 @@ async function showFigure(chart, bytes) {
 }
 
 export default function ({ data, parentElement, setTriggerValue }) {
-  const chart = parentElement.querySelector(".map-chart");
   if (data instanceof Uint8Array) {
-    chart.report = setTriggerValue;
+    const chart = parentElement.querySelector("figure");
+    chart.classList.add("map-chart");
+    Object.assign(chart, { ariaLabel: "Map of the products", report: setTriggerValue });
     showFigure(chart, data);
   } else if (data.address) {
     loadPlotly(data.address);

@@ -72,7 +72,7 @@ def _plotly_address() -> str:
 def _component() -> Any:
     return st.components.v2.component(
         "prodsim_map",
-        html="<div class='map-chart' role='img' aria-label='Map of the products'></div>",
+        html="<figure></figure>",
         css=(ASSETS / "styles" / "map_chart.css").read_text(encoding="utf-8"),
         js=(ASSETS / "scripts" / "map.js").read_text(encoding="utf-8"),
         isolate_styles=False,

@@ -87,10 +87,7 @@ def _show_panel(maps: Maps, shown: Sequence[ProductMap]) -> Summary | None:
     summary = None if query else summarise(sample, st.session_state.get(_SELECTED, []))
     summary = summary if summary and len(summary.products) else None
     matches = build.find(query.title, 200) if query and not query.listed else []
-    lit = summary.products["id"].tolist() if summary else []
-    if query and any(at.position for at in placements):
-        lit = [query.product["id"], *(found for at in placements for found in at.neighbours["id"])]
-    map_chart.show_marks(list(dict.fromkeys(lit)), placements)
+    map_chart.show_marks(summary.products["id"].tolist() if summary else [], placements)
 
     def acted(action: str, value: str) -> None:
         if action == "walk":
