@@ -20,6 +20,7 @@ class Candidates:
         self.random = random
         self.sample = np.sort(random.choice(len(build), min(len(build), _SAMPLE), replace=False))
         self._titles = build.column("title")
+        self._words: dict[int, set[str]] = {}
         self._sample_encodings: dict[str, Encoding] = {}
 
     def anchors(self, count: int) -> np.ndarray:
@@ -30,7 +31,9 @@ class Candidates:
         return self.random.permutation(ordered[steps.astype(np.int64)])
 
     def words_of(self, row: int) -> set[str]:
-        return set(words(self._titles.iat[row]))
+        if row not in self._words:
+            self._words[row] = set(words(self._titles.iat[row]))
+        return self._words[row]
 
     def nearest(self, method: str, anchors: Sequence[int], no_shared_word: bool) -> list[list[int]]:
         """For each anchor up to `DEPTH` rows, best first, one for each title and none with the anchor's."""

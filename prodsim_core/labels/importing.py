@@ -11,6 +11,7 @@ from prodsim_core.labels.campaigns import Plan, insert_campaign, read_campaigns
 from prodsim_core.labels.consensus import read_consensus
 from prodsim_core.labels.label_files import Label
 from prodsim_core.labels.records import (
+    KEYS,
     enrol,
     find_labeler,
     insert_new,
@@ -51,7 +52,7 @@ def store_labels(connection: Connection, given: Sequence[Label]) -> Imported:
     insert_new(connection, answers, merger.new_answers)
     rule_unless_ruled(connection, merger.new_rulings, _NOBODY)
     if merger.added or merger.new_rulings:
-        recount(connection, sql.true())
+        recount(connection, set(task_ids))
         mark_changed(connection)
     return Imported(merger.added, len(given) - merger.added - merger.differing, merger.differing)
 
@@ -97,11 +98,13 @@ class _Merger:
         self._labelers: dict[str, int] = {}
         self._from_file: dict[tuple[int, int], Label] = {}
         self._choices: dict[int, dict[int, str | None]] = {task: {} for task in task_ids}
-        query = sql.select(*answers.c["task_id", "labeler_id", "choice"])
-        for task, labeler, choice in rows_with(connection, query, answers.c.task_id, task_ids):
+        query = sql.select(*answers.c["task_id", "labeler_id", "choice"]).where(answers.c.task_id.in_(KEYS))
+        for task, labeler, choice in rows_with(connection, query, task_ids):
             self._choices[task][labeler] = choice
-        ruled = sql.select(*tasks.c["id", "ruling"]).where(tasks.c.ruled_by.is_not(None))
-        self._rulings = {row.id: row.ruling for row in rows_with(connection, ruled, tasks.c.id, task_ids)}
+        ruled = sql.select(*tasks.c["id", "ruling"]).where(
+            tasks.c.ruled_by.is_not(None), tasks.c.id.in_(KEYS)
+        )
+        self._rulings = {row.id: row.ruling for row in rows_with(connection, ruled, task_ids)}
 
     def merge(self, task: int, label: Label) -> None:
         is_new_check = label.triplet.stream in CHECKS and not label.labeler

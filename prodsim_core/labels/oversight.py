@@ -130,15 +130,10 @@ class Oversight:
             if (labeler := find_labeler(connection, name)) is None:
                 raise unknown_choice("labeler", name, connection.scalars(sql.select(labelers.c.name)))
             theirs = answers.c.labeler_id == labeler.id
-            touched = connection.scalars(
-                sql.select(answers.c.task_id).where(theirs, answers.c.choice.is_(None))
-            ).all()
+            touched = connection.scalars(sql.select(answers.c.task_id).where(theirs)).all()
             connection.execute(labelers.update().where(labelers.c.id == labeler.id).values(excluded=excluded))
             connection.execute(answers.delete().where(theirs, answers.c.choice.is_(None)))
-            recount(
-                connection,
-                tasks.c.id.in_(sql.select(answers.c.task_id).where(theirs)) | tasks.c.id.in_(touched),
-            )
+            recount(connection, touched)
             mark_changed(connection)
 
 

@@ -14,7 +14,25 @@ from prodsim_core.labels.triplets import CHOICES, LONGEST_NAME, SIDES, Product, 
 
 Condition = sql.ColumnElement[bool]
 PLACES = ("anchor", *SIDES)
+KEYS: sql.BindParameter[Any] = sql.bindparam("keys", expanding=True)
 _KEYS_AT_ONCE = 10_000
+
+# Building a statement takes longer than running it, so those that every answer needs are built once.
+_CHANGED = state.update().values(revision=state.c.revision + 1)
+_LABELER = labelers.select().where(labelers.c.folded_name == sql.bindparam("name"))
+_PRODUCTS = sql.select(products.c.digest, *products.c[Product._fields]).where(products.c.digest.in_(KEYS))
+_TAKEN = (
+    sql.select(sql.func.count())
+    .select_from(answers.join(labelers))
+    .where(answers.c.task_id == tasks.c.id, ~labelers.c.excluded)
+    .where(sql.or_(answers.c.choice.is_(None), *(answers.c.choice == choice for choice in CHOICES)))
+    .scalar_subquery()
+)
+_RECOUNT = (
+    tasks.update()
+    .where(tasks.c.id == sql.bindparam("task"), tasks.c.wanted > 0)
+    .values(free=tasks.c.wanted - _TAKEN)
+)
 
 
 def checked_name(name: str, kind: str) -> str:
@@ -25,7 +43,7 @@ def checked_name(name: str, kind: str) -> str:
 
 
 def mark_changed(connection: Connection) -> None:
-    connection.execute(state.update().values(revision=state.c.revision + 1))
+    connection.execute(_CHANGED)
 
 
 def insert_new(connection: Connection, table: sql.Table, rows: Sequence[Mapping[str, Any]]) -> None:
@@ -35,18 +53,16 @@ def insert_new(connection: Connection, table: sql.Table, rows: Sequence[Mapping[
         connection.execute(insert(table).on_conflict_do_nothing(), rows)
 
 
-def rows_with(
-    connection: Connection, query: sql.Select, column: sql.Column[Any], keys: Collection[Any]
-) -> Iterator[sql.Row]:
-    """Databases limit how many values one statement may list."""
+def rows_with(connection: Connection, query: sql.Select, keys: Collection[Any]) -> Iterator[sql.Row]:
+    """Fill the query's `KEYS` in parts: databases limit how many values a statement may list."""
     listed = list(keys)
     for start in range(0, len(listed), _KEYS_AT_ONCE):
-        yield from connection.execute(query.where(column.in_(listed[start : start + _KEYS_AT_ONCE])))
+        yield from connection.execute(query, {"keys": listed[start : start + _KEYS_AT_ONCE]})
 
 
 def find_labeler(connection: Connection, name: str) -> sql.Row | None:
     folded = checked_name(name, "labeler").casefold()
-    return connection.execute(labelers.select().where(labelers.c.folded_name == folded)).first()
+    return connection.execute(_LABELER, {"name": folded}).first()
 
 
 def labeler_id(connection: Connection, name: str) -> int:
@@ -106,7 +122,9 @@ def store_tasks(
     insert_new(connection, products, [{"digest": key, **product._asdict()} for product, key in keys.items()])
     insert_new(connection, tasks, rows)
     digests = [row["digest"] for row in rows]
-    found = rows_with(connection, sql.select(*tasks.c["digest", "id"]), tasks.c.digest, set(digests))
+    found = rows_with(
+        connection, sql.select(*tasks.c["digest", "id"]).where(tasks.c.digest.in_(KEYS)), set(digests)
+    )
     ids = {row.digest: row.id for row in found}
     return [ids[key] for key in digests]
 
@@ -120,19 +138,10 @@ def rule_unless_ruled(connection: Connection, rulings: Mapping[int, str], by: st
 def shown_products(connection: Connection, task_rows: Sequence[sql.Row]) -> dict[str, Product]:
     """By the digests that these tasks hold."""
     digests = {getattr(row, place) for row in task_rows for place in PLACES}
-    query = sql.select(products.c.digest, *products.c[Product._fields])
-    return {
-        key: Product(*fields) for key, *fields in rows_with(connection, query, products.c.digest, digests)
-    }
+    return {key: Product(*fields) for key, *fields in rows_with(connection, _PRODUCTS, digests)}
 
 
-def recount(connection: Connection, which: Condition) -> None:
-    """Work out the free places of some tasks. A skip takes no place, nor does an excluded person's answer."""
-    taken = (
-        sql.select(sql.func.count())
-        .select_from(answers.join(labelers))
-        .where(answers.c.task_id == tasks.c.id, ~labelers.c.excluded)
-        .where(answers.c.choice.is_(None) | answers.c.choice.in_(CHOICES))
-        .scalar_subquery()
-    )
-    connection.execute(tasks.update().where(which, tasks.c.wanted > 0).values(free=tasks.c.wanted - taken))
+def recount(connection: Connection, task_ids: Collection[int]) -> None:
+    """Work out these tasks' free places. A skip takes no place, nor does an excluded person's answer."""
+    if task_ids:
+        connection.execute(_RECOUNT, [{"task": task} for task in task_ids])

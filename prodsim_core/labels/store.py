@@ -19,14 +19,16 @@ from prodsim_core.labels.importing import Imported, store_labels
 from prodsim_core.labels.label_files import Label, parse_labels, read_labels
 from prodsim_core.labels.oversight import Oversight
 from prodsim_core.labels.records import campaign_id, checked_name, in_campaign, mark_changed
-from prodsim_core.labels.schema import campaigns, frozen, state, test_sets
+from prodsim_core.labels.schema import campaigns, frozen, state, tasks, test_sets
 from prodsim_core.labels.supply import supply_tasks
-from prodsim_core.labels.triplets import CONFLICT, SIDES
+from prodsim_core.labels.triplets import CONFLICT, HANDED_OUT, SIDES
 from prodsim_core.labels.views import Task
 
 _FIRST_BATCH = 16
 _BATCH = 60
 _LOW_STOCK = 12
+# Counting takes longer as a campaign grows, so it is done less often.
+_STALE_SECONDS_A_TRIPLET = 0.002
 
 
 class LabelStore:
@@ -35,6 +37,7 @@ class LabelStore:
     def __init__(self, location: Path | str, read_only: bool = False) -> None:
         self._database = Database(location, read_only)
         self._supplier = ThreadPoolExecutor(1, "label-supply")
+        self._counts: dict[int, tuple[float, int]] = {}
 
     def close(self) -> None:
         """Wait for the tasks being made, and hang up on the database."""
@@ -71,6 +74,16 @@ class LabelStore:
             changed = {"plan": plan.model_dump_json(), "is_open": is_open}
             connection.execute(campaigns.update().where(campaigns.c.id == key).values(changed))
         return Campaign(key, name, plan, is_open)
+
+    def triplets_made(self, campaign: Campaign, exact: bool = True) -> int:
+        """Toward the target. Unless `exact`, a large campaign's count may be some seconds old."""
+        good_until, count = self._counts.get(campaign.id, (0.0, 0))
+        if exact or time.monotonic() > good_until:
+            handed_out = (tasks.c.campaign_id == campaign.id) & tasks.c.stream.in_(HANDED_OUT)
+            with self._database.reading() as connection:
+                count = count_verdicts(connection, handed_out, SIDES)
+            self._counts[campaign.id] = time.monotonic() + count * _STALE_SECONDS_A_TRIPLET, count
+        return count
 
     def desk(self, campaign: Campaign, labeler: str) -> Desk:
         return Desk(self._database, campaign, labeler)

@@ -1,5 +1,6 @@
 """A task as one labeler sees it: left and right, and nothing of where it came from."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import sqlalchemy as sql
@@ -30,17 +31,18 @@ class Task:
     """That known answer was worked out from the catalog."""
 
 
-def own_rows(labeler: int) -> sql.Select:
-    columns = tasks.c[
-        "id", "anchor", "first", "second", "stream", "ruling", "ruled_by", "free", "campaign_id"
-    ]
-    own = answers.c["left_side", "choice", "shown_at"]
-    return sql.select(*columns, *own).join_from(answers, tasks).where(answers.c.labeler_id == labeler)
+OWN_ROWS = (
+    sql.select(
+        *tasks.c["id", "anchor", "first", "second", "stream", "ruling", "ruled_by", "free"],
+        *answers.c["left_side", "choice", "shown_at"],
+    )
+    .join_from(answers, tasks)
+    .where(answers.c.labeler_id == sql.bindparam("labeler"))
+)
 
 
-def read_tasks(connection: Connection, query: sql.Select) -> list[Task]:
-    """`query` narrows `own_rows`."""
-    rows = connection.execute(query).all()
+def as_tasks(connection: Connection, rows: Sequence[sql.Row]) -> list[Task]:
+    """`rows` come from `OWN_ROWS`."""
     shown = shown_products(connection, rows)
     seen = []
     for row in rows:

@@ -35,7 +35,7 @@ def show_judge(campaign_id: int, name: str) -> None:
         task=task,
         campaign=campaign,
         tally=desk.tally(),
-        undo=desk.last_answered(),
+        triplets=store.triplets_made(campaign, exact=task is None),
         notice=st.session_state.pop(_NOTICE, ""),
     )
 

@@ -43,7 +43,7 @@ def test_label_by_keyboard_undo_refresh_and_see_the_leaderboard_move(page, app, 
         press(page, "Enter")
 
     desk = page.locator(".desk")
-    assert not re.search("hybrid|tfidf|cbow|representative|gold|score", desk.inner_html())
+    assert not re.search("hybrid|tfidf|cbow|representative|derived", desk.inner_html())
     for key in ("ArrowLeft", "ArrowRight", "1", "2"):
         press(page, key)
     sides = page.locator(".candidate").all_inner_texts()

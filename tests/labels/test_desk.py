@@ -69,7 +69,7 @@ def test_undo_goes_back_step_by_step(store, start, work):
     desk = store.desk(start(), "labeler-1")
     seen = work(desk, most=3)
     for left in (2, 1):
-        desk.undo(last := desk.last_answered())
+        desk.undo(last := desk.tally().last_task)
         desk.undo(last)
         assert desk.next_task() == seen[left]
         assert len(store.consensus()) == desk.tally().answers == left
@@ -83,7 +83,7 @@ def test_undoing_a_skip_that_someone_took_keeps_the_cap(store, start, work):
     assert store.desk(campaign, "labeler-2").next_task().id == skipped.id
     with pytest.raises(ProdsimError, match="Someone else"):
         desk.undo(skipped.id)
-    assert desk.last_answered() == answered.id
+    assert desk.tally().last_task == answered.id
 
 
 def test_an_abandoned_task_goes_to_someone_else_without_breaking_the_cap(store, start, monkeypatch):
@@ -120,7 +120,7 @@ def test_work_goes_on_until_the_target_has_a_closer_side(store, build):
     buttons = iter(["neither", "bad", "equal"])
     while task := store.next_task(desk, build):
         desk.answer(task.id, next(buttons, "left"))
-    assert (desk.tally().team_triplets, desk.tally().answers) == (25, 28)
+    assert (store.triplets_made(desk.campaign), desk.tally().answers) == (25, 28)
 
 
 def test_history_is_ones_own_and_can_be_corrected(store, start, work):
