@@ -17,7 +17,7 @@ class Split:
 
 
 def split_triplets(members: np.ndarray, frozen: np.ndarray, preferred: np.ndarray) -> Split:
-    """Reserve products until a fifth of the usable triplets consist of reserved products only.
+    """Reserve products until a fifth of the usable triplets share none with those left for training.
 
     A random fifth would not do: where products recur, it touches nearly all of them and leaves nothing to learn
     from. So each round reserves the triplets that cost the fewest training ones. `preferred` marks those
@@ -26,8 +26,10 @@ def split_triplets(members: np.ndarray, frozen: np.ndarray, preferred: np.ndarra
     reserved = np.zeros(members.max(initial=0) + 1, dtype=bool)
 
     def current() -> Split:
-        touched = reserved[members]
-        return Split(~frozen & ~touched.any(axis=1), touched.all(axis=1))
+        training = ~frozen & ~reserved[members].any(axis=1)
+        seen = np.zeros_like(reserved)
+        seen[members[training]] = True
+        return Split(training, ~seen[members].any(axis=1))
 
     reserved[members[frozen]] = True
     if 2 * current().training.sum() < (~frozen).sum():

@@ -17,14 +17,12 @@ def verdict(board: Leaderboard, more_of: str = "labels") -> str:
         return f"{leader} is right in {round(board.standings[0].accuracy * scale)} of {_cases(scale)}."
     unsettled = [duel for duel in duels if not duel.settled]
     if not unsettled:
-        return f"{leader} is best: right in {_figures(duels[0])}."
+        return f"{leader} is best: right in {_figures(board, duels[0])}."
     closest = unsettled[0]
-    return (
-        f"Too close to call: {leader} is right in {_figures(closest)}; {_outlook(board, closest, more_of)}."
-    )
+    return f"Too close to call: {leader} is right in {_figures(board, closest)}; {_outlook(board, closest, more_of)}."
 
 
-def _figures(duel: Duel) -> str:
+def _figures(board: Leaderboard, duel: Duel) -> str:
     """Out of the smallest round number that keeps the gap about true: 74% and 76% are not "7 against 8"."""
     gap = duel.first_accuracy - duel.second_accuracy
     for scale in (min(round_number, duel.cases) for round_number in (10, 100, 1000)):
@@ -32,7 +30,8 @@ def _figures(duel: Duel) -> str:
         claims_perfection = first == scale and duel.first_accuracy < 1
         if abs((first - second) / scale - gap) <= abs(gap) / 3 and not claims_perfection:
             break
-    return f"{first:,} of {_cases(scale)}, against {second:,} for {method_entry(duel.second).label}"
+    fair = " on those kept out of tuning" if duel.cases < board.cases else ""
+    return f"{first:,} of {_cases(scale)}, against {second:,} for {method_entry(duel.second).label}{fair}"
 
 
 def _outlook(board: Leaderboard, duel: Duel, more_of: str) -> str:

@@ -1,6 +1,8 @@
 from playwright.sync_api import expect
 
 from prodsim_core import Workspace
+from prodsim_core.catalog.catalog import Catalog
+from prodsim_core.catalog.schema import as_products
 from prodsim_core.story.scenes import Showdown
 from prodsim_core.workspace.presenting import saved_views
 
@@ -14,13 +16,12 @@ HOSTILE = [
 
 def test_the_report_opens_offline_and_titles_stay_text(page, prodsim, catalog, tmp_path):
     products = (
-        catalog.products.sort_values("category").head(240)[["title", "category"]].reset_index(drop=True)
+        catalog.products.sort_values("category").head(240)[["id", "title", "category"]].reset_index(drop=True)
     )
     products["title"] = [f"{HOSTILE[row % 4]} {title}" for row, title in enumerate(products["title"])]
     products["category"] = "<b onmouseover=alert(3)>" + products["category"]
-    products.to_csv(tmp_path / "catalog.csv", index=False)
     workspace = Workspace(tmp_path / "workspace")
-    workspace.build(tmp_path / "catalog.csv", methods=["tfidf", "cbow-wc"])
+    workspace.build(Catalog(as_products(products), name=HOSTILE[1]), methods=["tfidf", "cbow-wc"])
     for text in HOSTILE:
         saved_views(workspace).save("explore", {"q": [text]}, Showdown.of(workspace.similar(text), ""))
     report = tmp_path / "report.html"

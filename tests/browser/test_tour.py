@@ -8,7 +8,9 @@ OVERFLOW = "main => Math.max(main.scrollHeight - main.clientHeight, main.scrollW
 
 def test_the_tour_prepares_itself_and_every_slide_fits_a_projector(page, app):
     page.goto(f"{app.url}/tour")
-    expect(page.get_by_role("heading", name="Which products are alike?")).to_be_visible()
+    opening = page.get_by_role("heading", name="Which products are alike?")
+    opening.or_(page.get_by_role("alert")).wait_for(timeout=300_000)  # It draws six maps.
+    expect(opening).to_be_visible(timeout=1)
     slides = slides_of(presenting.prepared_tour(app.workspace), [])
     assert {slide.kind for slide in slides} == {"question", "showdown", "cases", "picture", "verdict"}
     body = {"showdown": ".panels", "cases": ".rival", "picture": ".captions", "verdict": ".board"}
