@@ -1,6 +1,6 @@
 """A crowd of simulated labelers with a crash midway, then key presses in a real browser on what they left.
 
-python -m benchmarks.labelling DATA_FOLDER [--workspace DIR] [--labels URL]
+python -m benchmarks.labelling DATA_FOLDER [--workspace DIR] [--labels URL] [--answers N]
 """
 
 import argparse
@@ -155,6 +155,7 @@ def main() -> None:
     parser.add_argument("data", type=Path)
     parser.add_argument("--workspace", type=Path, help="Built already. Its own labels are left alone.")
     parser.add_argument("--labels", help="An empty PostgreSQL database, instead of a temporary SQLite file.")
+    parser.add_argument("--answers", type=int, default=10_000, help="From the simulated labelers, in all.")
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as temporary:
         scratch = Path(temporary)
@@ -170,7 +171,7 @@ def main() -> None:
                 f"{count} tasks from {len(workspace.current):,} products: {time.perf_counter() - started:.2f} s"
             )
         labels = arguments.labels or str(scratch / "labels.sqlite")
-        print(simulate(workspace.folder, labels, 500, scratch / "receipts"))
+        print(simulate(workspace.folder, labels, arguments.answers // len(LABELERS), scratch / "receipts"))
         median, high = np.percentile(time_key_presses(workspace.folder, labels), [50, 95])
         print(f"Key press to next task: median {median:.0f} ms, p95 {high:.0f} ms")
 

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from functools import cached_property
 
 import numpy as np
-from scipy.sparse import issparse
 
 from prodsim_core.builds.build import Build
 from prodsim_core.text import words
@@ -59,7 +58,7 @@ class Candidates:
         queries = method.as_queries(encoding.take(anchors))
         retrieving = [part for part in ("dense", "sparse") if part in sample.parts]
         dots = [(sample.parts[part] @ queries.parts[part].T).T for part in retrieving]
-        dots = [dot.toarray() if issparse(dot) else dot for dot in dots]
+        dots = [dot if isinstance(dot, np.ndarray) else dot.toarray() for dot in dots]
         ranked = []
         for place, anchor in enumerate(anchors):
             allowed = sample.known & queries.known[place]

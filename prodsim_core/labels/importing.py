@@ -22,7 +22,7 @@ from prodsim_core.labels.records import (
     store_tasks,
 )
 from prodsim_core.labels.schema import answers, labelers, tasks
-from prodsim_core.labels.triplets import CHECKS, CHOICES, CLOSER, ROLES
+from prodsim_core.labels.triplets import CHECKS, CHOICES, CLOSER, ROLES, Product
 
 _NOBODY = "imported"
 
@@ -60,17 +60,15 @@ def store_labels(connection: Connection, given: Sequence[Label]) -> Imported:
 def _without_bare_copies(connection: Connection, labels: Sequence[Label]) -> list[Label]:
     """An export of titles alone must not come back as a second copy of the team's labels."""
     consensus = read_consensus(connection, None, None)
-    settled = set(
-        consensus.loc[consensus["verdict"] == CLOSER, list(ROLES)].itertuples(index=False, name=None)
-    )
+    titles = consensus.loc[consensus["verdict"] == CLOSER, list(ROLES)].to_numpy().tolist()
+    settled = {tuple(Product(title=title).identity for title in three) for three in titles}
     return [
         label
         for label in labels
         if label.labeler
         or label.triplet.stream != "imported"
         or label.choice != label.triplet.as_stored("first")
-        or any(product.id for product in label.triplet.products)
-        or tuple(product.title for product in label.triplet.products) not in settled
+        or tuple(product.identity for product in label.triplet.products) not in settled
     ]
 
 

@@ -84,7 +84,7 @@ def parse_labels(table: pd.DataFrame, unit: str) -> list[Label]:
         table.index, *columns, strict=True
     ):
         place = f"{unit} {number}"
-        if triplet.first[:2] == triplet.second[:2]:
+        if triplet.first.identity == triplet.second.identity:
             raise ProdsimError(
                 f"In {place}, the positive and the negative are the same. Nothing was imported."
             )

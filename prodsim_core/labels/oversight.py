@@ -141,7 +141,7 @@ def _cases(connection: Connection, which: Condition) -> list[Case]:
     rows = connection.execute(tasks.select().where(which).order_by(tasks.c.id)).all()
     shown = shown_products(connection, rows)
     votes: dict[int, dict[str, list[str]]] = {row.id: {} for row in rows}
-    given = sql.select(*answers.c["task_id", "choice"], labelers.c.name).select_from(
+    given = sql.select(answers.c.task_id, answers.c.choice, labelers.c.name).select_from(
         answers.join(tasks).join(labelers)
     )
     for task, choice, name in connection.execute(

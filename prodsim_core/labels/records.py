@@ -107,9 +107,7 @@ def store_tasks(
         rows.append(
             {
                 **{place: keys[product] for place, product in zip(PLACES, shown, strict=True)},
-                "digest": digest(
-                    campaign, triplet.stream, [(product.id, product.title) for product in shown]
-                ),
+                "digest": digest(campaign, triplet.stream, [product.identity for product in shown]),
                 "campaign_id": campaign,
                 "stream": triplet.stream,
                 "source": triplet.source,

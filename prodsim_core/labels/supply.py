@@ -62,7 +62,7 @@ def supply_tasks(
 def _stock(connection: Connection, campaign: Campaign) -> _Stock:
     own = tasks.c.campaign_id == campaign.id
     handed_out = own & tasks.c.stream.in_(HANDED_OUT)
-    kinds = tasks.c["stream", "no_shared_word"]
+    kinds = tasks.c.stream, tasks.c.no_shared_word
     in_use = handed_out | (own & tasks.c.ruling.is_not(None))
     rows = connection.execute(sql.select(*kinds, sql.func.count()).where(in_use).group_by(*kinds))
     made = Counter({(stream, kind): number for stream, kind, number in rows})

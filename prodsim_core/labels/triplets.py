@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import unicodedata
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
@@ -50,6 +51,11 @@ class Product(NamedTuple):
     description: str = ""
     image: str = ""
 
+    @property
+    def identity(self) -> tuple[str, str]:
+        """The same after a trip through programs that respell accents or spaces."""
+        return self.id, " ".join(unicodedata.normalize("NFC", self.title).split())
+
 
 @dataclass(frozen=True)
 class Triplet:
@@ -68,11 +74,13 @@ class Triplet:
     def in_stored_order(self) -> "Triplet":
         """Candidates by id, then title: an order that says nothing of which is closer."""
         return (
-            self if self.first[:2] <= self.second[:2] else replace(self, first=self.second, second=self.first)
+            self
+            if self.first.identity <= self.second.identity
+            else replace(self, first=self.second, second=self.first)
         )
 
     def check(self) -> None:
-        if len({product[:2] for product in self.products}) < len(ROLES):
+        if len({product.identity for product in self.products}) < len(ROLES):
             raise ProdsimError("A triplet takes three different products.")
 
     def as_stored(self, choice: str) -> str:

@@ -24,6 +24,7 @@ def record_correction(query: Query, closer_row: int, further_row: int, method: s
     name = labeler_name(visit) or UNNAMED
     visit.workspace.labels.history(name).add(triplet)
     st.toast(
-        f"Saved as **{plain(name)}**: “{plain(closer.title[:60])}” is closer. Label › History can take it back.",
+        f"Saved as **{plain(name)}**: “{plain(closer.title[:60])}” is closer. "
+        "To take it back, open Label › History under that name.",
         icon=":material/check:",
     )

@@ -65,6 +65,11 @@ def test_a_plain_file_as_people_save_it(store, tmp_path):
     assert store.consensus()[[*ROLES, "stream"]].values.tolist() == [["mug", "NA", "lamp", "imported"]]
 
 
+def test_respelt_accents_and_spaces_are_the_same_triplet(store, triplets):
+    spellings = ("café mug", "cafe\u0301\xa0mug")
+    assert [store.add_triplets(triplets.assign(anchor=anchor)).added for anchor in spellings] == [2, 0]
+
+
 def test_contradicting_rows_become_a_conflict(store, triplets):
     both = pd.concat(
         [triplets, triplets[:1].rename(columns={"positive": "negative", "negative": "positive"})]
