@@ -40,7 +40,8 @@ def caveats(build: Build, evaluation: Evaluation) -> list[str]:
     if evaluation.stream in ("imported", "composed") and "representative" not in evaluation.streams:
         notes.append(f"There are no representative labels yet, so these are the {evaluation.stream} ones.")
     if apart := len(triplets) - evaluation.board.cases:
-        notes.append(f"Kept apart, in other streams: {apart:,}.")
+        others = ", ".join(stream for stream in evaluation.streams if stream != evaluation.stream)
+        notes.append(f"Reported apart: {apart:,} more ({others}).")
     if triplets.undecided:
         counts = ", ".join(
             f"{count:,} {_UNDECIDED[verdict]}" for verdict, count in triplets.undecided.items()

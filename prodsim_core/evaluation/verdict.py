@@ -30,8 +30,8 @@ def _figures(board: Leaderboard, duel: Duel) -> str:
         claims_perfection = first == scale and duel.first_accuracy < 1
         if abs((first - second) / scale - gap) <= abs(gap) / 3 and not claims_perfection:
             break
-    fair = " on those kept out of tuning" if duel.cases < board.cases else ""
-    return f"{first:,} of {_cases(scale)}, against {second:,} for {method_entry(duel.second).label}{fair}"
+    cases = _cases(scale, "unseen case" if duel.cases < board.cases else "case")
+    return f"{first:,} of {cases}, against {second:,} for {method_entry(duel.second).label}"
 
 
 def _outlook(board: Leaderboard, duel: Duel, more_of: str) -> str:
@@ -43,5 +43,5 @@ def _outlook(board: Leaderboard, duel: Duel, more_of: str) -> str:
     return f"about {max(10, int(float(f'{more:.2g}'))):,} more {more_of} would settle it"
 
 
-def _cases(count: int) -> str:
-    return "1 case" if count == 1 else f"{count:,} cases"
+def _cases(count: int, noun: str = "case") -> str:
+    return f"1 {noun}" if count == 1 else f"{count:,} {noun}s"

@@ -22,16 +22,17 @@ class CaseFinder:
         self._staleness = np.zeros(len(trials.queries))
 
     def side_by_side(self, ranked: list[str]) -> Showdown:
-        """The leaders of three families, on a query that all can answer and on which they differ most."""
+        """The leaders of three families, on a query that they differ on and that the first handles well.
+
+        An opening on which the best method fails would mislead; its worst case has a slide of its own.
+        """
         by_family: dict[str, str] = {}
         for name in ranked:
             by_family.setdefault(method_entry(name).family, name)
         methods = list(dict.fromkeys([*by_family.values(), *ranked]))[:_SIDE_BY_SIDE]
         answered = np.all([self._trials.found[name][:, -1] >= 0 for name in methods], axis=0)
         quality = np.array([self._trials.quality[name] for name in methods])
-        return self._trials.showdown(
-            self._pick(answered + quality.std(axis=0) + quality.mean(axis=0) / 4), methods
-        )
+        return self._trials.showdown(self._pick(answered + quality.std(axis=0) + quality[0] / 2), methods)
 
     def cases(self) -> list[Cases]:
         if len(self._methods) < 2:

@@ -29,7 +29,9 @@ def slides_of(story: Story, views: Sequence[SavedView]) -> list[Slide]:
     methods = f"{len(story.methods)} {'way' if len(story.methods) == 1 else 'ways'} of comparing them"
     slides = [Slide("question", "Which products are alike?", f"{catalog.name}: {products}, and {methods}.")]
     if story.side_by_side:
-        lead = "Each method has its own idea of the nearest products."
+        lead = (
+            "Each method has its own idea of the nearest products. This query was picked because they differ."
+        )
         slides.append(Slide("showdown", "One query, side by side", lead, story.judged_by, story.side_by_side))
     for cases in story.cases:
         entry = METHODS[cases.method]

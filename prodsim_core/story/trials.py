@@ -10,11 +10,13 @@ from prodsim_core.evaluation.derived import held_out_products
 from prodsim_core.progress import Progress
 from prodsim_core.search.searcher import UNLISTED
 from prodsim_core.story.scenes import Column, Item, Showdown, short_category
+from prodsim_core.text import words
 
 SHOWN = 3
 _QUERIES = 200
 _FEWEST_QUERIES = 10
 _RETRIEVED = 12
+_NEARLY_RIGHT = 0.85
 _READABLE_LENGTH = 25, 65
 
 
@@ -74,6 +76,8 @@ def _by_category(build: Build, progress: Progress) -> Trials | None:
         )
         for name, lists in found.items()
     }
+    for query, title in enumerate(titles):
+        _forgive_lookalikes(build, title, [(found[name][query], closeness[name][query]) for name in found])
     return Trials(
         build,
         "✓ means in the query's category. The methods were given only the query's title.",
@@ -82,6 +86,21 @@ def _by_category(build: Build, progress: Progress) -> Trials | None:
         closeness,
         {name: (own**2).mean(axis=1) for name, own in closeness.items()},
     )
+
+
+def _forgive_lookalikes(build: Build, title: str, lists: list[tuple[np.ndarray, np.ndarray]]) -> None:
+    """Shops file one kind of product in several places, and a vacuum cleaner is no poor match for a vacuum cleaner.
+
+    So a wrong neighbour counts as nearly right if it has a word that the query shares with most right ones.
+    """
+    all_rows = np.concatenate([rows for rows, _ in lists])
+    own, titles = set(words(title)), build.column("title").take(all_rows).tolist()
+    shared = {row: own.intersection(words(other)) for row, other in zip(all_rows, titles, strict=True)}
+    right = {row for rows, closeness in lists for row in rows[closeness == 1]}
+    telling = {word for word in own if 2 * sum(word in shared[row] for row in right) >= max(len(right), 1)}
+    for rows, closeness in lists:
+        alike = np.array([row >= 0 and bool(shared[row] & telling) for row in rows])
+        closeness[alike] = closeness[alike].clip(min=_NEARLY_RIGHT)
 
 
 def _by_misspelling(build: Build, progress: Progress) -> Trials:

@@ -71,7 +71,7 @@ def show_experiment(visit: Visit, evaluation: Evaluation) -> None:
             )
             st.caption(plain(" ".join([*findings(table), "The chart's whiskers are 95% intervals."])))
             download_table(table, "experiment")
-        chart.plotly_chart(_chart(table), height=290, config={"displayModeBar": False})
+        chart.plotly_chart(_chart(table), height=250, config={"displayModeBar": False})
     if is_at_work(experiment.job):
         return
     untrained = [dimension for dimension in _OFFERED_DIMENSIONS if dimension not in trained]
@@ -106,9 +106,10 @@ def _chart(table: pd.DataFrame) -> dict[str, object]:
                 "error_y": whiskers | {"thickness": 0.7, "width": 2},
             }
         )
+    span = [table["low"].min() - 0.01, table["high"].max() + 0.01]
     layout = {
         "xaxis": {"title": {"text": "Dimensions"}, "type": "category"},
-        "yaxis": {"title": {"text": "Right"}, "tickformat": ".0%", "hoverformat": ".1%"},
+        "yaxis": {"title": {"text": "Right"}, "tickformat": ".0%", "hoverformat": ".1%", "range": span},
         "scattermode": "group",
         "scattergap": 0.85,
         "margin": {"t": 10, "b": 0, "l": 0, "r": 0},

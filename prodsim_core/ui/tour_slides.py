@@ -11,7 +11,8 @@ from prodsim_core.ui.html import show_html
 from prodsim_core.ui.visit import Visit
 from prodsim_core.workspace.presenting import saved_views
 
-_LARGER = 1.35
+_LARGER = 1.2
+_QUIET = {"displayModeBar": False, "responsive": True}
 
 
 def project() -> None:
@@ -41,9 +42,6 @@ def show_tour(visit: Visit, story: Story) -> Slide:
     else:
         show_html("tour", "body", part=slide.kind, question=story.question, verdict=None)
     return slide
-
-
-_QUIET = {"displayModeBar": False, "responsive": True}
 
 
 def _enlarged(picture: Picture) -> dict[str, object]:

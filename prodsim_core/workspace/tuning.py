@@ -27,7 +27,7 @@ _FEWEST_TO_LEARN_FROM = 20
 class Tuning:
     learnt_from: int
     set_aside: int
-    """Triplets that share a product with both the training ones and the unseen ones, or are frozen."""
+    """Triplets that are neither trained on nor unseen: they share products with both parts."""
     board: Leaderboard
     """`hybrid` and `tuned` on the unseen triplets."""
     notes: list[str]
