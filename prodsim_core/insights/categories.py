@@ -18,7 +18,7 @@ from prodsim_core.vectors.encoding import Matrix, unit_rows
 from prodsim_core.vectors.postings import Postings, entry_rows
 
 SMALLEST_CATEGORY = 5
-_LEAST_SCORE = 0.25
+_LEAST_SCORE = 0.3
 _VOTERS = 15
 _POSTINGS_A_TITLE = 2_000
 _CELLS_AT_ONCE = 4_000_000
@@ -39,7 +39,9 @@ def find_wrong_categories(build: Build, progress: Progress) -> Result:
         titles = build.column("title").take(firsts[asked]).tolist()
         scores[asked], better = suspicion(titles, own, progress)
         suggested[asked] = codes[better]
-    rows = np.flatnonzero(scores[distinct] >= _LEAST_SCORE)
+    # Where titles often point elsewhere, it takes more evidence to blame the category.
+    astray = float((scores > 0).sum() / max(asked.sum(), 1))
+    rows = np.flatnonzero(scores[distinct] >= _LEAST_SCORE + 0.3 * astray)
     found = brief(build, rows).assign(
         suggested=pd.array(facets.categories, dtype="str").take(suggested[distinct[rows]]),
         score=scores[distinct[rows]].round(3),
@@ -47,6 +49,8 @@ def find_wrong_categories(build: Build, progress: Progress) -> Result:
     pairs = zip(found["category"].tolist(), found["suggested"].tolist(), strict=True)
     found = found[np.array([not _same_branch(*pair) for pair in pairs], dtype=bool)]
     notes = []
+    if astray > 0.3:
+        notes.append(f"Expect false alarms: here {astray:.0%} of all titles lean towards another category.")
     if unjudged := int((~judged[facets.category]).sum()):
         notes.append(
             f"{unjudged:,} products were not checked: they have no category, "
@@ -65,7 +69,7 @@ def suspicion(titles: list[str], own: np.ndarray, progress: Progress) -> tuple[n
     sums = csr_array(vectors.T @ members)
     lengths = np.sqrt(sums.multiply(sums).sum(axis=0)).clip(min=1e-6)
     postings = Postings.of(vectors)
-    own_fit, best_fit, best = np.zeros(len(own)), np.zeros(len(own)), np.zeros_like(own)
+    (own_fit, best_fit, breadth), best = np.zeros((3, len(own))), np.zeros_like(own)
     step = min(20_000, max(1, _CELLS_AT_ONCE // len(lengths)))
     for start in range(0, len(own), step):
         progress(_STAGE, start / len(own))
@@ -81,10 +85,15 @@ def suspicion(titles: list[str], own: np.ndarray, progress: Progress) -> tuple[n
         votes = (similar @ members).toarray()
         fits += 0.5 * votes / (votes.sum(axis=1, keepdims=True) + 0.05)
         own_fit[chunk], fits[at_own] = fits[at_own], -1
-        best[chunk], best_fit[chunk] = fits.argmax(axis=1), fits.max(axis=1)
+        # One or two titles may share a rare word with this one by chance.
+        voters = ((similar > 0) @ members).toarray() ** 2
+        breadths = voters / (voters + 2)
+        best[chunk] = (fits * breadths).argmax(axis=1)
+        at_best = at_own[0], best[chunk]
+        best_fit[chunk], breadth[chunk] = (fits * breadths)[at_best].clip(min=0), breadths[at_best]
     # Between two categories that use the same words, the choice is often a matter of taste.
     overlap = _overlap(unit_rows(csr_array(sums.T)), own, best)
-    return (best_fit - own_fit) / (best_fit * (1 + 2 * overlap) + 4 * own_fit + 0.1), best
+    return breadth * (best_fit - own_fit) / (best_fit * (1 + 2 * overlap) + 4 * own_fit + 0.1), best
 
 
 def _weighted_words(titles: list[str]) -> Matrix:

@@ -4,22 +4,30 @@ import numpy as np
 import pandas as pd
 import regex
 from rapidfuzz.distance import Indel
+from rapidfuzz.fuzz import token_sort_ratio
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
 from prodsim_core.builds.brief import brief
 from prodsim_core.builds.build import Build
 from prodsim_core.insights.sampling import MOST_SEARCHED, at_most, search_from
+from prodsim_core.methods.hybrid.method import Hybrid
 from prodsim_core.methods.registry import method_entry
 from prodsim_core.progress import Progress
 from prodsim_core.results import Result
 from prodsim_core.text import title_key, words
 
 # The methods that tell one product from its lookalikes, and the score from which they mean the same one.
-_SAME_FROM = {"hybrid": 0.85, "tfidf": 0.85}
+_SAME_FROM = {"hybrid": Hybrid.same_product_score, "tfidf": 0.85}
+_MANY_TWINS = 0.3
+_SURE = 0.92
+_SPELT_ALIKE = 85
+_SHORTEST_MODEL = 5
 _SPECIFIC_WORDS = 4
 _MISSPELT = 0.75
 _NUMBER = regex.compile(r"\d+")
+_MODEL = regex.compile(r"(?!\d+\D+$).*\d.*")
+"""Has a digit, but is not an amount such as "20pcs"."""
 
 
 def find_duplicates(build: Build, progress: Progress) -> Result:
@@ -60,8 +68,11 @@ def _similar_titles(
     )
     links = links[links["from"] != links["to"]].drop_duplicates("from")
     links = links[links["score"] >= _SAME_FROM[method]]
-    sides = (build.column("title").take(firsts[links[side]]).tolist() for side in ("from", "to"))
-    links = links[np.array([not _variants(*pair) for pair in zip(*sides, strict=True)], dtype=bool)]
+    # Where few products have a twin, a fair score alone often means a mere lookalike.
+    sure = _SAME_FROM[method] if len(links) >= _MANY_TWINS * len(asked) else _SURE
+    sides = [build.column("title").take(firsts[links[side]]).tolist() for side in ("from", "to")]
+    candidates = zip(*sides, links["score"] >= sure, strict=True)
+    links = links[np.array([_one_product(*candidate) for candidate in candidates], dtype=bool)]
     notes = [f"Reworded titles are found by {method_entry(method).label}."]
     if len(asked) < len(firsts):
         notes.append(
@@ -71,9 +82,20 @@ def _similar_titles(
     return links, notes
 
 
-def _variants(first: str, second: str) -> bool:
-    """Whether each title has a number or a word that the other lacks, as with 64 and 128 GB, or red and blue."""
+def _one_product(first: str, second: str, sure: bool) -> bool:
     keys = title_key(first), title_key(second)
+    if _variants(keys):
+        return False
+    return sure or token_sort_ratio(*keys) >= _SPELT_ALIKE or bool(_models(first) & _models(second))
+
+
+def _models(title: str) -> set[str]:
+    runs = (title_key(run).replace(" ", "") for run in regex.split(r"[\s/]", title))
+    return {run for run in runs if len(run) >= _SHORTEST_MODEL and _MODEL.fullmatch(run)}
+
+
+def _variants(keys: tuple[str, str]) -> bool:
+    """Whether each title has a number or a word that the other lacks, as with 64 and 128 GB, or red and blue."""
     numbers = [set(_NUMBER.findall(key)) for key in keys]
     if numbers[0] - numbers[1] and numbers[1] - numbers[0]:
         return True
