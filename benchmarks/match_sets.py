@@ -1,5 +1,6 @@
 """The public sets in which the listings of one product are known."""
 
+import string
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -27,3 +28,12 @@ class MatchSet:
     @property
     def with_twins(self) -> np.ndarray:
         return np.flatnonzero(np.bincount(self.groups)[self.groups] > 1)
+
+
+def mistyped(title: str, rng: np.random.Generator) -> str:
+    """One character anywhere is dropped, doubled, swapped with the next, replaced or preceded by a letter."""
+    at, letter = int(rng.integers(len(title))), str(rng.choice(list(string.ascii_lowercase)))
+    head, own, after, tail = title[:at], title[at], title[at + 1 : at + 2], title[at + 2 :]
+    slips = [after, own + own + after, after + own, letter + after, letter + own + after]
+    typed = head + slips[rng.integers(len(slips))] + tail
+    return typed if typed.lower() != title.lower() else mistyped(title, rng)

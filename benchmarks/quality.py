@@ -4,7 +4,6 @@ Hybrid is measured on each same-product set with matchers trained on the other t
 """
 
 import argparse
-import string
 import tempfile
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -13,7 +12,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from benchmarks.match_sets import MATCH_SETS, MatchSet
+from benchmarks.match_sets import MATCH_SETS, MatchSet, mistyped
 from benchmarks.peers import CategoryClassifier, TfidfWords
 from prodsim_core.catalog.reader import read_catalog
 from prodsim_core.catalog.schema import from_titles
@@ -71,15 +70,6 @@ def matchers_without(data: Path, name: str, cache: Path) -> Matchers:
         folder.mkdir(parents=True)
         matchers.save(folder)
     return Matchers.load(folder)
-
-
-def mistyped(title: str, rng: np.random.Generator) -> str:
-    """One character anywhere is dropped, doubled, swapped with the next, replaced or preceded by a letter."""
-    at, letter = int(rng.integers(len(title))), str(rng.choice(list(string.ascii_lowercase)))
-    head, own, after, tail = title[:at], title[at], title[at + 1 : at + 2], title[at + 2 :]
-    slips = [after, own + own + after, after + own, letter + after, letter + own + after]
-    typed = head + slips[rng.integers(len(slips))] + tail
-    return typed if typed.lower() != title.lower() else mistyped(title, rng)
 
 
 def first_neighbours(searcher: Searcher, queries: Encoding, own_rows: np.ndarray) -> np.ndarray:

@@ -10,7 +10,7 @@ import numpy as np
 import torch
 from torch.nn.functional import binary_cross_entropy_with_logits
 
-from benchmarks.match_sets import MATCH_SETS, MatchSet
+from benchmarks.match_sets import MATCH_SETS, MatchSet, mistyped
 from prodsim_core.methods.hybrid.evidence import gather_evidence
 from prodsim_core.methods.hybrid.habits import with_contrast, with_steadiness
 from prodsim_core.methods.hybrid.matcher import SHIPPED, Matcher, Matchers, sides_swapped
@@ -67,16 +67,21 @@ def lesson(titles: list[str], groups: np.ndarray, listed: int, queries: int, wei
 
 @cache
 def lessons(data: Path, name: str) -> list[Lesson]:
-    """The whole set; and parts of it, for smaller catalogs, fewer twins and queries from outside."""
+    """The whole set; and parts of it, for smaller catalogs, fewer twins and hasty queries from outside."""
     match_set = MatchSet.read(data, name)
-    order = np.random.default_rng(0).permutation(len(match_set.groups))
+    rng = np.random.default_rng(0)
+    order = rng.permutation(len(match_set.groups))
     titles, groups = match_set.products["title"].take(order).tolist(), match_set.groups[order]
     part = min(len(titles) // 2, 5_000)
+    outside = [
+        mistyped(mistyped(title, rng), rng) if rng.random() < 0.6 else title
+        for title in titles[part : 2 * part]
+    ]
     # Whole groups, or a catalog this small would hold no twins.
     few = np.flatnonzero(groups % (len(titles) // 400) == 0)
     return [
-        lesson(titles, groups, len(titles), 8_000, 0.65),
-        lesson(titles[: 2 * part], groups, part, 2 * part, 0.3),
+        lesson(titles, groups, len(titles), 8_000, 0.6),
+        lesson(titles[:part] + outside, groups, part, 2 * part, 0.35),
         lesson([titles[row] for row in few], groups[few], len(few), len(few), 0.05),
     ]
 

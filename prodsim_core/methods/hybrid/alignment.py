@@ -1,12 +1,15 @@
 """What each of two titles says that the other lacks. Arrays here are slots × pairs."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
 from prodsim_core.methods.hybrid import layout
 from prodsim_core.methods.hybrid.layout import COMMONNESS, CONTRAST, LENGTH, ROLE, START, STEADINESS
 from prodsim_core.vectors.encoding import Encoding
+
+_LONGEST_TAIL = 6
 
 
 def _by_slot(table: np.ndarray, slots: int, filled: int) -> np.ndarray:
@@ -98,11 +101,10 @@ def side_evidence(own: Aligned, other: Aligned, log_titles: float) -> dict[str, 
     steadiness = atoms[STEADINESS] / np.float32(255)
     in_model = atoms[ROLE] & layout.IN_MODEL_NUMBER > 0
     is_word = (lengths > 0) & ~own.is_number & ~in_model
-    lacking_words = own.lacking & is_word
+    misspelt = _nearly_found(own)
+    lacking_words = own.lacking & is_word & (misspelt < 0.7)
     lacking_numbers = own.lacking & own.is_number & ~in_model
     unique = atoms[COMMONNESS] == 0
-    run = np.minimum(_at(own.runs, atoms[START]), lengths)
-    misspelt = np.where(run >= 4, run / np.maximum(lengths, 1), 0)
     early = (1 / (1 + np.arange(len(lengths), dtype=np.float32) / 2))[:, None]
     # Words that stand between two shared ones, or right after one, qualify the product: "pro", "plus", "xl".
     after_shared, before_shared = _shifted(own.found, -1), _shifted(own.found, 1)
@@ -111,6 +113,8 @@ def side_evidence(own: Aligned, other: Aligned, log_titles: float) -> dict[str, 
     evidence = {
         "atoms": np.log1p((lengths > 0).sum(axis=0, dtype=np.float32)),
         "lacking share": lost.sum(axis=0) / mass,
+        "wholly lacking share": (lost * (1 - misspelt)).sum(axis=0) / mass,
+        "has typos": (own.lacking & unique & (misspelt > 0.5)).any(axis=0),
         "inexact share": (rarity * ~own.exact).sum(axis=0) / mass,
         "lacking early": (lost * early).sum(axis=0) / ((rarity * early).sum(axis=0) + 0.01),
         "lacking steady": (lost * steadiness).sum(axis=0) / ((rarity * steadiness).sum(axis=0) + 0.01),
@@ -144,13 +148,25 @@ def side_evidence(own: Aligned, other: Aligned, log_titles: float) -> dict[str, 
     return evidence | _conflicts(own, other) | _model_evidence(own, other, log_titles)
 
 
+def _nearly_found(own: Aligned) -> np.ndarray:
+    """For each word, the share of it that the other title has, counted from both ends, if that is over half."""
+    starts, lengths = own.side.atoms[START], own.side.atoms[LENGTH]
+    head = np.minimum(_at(own.runs, starts), lengths)
+    tail = np.zeros_like(head)
+    for size in range(2, _LONGEST_TAIL + 1):
+        ending = (lengths >= size) & (_at(own.runs, starts + lengths - np.uint8(size)) >= size)
+        np.maximum(tail, ending * np.uint8(size), out=tail)
+    share = np.minimum(head * (head >= 2) + tail, lengths) / (lengths + np.float32(0.5))
+    return share * ((share > 0.5) & (np.maximum(head, tail) >= 3) & ~own.is_number)
+
+
 def _rarity(commonness: np.ndarray, log_titles: float) -> np.ndarray:
     return 1 - commonness / np.float32(layout.COMMONNESS_STEPS * log_titles)
 
 
 def _conflicts(own: Aligned, other: Aligned) -> dict[str, np.ndarray]:
     """Both fill one place differently: "8 GB" and "16 GB", "Pro 6" and "Pro 7", "black case" and "red case"."""
-    conflicts = {}
+    conflicts: dict[str, Any] = {}
     for name, step in (("before", 1), ("after", -1)):
         beside, other_beside = _shifted(own.side.hashes, step), _shifted(other.side.hashes, step)
         numbers = _among(
