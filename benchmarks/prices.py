@@ -57,7 +57,7 @@ def measure(path: Path) -> pd.DataFrame:
 
     def time_prices(stage: str, done: float) -> None:
         if stage == "Learning prices":
-            moments.append(time.perf_counter())
+            moments.append(time.process_time())
 
     with tempfile.TemporaryDirectory() as folder:
         workspace = Workspace(folder)
@@ -71,13 +71,13 @@ def measure(path: Path) -> pd.DataFrame:
             ("new, title alone", typed, ["title"]),
             ("listed", listed, listed.columns),
         ):
-            started = time.perf_counter()
+            started = time.process_time()
             estimates = workspace.prices.table(products[columns])
             rows[name] = scored(estimates, products) | {
-                "products/s": len(products) / (time.perf_counter() - started)
+                "products/CPU-s": len(products) / (time.process_time() - started)
             }
     print(
-        f"{path.name}: {len(train):,} rows fitted in {moments[-1] - moments[0]:.1f} s, {len(test):,} tested"
+        f"{path.name}: {len(train):,} rows fitted in {moments[-1] - moments[0]:.1f} CPU-s, {len(test):,} tested"
     )
     return pd.DataFrame(rows).T
 

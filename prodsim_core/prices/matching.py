@@ -70,7 +70,8 @@ def match(
         table["price_gap_percent"] = (100 * (theirs / ours - 1)).round(1)
         columns += ["price_gap", "price_gap_percent"]
     if not prices.reason:
-        table = table.join(prices.table(products, progress)[AMOUNTS])
+        estimates = prices.table(products, progress)
+        table = table.join(estimates.loc[estimates["comparables"] != "", AMOUNTS])
         columns += AMOUNTS
 
     unmatched = table["rank"].isna()

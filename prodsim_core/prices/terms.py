@@ -86,7 +86,8 @@ def choose_blocks(products: pd.DataFrame, columns: Columns) -> list[Block]:
     for weight, names in ((0.7, present("brand") + kind_of_product), (0.4, grades)):
         blocks += [Block(kind="words", column="title", by=name, weight=weight) for name in names]
     if present(*CATEGORY_LEVELS):
-        for weight, names in ((0.5, [None, *present("brand")]), (0.3, grades)):
+        blocks.append(Block(kind="value", column="category", weight=0.5))
+        for weight, names in ((0.5, present("brand")), (0.3, grades)):
             blocks += [Block(kind="value", column="category", by=name, weight=weight) for name in names]
     return blocks
 

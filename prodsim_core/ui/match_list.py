@@ -37,7 +37,6 @@ _HEADINGS = {
     "price_gap_percent": "Gap",
     "brand": "Brand",
     "category": "Category",
-    "note": "Note",
 }
 
 
@@ -132,7 +131,10 @@ def show_matches(prices: Prices, wanted: Catalog | str, method: str, k: int) -> 
         "price_gap_percent": st.column_config.NumberColumn("Gap", format="%+.0f%%"),
     }
     st.dataframe(
-        table[shown].head(_ROWS_SHOWN), hide_index=True, column_config=_HEADINGS | formats, placeholder=""
+        table[shown].head(_ROWS_SHOWN).fillna({"title": table["note"]}),
+        hide_index=True,
+        column_config=_HEADINGS | formats,
+        placeholder="",
     )
     legend = {
         "Gap is how far your product's price is above its match's.": "price_gap" in table,

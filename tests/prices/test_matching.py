@@ -37,6 +37,7 @@ def test_pasted_lines_are_ids_or_titles_and_none_is_lost(shop, listing):
     assert table["query_id"].tolist() == ["line 1", "line 1", "line 3", listing["id"], listing["id"]]
     assert (matches.products, matches.unmatched) == (3, 1)
     assert "no match" in table["note"][2]
+    assert np.isnan(table["estimate"][2])
     for rows, query in ((slice(2), {"text": "bluetooth speaker"}), (slice(3, 5), {"id": listing["id"]})):
         assert (
             table["id"][rows].tolist() == shop.similar(**query, methods=["tfidf"], k=2).table["id"].tolist()
