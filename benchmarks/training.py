@@ -53,30 +53,32 @@ def published_speed(products: pd.DataFrame, held_out: np.ndarray) -> float:
         if source.recurrent:
             trainer.network.branches[place] = Padded(source)
     trainer.optimiser = torch.optim.Adam(trainer.network.parameters())
-    started = time.perf_counter()
+    started = time.process_time()
     batches = len(list(islice(trainer.epoch(), PADDED_BATCHES)))
-    return batches * len(data.train) / trainer.batches / (time.perf_counter() - started)
+    return batches * len(data.train) / trainer.batches / (time.process_time() - started)
 
 
 def network(folder: Path) -> pd.DataFrame:
+    """On one thread and by CPU time, which other work on the machine does not disturb."""
+    torch.set_num_threads(1)
     products = read_catalog(folder / "catalogs" / "mercari_10k.tsv").products
     held_out = hold_out(title_groups(products["title"]), 0)
-    rows = [{"way": "published", "rows/s": published_speed(products, held_out)}]
+    rows = [{"way": "published", "rows/CPU-s": published_speed(products, held_out)}]
     for preset in ("article", "fast"):
         training = Training(products, held_out, Settings(preset=preset, network={"device": "cpu"}))
         settings = training.settings.network_settings()
         data = prepare(training, settings)
         trainer = new_trainer(data, settings, 0)
-        started = time.perf_counter()
+        started = time.process_time()
         epochs = len(trainer.train(data.validation, silent)["Training loss"])
-        speed = epochs * len(data.train) / (time.perf_counter() - started)
+        speed = epochs * len(data.train) / (time.process_time() - started)
         errors = trainer.predict(data.held_out) - data.target.values[data.held_out]
         error = np.sqrt(np.mean(errors**2))
         rows.append(
-            {"way": preset, "rows/s": speed, "width": data.layout.width, "epochs": epochs, "RMSLE": error}
+            {"way": preset, "rows/CPU-s": speed, "width": data.layout.width, "epochs": epochs, "RMSLE": error}
         )
     table = pd.DataFrame(rows).set_index("way")
-    return table.assign(times=table["rows/s"] / table.loc["published", "rows/s"])
+    return table.assign(times=table["rows/CPU-s"] / table.loc["published", "rows/CPU-s"])
 
 
 def word2vec(folder: Path) -> pd.DataFrame:

@@ -9,7 +9,7 @@ import pandas as pd
 from prodsim_core.catalog.headers import NAMES, header_key
 from prodsim_core.catalog.schema import CATEGORY_LEVELS, other_columns
 from prodsim_core.errors import ProdsimError
-from prodsim_core.methods.network.target import Target, find_column
+from prodsim_core.methods.network.target import FEWEST_ROWS, Target, find_column
 from prodsim_core.methods.settings import NetworkSettings
 
 _ROWS_TO_JUDGE = 20_000
@@ -19,7 +19,8 @@ _PRICE_NAME = re.compile(
 )
 _PRICE_HEADERS = {key for group in NAMES["price"] for key in group}
 _CATEGORY_NAME = re.compile(r"[ck]ateg|taxonomy|breadcrumb")
-_CODE_NAME = re.compile(r"\b(id|sku|upc|ean|gtin|isbn|asin|mpn|barcode|code|index|unnamed|condition)\b")
+_IDENTIFIER_NAME = re.compile(r"\b(sku|upc|ean|gtin|isbn|asin|mpn|barcode|unnamed|url)\b")
+_CODE_NAME = re.compile(r"\b(id|code|index|condition)\b")
 _LINK = r"(?i)\s*(https?:|www\.|/)"
 
 
@@ -45,7 +46,7 @@ def _restates(cells: pd.Series, values: pd.Series, target: Target) -> bool:
         return True
     values = values[cells.index].dropna()
     cells = cells[values.index]
-    if values.nunique() < 2 or cells.nunique() < 2:
+    if len(cells) < FEWEST_ROWS or values.nunique() < 2 or cells.nunique() < 2:
         return False
     if pd.api.types.is_numeric_dtype(cells) and not target.classes:
         return bool(abs(cells.rank().corr(values.rank())) > 0.9)
@@ -59,10 +60,12 @@ def _restates(cells: pd.Series, values: pd.Series, target: Target) -> bool:
 
 def _kind(cells: pd.Series) -> str | None:
     """None for ids, links and dates, which say nothing of what a product is."""
-    mostly_distinct = cells.nunique() > max(len(cells) / 2, 5)
+    name, mostly_distinct = _spaced(str(cells.name)), cells.nunique() > max(len(cells) / 2, 5)
+    if _IDENTIFIER_NAME.search(name):
+        return None
+    if _CODE_NAME.search(name):
+        return None if mostly_distinct else "categorical"
     if pd.api.types.is_numeric_dtype(cells):
-        if _CODE_NAME.search(_spaced(str(cells.name))):
-            return None if mostly_distinct else "categorical"
         counter = len(cells) >= 50 and cells.is_unique and cells.is_monotonic_increasing
         return None if counter else "numeric"
     if cells.str.match(_LINK).mean() > 0.5 or cells.str.match(r"\d{4}-\d\d-\d\d").mean() > 0.5:

@@ -122,7 +122,8 @@ def _train(training: Training) -> TrainedNetwork:
     data = prepare(training, settings)
     trainer = new_trainer(data, settings, training.settings.seed)
     training.progress("Preparing the network's inputs", 1)
-    curves = trainer.train(data.validation, training.progress)
+    with trainer.threads():
+        curves = trainer.train(data.validation, training.progress)
     summary = (
         f"The {training.settings.preset} network, {data.layout.width} wide, learnt the {data.target.column} "
         f"of {len(data.train):,} products in {len(curves['Training loss'])} epochs "

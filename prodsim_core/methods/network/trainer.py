@@ -1,6 +1,7 @@
 """The training loop, with early stopping, and the errors that it reports."""
 
 from collections.abc import Iterator
+from contextlib import contextmanager
 from copy import deepcopy
 
 import numpy as np
@@ -10,12 +11,14 @@ from torch.nn import functional
 from prodsim_core.errors import CannotTrain, ProdsimError
 from prodsim_core.methods.network.layout import Features
 from prodsim_core.methods.network.model import PriceNetwork
+from prodsim_core.methods.network.recurrent import Recurrent
 from prodsim_core.methods.network.target import Target
 from prodsim_core.methods.settings import NetworkSettings
 from prodsim_core.progress import Progress
 
 STAGE = "Training the network"
 _ROWS_TO_PREDICT = 4_096
+_LARGEST_BATCH = 1_024
 
 
 def choose_device(wanted: str) -> torch.device:
@@ -38,7 +41,7 @@ class Trainer:
         self.device = choose_device(settings.device)
         self.network = network.to(self.device)
         self.features, self.target, self.rows, self.settings = features, target, rows, settings
-        self.batch_size = settings.batch_size or int(np.clip(len(rows) // 60, 32, 1_024))
+        self.batch_size = settings.batch_size or int(np.clip(len(rows) // 60, 32, _LARGEST_BATCH))
         self.optimiser = torch.optim.Adam(network.parameters(), settings.learning_rate, fused=True)
         answers = target.values[rows, None]
         if target.classes:
@@ -48,6 +51,17 @@ class Trainer:
 
             self.scaler = PowerTransformer() if settings.power_transform else StandardScaler()
             self.answers = torch.as_tensor(self.scaler.fit_transform(answers).astype(np.float32))
+
+    @contextmanager
+    def threads(self) -> Iterator[None]:
+        """Small steps gain little from more threads, and on a busy machine they crawl, waiting for each other."""
+        usual = torch.get_num_threads()
+        recurrent = any(isinstance(branch, Recurrent) for branch in self.network.branches)
+        torch.set_num_threads(usual if recurrent or self.batch_size >= _LARGEST_BATCH else 1)
+        try:
+            yield
+        finally:
+            torch.set_num_threads(usual)
 
     def epoch(self) -> Iterator[float]:
         """Yields each batch's loss."""
