@@ -68,5 +68,5 @@ def compare(build: Build, query: Query, methods: Sequence[str], options: SearchO
 
 def side_by_side_methods(build: Build) -> list[str]:
     """The two to compare first: the price network's, or else the two that lead the build."""
-    published = [name for name in ("word-embedding", "concat-layer") if name in build.methods]
+    published: list[str] = [name for name in ("word-embedding", "concat-layer") if name in build.methods]
     return published if len(published) == 2 else build.methods[:2]

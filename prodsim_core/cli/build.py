@@ -1,6 +1,5 @@
-from enum import StrEnum
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
@@ -11,11 +10,6 @@ if TYPE_CHECKING:
     from prodsim_core.builds.build import Build
 
 
-class Preset(StrEnum):
-    fast = "fast"
-    article = "article"
-
-
 def command(
     file: options.CatalogArgument,
     workspace: options.WorkspaceOption = options.DEFAULT_WORKSPACE,
@@ -24,7 +18,9 @@ def command(
     target: Annotated[
         str | None, typer.Option(metavar="COLUMN", help="What the network learns; by default the price.")
     ] = None,
-    preset: Annotated[Preset | None, typer.Option(help="The network's size; by default fast.")] = None,
+    preset: Annotated[
+        Literal["fast", "article"] | None, typer.Option(help="The network's size; by default fast.")
+    ] = None,
     seed: Annotated[int | None, typer.Option(min=0, max=2**31 - 1, help="By default 0.")] = None,
     config: Annotated[
         Path | None, typer.Option("--settings", metavar="FILE", help="Settings in TOML.")
@@ -45,7 +41,7 @@ def command(
             methods=[name.strip().lower() for name in (methods or "").split(",") if name.strip()],
             columns=options.assignments("--column", column),
             target=target,
-            preset=preset and preset.value,
+            preset=preset,
             seed=seed,
             model=model,
             settings=settings,

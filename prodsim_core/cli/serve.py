@@ -73,7 +73,7 @@ def _free_port(host: str, wanted: int | None) -> int:
         try:
             socket.create_server((host, port), family=family).close()
         except OSError as error:
-            cause = os.strerror(error.errno) if (error.errno or 0) > 0 else "no such host"
+            cause = os.strerror(error.errno) if error.errno and error.errno > 0 else "no such host"
         else:
             return port
     raise ProdsimError(f"Cannot listen on {host}, port {port}: {cause}. Choose another --port or --host.")

@@ -106,7 +106,7 @@ def _import_umap() -> Any:
 
     import numba
 
-    eager = numba.njit
+    eager: Callable[..., Any] = numba.njit
 
     def on_first_call(function: object = None, **options: object) -> Callable[..., Any]:
         options["parallel"] = False  # Parallel loops take longer to compile than they ever save here.

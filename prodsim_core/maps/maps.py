@@ -166,7 +166,7 @@ class Maps:
             products.index.to_numpy(),
             *(_bytes_of(products[c]) for c in ("title", "category")),
         ):
-            content.update(part)
+            content.update(np.ascontiguousarray(part).tobytes())
         first_look = principal_components(vectors, 2)
         if guide:
             first_look = aligned(

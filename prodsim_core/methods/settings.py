@@ -31,7 +31,7 @@ class Branch(_Section):
     """A bag adds up the vectors of the words, or of the runs of three and four letters."""
     embedding: Size = 64
     hidden: Size = 50
-    layers: int = Field(1, ge=1, le=8)
+    layers: int = Field(default=1, ge=1, le=8)
     bidirectional: bool = False
     limit: PositiveInt = 64
     """How many words are read; for a recurrent branch over characters, how many characters."""
@@ -77,12 +77,12 @@ class NetworkSettings(_Section):
     """With "context", a word or value starts near the others that occur in similar titles."""
     head: list[HeadLayer] = [HeadLayer(size=128, dropout=0.1), HeadLayer(size=64)]
     power_transform: bool = False
-    learning_rate: float = Field(0.0025, gt=0, le=1)
-    batch_size: int | None = Field(None, ge=2)
+    learning_rate: float = Field(default=0.0025, gt=0, le=1)
+    batch_size: int | None = Field(default=None, ge=2)
     """By default it follows the number of rows, up to 1,024."""
     epochs: PositiveInt = 10
     patience: PositiveInt = 2
-    most_rows: int = Field(500_000, ge=100)
+    most_rows: int = Field(default=500_000, ge=100)
     device: Literal["auto", "cpu", "cuda"] = "auto"
     shares: Shares = Shares()
 
@@ -118,7 +118,7 @@ def _problems(error: ValidationError, *section: str) -> str:
 
 
 class Settings(_Section):
-    seed: int = Field(0, ge=0, lt=2**32)
+    seed: int = Field(default=0, ge=0, lt=2**32)
     preset: Literal["fast", "article"] = "fast"
     target: str | None = None
     """The column that the network learns; by default the price, else the category."""

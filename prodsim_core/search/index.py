@@ -58,7 +58,7 @@ class ExactIndex:
         # Copying out the allowed rows pays only when they are few.
         rows = np.flatnonzero(allowed) if count < len(allowed) / 4 else None
         vectors = self.vectors if rows is None else self.vectors[rows]
-        barred = np.flatnonzero(~allowed) if rows is None else []
+        barred = np.flatnonzero(~allowed) if rows is None else slice(0)
         found = []
         step = max(1, _SCORES_AT_ONCE // len(vectors))
         for start in range(0, len(queries), step):

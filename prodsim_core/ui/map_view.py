@@ -86,7 +86,7 @@ def _show_panel(maps: Maps, shown: Sequence[ProductMap]) -> Summary | None:
     placements = [place(build, one, query, 10 if len(shown) == 1 else 7) for one in shown] if query else []
     summary = None if query else summarise(sample, st.session_state.get(_SELECTED, []))
     summary = summary if summary and len(summary.products) else None
-    matches = build.find(query.title, 200) if query and not query.listed else []
+    matches = build.find(query.title, 200).tolist() if query and not query.listed else []
     map_chart.show_marks(summary.products["id"].tolist() if summary else [], placements)
 
     def acted(action: str, value: str) -> None:

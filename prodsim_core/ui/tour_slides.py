@@ -1,5 +1,7 @@
 """One slide at a time, sized to fill the window without scrolling."""
 
+from typing import Any
+
 import streamlit as st
 
 from prodsim_core.methods.registry import METHODS
@@ -30,14 +32,14 @@ def show_tour(visit: Visit, story: Story) -> Slide:
 
     show_html("tour", "heading", move, part="heading", slide=slide, slides=slides, number=number)
     if slide.showdown or slide.cases:
-        shown = {"showdown": slide.showdown, "cases": slide.cases, "footnote": slide.footnote}
+        shown: dict[str, Any] = {"showdown": slide.showdown, "cases": slide.cases, "footnote": slide.footnote}
         show_html("showdown", "showdown", methods=METHODS, style="projected", names=None, **shown)
     elif slide.picture:
         st.plotly_chart(_enlarged(slide.picture), key=f"tour-map-{number}", height="stretch", config=_QUIET)
         show_html("tour", "captions", part="captions", captions=slide.picture.captions)
     elif slide.kind == "verdict" and story.verdict:
         show_html("tour", "verdict", part="verdict", verdict=story.verdict)
-        board = {"board": story.verdict.board, "caveats": story.verdict.caveats}
+        board: dict[str, Any] = {"board": story.verdict.board, "caveats": story.verdict.caveats}
         show_html("leaderboard", "leaderboard", methods=METHODS, style="projected", guessing=True, **board)
     else:
         show_html("tour", "body", part=slide.kind, question=story.question, verdict=None)

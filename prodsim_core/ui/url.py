@@ -11,7 +11,7 @@ from typing import Any
 import streamlit as st
 
 
-def text(name: str, also: Callable[[], None] | None = None) -> dict[str, Any]:
+def text(name: str, also: Callable[[], object] | None = None) -> dict[str, Any]:
     given = st.query_params.get(name, "")
     # Sending the text on every run would overwrite what is being typed, so it travels as the default instead.
     return _bind(name, given, "", also, resend=False) | {"value": given}
@@ -57,7 +57,7 @@ def parameters() -> dict[str, list[str]]:
 
 
 def _bind(
-    name: str, value: object, default: object, also: Callable[[], None] | None = None, resend: bool = True
+    name: str, value: object, default: object, also: Callable[[], object] | None = None, resend: bool = True
 ) -> dict[str, Any]:
     key = f"url-{name}"
     # A widget that the browser was still loading during the last run has missed its value.

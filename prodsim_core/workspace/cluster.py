@@ -1,11 +1,12 @@
 """Encoding a catalog across a Ray cluster whose nodes all see the workspace at the same path."""
 
+import logging
 import os
 import shutil
 import socket
 import uuid
 from collections.abc import Iterator
-from functools import lru_cache
+from functools import lru_cache, partial
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
@@ -36,7 +37,7 @@ def connect(address: str) -> None:
             # Left to itself, Ray retries a dead address for many minutes.
             parts = urlsplit(f"//{address}")
             socket.create_connection((parts.hostname, parts.port or 0), _CONNECT_SECONDS).close()
-        ray.init(address, log_to_driver=False, logging_level="ERROR")
+        ray.init(address, log_to_driver=False, logging_level=logging.ERROR)
     except (OSError, ValueError) as error:
         raise ProdsimError(
             f"No Ray cluster answers at '{address}'. Start one with `ray start --head`, and give its HOST:PORT."
@@ -52,8 +53,10 @@ def encode_on_cluster(table: Path, name: str, model: Path) -> Iterator[Encoding]
     size = min(ROWS_AT_ONCE, -(-products // _LEAST_TASKS))
     tasks = -(-products // size)
     shards = model.with_name("shards")
-    where = {"table": str(table), "name": name, "model": str(model), "shards": str(shards), "size": size}
-    work = ray.data.range(tasks, override_num_blocks=tasks).map(_encode_shard, fn_kwargs=where)
+    encode = partial(
+        _encode_shard, table=str(table), name=name, model=str(model), shards=str(shards), size=size
+    )
+    work = ray.data.range(tasks, override_num_blocks=tasks).map(encode)
     finished: dict[int, str] = {}
     due = 0
     try:

@@ -95,5 +95,7 @@ def test_a_taken_port_is_named(prodsim, built_folder):
 
 
 def test_help_imports_nothing_slow():
-    script = "import sys, prodsim_core.cli.main; print([m for m in ('numpy', 'pandas', 'pydantic') if m in sys.modules])"
+    script = (
+        "import sys, prodsim_core.cli.main; print(sorted({'numpy', 'pandas', 'pydantic'} & set(sys.modules)))"
+    )
     assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == "[]"

@@ -106,7 +106,7 @@ class Tuned(Method):
         return terms
 
     def score(self, pairs: Pairs) -> np.ndarray:
-        return np.sum(list(self._terms(pairs).values()), axis=0, dtype=np.float32)
+        return np.array(list(self._terms(pairs).values()), dtype=np.float32).sum(axis=0)
 
     def explain(self, pairs: Pairs, query_titles: Sequence[str], titles: Sequence[str]) -> list[Explanation]:
         terms, share = self._terms(pairs), self.taste.weights[HYBRID]
