@@ -1,6 +1,6 @@
-"""How fast the network trains beside the published way, and how good the word2vec methods are.
+"""How fast the network trains beside the published way.
 
-python -m benchmarks.training DATA_FOLDER [network] [word2vec]
+python -m benchmarks.training DATA_FOLDER
 """
 
 import sys
@@ -14,15 +14,13 @@ import torch
 from torch import nn
 
 from prodsim_core.catalog.reader import read_catalog
-from prodsim_core.catalog.schema import from_titles
-from prodsim_core.methods.contract import Training, score_known
+from prodsim_core.methods.contract import Training
 from prodsim_core.methods.holdout import hold_out, title_groups
 from prodsim_core.methods.network.fitting import new_trainer, prepare
 from prodsim_core.methods.network.inputs import TokenInput
-from prodsim_core.methods.registry import METHODS
 from prodsim_core.methods.settings import Settings
 from prodsim_core.progress import silent
-from prodsim_core.vectors.encoding import Matrix, Pairs
+from prodsim_core.vectors.encoding import Matrix
 
 PADDED_BATCHES = 2
 UNCUT = {"limit": 100_000}
@@ -81,23 +79,5 @@ def network(folder: Path) -> pd.DataFrame:
     return table.assign(times=table["rows/CPU-s"] / table.loc["published", "rows/CPU-s"])
 
 
-def word2vec(folder: Path) -> pd.DataFrame:
-    accuracy: dict[str, dict[str, float]] = {}
-    for source in sorted((folder / "triplets").iterdir()):
-        titles = from_titles(read_catalog(source / "catalog.csv").products["title"])
-        triplets = pd.read_csv(source / "triplets.csv", dtype="str", keep_default_na=False)
-        training = Training(titles, np.zeros(len(titles), dtype=bool))
-        for name in ("cbow-avg", "cbow-wc", "sg-avg", "sg-wc"):
-            method, _ = METHODS[name].load_class().fit(training)
-            anchor, *sides = (
-                method.encode(from_titles(triplets[side])) for side in ("anchor", "positive", "negative")
-            )
-            positive, negative = (score_known(method, Pairs.aligned(anchor, side)) for side in sides)
-            accuracy.setdefault(source.name, {})[name] = float(np.mean(positive > negative))
-    return pd.DataFrame(accuracy)
-
-
 if __name__ == "__main__":
-    parts = {"network": network, "word2vec": word2vec}
-    for part in sys.argv[2:] or parts:
-        print(parts[part](Path(sys.argv[1])).round(3).to_string(), end="\n\n", flush=True)
+    print(network(Path(sys.argv[1])).round(3).to_string())

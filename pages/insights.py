@@ -1,8 +1,8 @@
 import streamlit as st
 
-from prodsim_core.ui.insight_disagreement import show_disagreement
-from prodsim_core.ui.insight_findings import show_corrections, show_findings
-from prodsim_core.ui.insight_table import choose_list
+from prodsim_core.ui.insights.disagreement import show_disagreement
+from prodsim_core.ui.insights.findings import show_corrections, show_findings
+from prodsim_core.ui.insights.table import choose_list
 from prodsim_core.ui.shell import start_page
 
 visit = start_page("insights")

@@ -1,7 +1,7 @@
-from prodsim_core.ui import tour_presenter, tour_slides
 from prodsim_core.ui.shell import start_page
+from prodsim_core.ui.tour import presenter, slides
 
 visit = start_page("tour", heading=False)
-story = tour_presenter.story_when_ready(visit)
-slide = tour_slides.show_tour(visit, story)
-tour_presenter.show_tools(visit, story, slide)
+story = presenter.story_when_ready(visit)
+slide = slides.show_tour(visit, story)
+presenter.show_tools(visit, story, slide)

@@ -51,6 +51,17 @@ class Manifest(BaseModel):
     """Method -> why this build lacks it."""
     seconds: float
 
+    @property
+    def notes(self) -> list[str]:
+        """On reading and on training, each once: methods that share a model repeat its notes."""
+        trained = (note for record in self.methods.values() for note in record.training.notes)
+        return list(dict.fromkeys([*self.catalog.notes, *trained]))
+
+    @property
+    def figures(self) -> dict[str, float]:
+        reports = (record.training for record in self.methods.values())
+        return {name: value for report in reports for name, value in report.figures.items()}
+
 
 class DamagedWorkspace(ProdsimError):
     pass

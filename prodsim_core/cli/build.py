@@ -57,13 +57,9 @@ def summarise(build: "Build") -> None:
     note(
         f"Read {catalog.rows_read:,} rows: {catalog.products:,} products, {catalog.rows_left_out:,} left out."
     )
-    training_notes = (text for record in manifest.methods.values() for text in record.training.notes)
-    for text in dict.fromkeys([*catalog.notes, *training_notes]):
+    for text in manifest.notes:
         note(f"  {text}")
-    figures = {
-        name: value for record in manifest.methods.values() for name, value in record.training.figures.items()
-    }
-    for name, value in figures.items():
+    for name, value in manifest.figures.items():
         note(f"  {name}: {value:.3f}")
     for name, record in manifest.methods.items():
         if record.search.effort is not None:

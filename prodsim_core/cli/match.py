@@ -22,7 +22,7 @@ def command(
     format: options.FormatOption = options.Format.table,
 ) -> None:
     """For each product in a file: its best matches in the catalog, the price gaps and a price estimate."""
-    from prodsim_core.prices.lists import read_lines
+    from prodsim_core.builds.beside import read_lines
     from prodsim_core.prices.matching import match
 
     check_out(out, file)

@@ -12,8 +12,8 @@ if TYPE_CHECKING:
 
 
 def read_and_report(build: "Build", file: Path, columns: Mapping[str, str]) -> "Catalog":
+    from prodsim_core.builds.beside import read_beside
     from prodsim_core.catalog.summary import counts
-    from prodsim_core.prices.lists import read_beside
 
     catalog = read_beside(build, file, columns)
     note(counts(catalog))

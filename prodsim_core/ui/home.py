@@ -35,8 +35,6 @@ def show_training(build: Build) -> None:
             "home",
             "training",
             part="training",
-            figures={name: value for report in reports for name, value in report.figures.items()},
-            notes=list(dict.fromkeys(note for report in reports for note in report.notes)),
             manifest=build.manifest,
             held_out=int(build.held_out.sum()),
         )

@@ -7,6 +7,7 @@ from typing import TypeVar
 
 import streamlit as st
 
+from prodsim_core.builds.beside import read_beside
 from prodsim_core.builds.build import Build
 from prodsim_core.catalog.catalog import Catalog
 from prodsim_core.catalog.columns import ColumnChoiceNeeded
@@ -15,7 +16,6 @@ from prodsim_core.catalog.tables import SUFFIXES
 from prodsim_core.catalog.uploads import safe_file_name
 from prodsim_core.errors import ProdsimError
 from prodsim_core.prices.estimator import Prices
-from prodsim_core.prices.lists import read_beside
 from prodsim_core.prices.matching import match
 from prodsim_core.ui import url
 from prodsim_core.ui.downloads import download_table

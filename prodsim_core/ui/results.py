@@ -10,7 +10,7 @@ from prodsim_core.methods.registry import METHODS
 from prodsim_core.ui.downloads import download_table
 from prodsim_core.ui.html import show_html
 from prodsim_core.ui.query_box import query_parameters, walk_to
-from prodsim_core.ui.tour_examples import save_view_button
+from prodsim_core.ui.tour.examples import save_view_button
 from prodsim_core.ui.visit import Visit
 
 Layout = Literal["cards", "table", "columns"]
@@ -33,7 +33,7 @@ def show_results(visit: Visit, comparison: Comparison, layout: Layout) -> None:
         if action == "walk":
             walk_to(value)
         elif value in corrections:
-            from prodsim_core.ui.label_corrections import record_correction
+            from prodsim_core.ui.label.corrections import record_correction
 
             record_correction(comparison.query, *corrections[value])
 

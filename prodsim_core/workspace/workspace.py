@@ -129,7 +129,7 @@ class Workspace:
 
         Products that the file lacks are removed, unless `keep_missing`.
         """
-        from prodsim_core.prices.lists import read_beside
+        from prodsim_core.builds.beside import read_beside
         from prodsim_core.workspace.deriving import update_products
 
         base = self.current

@@ -6,7 +6,7 @@ from typing import Any
 import streamlit as st
 
 from prodsim_core.builds.build import Build
-from prodsim_core.ui.catalog_review import show_notes
+from prodsim_core.ui.catalog.review import show_notes
 from prodsim_core.ui.downloads import download_table
 from prodsim_core.ui.shell import friendly_errors
 from prodsim_core.ui.text import plain

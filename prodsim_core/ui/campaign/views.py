@@ -3,10 +3,10 @@
 import streamlit as st
 
 from prodsim_core.ui import url
-from prodsim_core.ui.campaign_files import show_files
-from prodsim_core.ui.campaign_plan import show_plan
-from prodsim_core.ui.campaign_review import show_checks, show_conflicts, show_progress
-from prodsim_core.ui.label_parts import show_tabs
+from prodsim_core.ui.campaign.files import show_files
+from prodsim_core.ui.campaign.plan import show_plan
+from prodsim_core.ui.campaign.review import show_checks, show_conflicts, show_progress
+from prodsim_core.ui.label.parts import show_tabs
 from prodsim_core.ui.visit import Visit
 
 _VIEWS = {

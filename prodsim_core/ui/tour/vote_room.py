@@ -11,7 +11,7 @@ from prodsim_core.story.vote import CHOICES, Vote, draw_ballot, read_votes, tall
 from prodsim_core.ui import url
 from prodsim_core.ui.html import show_html
 from prodsim_core.ui.results import method_label
-from prodsim_core.ui.tour_slides import project
+from prodsim_core.ui.tour.slides import project
 
 
 def show_vote(build: Build) -> None:

@@ -12,7 +12,7 @@ from prodsim_core.insights.insights import Insights
 from prodsim_core.ui import url
 from prodsim_core.ui.downloads import download_table
 from prodsim_core.ui.html import show_html
-from prodsim_core.ui.insight_table import answered, navigate, page_of
+from prodsim_core.ui.insights.table import answered, navigate, page_of
 from prodsim_core.ui.visit import Visit, writer
 
 _VIEWS = ("open", "accepted", "dismissed", "all")

@@ -5,7 +5,7 @@ from functools import partial
 import streamlit as st
 
 from prodsim_core.ui import url
-from prodsim_core.ui.label_parts import as_number, show_part
+from prodsim_core.ui.label.parts import as_number, show_part
 from prodsim_core.ui.visit import Visit, writer
 
 _A_PAGE = 20

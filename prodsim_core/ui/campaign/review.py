@@ -4,8 +4,8 @@ import streamlit as st
 
 from prodsim_core.labels.campaigns import Campaign
 from prodsim_core.labels.triplets import DERIVED, STREAMS
-from prodsim_core.ui.label_parts import as_number, show_part
-from prodsim_core.ui.label_person import labeler_name
+from prodsim_core.ui.label.parts import as_number, show_part
+from prodsim_core.ui.label.person import labeler_name
 from prodsim_core.ui.visit import Visit, writer
 
 _SETTLED = "settled-conflicts"

@@ -9,10 +9,11 @@ from prodsim_core.errors import CannotRepresent
 from prodsim_core.maps.inspecting import Summary, place, summarise
 from prodsim_core.maps.maps import Maps
 from prodsim_core.maps.product_map import MapSpec, ProductMap
-from prodsim_core.ui import map_chart, query_box, url
+from prodsim_core.ui import query_box, url
 from prodsim_core.ui.downloads import download_table
 from prodsim_core.ui.html import show_html
 from prodsim_core.ui.job_progress import follow
+from prodsim_core.ui.map import chart
 from prodsim_core.ui.shell import friendly_errors
 from prodsim_core.ui.text import plain
 
@@ -45,7 +46,7 @@ def drawable(maps: Maps, specs: Sequence[MapSpec]) -> list[ProductMap]:
 def show_maps(maps: Maps, shown: Sequence[ProductMap], colour: str) -> None:
     pictures, panel = st.columns([3.2, 1])
     with pictures.container(gap="xsmall"):
-        map_chart.show_chart(maps.build, shown, colour, query_box.walk_to, _select)
+        chart.show_chart(maps.build, shown, colour, query_box.walk_to, _select)
         for column, one in zip(st.columns(len(shown)), shown, strict=True):
             with column:
                 _show_caption(maps, one)
@@ -87,7 +88,7 @@ def _show_panel(maps: Maps, shown: Sequence[ProductMap]) -> Summary | None:
     summary = None if query else summarise(sample, st.session_state.get(_SELECTED, []))
     summary = summary if summary and len(summary.products) else None
     matches = build.find(query.title, 200).tolist() if query and not query.listed else []
-    map_chart.show_marks(summary.products["id"].tolist() if summary else [], placements)
+    chart.show_marks(summary.products["id"].tolist() if summary else [], placements)
 
     def acted(action: str, value: str) -> None:
         if action == "walk":

@@ -7,7 +7,7 @@ from prodsim_core.evaluation.evaluation import Evaluation
 from prodsim_core.evaluation.experiment import DIMENSIONS, VARIANTS, findings
 from prodsim_core.methods.registry import METHODS
 from prodsim_core.ui.downloads import download_table
-from prodsim_core.ui.evaluate_jobs import is_at_work
+from prodsim_core.ui.evaluate.jobs import is_at_work
 from prodsim_core.ui.html import show_html
 from prodsim_core.ui.shell import friendly_errors
 from prodsim_core.ui.text import plain

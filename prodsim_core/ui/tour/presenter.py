@@ -5,10 +5,10 @@ import streamlit as st
 from prodsim_core.story.scenes import Story
 from prodsim_core.story.slides import Slide
 from prodsim_core.story.views import LONGEST_HEADING, SavedView
-from prodsim_core.ui.evaluate_jobs import is_at_work
+from prodsim_core.ui.evaluate.jobs import is_at_work
 from prodsim_core.ui.job_progress import follow
 from prodsim_core.ui.shell import friendly_errors
-from prodsim_core.ui.tour_report import report_button
+from prodsim_core.ui.tour.report import report_button
 from prodsim_core.ui.visit import Visit, writer
 from prodsim_core.workspace import presenting
 

@@ -9,7 +9,7 @@ from prodsim_core.errors import ProdsimError
 from prodsim_core.labels.campaigns import Campaign
 from prodsim_core.labels.triplets import CHECKS, ROLES, Product, Triplet, shared_words, snapshots
 from prodsim_core.ui import url
-from prodsim_core.ui.label_parts import show_part
+from prodsim_core.ui.label.parts import show_part
 from prodsim_core.ui.visit import Visit, writer
 
 _RESULTS = 9

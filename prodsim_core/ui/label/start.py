@@ -4,11 +4,11 @@ import streamlit as st
 
 from prodsim_core.labels.campaigns import Campaign, Plan
 from prodsim_core.ui import url
-from prodsim_core.ui.label_compose import show_compose
-from prodsim_core.ui.label_history import show_history
-from prodsim_core.ui.label_judge import show_judge
-from prodsim_core.ui.label_parts import show_tabs
-from prodsim_core.ui.label_person import ask_name, labeler_name, show_name
+from prodsim_core.ui.label.compose import show_compose
+from prodsim_core.ui.label.history import show_history
+from prodsim_core.ui.label.judge import show_judge
+from prodsim_core.ui.label.parts import show_tabs
+from prodsim_core.ui.label.person import ask_name, labeler_name, show_name
 from prodsim_core.ui.shell import friendly_errors
 from prodsim_core.ui.visit import Visit, writer
 

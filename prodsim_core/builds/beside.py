@@ -1,4 +1,4 @@
-"""Products to price or match: a second catalog file, or pasted lines."""
+"""Products from outside a build, to price, match or add: a second catalog file, or pasted lines."""
 
 from collections.abc import Mapping
 from pathlib import Path
