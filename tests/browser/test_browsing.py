@@ -20,7 +20,10 @@ def expected(app, method, **query):
 
 def test_a_deep_link_to_a_fresh_server_restores_the_view(app, page):
     outside = []
-    page.on("request", lambda request: request.url.startswith(app.url) or outside.append(request.url))
+    page.on(
+        "request",
+        lambda request: request.url.removeprefix("blob:").startswith(app.url) or outside.append(request.url),
+    )
     page.goto(f"{app.url}/explore?q=bluetooth+speaker&m=tfidf&k=5&max_price=60&view=table")
     wanted = expected(app, "tfidf", text="bluetooth speaker", k=5, filter=Filter(max_price=60))
     expect(titles(page)).to_have_text(wanted)

@@ -60,9 +60,10 @@ def test_hover_click_and_search(page, app):
         for point in points[["across", "down"]].to_numpy()
     ]
     loner = points.iloc[pd.Series(gaps).argmax()]
-    page.mouse.move(loner["across"], loner["down"])
+    spot = float(loner["across"]), float(loner["down"])
+    page.mouse.move(*spot)
     expect(page.locator(".map-chart .hovertext")).to_contain_text(loner["title"][:30])
-    page.mouse.click(loner["across"], loner["down"])
+    page.mouse.click(*spot)
     expect(page.get_by_text("Nearest on this map", exact=True)).to_have_count(2)
     assert f"id={loner['id']}" in page.url
 

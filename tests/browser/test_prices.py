@@ -25,7 +25,7 @@ def test_a_pasted_list_is_matched_downloaded_and_kept_in_the_url(app, page):
     table = pd.read_csv(downloaded(page, "Download CSV"))
     expected = match(app.workspace.prices, lines, k=2).table
     assert table["id"].dropna().tolist() == expected["id"].dropna().tolist()
-    assert table["estimate"].tolist() == expected["estimate"].tolist()
+    assert table["estimate"].equals(expected["estimate"])
 
 
 def test_an_uploaded_catalog_gets_price_gaps_as_a_spreadsheet(app, page):

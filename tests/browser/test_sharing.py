@@ -14,6 +14,7 @@ from prodsim_core.resources import APP_FOLDER
 
 PAGES = sorted(path.stem for path in (APP_FOLDER / "pages").glob("*.py"))
 DOOR = "Open your personal invite link"
+REMEMBERED = "document.cookie.includes('prodsim_invite')"
 
 
 @pytest.fixture(scope="module")
@@ -41,6 +42,7 @@ def test_the_first_lead_invites_a_labeler_and_revokes_them(shared, page, browser
     page.goto(re.search(r"first lead's link: (\S+)", server.log.read_text())[1])
     expect(page.get_by_text("Signed in as lead")).to_be_visible()
     assert "invite" not in page.url
+    page.wait_for_function(REMEMBERED)
     page.goto(f"{server.url}/team")
     page.get_by_role("textbox", name="Name").fill("labeler-1")
     page.get_by_role("button", name="Make an invite link").click()
@@ -49,6 +51,7 @@ def test_the_first_lead_invites_a_labeler_and_revokes_them(shared, page, browser
         labeler = elsewhere.new_page()
         labeler.goto(link)
         expect(labeler.get_by_text(re.compile(r"Signed in as labeler.*\(labeler\)"))).to_be_visible()
+        labeler.wait_for_function(REMEMBERED)
         for _ in visit_each(labeler, server.url, ["catalog", "campaign", "team"]):
             expect(labeler.get_by_text("This page is for leads")).to_be_visible()
         page.get_by_role("button", name="Revoke labeler-1").click()
@@ -64,12 +67,13 @@ def test_a_viewer_browses_but_cannot_label_and_can_sign_out(shared, page):
     page.goto(f"{server.url}/explore?q=speaker&invite={token}")
     expect(page.locator("section button.title")).to_have_count(12)
     expect(page.locator(".correct")).to_have_count(0)
+    page.wait_for_function(REMEMBERED)
     page.goto(f"{server.url}/label")
     expect(page.get_by_text("This page is for labelers")).to_be_visible()
     page.goto(server.url)
     page.get_by_role("button", name="Sign out").click()
     expect(page.get_by_text(DOOR)).to_be_visible()
-    page.wait_for_function("!document.cookie.includes('prodsim_invite')")
+    page.wait_for_function(f"!{REMEMBERED}")
 
 
 def test_read_only_writes_nothing_on_any_page(workspace, page):

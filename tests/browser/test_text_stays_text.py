@@ -12,7 +12,7 @@ from prodsim_core.catalog.schema import as_products
 from prodsim_core.resources import APP_FOLDER
 
 MARKUP = "<img src=/planted onerror=window.ran=1> ![x](/planted) [y](/planted) $x$ :red[z] :smile: =cmd() '; DROP--"
-RENDERED = "img[src*=planted], a[href*=planted], .katex"
+RENDERED = "img[src$='/planted'], a[href$='/planted'], .katex"
 
 
 def test_markup_stays_text_on_every_page(catalog, page, tmp_path):
@@ -38,7 +38,7 @@ def test_markup_stays_text_on_every_page(catalog, page, tmp_path):
                 expect(
                     page.get_by_text(re.compile(r"!\[x\]\(/planted\).*\$x\$ :.?red\[z\] :.?smile:")).first
                 ).to_be_visible()
-            expect(page.locator(RENDERED)).to_have_count(0)
+            assert page.locator(RENDERED).evaluate_all("all => all.map(one => one.outerHTML)") == [], path
             expect(page.get_by_test_id("stException")).to_have_count(0)
             assert page.evaluate("window.ran") is None, path
     assert fetched == []

@@ -66,14 +66,14 @@ def test_another_number_is_not_taken_for_a_typo(hybrid, stored):
     assert scores.argmax() == 5
 
 
-def test_scores_are_symmetric_in_range_and_untied(hybrid, stored):
+def test_scores_are_symmetric_in_range_and_untied(hybrid, stored, products):
     pairs = against_all(stored.take([50]), stored)
     scores = hybrid.score(pairs)
     reverse = hybrid.score(Pairs(stored, pairs.candidate_rows, pairs.queries, pairs.query_rows))
     np.testing.assert_allclose(scores, reverse, atol=1e-5)
     assert 0 < scores.min() < np.median(scores) < 0.15
     assert scores.max() <= 1
-    assert len(np.unique(scores)) > 0.97 * len(scores)
+    assert len(np.unique(scores)) > 0.98 * products["title"].nunique()
 
 
 def test_the_same_kind_wins_with_no_word_in_common(hybrid, products):

@@ -39,9 +39,12 @@ def tuned_for(shop, rule, slips=0.1, bare=False, seed=0):
     rng = np.random.default_rng(seed)
     labeler = Labeler(shop.hybrid, shop.stored, MORE_RULES[rule](shop.products))
     table = from_titles(shop.products["title"]) if bare else shop.products
-    sides = [table.take(side) for side in slipped(labeler.label(shop.taught, 500, rng), slips, rng)]
+    # Three titles in four name no colour, which would leave too few triplets that the rule decides.
+    eligible = (labeler.groups >= 0) | (rule != "colour first")
+    taught, unseen = (rows[eligible[rows]] for rows in (shop.taught, shop.unseen))
+    sides = [table.take(side) for side in slipped(labeler.label(taught, 500, rng), slips, rng)]
     tuned = tune(shop.hybrid, *sides, shop.products, stored=shop.stored)
-    encoding, tests = next(tuned.encode_catalog(shop.products)), labeler.label(shop.unseen, 1_000, rng)
+    encoding, tests = next(tuned.encode_catalog(shop.products)), labeler.label(unseen, 1_000, rng)
     errors = 1 - accuracy(shop.hybrid, shop.stored, tests), 1 - accuracy(tuned, encoding, tests)
     return SimpleNamespace(
         method=tuned, encoding=encoding, groups=labeler.groups, before=errors[0], after=errors[1]
