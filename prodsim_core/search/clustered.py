@@ -6,21 +6,23 @@ import faiss
 import numpy as np
 
 from prodsim_core.search.filters import Selection
-from prodsim_core.search.index import TIGHT_FILTER, Candidates, ExactIndex, allowed_products
+from prodsim_core.search.index import TIGHT_FILTER, Candidates, ExactIndex, allowed_products, join, largest
 from prodsim_core.vectors.encoding import Matrix
 
 _FILE = "clusters.faiss"
 _ROWS_AT_ONCE = 100_000
+_NUMBERS_AT_ONCE = 1_000_000
 _TRAINING_ROWS_A_CLUSTER = 40
-# The index holds 8-bit vectors, so it hands on more candidates for the exact score to order.
-_OVERFETCH = 2
+# The index keeps 2 bits of each number, which scans 20 times as fast as 8 do. The true vectors then choose
+# among this many times the wanted candidates.
+_OVERFETCH = 16
 # A lone query has time to scan more. It may need to: a typed title or reweighted blocks fit the clusters less.
-_LONE_QUERY_EFFORT = 6
+_LONE_QUERY_PROBES, _LONE_QUERY_CANDIDATES = 6, 400
 
 
 class ClusteredIndex:
     def __init__(self, folder: Path, vectors: np.ndarray, known: np.ndarray, probes: int) -> None:
-        self.index = faiss.read_index(str(folder / _FILE), faiss.IO_FLAG_MMAP | faiss.IO_FLAG_READ_ONLY)
+        self.index = faiss.read_index(str(folder / _FILE))
         self.clusters = faiss.extract_index_ivf(self.index).nlist
         self.exact = ExactIndex(vectors, known)
         self.probes = probes
@@ -29,18 +31,22 @@ class ClusteredIndex:
     def write(folder: Path, vectors: np.ndarray, known: np.ndarray) -> None:
         rows = np.flatnonzero(known)
         clusters = max(1, min(int(2.5 * np.sqrt(len(rows))), len(rows) // _TRAINING_ROWS_A_CLUSTER))
-        index = faiss.index_factory(vectors.shape[1], f"IVF{clusters},SQ8", faiss.METRIC_INNER_PRODUCT)
         sample = np.random.default_rng(0).permutation(rows)[: clusters * _TRAINING_ROWS_A_CLUSTER]
-        index.train(vectors[np.sort(sample)])
+        examples = _padded(vectors[np.sort(sample)])
+        width = examples.shape[1]
+        index = faiss.index_factory(width, f"IVF{clusters},PQ{width // 2}x4fsr", faiss.METRIC_INNER_PRODUCT)
+        index.train(examples)
         for start in range(0, len(rows), _ROWS_AT_ONCE):
             chunk = rows[start : start + _ROWS_AT_ONCE]
-            index.add_with_ids(vectors[chunk], chunk)
+            index.add_with_ids(_padded(vectors[chunk]), chunk)
         folder.mkdir(parents=True, exist_ok=True)
         with (folder / _FILE).open("wb") as file:
             faiss.write_index(index, faiss.PyCallbackIOWriter(file.write))
 
     def top(self, queries: Matrix, k: int, selection: Selection | None = None) -> Candidates:
-        probes = self.probes * (_LONE_QUERY_EFFORT if len(queries) == 1 else 1)
+        probes, wanted = self.probes, k * _OVERFETCH
+        if len(queries) == 1:
+            probes, wanted = probes * _LONE_QUERY_PROBES, max(wanted, _LONE_QUERY_CANDIDATES)
         settings = faiss.SearchParametersIVF()
         count = len(self.exact.known)
         if selection is not None:
@@ -53,8 +59,23 @@ class ClusteredIndex:
             settings.sel = selector
             # What a filter keeps may lie far from the query, and skipping the rest is cheap.
             probes = int(probes * (len(allowed) / count) ** 2)
-        wanted = min(k * _OVERFETCH, count)
-        settings.nprobe = min(max(probes, 4 * wanted * self.clusters // count), self.clusters)
-        _, rows = self.index.search(np.ascontiguousarray(queries), wanted, params=settings)
-        real = rows >= 0  # faiss pads with -1
-        return Candidates(np.nonzero(real)[0], rows[real])
+        wanted = min(wanted, count)
+        settings.nprobe = min(max(probes, 2 * wanted * self.clusters // count), self.clusters)
+        _, rows = self.index.search(_padded(queries), wanted, params=settings)
+        return self._closest(queries, np.sort(rows, axis=1), min(k, wanted))
+
+    def _closest(self, queries: np.ndarray, candidates: np.ndarray, k: int) -> Candidates:
+        found = []
+        step = max(1, _NUMBERS_AT_ONCE // (candidates.shape[1] * queries.shape[1]))
+        for start in range(0, len(queries), step):
+            rows = candidates[start : start + step]
+            scores = (self.exact.vectors.take(rows, axis=0) @ queries[start : start + step, :, None])[:, :, 0]
+            real = rows >= 0  # faiss pads with -1
+            best = largest(np.where(real, scores, -np.inf), k)
+            found.append(Candidates(best[0][real[best]] + start, rows[best][real[best]]))
+        return join(found)
+
+
+def _padded(vectors: np.ndarray) -> np.ndarray:
+    """The index codes the numbers two by two, and is fastest on whole groups of eight."""
+    return np.pad(vectors, ((0, 0), (0, -vectors.shape[1] % 8)))

@@ -64,12 +64,12 @@ class ExactIndex:
         for start in range(0, len(queries), step):
             scores = queries[start : start + step] @ vectors.T
             scores[:, barred] = -np.inf
-            query_rows, columns = _largest(scores, min(k, int(count)))
+            query_rows, columns = largest(scores, min(k, int(count)))
             found.append(Candidates(query_rows + start, columns if rows is None else rows[columns]))
         return join(found)
 
 
-def _largest(scores: np.ndarray, k: int) -> tuple[np.ndarray, np.ndarray]:
+def largest(scores: np.ndarray, k: int) -> tuple[np.ndarray, np.ndarray]:
     """Each row's k largest; of those that tie for the last place, the first k, so that order is stable."""
     last = np.partition(scores, -k, axis=1)[:, -k]
     rows, columns = np.divmod(np.flatnonzero(scores >= (last - _ROUNDING)[:, None]), scores.shape[1])

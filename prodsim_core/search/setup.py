@@ -15,7 +15,7 @@ from prodsim_core.vectors.encoding import Encoding
 _SAMPLE_QUERIES = 200
 _WANTED_RECALL = 0.98
 _EFFORTS = (1, 2, 3, 4, 6, 8, 12, 16)
-_PROBES_AN_EFFORT = 8
+_PROBES_AN_EFFORT = 16
 _POSTINGS_AN_EFFORT = 50_000
 
 
