@@ -22,6 +22,8 @@ from prodsim_core.search.searcher import UNLISTED
 _AT_ONCE = 4_000
 _IDS_SHOWN = 5
 _SHORTLIST = 2
+# The ridge must see at least this share of an outlier's gap in log price.
+_RIDGE_SHARE = 0.6
 _SIDES = {"both": np.abs, "high": np.positive, "low": np.negative}
 AMOUNTS = ["estimate", "low", "high"]
 
@@ -138,7 +140,8 @@ class Prices:
             table["ratio"] = table["price"] / table["estimate"]
             distance = _SIDES[side](np.log(table["ratio"]))
             outside = (table["price"] < table["low"]) | (table["price"] > table["high"])
-            furthest = distance[outside & (distance > 0)].nlargest(limit).index
+            confirmed = gaps[rows] >= _RIDGE_SHARE * distance
+            furthest = distance[outside & confirmed & (distance > 0)].nlargest(limit).index
             self._outliers[key] = table.loc[furthest].reset_index(drop=True)
         return self._outliers[key].copy()
 
