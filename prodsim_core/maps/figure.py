@@ -100,7 +100,13 @@ def _labels(shown: ProductMap, x: str, y: str) -> list[dict[str, Any]]:
         "font": {"size": 12, "weight": 600, "color": "#1d1e2c"},
         "bgcolor": "rgba(255,255,255,0.8)",
     }
-    names = [{"text": as_text(name.text, 24), "x": name.x, "y": name.y, **style} for name in shown.names]
+    # A name near the edge runs inwards, or it would be cut off.
+    edges = np.interp([0.1, 0.9], [0, 1], [shown.points["x"].min(), shown.points["x"].max()])
+    names = [
+        {"text": as_text(name.text, 24), "x": name.x, "y": name.y, **style}
+        | {"xanchor": ("left", "center", "right")[np.searchsorted(edges, name.x)]}
+        for name in shown.names
+    ]
     return [label | {"showarrow": False} for label in (heading, *names)]
 
 

@@ -10,16 +10,17 @@ _SIDE_BY_SIDE = 3
 _SEEN_BEFORE = 0.6
 """What a query loses for each slide that has shown it: a fresh one wins unless it is far less telling."""
 _SAME_CATEGORY_AGAIN = 0.08
+_PASSED_OVER = 100.0
 
 
 class CaseFinder:
-    def __init__(self, trials: Trials) -> None:
+    def __init__(self, trials: Trials, passed_over: list[str]) -> None:
         self._trials = trials
         self._methods = list(trials.found)
         self._quality = np.array([trials.quality[name] for name in self._methods])
         self._hits = np.array([(trials.closeness[name] == 1).sum(axis=1) for name in self._methods])
         self._kinds = np.array([query.facts for query in trials.queries])
-        self._staleness = np.zeros(len(trials.queries))
+        self._staleness = np.array([_PASSED_OVER * (query.title in passed_over) for query in trials.queries])
 
     def side_by_side(self, ranked: list[str]) -> Showdown:
         """The leaders of three families, on a query that they differ on and that the first handles well.

@@ -95,6 +95,8 @@ class Story(BaseModel):
     pictures: list[Picture]
     verdict: Verdict | None
     """None without labels and without categories."""
+    passed_over: list[str] = []
+    """Titles that the presenter does not want as examples."""
 
 
 def short_category(path: str) -> str:

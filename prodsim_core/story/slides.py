@@ -21,21 +21,39 @@ class Slide:
     cases: Cases | None = None
     picture: Picture | None = None
     view: SavedView | None = None
+    examples: Sequence[str] = ()
+    """The titles that were picked for it automatically."""
 
 
 def slides_of(story: Story, views: Sequence[SavedView]) -> list[Slide]:
     catalog = story.catalog
     products = f"{catalog.products:,} {'generated ' if catalog.generated else ''}products"
     methods = f"{len(story.methods)} {'way' if len(story.methods) == 1 else 'ways'} of comparing them"
-    slides = [Slide("question", "Which products are alike?", f"{catalog.name}: {products}, and {methods}.")]
-    if story.side_by_side:
+    lead, asked = (
+        f"{catalog.name}: {products}, and {methods}.",
+        [story.question.anchor] if story.question else [],
+    )
+    slides = [Slide("question", "Which products are alike?", lead, examples=asked)]
+    if shown := story.side_by_side:
         lead = (
             "Each method has its own idea of the nearest products. This query was picked because they differ."
         )
-        slides.append(Slide("showdown", "One query, side by side", lead, story.judged_by, story.side_by_side))
+        slides.append(
+            Slide(
+                "showdown",
+                "One query, side by side",
+                lead,
+                story.judged_by,
+                shown,
+                examples=[shown.query.title],
+            )
+        )
     for cases in story.cases:
         entry = METHODS[cases.method]
-        slides.append(Slide("cases", entry.label, entry.summary, story.judged_by, cases=cases))
+        asked = [case.query.title for case in (cases.win, cases.loss) if case]
+        slides.append(
+            Slide("cases", entry.label, entry.summary, story.judged_by, cases=cases, examples=asked)
+        )
     slides += [
         Slide("picture", "The catalog as a map", _MAP_LEAD, picture=picture) for picture in story.pictures
     ]

@@ -22,24 +22,27 @@ _WORTH_OF_A_NAME = 0.15
 _STEM = 4
 
 
-def tell_story(evaluator: Evaluator, pictures: list[Picture], progress: Progress) -> Story:
+def tell_story(
+    evaluator: Evaluator, pictures: list[Picture], passed_over: list[str], progress: Progress
+) -> Story:
     build = evaluator.build
     revision = evaluator.labels.revision()
     evaluation = _evaluation(evaluator, progress)
     trials = run_trials(build, progress)
-    finder = CaseFinder(trials)
+    finder = CaseFinder(trials, passed_over)
     return Story(
         prepared=datetime.now(UTC),
         build=build.name,
         catalog=build.manifest.catalog,
         methods=build.methods,
         labels_revision=revision,
-        question=_question(evaluation) if evaluation else None,
+        question=_question(evaluation, passed_over) if evaluation else None,
         side_by_side=finder.side_by_side(evaluation.methods if evaluation else build.methods),
         judged_by=trials.judged_by,
         cases=finder.cases(),
         pictures=pictures,
         verdict=_verdict(evaluator, evaluation) if evaluation else None,
+        passed_over=passed_over,
     )
 
 
@@ -63,7 +66,7 @@ def _verdict(evaluator: Evaluator, evaluation: Evaluation) -> Verdict:
     )
 
 
-def _question(evaluation: Evaluation) -> Question:
+def _question(evaluation: Evaluation, passed_over: list[str]) -> Question:
     """One that a room will get right although its titles share no word: they name their kind, and methods agree."""
     triplets = evaluation.triplets
     lengths = np.array(list(map(len, triplets.titles)))[triplets.members]
@@ -73,9 +76,9 @@ def _question(evaluation: Evaluation) -> Question:
         sum(_names_its_kind(triplets.titles[member], category) for member in members[:2])
         for members, category in zip(triplets.members.tolist(), triplets.category, strict=True)
     ]
-    best = np.lexsort(
-        (margins + np.array(named) * _WORTH_OF_A_NAME, readable, ~triplets.shares_words, evaluation.chosen)
-    )[-1]
+    welcome = ~np.isin(triplets.titles, passed_over)[triplets.members].any(axis=1)
+    merit = margins + np.array(named) * _WORTH_OF_A_NAME
+    best = np.lexsort((merit, readable, ~triplets.shares_words, evaluation.chosen, welcome))[-1]
     anchor, positive, negative = (triplets.titles[member] for member in triplets.members[best])
     return Question(anchor=anchor, candidates=[negative, positive])
 

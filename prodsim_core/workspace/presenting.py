@@ -1,5 +1,6 @@
 """The tour and the report of the current build."""
 
+from collections.abc import Sequence
 from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
@@ -32,17 +33,20 @@ def is_up_to_date(workspace: Workspace, story: Story) -> bool:
     return story.labels_revision == workspace.labels.revision()
 
 
-def prepare_tour(workspace: Workspace, progress: Progress = silent) -> Story:
-    """Compute all that the tour shows, unless that is done and the labels have not changed since."""
+def prepare_tour(workspace: Workspace, progress: Progress = silent, pass_over: Sequence[str] = ()) -> Story:
+    """Compute all that the tour shows, unless that is done and the labels have not changed since.
+
+    Examples with a title in `pass_over` are replaced, for good.
+    """
     story = prepared_tour(workspace)
-    if story and is_up_to_date(workspace, story):
+    if story and is_up_to_date(workspace, story) and not pass_over:
         return story
     from prodsim_core.story.pictures import default_pictures
     from prodsim_core.story.telling import tell_story
 
     evaluator = workspace.evaluator
     pictures = story.pictures if story else default_pictures(workspace.maps, progress)
-    story = tell_story(evaluator, pictures, progress)
+    story = tell_story(evaluator, pictures, [*(story.passed_over if story else ()), *pass_over], progress)
     if workspace.read_only:
         _unstored[evaluator.build] = story
     else:
@@ -54,10 +58,13 @@ def tour_job(workspace: Workspace) -> Job:
     return Job(workspace.folder / "jobs" / "tour.json")
 
 
-def start_preparing_tour(workspace: Workspace) -> None:
+def start_preparing_tour(workspace: Workspace, pass_over: Sequence[str] = ()) -> None:
     require_writable(workspace.read_only)
     tour_job(workspace).start(
-        f"{__name__}:_prepare", folder=str(workspace.folder), labels=workspace.labels_url
+        f"{__name__}:_prepare",
+        folder=str(workspace.folder),
+        labels=workspace.labels_url,
+        pass_over=list(pass_over),
     )
 
 
@@ -94,5 +101,5 @@ def _read(path: Path, changed: int) -> Story:
     return Story.model_validate_json(path.read_bytes())
 
 
-def _prepare(folder: str, labels: str | None, progress: Progress) -> None:
-    prepare_tour(Workspace(folder, labels), progress)
+def _prepare(folder: str, labels: str | None, pass_over: list[str], progress: Progress) -> None:
+    prepare_tour(Workspace(folder, labels), progress, pass_over)

@@ -41,3 +41,15 @@ def test_a_saved_view_becomes_a_slide_that_can_be_named_and_removed(page, app):
     expect(page.get_by_role("heading", name="<b>Ours</b> $x$")).to_be_visible()
     page.get_by_role("button", name="Remove from the tour").click()
     expect(page.get_by_role("heading", name="The verdict")).to_be_visible()
+
+
+def test_an_unwelcome_example_is_replaced_for_good(page, app):
+    before = presenting.prepare_tour(app.workspace)
+    for number, title in (1, before.question.anchor), (2, before.side_by_side.query.title):
+        page.goto(f"{app.url}/tour?slide={number}")
+        expect(page.get_by_text(title, exact=True)).to_be_visible()
+        page.get_by_role("button", name="Another example").click()
+        expect(page.get_by_text(title, exact=True)).to_have_count(0)
+    after = presenting.prepared_tour(app.workspace)
+    shown = {title for slide in slides_of(after, []) for title in slide.examples}
+    assert shown and shown.isdisjoint([before.question.anchor, before.side_by_side.query.title])

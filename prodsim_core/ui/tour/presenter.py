@@ -1,5 +1,7 @@
 """Preparing the tour, and the presenter's controls."""
 
+from collections.abc import Sequence
+
 import streamlit as st
 
 from prodsim_core.story.scenes import Story
@@ -36,26 +38,35 @@ def show_tools(visit: Visit, story: Story, slide: Slide) -> None:
     with st.container(horizontal=True, vertical_alignment="center", key="tour-tools"):
         if slide.view:
             _saved_view_tools(visit, slide.view)
-        elif slide.kind == "question":
-            _offer_refresh(visit, story)
         elif slide.kind == "verdict":
             report_button(visit)
             st.page_link("pages/vote.py", label="Let the room vote", icon=":material/how_to_vote:")
             st.page_link("pages/evaluate.py", label="See the evidence", icon=":material/leaderboard:")
+        elif slide.kind != "picture":
+            _offer_changes(visit, story, slide)
 
 
-def _offer_refresh(visit: Visit, story: Story) -> None:
+def _offer_changes(visit: Visit, story: Story, slide: Slide) -> None:
     workspace = visit.workspace
-    if not visit.may_write("lead") or presenting.is_up_to_date(workspace, story):
+    if not visit.may_write("lead") or is_at_work(presenting.tour_job(workspace)):
         return
-    if not is_at_work(presenting.tour_job(workspace)):
-        st.button("Update the verdict", icon=":material/refresh:", on_click=_refresh)
+    if slide.kind == "question" and not presenting.is_up_to_date(workspace, story):
+        st.button("Update the verdict", icon=":material/refresh:", on_click=_prepare_again)
         st.caption("The labels have changed since this tour was prepared.")
+    if slide.examples:
+        st.button(
+            "Another example",
+            key="tour-another",
+            icon=":material/shuffle:",
+            type="tertiary",
+            on_click=_prepare_again,
+            args=(slide.examples,),
+        )
 
 
 @friendly_errors()
-def _refresh() -> None:
-    presenting.start_preparing_tour(writer("lead").workspace)
+def _prepare_again(pass_over: Sequence[str] = ()) -> None:
+    presenting.start_preparing_tour(writer("lead").workspace, pass_over)
 
 
 def _saved_view_tools(visit: Visit, view: SavedView) -> None:
