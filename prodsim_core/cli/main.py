@@ -30,6 +30,8 @@ for name in _COMMANDS:
 
 
 def main() -> None:
+    # A terminal that cannot show a title's letters should still show the rest.
+    sys.stdout.reconfigure(errors="replace")  # type: ignore[union-attr]
     try:
         app()
     except ProdsimError as error:
