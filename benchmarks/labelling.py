@@ -65,7 +65,7 @@ def simulate(folder: Path, labels: str, answers_each: int, receipts: Path) -> Cr
     campaign = store.start_campaign(f"Simulated {uuid.uuid4().hex[:8]}", PLAN)
     receipts.write_text("")
     context = multiprocessing.get_context("forkserver")
-    context.set_forkserver_preload(["benchmarks.labelling"])
+    context.set_forkserver_preload(["prodsim_core.labels.store", "prodsim_core.workspace.workspace"])
     started = time.monotonic()
     before_kill = 0
     for is_killed in (True, False):

@@ -12,19 +12,21 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterable
-from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from prodsim_core import Filter, Workspace
 from prodsim_core.builds.build import Build
+from prodsim_core.search.searcher import Neighbours
 from prodsim_core.search.setup import open_searcher, recall
 
 _QUERIES = 100
 
 
-def milliseconds(work: Callable[[object], object], inputs: Iterable[object]) -> np.ndarray:
+def milliseconds(work: Callable[[Any], object], inputs: Iterable[Any]) -> np.ndarray:
     times = []
     for given in inputs:
         started = time.perf_counter()
@@ -65,9 +67,34 @@ def category_of_size(build: Build, share: float) -> Filter:
     )
 
 
-def search(workspace: Workspace) -> None:
+def timed_search(build: Build, name: str, rows: np.ndarray, wanted: Filter) -> tuple[np.ndarray, float]:
+    """Each query's milliseconds, the filter's own work included, and the recall."""
+    searcher, no_query = build.searcher(name), pd.Series()
+    found: list[Neighbours] = []
+
+    def ask(row: int) -> None:
+        found.append(searcher.search_listed(np.array([row]), 10, wanted.select(build.facets, no_query)))
+
+    exact = open_searcher(build.method_folder(name) / "index", searcher.method, searcher.catalog, None)
+    truth = exact.search_listed(rows, 10, wanted.select(build.facets, no_query))
+    times = milliseconds(ask, rows)
+    together = Neighbours(
+        np.repeat(np.arange(len(rows)), [len(one.rows) for one in found]),
+        np.concatenate([one.rows for one in found]),
+        np.concatenate([one.scores for one in found]),
+    )
+    return times, recall(together, truth)
+
+
+def peer_milliseconds(vectors: np.ndarray, rows: np.ndarray) -> float:
     from sklearn.metrics.pairwise import cosine_similarity
 
+    times = milliseconds(lambda row: np.argsort(-cosine_similarity(vectors[[row]], vectors)[0]), rows)
+    return float(np.median(times))
+
+
+def search(workspace: Workspace) -> None:
+    """Exact search runs first, so the files are in the system's cache, as on a server in use."""
     build = workspace.current
     filters = {"none": Filter()} | {
         f"{kind.__name__} {share:.1%}": kind(build, share)
@@ -75,40 +102,16 @@ def search(workspace: Workspace) -> None:
         for kind in (price_band, category_of_size)
     }
     for name in build.methods:
-        searcher = build.searcher(name)
-        exact = open_searcher(build.method_folder(name) / "index", searcher.method, searcher.catalog, None)
-        rows = np.random.default_rng(1).choice(
-            np.flatnonzero(searcher.catalog.known), _QUERIES, replace=False
-        )
-        searcher.search_listed(rows[:1], 10)
-        product = build.take(rows[:1]).iloc[0]
+        encoding = build.encoding(name)
+        rows = np.random.default_rng(1).choice(np.flatnonzero(encoding.known), _QUERIES, replace=False)
         for label, wanted in filters.items():
-            found = []
-
-            def one(row, wanted=wanted, found=found, searcher=searcher, product=product):
-                found.append(
-                    searcher.search_listed(np.array([row]), 10, wanted.select(build.facets, product))
-                )
-
-            times = milliseconds(one, rows)
-            truth = exact.search_listed(rows, 10, wanted.select(build.facets, product))
-            recalls = [recall(mine, _only(truth, place)) for place, mine in enumerate(found)]
-            print(f"{name}, filter {label}: {spread(times)}, recall@10 {np.mean(recalls):.3f}", flush=True)
-            if label == "none" and not searcher.method.pool:
-                vectors = searcher.catalog.vectors
-                peer = milliseconds(
-                    lambda row, v=vectors: np.argsort(-cosine_similarity(v[[row]], v)[0]), rows[:3]
-                )
-                print(
-                    f"  scikit-learn: {np.median(peer):,.0f} ms, {np.median(peer) / np.median(times):,.0f}x"
-                )
+            times, found = timed_search(build, name, rows, wanted)
+            print(f"{name}, filter {label}: {spread(times)}, recall@10 {found:.3f}", flush=True)
+            if label == "none" and not build.method(name).pool:
+                peer = peer_milliseconds(encoding.vectors, rows[:3])
+                print(f"  scikit-learn: {peer:,.0f} ms, {peer / np.median(times):,.0f}x")
     typed = [" ".join(title.split()[:2])[:-1] for title in build.take(rows)["title"]]
     print(f"product search: {spread(milliseconds(build.find, typed))}")
-
-
-def _only(neighbours, query: int):
-    chosen = neighbours.take(neighbours.query_rows == query)
-    return replace(chosen, query_rows=chosen.query_rows * 0)
 
 
 def commands(workspace: Workspace, neighbours: str | None) -> None:
@@ -127,6 +130,7 @@ def commands(workspace: Workspace, neighbours: str | None) -> None:
         print("price, 300 listings:", run_command("price", new, *where, *out))
         print("match, 300 listings:", run_command("match", new, *where, *out))
         print("evaluate:", run_command("evaluate", *where))
+        print("report:", run_command("report", *where, "--out", Path(scratch) / "report.html"))
         print("map:", run_command("map", *where, *out), flush=True)
         if neighbours:
             print(f"neighbours, {neighbours}:", run_command("neighbours", *where, "-m", neighbours, *out))

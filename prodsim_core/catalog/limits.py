@@ -1,5 +1,7 @@
 """The most that is read from one file. All are well above what shops export."""
 
+import psutil
+
 from prodsim_core.errors import ProdsimError
 
 FILE_BYTES = 2_000_000_000
@@ -16,6 +18,8 @@ CELL_CHARACTERS = 1_000_000
 LINE_CHARACTERS = 10_000_000
 NESTING = 32
 HTML_TAGS = 20_000
+BUILD_BYTES_A_ROW = 2_000
+"""What each further product adds to a default build's peak memory. It limits a folder of files."""
 
 
 class TooLarge(ProdsimError):
@@ -36,6 +40,13 @@ def check_shape(rows: int, columns: int) -> None:
     ):
         if count > limit:
             raise TooLarge("The table", f"{limit:,} {unit}")
+
+
+def check_folder(name: str, rows: int) -> None:
+    most = psutil.virtual_memory().total // BUILD_BYTES_A_ROW
+    if rows > most:
+        limit = f"{most:,} rows that this machine's memory can build"
+        raise TooLarge(f"{name}, with {rows:,} rows,", limit, "Use a larger machine, or a part of the files.")
 
 
 def cell_too_long(place: str) -> TooLarge:

@@ -3,10 +3,12 @@ import io
 import zipfile
 
 import pandas as pd
+import psutil
 import pytest
 import xlsxwriter
 
 from prodsim_core.catalog import limits
+from prodsim_core.catalog.reader import read_catalog
 from prodsim_core.errors import ProdsimError
 
 LONG = "x" * (limits.CELL_CHARACTERS + 1)
@@ -48,6 +50,18 @@ def test_rows(read, monkeypatch):
     monkeypatch.setattr(limits, "ROWS", 10)
     with pytest.raises(limits.TooLarge, match="10 rows"):
         read("title\nMug\n" + "\n" * 20)
+
+
+def test_a_folder_may_pass_one_files_limit_but_not_the_memory(tmp_path, monkeypatch):
+    monkeypatch.setattr(limits, "ROWS", 10)
+    for part in range(3):
+        pd.DataFrame({"title": [f"Mug {part} {row}" for row in range(8)]}).to_parquet(
+            tmp_path / f"{part}.parquet"
+        )
+    assert len(read_catalog(tmp_path).products) == 24
+    monkeypatch.setattr(limits, "BUILD_BYTES_A_ROW", psutil.virtual_memory().total // 20)
+    with pytest.raises(limits.TooLarge, match="24 rows, is past the limit of 20 rows"):
+        read_catalog(tmp_path)
 
 
 def test_a_stray_cell_in_a_workbooks_far_corner(read):

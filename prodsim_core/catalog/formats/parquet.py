@@ -31,12 +31,17 @@ def _read(parts: Sequence[IO[bytes] | Path], name: str, progress: Progress) -> T
     described = [pq.read_metadata(part) for part in parts]
     total = sum(part.num_rows for part in described)
     subject, limit = f"The unpacked size of {name}", limits.IN_MEMORY_BYTES
-    limits.check_shape(total, described[0].num_columns)
-    groups = (part.row_group(group) for part in described for group in range(part.num_row_groups))
-    limits.check_bytes(subject, sum(group.total_byte_size for group in groups), limit)
+    for file in described:
+        limits.check_shape(file.num_rows, file.num_columns)
+        groups = map(file.row_group, range(file.num_row_groups))
+        limits.check_bytes(subject, sum(group.total_byte_size for group in groups), limit)
+    if len(parts) > 1:
+        limits.check_folder(name, total)
     builder = TableBuilder("row")
-    rows = size = 0
+    rows = 0
     for part in parts:
+        builder.start_file()
+        size = 0
         for batch in pq.ParquetFile(part).iter_batches(_BATCH_ROWS, use_threads=False):
             flat = pa.Table.from_batches([batch]).flatten()
             cells = {}

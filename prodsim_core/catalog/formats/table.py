@@ -112,8 +112,12 @@ class TableBuilder:
         self.broken: list[BrokenRow] = []
         self.stored_as_numbers: set[str] = set()
         self._lines: list[np.ndarray] = []
-        self._rows = 0
+        self._rows = self._rows_of_earlier_files = 0
         self._columns: dict[str, list[pa.Array]] = {header: [] for header in headers}
+
+    def start_file(self) -> None:
+        """The limits count anew for each file of a folder."""
+        self._rows_of_earlier_files = self._rows
 
     def add_rows(self, lines: Sequence[int], rows: Sequence[Sequence[str]]) -> None:
         if rows:
@@ -127,7 +131,8 @@ class TableBuilder:
         )
 
     def add_columns(self, lines: Sequence[int], columns: Mapping[str, Sequence[str] | pa.Array]) -> None:
-        limits.check_shape(self._rows + len(lines), len(self._columns.keys() | columns.keys()))
+        rows = self._rows - self._rows_of_earlier_files + len(lines)
+        limits.check_shape(rows, len(self._columns.keys() | columns.keys()))
         for header in columns:
             if header not in self._columns:
                 self._columns[header] = [_blanks(self._rows)]
