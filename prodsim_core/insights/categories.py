@@ -15,12 +15,13 @@ from prodsim_core.methods.tokens import Tokens
 from prodsim_core.progress import Progress
 from prodsim_core.results import Result
 from prodsim_core.vectors.encoding import Matrix, unit_rows
-from prodsim_core.vectors.postings import Postings, entry_rows
+from prodsim_core.vectors.postings import Postings, entry_rows, keep_entries
 
 SMALLEST_CATEGORY = 5
 _LEAST_SCORE = 0.3
 _VOTERS = 15
 _POSTINGS_A_TITLE = 2_000
+_TITLES_A_WORD = 3_000
 _CELLS_AT_ONCE = 4_000_000
 _STAGE = "Comparing each title with each category"
 
@@ -68,7 +69,7 @@ def suspicion(titles: list[str], own: np.ndarray, progress: Progress) -> tuple[n
     members = csr_array((np.ones(len(own), dtype=np.float32), (np.arange(len(own)), own)))
     sums = csr_array(vectors.T @ members)
     lengths = np.sqrt(sums.multiply(sums).sum(axis=0)).clip(min=1e-6)
-    postings = Postings.of(vectors)
+    postings = Postings.of(_thinned(vectors))
     (own_fit, best_fit, breadth), best = np.zeros((3, len(own))), np.zeros_like(own)
     step = min(20_000, max(1, _CELLS_AT_ONCE // len(lengths)))
     for start in range(0, len(own), step):
@@ -102,6 +103,12 @@ def _weighted_words(titles: list[str]) -> Matrix:
     weights = np.log((len(titles) + 1) / titles_with) * np.where(titles_with > 1, 1, 0.5)
     words.data = weights[words.indices].astype(np.float32)
     return unit_rows(words)
+
+
+def _thinned(vectors: Matrix) -> Matrix:
+    """A common word keeps a random share of its titles, or the work would grow with the catalog squared."""
+    titles_with = np.bincount(vectors.indices)[vectors.indices]
+    return keep_entries(vectors, np.random.default_rng(0).random(vectors.nnz) * titles_with < _TITLES_A_WORD)
 
 
 def _overlap(centres: Matrix, own: np.ndarray, other: np.ndarray) -> np.ndarray:
