@@ -19,15 +19,15 @@ class _Cost:
         return self.for_10k * (products / 10_000) ** self.growth
 
 
-_START_SECONDS = 5
-_CATALOG_AND_PRICES = _Cost(8, 0.9)
-_EACH_METHOD = _Cost(0.4, 1.1)
+_START_SECONDS = 3
+_CATALOG_AND_PRICES = _Cost(9, 0.62)
+_EACH_METHOD = _Cost(0.15, 1.05)
 _TRAINING = {
-    "hybrid": _Cost(5, 1),
-    "network": _Cost(20, 0.8),
-    "article": _Cost(160, 0.9),
-    "cbow": _Cost(3, 0.6),
-    "sg": _Cost(4, 0.6),
+    "hybrid": _Cost(2.5, 0.85),
+    "network": _Cost(7, 0.62),
+    "article": _Cost(110, 0.9),
+    "cbow": _Cost(2, 0.55),
+    "sg": _Cost(3, 0.4),
 }
 
 
