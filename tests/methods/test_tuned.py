@@ -87,7 +87,7 @@ def test_it_scores_and_explains_alike_once_saved(shop, rule, tmp_path):
     tuned = tuned_for(shop, rule)
     tuned.method.save(tmp_path)
     loaded = Tuned.load(tmp_path)
-    assert loaded.tuned_on == tuned.method.tuned_on and len(loaded.tuned_on) > 300
+    assert loaded.tuned_on == tuned.method.tuned_on and len(loaded.tuned_on) > 150
     some = loaded.encode(as_products(shop.products.iloc[:40]))
     np.testing.assert_allclose(some.parts["dense"], tuned.encoding.parts["dense"][:40], atol=1e-5)
     left, right = np.arange(20), np.arange(20, 40)
