@@ -54,6 +54,15 @@ def test_the_same_model_number_beats_the_same_wording(hybrid, stored):
     assert identical > twin > hybrid.same_product_score > sibling
 
 
+def test_only_another_category_and_a_far_price_together_mark_an_accessory(hybrid):
+    listings = from_titles([PLANTED[0], *[PLANTED[1]] * 3])
+    listings = as_products(listings.assign(category=["A", "B", "A", "B"], price=[300.0, 290.0, 10.0, 10.0]))
+    encoding = hybrid.encode(listings)
+    _, filed_otherwise, mispriced, accessory = hybrid.score(against_all(encoding.take([0]), encoding))
+    assert filed_otherwise > hybrid.same_product_score
+    assert mispriced > accessory + 0.2
+
+
 def test_a_mistyped_title_finds_its_product(hybrid, stored, products):
     rng = np.random.default_rng(0)
     titles = products["title"].to_numpy()

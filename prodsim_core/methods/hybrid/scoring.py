@@ -5,7 +5,7 @@ from dataclasses import dataclass, fields
 import numpy as np
 from scipy.special import expit
 
-from prodsim_core.methods.hybrid.encoder import BRAND, EXACT_TITLE, SAME_ATOMS, SKETCH
+from prodsim_core.methods.hybrid.encoder import BRAND, CATEGORY, EXACT_TITLE, SAME_ATOMS, SKETCH
 from prodsim_core.methods.hybrid.kinds import NARROW
 from prodsim_core.methods.hybrid.lexicon import Lexicon
 from prodsim_core.methods.hybrid.matcher import Matcher
@@ -20,6 +20,8 @@ _FULL_SAY = 0.2
 _PLAUSIBLE, _PLAUSIBLE_SOFTNESS = -3.0, 0.6
 _OTHER_BRAND, _OTHER_PRICE = 0.5, 1.5
 _USUAL_PRICE_GAP, _WIDEST_PRICE_GAP = 0.25, 1.0
+# Another category and several times the price: a phone and its case, however alike their titles.
+_ACCESSORY, _ACCESSORY_PRICE_GAP = 4.0, 1.0
 _PAIRS_AT_ONCE = 8_192
 
 
@@ -62,13 +64,21 @@ def _kind_likeness(pairs: Pairs) -> np.ndarray:
 def _shares(pairs: Pairs, matcher: Matcher, lexicon: Lexicon) -> list[np.ndarray]:
     judgement = matcher.judge(pairs, lexicon)
     left, right = pairs.sides("identity")
-    doubt = _doubt(pairs, left[:, BRAND], right[:, BRAND])
+    # A field that either side lacks says nothing.
+    differs = (left != right) & (left != 0) & (right != 0)
+    gap = np.nan_to_num(np.abs(np.subtract(*pairs.sides("log_price"))))[:, 0]
+    doubt = _OTHER_BRAND * differs[:, BRAND] + _OTHER_PRICE * np.clip(
+        gap - _USUAL_PRICE_GAP, 0, _WIDEST_PRICE_GAP
+    )
+    log_odds = judgement.log_odds - _ACCESSORY * differs[:, CATEGORY] * np.maximum(
+        gap - _ACCESSORY_PRICE_GAP, 0
+    )
     say = np.minimum(judgement.overlap / _FULL_SAY, 1) ** 2
-    same = say * expit((judgement.log_odds - doubt + _SHIFT) / _SOFTNESS)
+    same = say * expit((log_odds - doubt + _SHIFT) / _SOFTNESS)
     likeness = _kind_likeness(pairs)
     kind, spelling = _KIND * likeness, _SPELLING * judgement.overlap
     # Between plausible twins the matcher alone decides: two shops file and describe one product differently.
-    plausible = say * expit((judgement.log_odds - _PLAUSIBLE) / _PLAUSIBLE_SOFTNESS)
+    plausible = say * expit((log_odds - _PLAUSIBLE) / _PLAUSIBLE_SOFTNESS)
     total = SURE_MATCH * same + (1 - same) * (
         plausible * (_KIND + _SPELLING) + (1 - plausible) * (kind + spelling)
     )
@@ -78,13 +88,6 @@ def _shares(pairs: Pairs, matcher: Matcher, lexicon: Lexicon) -> list[np.ndarray
         total = np.where(left[:, column] == right[:, column], level - unlike, total)
     kind, spelling = (1 - same) * kind, (1 - same) * spelling
     return [np.maximum(total - kind - spelling, 0), kind, spelling, likeness, judgement.overlap]
-
-
-def _doubt(pairs: Pairs, brands: np.ndarray, other_brands: np.ndarray) -> np.ndarray:
-    """Log odds lost to a brand or a price that disagrees. A field that either side lacks says nothing."""
-    gap = np.nan_to_num(np.abs(np.subtract(*pairs.sides("log_price"))))[:, 0]
-    other_brand = (brands != other_brands) & (brands != 0) & (other_brands != 0)
-    return _OTHER_BRAND * other_brand + _OTHER_PRICE * np.clip(gap - _USUAL_PRICE_GAP, 0, _WIDEST_PRICE_GAP)
 
 
 def _one_typo_apart(pairs: Pairs, possible: np.ndarray) -> np.ndarray:
