@@ -3,6 +3,7 @@
 python -m benchmarks.scale build FILE WORKSPACE
 python -m benchmarks.scale search WORKSPACE
 python -m benchmarks.scale commands WORKSPACE [--neighbours METHOD]
+python -m benchmarks.scale changes WORKSPACE
 """
 
 import argparse
@@ -136,9 +137,28 @@ def commands(workspace: Workspace, neighbours: str | None) -> None:
             print(f"neighbours, {neighbours}:", run_command("neighbours", *where, "-m", neighbours, *out))
 
 
+def changes(workspace: Workspace) -> None:
+    """Each makes a new build, which is deleted again."""
+    build = workspace.current
+    some = build.take(np.random.default_rng(0).choice(len(build), 1_500, replace=False))
+    with tempfile.TemporaryDirectory() as scratch:
+        new, labels = Path(scratch) / "new.csv", Path(scratch) / "labels.csv"
+        some.head(300)[["title", "brand", "category", "price"]].to_csv(new, index=False)
+        titles = some["title"].to_numpy().reshape(-1, 3)
+        pd.DataFrame(titles, columns=["anchor", "positive", "negative"]).to_csv(labels, index=False)
+        for label, *arguments in (
+            ("update, 300 new listings:", "update", new, "--keep-missing"),
+            ("tune, 500 random triplets:", "tune", "--triplets", labels),
+        ):
+            print(label, run_command(*arguments, "-w", workspace.folder), flush=True)
+            made = workspace.current.name
+            workspace.use(build.name)
+            workspace.delete(made)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("what", choices=["build", "search", "commands"])
+    parser.add_argument("what", choices=["build", "search", "commands", "changes"])
     parser.add_argument("paths", type=Path, nargs="+")
     parser.add_argument("--neighbours", metavar="METHOD")
     arguments = parser.parse_args()
@@ -151,6 +171,8 @@ def main() -> None:
             )
     elif arguments.what == "search":
         search(workspace)
+    elif arguments.what == "changes":
+        changes(workspace)
     else:
         commands(workspace, arguments.neighbours)
 
