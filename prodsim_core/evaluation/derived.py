@@ -58,7 +58,7 @@ def derive_triplets(build: Build) -> Triplets:
             found.extend(by_kind.values())
     if not found:
         raise NothingToScore(
-            "No triplets can be derived: that takes held-out products in two categories or more. "
+            "No triplets can be derived: the catalog has no categories, or too few products in them. "
             "Label some triplets, or bring a file of them."
         )
     members = np.array(found)

@@ -52,7 +52,8 @@ def show_results(visit: Visit, comparison: Comparison, layout: Layout) -> None:
 
 def show_actions(visit: Visit, comparison: Comparison, page: Literal["explore", "compare"]) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
-        download_table(lambda: comparison.table, "neighbours")
+        if any(len(ranking.hits) for ranking in comparison.rankings.values()):
+            download_table(lambda: comparison.table, "neighbours")
         save_view_button(visit, page, comparison)
         other, label = (
             ("compare", "Compare methods") if page == "explore" else ("explore", "Explore this query")
