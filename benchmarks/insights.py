@@ -13,10 +13,10 @@ import pandas as pd
 
 from benchmarks.maps import timing
 from prodsim_core import Workspace
-from prodsim_core.builds.comparison import side_by_side_methods
 from prodsim_core.catalog.reader import read_catalog
 from prodsim_core.catalog.schema import as_products
 from prodsim_core.insights.insights import Insights
+from prodsim_core.querying.comparison import side_by_side_methods
 
 SWAPPED_SHARE = 0.02
 

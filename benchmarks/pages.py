@@ -14,7 +14,7 @@ from playwright.sync_api import Browser, Page
 from benchmarks.browser import Server, chromium, serving
 from benchmarks.scale import spread
 from prodsim_core import Workspace
-from prodsim_core.resources import APP_FOLDER
+from prodsim_core.runtime.resources import APP_FOLDER
 
 _RESULT = "section button.title"
 _CLICKS = 40

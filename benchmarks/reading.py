@@ -13,8 +13,8 @@ from pathlib import Path
 
 import pandas as pd
 
+from prodsim_core.catalog.exports import write_table
 from prodsim_core.catalog.reader import read_catalog
-from prodsim_core.exports import write_table
 
 PRODUCTS = {
     "catalogs/mercari_10k.tsv": 10_000,

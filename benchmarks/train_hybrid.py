@@ -15,7 +15,7 @@ from prodsim_core.methods.hybrid.evidence import gather_evidence
 from prodsim_core.methods.hybrid.habits import with_contrast, with_steadiness
 from prodsim_core.methods.hybrid.matcher import SHIPPED, Matcher, Matchers, sides_swapped
 from prodsim_core.methods.hybrid.titles import TitleEncoder, distinct_titles
-from prodsim_core.progress import silent
+from prodsim_core.runtime.progress import silent
 from prodsim_core.vectors.encoding import Pairs
 from prodsim_core.vectors.postings import Postings
 

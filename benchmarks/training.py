@@ -19,7 +19,7 @@ from prodsim_core.methods.holdout import hold_out, title_groups
 from prodsim_core.methods.network.fitting import new_trainer, prepare
 from prodsim_core.methods.network.inputs import TokenInput
 from prodsim_core.methods.settings import Settings
-from prodsim_core.progress import silent
+from prodsim_core.runtime.progress import silent
 from prodsim_core.vectors.encoding import Matrix
 
 PADDED_BATCHES = 2

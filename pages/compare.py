@@ -1,6 +1,6 @@
 import streamlit as st
 
-from prodsim_core.builds.comparison import compare, side_by_side_methods
+from prodsim_core.querying.comparison import compare, side_by_side_methods
 from prodsim_core.ui import query_box, results, search_options, url
 from prodsim_core.ui.shell import start_page
 

@@ -4,8 +4,8 @@ from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from prodsim_core.errors import ProdsimError
     from prodsim_core.methods.settings import Settings
+    from prodsim_core.runtime.errors import ProdsimError
     from prodsim_core.search.filters import Filter
     from prodsim_core.workspace.workspace import Workspace
 
@@ -13,7 +13,7 @@ __all__ = ["Filter", "ProdsimError", "Settings", "Workspace"]
 
 _MODULES = {
     "Filter": "search.filters",
-    "ProdsimError": "errors",
+    "ProdsimError": "runtime.errors",
     "Settings": "methods.settings",
     "Workspace": "workspace.workspace",
 }

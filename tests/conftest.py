@@ -9,9 +9,9 @@ import pytest
 from hypothesis import settings
 
 from prodsim_core import Workspace
+from prodsim_core.catalog.exports import write_table
 from prodsim_core.cli.main import main
 from prodsim_core.demo.generate import generate_catalog
-from prodsim_core.exports import write_table
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")

@@ -11,8 +11,8 @@ from typing import Literal, get_args
 from filelock import FileLock
 from pydantic import BaseModel, ValidationError
 
-from prodsim_core.errors import ProdsimError, unknown_choice
-from prodsim_core.files import write_text
+from prodsim_core.runtime.errors import ProdsimError, unknown_choice
+from prodsim_core.runtime.files import write_text
 
 Role = Literal["viewer", "labeler", "lead"]
 ROLES: tuple[Role, ...] = get_args(Role)

@@ -10,10 +10,10 @@ import pandas as pd
 
 from prodsim_core.builds.manifest import read_manifest, reading
 from prodsim_core.builds.table import ProductTable
-from prodsim_core.errors import ProdsimError
 from prodsim_core.methods.contract import Method, score_known
 from prodsim_core.methods.registry import METHODS, method_entry
-from prodsim_core.progress import Progress, silent
+from prodsim_core.runtime.errors import ProdsimError
+from prodsim_core.runtime.progress import Progress, silent
 from prodsim_core.search.facets import Facets
 from prodsim_core.search.finder import Finder
 from prodsim_core.search.searcher import UNLISTED, Neighbours, Searcher

@@ -10,8 +10,8 @@ from typing import Any
 from pydantic import BaseModel
 from safetensors import SafetensorError
 
-from prodsim_core.errors import ProdsimError
 from prodsim_core.methods.contract import TrainingReport
+from prodsim_core.runtime.errors import ProdsimError
 from prodsim_core.search.setup import SearchRecord
 
 FORMAT = 1

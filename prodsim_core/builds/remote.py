@@ -3,7 +3,7 @@
 import hashlib
 from typing import TYPE_CHECKING
 
-from prodsim_core.progress import Progress
+from prodsim_core.runtime.progress import Progress
 from prodsim_core.search.index import Index
 from prodsim_core.search.milvus import Milvus, MilvusIndex
 

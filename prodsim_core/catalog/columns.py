@@ -17,7 +17,7 @@ from prodsim_core.catalog.headers import (
     header_key,
 )
 from prodsim_core.catalog.layouts import Layout
-from prodsim_core.errors import ProdsimError, unknown_choice
+from prodsim_core.runtime.errors import ProdsimError, unknown_choice
 
 DECIMAL = "decimal"
 """Given beside the roles where prices are ambiguous: "." or ","."""

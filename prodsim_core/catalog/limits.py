@@ -2,7 +2,7 @@
 
 import psutil
 
-from prodsim_core.errors import ProdsimError
+from prodsim_core.runtime.errors import ProdsimError
 
 FILE_BYTES = 2_000_000_000
 """Of the file, and of what it unpacks to."""

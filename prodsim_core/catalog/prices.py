@@ -11,7 +11,7 @@ from prodsim_core.catalog.currencies import THREE_DECIMALS, meanings
 from prodsim_core.catalog.formats.table import Table
 from prodsim_core.catalog.headers import CURRENCY_NAMES, header_key
 from prodsim_core.catalog.numbers import WrittenNumbers
-from prodsim_core.errors import ProdsimError
+from prodsim_core.runtime.errors import ProdsimError
 
 
 @dataclass(frozen=True)

@@ -20,8 +20,8 @@ from prodsim_core.catalog.prices import read_prices
 from prodsim_core.catalog.schema import CATEGORY_LEVELS, as_products
 from prodsim_core.catalog.tables import SUFFIXES, load_table
 from prodsim_core.catalog.variants import product_rows, with_variants_folded
-from prodsim_core.errors import ProdsimError
-from prodsim_core.progress import Progress, silent
+from prodsim_core.runtime.errors import ProdsimError
+from prodsim_core.runtime.progress import Progress, silent
 
 _CLEANING = "Cleaning the products"
 _TOTAL = re.compile(

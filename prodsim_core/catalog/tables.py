@@ -14,8 +14,8 @@ from prodsim_core.catalog.formats.parquet import read_parquet
 from prodsim_core.catalog.formats.source import Source, is_workbook, open_source
 from prodsim_core.catalog.formats.table import Table
 from prodsim_core.catalog.headers import header_key
-from prodsim_core.errors import ProdsimError
-from prodsim_core.progress import Progress, silent
+from prodsim_core.runtime.errors import ProdsimError
+from prodsim_core.runtime.progress import Progress, silent
 
 SUFFIXES = ("csv", "tsv", "txt", "xlsx", "xls", "json", "jsonl", "ndjson", "xml", "parquet", "gz", "zip")
 _OLD_EXCEL = b"\xd0\xcf\x11\xe0"

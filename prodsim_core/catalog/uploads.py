@@ -8,8 +8,8 @@ import re
 import shutil
 from pathlib import Path
 
-from prodsim_core.errors import ProdsimError
-from prodsim_core.files import replacing
+from prodsim_core.runtime.errors import ProdsimError
+from prodsim_core.runtime.files import replacing
 
 _TOKEN = re.compile(r"[0-9a-f]{20}")
 _KEPT = 5

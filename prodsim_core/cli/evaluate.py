@@ -6,7 +6,7 @@ import typer
 
 from prodsim_core.cli import options
 from prodsim_core.cli.output import check_out, note, progress_bars, show_rows
-from prodsim_core.errors import ProdsimError
+from prodsim_core.runtime.errors import ProdsimError
 
 
 class Breakdown(StrEnum):
@@ -48,8 +48,8 @@ def command(
     out: options.OutOption = None,
 ) -> None:
     """The leaderboard: which method is right most often, and how sure that is."""
+    from prodsim_core.catalog.exports import write_table
     from prodsim_core.evaluation.experiment import DIMENSIONS, findings
-    from prodsim_core.exports import write_table
 
     check_out(out)
     check_out(scores)

@@ -4,7 +4,7 @@ import typer
 
 from prodsim_core.cli import options
 from prodsim_core.cli.output import note, show_rows
-from prodsim_core.errors import ProdsimError
+from prodsim_core.runtime.errors import ProdsimError
 
 
 def command(

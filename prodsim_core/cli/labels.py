@@ -5,7 +5,7 @@ import typer
 
 from prodsim_core.cli import options
 from prodsim_core.cli.output import check_out, note, show_rows
-from prodsim_core.errors import ProdsimError
+from prodsim_core.runtime.errors import ProdsimError
 
 if TYPE_CHECKING:
     from prodsim_core.labels.store import LabelStore

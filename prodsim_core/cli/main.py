@@ -6,7 +6,7 @@ from importlib import import_module
 import typer
 
 from prodsim_core.cli.output import note
-from prodsim_core.errors import ProdsimError
+from prodsim_core.runtime.errors import ProdsimError
 
 _COMMANDS = (
     *("demo", "inspect", "build", "update", "builds", "index", "serve", "invite"),

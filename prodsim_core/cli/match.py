@@ -22,8 +22,8 @@ def command(
     format: options.FormatOption = options.Format.table,
 ) -> None:
     """For each product in a file: its best matches in the catalog, the price gaps and a price estimate."""
-    from prodsim_core.builds.beside import read_lines
     from prodsim_core.prices.matching import match
+    from prodsim_core.querying.outside import read_lines
 
     check_out(out, file)
     prices = options.open_workspace(workspace, index=index).prices

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from prodsim_core.errors import ProdsimError
+from prodsim_core.runtime.errors import ProdsimError
 
 if TYPE_CHECKING:
     from prodsim_core.workspace.workspace import Workspace

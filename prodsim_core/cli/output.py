@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from prodsim_core.cli.options import Format
-from prodsim_core.errors import ProdsimError
-from prodsim_core.progress import Progress
+from prodsim_core.runtime.errors import ProdsimError
+from prodsim_core.runtime.progress import Progress
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -25,7 +25,7 @@ def note(text: str) -> None:
 
 def check_out(out: Path | None, source: Path | None = None) -> None:
     """Call before long work, so that a wrong file name fails at once."""
-    from prodsim_core.exports import format_of
+    from prodsim_core.catalog.exports import format_of
 
     if out is not None:
         format_of(out)
@@ -34,7 +34,7 @@ def check_out(out: Path | None, source: Path | None = None) -> None:
 
 
 def show_rows(rows: "pd.DataFrame", format: Format, out: Path | None = None) -> None:
-    from prodsim_core.exports import table_bytes, write_table
+    from prodsim_core.catalog.exports import table_bytes, write_table
 
     if out is not None:
         write_table(rows, out)

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 from prodsim_core.cli import options
 from prodsim_core.cli.output import check_out, note, progress_bars, show_rows
-from prodsim_core.errors import ProdsimError
+from prodsim_core.runtime.errors import ProdsimError
 
 if TYPE_CHECKING:
     from prodsim_core.builds.build import Build
@@ -12,10 +12,10 @@ if TYPE_CHECKING:
 
 
 def read_and_report(build: "Build", file: Path, columns: Mapping[str, str]) -> "Catalog":
-    from prodsim_core.builds.beside import read_beside
     from prodsim_core.catalog.summary import counts
+    from prodsim_core.querying.outside import read_outside
 
-    catalog = read_beside(build, file, columns)
+    catalog = read_outside(build, file, columns)
     note(counts(catalog))
     for text in catalog.notes:
         note(f"  {text}")

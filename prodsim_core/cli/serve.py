@@ -8,8 +8,8 @@ import typer
 
 from prodsim_core.cli import options
 from prodsim_core.cli.output import note
-from prodsim_core.errors import ProdsimError
-from prodsim_core.resources import APP_FOLDER
+from prodsim_core.runtime.errors import ProdsimError
+from prodsim_core.runtime.resources import APP_FOLDER
 
 PortOption = Annotated[
     int | None, typer.Option(min=1, max=65535, help="By default the first free one from 8501.")

@@ -7,9 +7,9 @@ from urllib.request import urlopen
 
 from platformdirs import user_cache_path
 
-from prodsim_core.errors import ProdsimError
-from prodsim_core.files import replacing
-from prodsim_core.progress import Progress, silent
+from prodsim_core.runtime.errors import ProdsimError
+from prodsim_core.runtime.files import replacing
+from prodsim_core.runtime.progress import Progress, silent
 
 ADDRESS = (
     "https://raw.githubusercontent.com/BestBuyAPIs/open-data-set/"

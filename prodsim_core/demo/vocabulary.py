@@ -5,7 +5,7 @@ from functools import cache
 
 from pydantic import BaseModel
 
-from prodsim_core.resources import ASSETS
+from prodsim_core.runtime.resources import ASSETS
 
 
 class Brand(BaseModel):

@@ -9,7 +9,7 @@ import numpy as np
 from prodsim_core.builds.build import Build
 from prodsim_core.catalog.schema import CATEGORY_SEPARATOR, from_titles
 from prodsim_core.evaluation.triplets import NothingToScore, Triplets, share_a_word
-from prodsim_core.text import words
+from prodsim_core.features.text import words
 
 _DRAWS_AN_ANCHOR = 20
 

@@ -11,7 +11,6 @@ import numpy as np
 from cachetools import LRUCache
 
 from prodsim_core.builds.build import Build
-from prodsim_core.errors import ProdsimError, unknown_choice
 from prodsim_core.evaluation import notes
 from prodsim_core.evaluation.derived import derive_triplets
 from prodsim_core.evaluation.evaluation import Evaluation, headline_stream
@@ -21,9 +20,10 @@ from prodsim_core.evaluation.retrieval import measure_retrieval, read_groups
 from prodsim_core.evaluation.scoring import mark, score_triplets, tuned_on
 from prodsim_core.evaluation.sources import labelled_triplets, read_triplets
 from prodsim_core.evaluation.triplets import NothingToScore, Triplets
-from prodsim_core.files import replacing
 from prodsim_core.methods.registry import method_entry
-from prodsim_core.progress import Progress, silent
+from prodsim_core.runtime.errors import ProdsimError, unknown_choice
+from prodsim_core.runtime.files import replacing
+from prodsim_core.runtime.progress import Progress, silent
 
 if TYPE_CHECKING:
     from prodsim_core.labels.store import LabelStore

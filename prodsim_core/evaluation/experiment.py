@@ -16,15 +16,15 @@ import pandas as pd
 
 from prodsim_core.builds.build import Build
 from prodsim_core.builds.manifest import reading
-from prodsim_core.errors import ProdsimError, require_writable
 from prodsim_core.evaluation.evaluation import Evaluation
 from prodsim_core.evaluation.leaderboard import leaderboard
 from prodsim_core.evaluation.scoring import mark, score_triplets
-from prodsim_core.jobs import Job
 from prodsim_core.methods.contract import Training
 from prodsim_core.methods.registry import METHODS, method_entry
 from prodsim_core.methods.settings import Settings
-from prodsim_core.progress import Progress, silent
+from prodsim_core.runtime.errors import ProdsimError, require_writable
+from prodsim_core.runtime.jobs import Job
+from prodsim_core.runtime.progress import Progress, silent
 
 DIMENSIONS = (50, 100, 300)
 FEWEST_DIMENSIONS, MOST_DIMENSIONS = 2, 1_000

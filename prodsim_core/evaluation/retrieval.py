@@ -8,13 +8,13 @@ import pandas as pd
 
 from prodsim_core.builds.build import Build
 from prodsim_core.catalog.tables import read_table
-from prodsim_core.errors import ProdsimError
 from prodsim_core.evaluation.leaderboard import Leaderboard, Marks, leaderboard
 from prodsim_core.evaluation.scoring import tuned_on
 from prodsim_core.evaluation.verdict import verdict
+from prodsim_core.features.text import title_key
 from prodsim_core.methods.registry import method_entry
-from prodsim_core.progress import Progress, silent
-from prodsim_core.text import title_key
+from prodsim_core.runtime.errors import ProdsimError
+from prodsim_core.runtime.progress import Progress, silent
 
 _MAP_DEPTH = 10
 _MOST_QUERIES = 50_000

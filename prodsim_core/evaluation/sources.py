@@ -8,9 +8,9 @@ import pandas as pd
 
 from prodsim_core.builds.build import Build
 from prodsim_core.catalog.tables import read_table
-from prodsim_core.errors import ProdsimError
 from prodsim_core.evaluation.triplets import Origin, Triplets
 from prodsim_core.labels.triplets import CHECKS, CLOSER, CONFLICT, NO_SIDE, ROLES, STREAMS, products_of
+from prodsim_core.runtime.errors import ProdsimError
 
 _ID_COLUMNS = [f"{role}_id" for role in ROLES]
 

@@ -11,9 +11,9 @@ from scipy.sparse import csr_array
 from prodsim_core.builds.brief import brief
 from prodsim_core.builds.build import Build
 from prodsim_core.catalog.schema import CATEGORY_SEPARATOR
-from prodsim_core.methods.tokens import Tokens
-from prodsim_core.progress import Progress
-from prodsim_core.results import Result
+from prodsim_core.features.tokens import Tokens
+from prodsim_core.runtime.cache import Result
+from prodsim_core.runtime.progress import Progress
 from prodsim_core.vectors.encoding import Matrix, unit_rows
 from prodsim_core.vectors.postings import Postings, entry_rows, keep_entries
 

@@ -11,8 +11,8 @@ from prodsim_core.insights.categories import find_wrong_categories
 from prodsim_core.insights.disagreement import compare_methods
 from prodsim_core.insights.duplicates import find_duplicates
 from prodsim_core.insights.findings import Kind, with_keys
-from prodsim_core.progress import Progress
-from prodsim_core.results import Result
+from prodsim_core.runtime.cache import Result
+from prodsim_core.runtime.progress import Progress
 
 _MOST_ODD_PRICES = 1_000
 

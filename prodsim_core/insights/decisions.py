@@ -8,7 +8,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any, Literal
 
-from prodsim_core.errors import ProdsimError, require_writable
+from prodsim_core.runtime.errors import ProdsimError, require_writable
 
 Verdict = Literal["accepted", "dismissed", "open"]
 

@@ -9,8 +9,8 @@ import pandas as pd
 from prodsim_core.builds.brief import brief
 from prodsim_core.builds.build import Build
 from prodsim_core.insights.sampling import MOST_SEARCHED, at_most, search_from
-from prodsim_core.progress import Progress
-from prodsim_core.results import Result
+from prodsim_core.runtime.cache import Result
+from prodsim_core.runtime.progress import Progress
 
 NEIGHBOURS = 10
 _SAMPLE = 5_000

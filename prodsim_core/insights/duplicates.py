@@ -10,12 +10,12 @@ from scipy.sparse.csgraph import connected_components
 
 from prodsim_core.builds.brief import brief
 from prodsim_core.builds.build import Build
+from prodsim_core.features.text import title_key, words
 from prodsim_core.insights.sampling import MOST_SEARCHED, at_most, search_from
 from prodsim_core.methods.hybrid.method import Hybrid
 from prodsim_core.methods.registry import method_entry
-from prodsim_core.progress import Progress
-from prodsim_core.results import Result
-from prodsim_core.text import title_key, words
+from prodsim_core.runtime.cache import Result
+from prodsim_core.runtime.progress import Progress
 
 # The methods that tell one product from its lookalikes, and the score from which they mean the same one.
 _SAME_FROM = {"hybrid": Hybrid.same_product_score, "tfidf": 0.85}

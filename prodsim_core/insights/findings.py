@@ -8,7 +8,7 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
-from prodsim_core.errors import ProdsimError
+from prodsim_core.runtime.errors import ProdsimError
 
 Kind = Literal["duplicates", "categories", "prices"]
 CORRECTION_COLUMNS = ["id", "title", "field", "current", "suggested"]

@@ -10,13 +10,13 @@ from typing import cast, get_args
 import pandas as pd
 
 from prodsim_core.builds.build import Build
-from prodsim_core.errors import ProdsimError, unknown_choice
 from prodsim_core.insights.decisions import Decisions, Verdict
 from prodsim_core.insights.disagreement import Disagreement
 from prodsim_core.insights.findings import CORRECTION_COLUMNS, Findings, Kind
-from prodsim_core.jobs import Job, Worker
-from prodsim_core.progress import Progress, silent
-from prodsim_core.results import NotComputed, Results
+from prodsim_core.runtime.cache import NotComputed, Results
+from prodsim_core.runtime.errors import ProdsimError, unknown_choice
+from prodsim_core.runtime.jobs import Job, Worker
+from prodsim_core.runtime.progress import Progress, silent
 
 Question = tuple[str, ...]
 """A kind of finding, or "disagreement" and two methods."""

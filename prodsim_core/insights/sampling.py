@@ -4,7 +4,7 @@ import numpy as np
 
 from prodsim_core.builds.build import Build
 from prodsim_core.methods.registry import method_entry
-from prodsim_core.progress import Progress
+from prodsim_core.runtime.progress import Progress
 from prodsim_core.search.searcher import Neighbours
 
 MOST_SEARCHED = 20_000

@@ -8,9 +8,9 @@ import sqlalchemy as sql
 from pydantic import BaseModel, Field, ValidationError
 from sqlalchemy import Connection
 
-from prodsim_core.errors import ProdsimError
 from prodsim_core.labels.records import checked_name
 from prodsim_core.labels.schema import campaigns
+from prodsim_core.runtime.errors import ProdsimError
 
 Share = Annotated[float, Field(ge=0, le=1)]
 MOST_TRIPLETS = 1_000_000

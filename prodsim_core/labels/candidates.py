@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from prodsim_core.builds.build import Build
-from prodsim_core.text import words
+from prodsim_core.features.text import words
 from prodsim_core.vectors.encoding import Encoding, Pairs
 
 DEPTH = 40

@@ -11,8 +11,8 @@ from pathlib import Path
 import sqlalchemy as sql
 from sqlalchemy import Connection, Engine, exc
 
-from prodsim_core.errors import MissingExtra, ProdsimError, require_writable
 from prodsim_core.labels.schema import SCHEMA_VERSION, VERSION_TABLE, metadata, state
+from prodsim_core.runtime.errors import MissingExtra, ProdsimError, require_writable
 
 _BUSY_SECONDS = 60
 _CONNECT_SECONDS = 5

@@ -6,7 +6,6 @@ from dataclasses import dataclass
 import sqlalchemy as sql
 from sqlalchemy import Connection
 
-from prodsim_core.errors import ProdsimError
 from prodsim_core.labels.assignment import answered_by_stream, assign, change, forget, tasks_ahead
 from prodsim_core.labels.campaigns import Campaign
 from prodsim_core.labels.database import Database
@@ -14,6 +13,7 @@ from prodsim_core.labels.records import checked_name, enrol, labeler_id, recount
 from prodsim_core.labels.schema import answers, campaigns, tasks
 from prodsim_core.labels.triplets import CHOICES, HANDED_OUT, LAPSED, SKIP, VOLUNTEERED
 from prodsim_core.labels.views import OWN_ROWS, Task, as_tasks, choice_of
+from prodsim_core.runtime.errors import ProdsimError
 
 _JUDGED = OWN_ROWS.where(tasks.c.campaign_id == sql.bindparam("campaign"), tasks.c.stream.not_in(VOLUNTEERED))
 _ONE = _JUDGED.where(tasks.c.id == sql.bindparam("task"))

@@ -4,7 +4,6 @@ import time
 
 import sqlalchemy as sql
 
-from prodsim_core.errors import ProdsimError
 from prodsim_core.labels.assignment import change, forget
 from prodsim_core.labels.campaigns import Campaign
 from prodsim_core.labels.database import Database
@@ -12,6 +11,7 @@ from prodsim_core.labels.records import enrol, labeler_id, mark_changed, store_t
 from prodsim_core.labels.schema import answers, campaigns, tasks
 from prodsim_core.labels.triplets import CHOICES, VOLUNTEERED, Triplet
 from prodsim_core.labels.views import OWN_ROWS, Task, as_tasks, choice_of
+from prodsim_core.runtime.errors import ProdsimError
 
 _CLOSED = sql.select(campaigns.c.id).where(~campaigns.c.is_open)
 _CHANGEABLE = OWN_ROWS.where(

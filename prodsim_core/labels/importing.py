@@ -6,7 +6,6 @@ from dataclasses import dataclass
 import sqlalchemy as sql
 from sqlalchemy import Connection
 
-from prodsim_core.errors import ProdsimError
 from prodsim_core.labels.campaigns import Plan, insert_campaign, read_campaigns
 from prodsim_core.labels.consensus import read_consensus
 from prodsim_core.labels.label_files import Label
@@ -23,6 +22,7 @@ from prodsim_core.labels.records import (
 )
 from prodsim_core.labels.schema import answers, labelers, tasks
 from prodsim_core.labels.triplets import CHECKS, CHOICES, CLOSER, ROLES, Product
+from prodsim_core.runtime.errors import ProdsimError
 
 _NOBODY = "imported"
 

@@ -7,7 +7,6 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from prodsim_core.errors import ProdsimError
 from prodsim_core.labels.consensus import PRODUCT_COLUMNS
 from prodsim_core.labels.triplets import (
     CHECKS,
@@ -23,6 +22,7 @@ from prodsim_core.labels.triplets import (
     products_of,
     snapshots,
 )
+from prodsim_core.runtime.errors import ProdsimError
 
 MOST_ROWS = 500_000
 _ABOUT_ANSWER = ("verdict", "labeler", "excluded", "on_the_left", "ruling", "seconds", "answered_at")

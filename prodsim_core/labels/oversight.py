@@ -6,7 +6,6 @@ import pandas as pd
 import sqlalchemy as sql
 from sqlalchemy import Connection
 
-from prodsim_core.errors import ProdsimError, unknown_choice
 from prodsim_core.labels import agreement
 from prodsim_core.labels.campaigns import Campaign
 from prodsim_core.labels.consensus import frame, read_answers, verdicts
@@ -30,6 +29,7 @@ from prodsim_core.labels.triplets import (
     STREAMS,
     Triplet,
 )
+from prodsim_core.runtime.errors import ProdsimError, unknown_choice
 
 
 @dataclass(frozen=True)

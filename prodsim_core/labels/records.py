@@ -8,9 +8,9 @@ import sqlalchemy as sql
 from sqlalchemy import Connection
 from sqlalchemy.dialects import postgresql, sqlite
 
-from prodsim_core.errors import ProdsimError, unknown_choice
 from prodsim_core.labels.schema import answers, campaigns, labelers, products, state, tasks
 from prodsim_core.labels.triplets import CHOICES, LONGEST_NAME, SIDES, Product, Triplet, digest
+from prodsim_core.runtime.errors import ProdsimError, unknown_choice
 
 Condition = sql.ColumnElement[bool]
 PLACES = ("anchor", *SIDES)

@@ -8,7 +8,6 @@ import pandas as pd
 import sqlalchemy as sql
 
 from prodsim_core.builds.build import Build
-from prodsim_core.errors import ProdsimError, require_writable
 from prodsim_core.labels.campaigns import Campaign, Plan, insert_campaign, read_campaigns
 from prodsim_core.labels.consensus import count_verdicts, frame, read_consensus, verdicts
 from prodsim_core.labels.database import Database
@@ -23,6 +22,7 @@ from prodsim_core.labels.schema import campaigns, frozen, state, tasks, test_set
 from prodsim_core.labels.supply import supply_tasks
 from prodsim_core.labels.triplets import CONFLICT, HANDED_OUT, SIDES
 from prodsim_core.labels.views import Task
+from prodsim_core.runtime.errors import ProdsimError, require_writable
 
 _FIRST_BATCH = 16
 _BATCH = 60

@@ -9,8 +9,8 @@ from typing import NamedTuple
 import pandas as pd
 
 from prodsim_core.catalog.schema import as_products
-from prodsim_core.errors import ProdsimError
-from prodsim_core.text import words
+from prodsim_core.features.text import words
+from prodsim_core.runtime.errors import ProdsimError
 
 LONGEST_NAME = 100
 ROLES = ("anchor", "positive", "negative")

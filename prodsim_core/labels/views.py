@@ -6,10 +6,10 @@ from dataclasses import dataclass
 import sqlalchemy as sql
 from sqlalchemy import Connection
 
-from prodsim_core.errors import unknown_choice
 from prodsim_core.labels.records import shown_products
 from prodsim_core.labels.schema import answers, tasks
 from prodsim_core.labels.triplets import DERIVED, NO_SIDE, SIDES, VOLUNTEERED, Product, other_side
+from prodsim_core.runtime.errors import unknown_choice
 
 BUTTONS = ("left", "right", *NO_SIDE)
 

@@ -9,8 +9,8 @@ import pandas as pd
 
 from prodsim_core.builds.build import Build
 from prodsim_core.catalog.schema import CATEGORY_LEVELS, CATEGORY_SEPARATOR, STANDARD_COLUMNS
-from prodsim_core.errors import unknown_choice
 from prodsim_core.maps.sample import Sample, branch
+from prodsim_core.runtime.errors import unknown_choice
 
 # Okabe and Ito's colours, then three of Paul Tol's; ordered values take viridis without its extremes.
 PALETTE = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#8a7fd6", "#999933", "#a8386e")

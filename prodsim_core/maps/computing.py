@@ -12,8 +12,8 @@ from prodsim_core.maps.naming import name_clusters
 from prodsim_core.maps.quality import measure
 from prodsim_core.maps.reduction import principal_components, spots_of
 from prodsim_core.maps.sample import draw_sample, seed_of, vectors_of
-from prodsim_core.progress import Progress
-from prodsim_core.results import Result
+from prodsim_core.runtime.cache import Result
+from prodsim_core.runtime.progress import Progress
 from prodsim_core.vectors.encoding import Matrix
 
 

@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from prodsim_core.catalog.money import money
 from prodsim_core.maps.colouring import Shade
 from prodsim_core.maps.product_map import ProductMap
-from prodsim_core.money import money
 
 _GAP = 0.025
 _MOST_WITHOUT_WEBGL = 4_000

@@ -8,11 +8,11 @@ import pandas as pd
 from scipy.sparse import issparse
 
 from prodsim_core.builds.build import Build
-from prodsim_core.builds.query import Query
 from prodsim_core.maps.naming import telling_words
 from prodsim_core.maps.product_map import ProductMap
 from prodsim_core.maps.sample import Sample
 from prodsim_core.methods.contract import score_known
+from prodsim_core.querying.query import Query
 from prodsim_core.search.searcher import Searcher
 from prodsim_core.vectors.encoding import Encoding, Pairs
 

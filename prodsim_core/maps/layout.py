@@ -10,7 +10,7 @@ import numpy as np
 from platformdirs import user_cache_path
 
 from prodsim_core.maps.reduction import nearest
-from prodsim_core.progress import Progress
+from prodsim_core.runtime.progress import Progress
 
 _SMALL_MAP = 5_000
 _FEWEST_POINTS = 4

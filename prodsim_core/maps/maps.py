@@ -14,8 +14,6 @@ import pandas as pd
 from scipy.sparse import issparse
 
 from prodsim_core.builds.build import Build
-from prodsim_core.errors import CannotRepresent
-from prodsim_core.jobs import Job, Worker
 from prodsim_core.maps.colouring import colour_by
 from prodsim_core.maps.figure import figure_data
 from prodsim_core.maps.layout import aligned
@@ -25,8 +23,10 @@ from prodsim_core.maps.quality import Quality
 from prodsim_core.maps.reduction import fingerprints, principal_components
 from prodsim_core.maps.sample import draw_sample, seed_of, vectors_of, well_filled_categories
 from prodsim_core.methods.registry import method_entry
-from prodsim_core.progress import Progress, silent
-from prodsim_core.results import NotComputed, Results
+from prodsim_core.runtime.cache import NotComputed, Results
+from prodsim_core.runtime.errors import CannotRepresent
+from prodsim_core.runtime.jobs import Job, Worker
+from prodsim_core.runtime.progress import Progress, silent
 
 if TYPE_CHECKING:
     from plotly.graph_objects import Figure

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from prodsim_core.catalog.schema import CATEGORY_SEPARATOR
-from prodsim_core.text import words
+from prodsim_core.features.text import words
 
 _GRID = 60
 _MOST_NAMES = 16

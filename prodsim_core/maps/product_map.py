@@ -5,11 +5,11 @@ from dataclasses import dataclass, field
 
 import pandas as pd
 
-from prodsim_core.errors import unknown_choice
 from prodsim_core.maps.naming import ClusterName
 from prodsim_core.maps.quality import NEIGHBOURS, Quality
 from prodsim_core.maps.sample import Sample
 from prodsim_core.methods.registry import method_entry
+from prodsim_core.runtime.errors import unknown_choice
 
 PROJECTIONS = {"tsne": "t-SNE", "umap": "UMAP"}
 

@@ -15,14 +15,14 @@ import pandas as pd
 from pydantic import BaseModel, TypeAdapter
 
 from prodsim_core.catalog.schema import CATEGORY_LEVELS
-from prodsim_core.errors import ProdsimError, unknown_choice
+from prodsim_core.features.text import words
+from prodsim_core.features.tokens import largest_first
 from prodsim_core.methods.contract import Explanation, Method, Training, TrainingReport
 from prodsim_core.methods.network.encoder import Encoder, supplied
 from prodsim_core.methods.network.fitting import trained_network
 from prodsim_core.methods.network.inputs import Cells, TokenInput, align_category
 from prodsim_core.methods.network.layout import Features
-from prodsim_core.methods.tokens import largest_first
-from prodsim_core.text import words
+from prodsim_core.runtime.errors import ProdsimError, unknown_choice
 from prodsim_core.vectors.encoding import Encoding, Pairs, unit_rows
 
 BLOCK_NAMES = {

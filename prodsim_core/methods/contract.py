@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from prodsim_core.methods.settings import Settings
-from prodsim_core.progress import Progress, silent
+from prodsim_core.runtime.progress import Progress, silent
 from prodsim_core.vectors.encoding import Encoding, Pairs
 
 T = TypeVar("T")

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from prodsim_core.text import title_key
+from prodsim_core.features.text import title_key
 
 MOST_HELD_OUT = 2_000
 

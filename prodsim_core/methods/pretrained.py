@@ -8,10 +8,10 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from prodsim_core.errors import MissingExtra, ProdsimError
+from prodsim_core.features.text import words
+from prodsim_core.features.tokens import largest_first
 from prodsim_core.methods.contract import Explanation, Method, Training, TrainingReport
-from prodsim_core.methods.tokens import largest_first
-from prodsim_core.text import words
+from prodsim_core.runtime.errors import MissingExtra, ProdsimError
 from prodsim_core.vectors.encoding import Encoding, Pairs, unit_rows
 
 _WORDS_TO_EXPLAIN = 24

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from pkgutil import resolve_name
 from typing import TYPE_CHECKING
 
-from prodsim_core.errors import unknown_choice
+from prodsim_core.runtime.errors import unknown_choice
 
 if TYPE_CHECKING:
     from prodsim_core.methods.contract import Method

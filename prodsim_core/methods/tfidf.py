@@ -7,10 +7,10 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from prodsim_core.errors import CannotTrain
+from prodsim_core.features.text import words
+from prodsim_core.features.tokens import Tokens, largest_first, letter_runs
 from prodsim_core.methods.contract import ROWS_AT_ONCE, Explanation, Method, Training, TrainingReport
-from prodsim_core.methods.tokens import Tokens, largest_first, letter_runs
-from prodsim_core.text import words
+from prodsim_core.runtime.errors import CannotTrain
 from prodsim_core.vectors.encoding import Encoding, Matrix, Pairs, unit_rows
 
 _RUN_SIZES = (3, 4, 5)

@@ -5,11 +5,11 @@ from typing import ClassVar, Self
 
 import numpy as np
 
-from prodsim_core.errors import CannotTrain
+from prodsim_core.features.tokens import Tokens, Vocabulary
 from prodsim_core.methods.contract import Training, TrainingReport
 from prodsim_core.methods.registry import LARGE_CATALOG
-from prodsim_core.methods.tokens import Tokens, Vocabulary
 from prodsim_core.methods.word_average import WordAverage
+from prodsim_core.runtime.errors import CannotTrain
 from prodsim_core.vectors.encoding import Matrix
 
 _SMOOTHING = 0.001

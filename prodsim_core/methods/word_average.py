@@ -7,9 +7,9 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
+from prodsim_core.features.text import words
+from prodsim_core.features.tokens import Tokens, Vocabulary, largest_first
 from prodsim_core.methods.contract import Explanation, Method
-from prodsim_core.methods.tokens import Tokens, Vocabulary, largest_first
-from prodsim_core.text import words
 from prodsim_core.vectors.encoding import Encoding, Pairs, unit_rows
 
 

@@ -10,12 +10,12 @@ import pandas as pd
 
 from prodsim_core.builds.build import Build
 from prodsim_core.builds.manifest import reading
-from prodsim_core.builds.query import Query
 from prodsim_core.catalog.schema import as_products
-from prodsim_core.errors import ProdsimError, unknown_choice
 from prodsim_core.prices.comparables import Candidates, Comparables
 from prodsim_core.prices.model import EXPECTED, FEWEST_PRICES, PriceModel, expected_by
-from prodsim_core.progress import Progress, silent
+from prodsim_core.querying.query import Query
+from prodsim_core.runtime.errors import ProdsimError, unknown_choice
+from prodsim_core.runtime.progress import Progress, silent
 from prodsim_core.search.filters import Filter
 from prodsim_core.search.searcher import UNLISTED
 

@@ -5,13 +5,13 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from prodsim_core.builds.beside import products_of_lines
 from prodsim_core.builds.build import Build
 from prodsim_core.catalog.catalog import Catalog
-from prodsim_core.errors import ProdsimError
 from prodsim_core.methods.registry import method_entry
 from prodsim_core.prices.estimator import AMOUNTS, Prices
-from prodsim_core.progress import Progress, silent
+from prodsim_core.querying.outside import products_of_lines
+from prodsim_core.runtime.errors import ProdsimError
+from prodsim_core.runtime.progress import Progress, silent
 
 
 @dataclass(frozen=True)

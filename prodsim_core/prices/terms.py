@@ -10,9 +10,9 @@ from pydantic import BaseModel
 from scipy.sparse import csr_array, hstack
 
 from prodsim_core.catalog.schema import CATEGORY_LEVELS
+from prodsim_core.features.tokens import Tokens, letter_runs
 from prodsim_core.methods.network.columns import Columns
 from prodsim_core.methods.network.inputs import Cells
-from prodsim_core.methods.tokens import Tokens, letter_runs
 from prodsim_core.vectors.encoding import Matrix
 
 BUCKETS = 2**21

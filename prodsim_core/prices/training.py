@@ -16,7 +16,7 @@ from prodsim_core.prices.comparables import Candidates, Comparables
 from prodsim_core.prices.finisher import Finisher
 from prodsim_core.prices.model import EXPECTED, FEWEST_PRICES, PriceModel, expected_by, joined_features
 from prodsim_core.prices.ridges import Recipe, Ridges
-from prodsim_core.progress import Progress, silent
+from prodsim_core.runtime.progress import Progress, silent
 
 _STAGE = "Learning prices"
 _MOST_ROWS = 400_000

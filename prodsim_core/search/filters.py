@@ -9,9 +9,9 @@ import numpy as np
 import pandas as pd
 
 from prodsim_core.catalog.schema import CATEGORY_SEPARATOR
-from prodsim_core.errors import ProdsimError
+from prodsim_core.features.text import title_key
+from prodsim_core.runtime.errors import ProdsimError
 from prodsim_core.search.facets import Facets
-from prodsim_core.text import title_key
 
 
 @dataclass(frozen=True)

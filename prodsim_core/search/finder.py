@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 from scipy.sparse import csr_array
 
-from prodsim_core.text import title_key
+from prodsim_core.features.text import title_key
 from prodsim_core.vectors.storage import load_parts, save_parts
 
 

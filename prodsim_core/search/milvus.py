@@ -10,8 +10,8 @@ from typing import Any
 import numpy as np
 from scipy.sparse import issparse
 
-from prodsim_core.errors import MissingExtra, ProdsimError
-from prodsim_core.progress import Progress
+from prodsim_core.runtime.errors import MissingExtra, ProdsimError
+from prodsim_core.runtime.progress import Progress
 from prodsim_core.search.facets import Facets
 from prodsim_core.search.filters import Selection
 from prodsim_core.search.index import EXACT_UP_TO, Candidates

@@ -5,7 +5,7 @@ from collections.abc import Callable
 import pandas as pd
 import streamlit as st
 
-from prodsim_core.exports import Format, table_bytes
+from prodsim_core.catalog.exports import Format, table_bytes
 
 
 def download_table(

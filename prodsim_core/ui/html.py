@@ -10,8 +10,8 @@ from typing import Any
 import streamlit as st
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
-from prodsim_core.money import money
-from prodsim_core.resources import ASSETS
+from prodsim_core.catalog.money import money
+from prodsim_core.runtime.resources import ASSETS
 from prodsim_core.ui.shell import friendly_errors
 
 _templates = Environment(

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import streamlit as st
 
-from prodsim_core.jobs import Job
+from prodsim_core.runtime.jobs import Job
 from prodsim_core.ui.text import plain
 
 _STARTED = "jobs-started"

@@ -7,16 +7,16 @@ from typing import TypeVar
 
 import streamlit as st
 
-from prodsim_core.builds.beside import read_beside
 from prodsim_core.builds.build import Build
 from prodsim_core.catalog.catalog import Catalog
 from prodsim_core.catalog.columns import ColumnChoiceNeeded
 from prodsim_core.catalog.summary import counts
 from prodsim_core.catalog.tables import SUFFIXES
 from prodsim_core.catalog.uploads import safe_file_name
-from prodsim_core.errors import ProdsimError
 from prodsim_core.prices.estimator import Prices
 from prodsim_core.prices.matching import match
+from prodsim_core.querying.outside import read_outside
+from prodsim_core.runtime.errors import ProdsimError
 from prodsim_core.ui import url
 from prodsim_core.ui.downloads import download_table
 from prodsim_core.ui.text import plain
@@ -80,7 +80,7 @@ def uploaded_catalog(build: Build) -> Catalog | None:
         with tempfile.TemporaryDirectory() as folder:
             path = Path(folder) / safe_file_name(upload.name)
             path.write_bytes(upload.getvalue())
-            return read_beside(build, path, {"title": title_header} if title_header else None)
+            return read_outside(build, path, {"title": title_header} if title_header else None)
 
     try:
         catalog = _remembered("match-file", (build.name, upload.file_id, title_header), read)

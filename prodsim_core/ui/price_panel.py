@@ -4,7 +4,7 @@ import math
 
 import streamlit as st
 
-from prodsim_core.builds.query import Query
+from prodsim_core.querying.query import Query
 from prodsim_core.ui import url
 from prodsim_core.ui.html import show_html
 from prodsim_core.ui.query_box import walk_to

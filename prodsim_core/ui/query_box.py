@@ -3,8 +3,8 @@
 import streamlit as st
 
 from prodsim_core.builds.build import Build
-from prodsim_core.builds.examples import Example, examples
-from prodsim_core.builds.query import Query, listed_query, query_fields, typed_query
+from prodsim_core.querying.examples import Example, examples
+from prodsim_core.querying.query import Query, listed_query, query_fields, typed_query
 from prodsim_core.ui import url
 from prodsim_core.ui.html import show_html
 from prodsim_core.ui.text import plain

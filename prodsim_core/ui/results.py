@@ -5,8 +5,8 @@ from typing import Literal
 
 import streamlit as st
 
-from prodsim_core.builds.comparison import Comparison
 from prodsim_core.methods.registry import METHODS
+from prodsim_core.querying.comparison import Comparison
 from prodsim_core.ui.downloads import download_table
 from prodsim_core.ui.html import show_html
 from prodsim_core.ui.query_box import query_parameters, walk_to

@@ -7,8 +7,8 @@ import numpy as np
 import streamlit as st
 
 from prodsim_core.builds.build import Build
-from prodsim_core.builds.query import Query
-from prodsim_core.builds.ranking import SearchOptions
+from prodsim_core.querying.query import Query
+from prodsim_core.querying.ranking import SearchOptions
 from prodsim_core.search.filters import Filter
 from prodsim_core.ui import url
 from prodsim_core.ui.text import plain

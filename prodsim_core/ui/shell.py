@@ -7,8 +7,8 @@ from dataclasses import dataclass
 import streamlit as st
 
 from prodsim_core.access.roster import Role
-from prodsim_core.errors import ProdsimError
-from prodsim_core.resources import APP_FOLDER, ASSETS
+from prodsim_core.runtime.errors import ProdsimError
+from prodsim_core.runtime.resources import APP_FOLDER, ASSETS
 from prodsim_core.ui import sign_in
 from prodsim_core.ui.text import plain
 from prodsim_core.ui.visit import Visit, current_visit

@@ -3,7 +3,7 @@
 import streamlit as st
 
 from prodsim_core.access.roster import LONGEST_NAME, ROLES, Roster, invite_link
-from prodsim_core.errors import ProdsimError
+from prodsim_core.runtime.errors import ProdsimError
 from prodsim_core.ui import sign_in
 from prodsim_core.ui.html import show_html
 from prodsim_core.ui.shell import friendly_errors

@@ -7,7 +7,7 @@ from pathlib import Path
 import streamlit as st
 
 from prodsim_core.access.roster import ROLES, Role
-from prodsim_core.errors import ProdsimError
+from prodsim_core.runtime.errors import ProdsimError
 from prodsim_core.ui import sign_in
 from prodsim_core.workspace.demo import demo_folder
 from prodsim_core.workspace.workspace import Workspace

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.lib import format as npy
 from scipy.sparse import csr_array, issparse
 
-from prodsim_core.errors import ProdsimError
+from prodsim_core.runtime.errors import ProdsimError
 from prodsim_core.vectors.encoding import Encoding, Matrix
 
 _LISTING = "parts.json"

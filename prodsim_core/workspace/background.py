@@ -4,8 +4,8 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from prodsim_core.errors import ProdsimError, require_writable
-from prodsim_core.progress import Progress
+from prodsim_core.runtime.errors import ProdsimError, require_writable
+from prodsim_core.runtime.progress import Progress
 from prodsim_core.workspace.workspace import Workspace
 
 

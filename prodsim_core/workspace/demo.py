@@ -4,7 +4,7 @@ from pathlib import Path
 
 from platformdirs import user_data_path
 
-from prodsim_core.progress import Progress
+from prodsim_core.runtime.progress import Progress
 from prodsim_core.workspace.workspace import Workspace
 
 

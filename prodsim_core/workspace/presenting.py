@@ -7,12 +7,12 @@ from pathlib import Path
 from weakref import WeakKeyDictionary
 
 from prodsim_core.builds.build import Build
-from prodsim_core.errors import ProdsimError, require_writable
-from prodsim_core.files import write_text
-from prodsim_core.jobs import Job
-from prodsim_core.progress import Progress, silent
-from prodsim_core.story.scenes import Story
-from prodsim_core.story.views import SavedViews
+from prodsim_core.runtime.errors import ProdsimError, require_writable
+from prodsim_core.runtime.files import write_text
+from prodsim_core.runtime.jobs import Job
+from prodsim_core.runtime.progress import Progress, silent
+from prodsim_core.tour.scenes import Story
+from prodsim_core.tour.views import SavedViews
 from prodsim_core.workspace.workspace import Workspace
 
 _unstored: WeakKeyDictionary[Build, Story] = WeakKeyDictionary()
@@ -41,8 +41,8 @@ def prepare_tour(workspace: Workspace, progress: Progress = silent, pass_over: S
     story = prepared_tour(workspace)
     if story and is_up_to_date(workspace, story) and not pass_over:
         return story
-    from prodsim_core.story.pictures import default_pictures
-    from prodsim_core.story.telling import tell_story
+    from prodsim_core.tour.pictures import default_pictures
+    from prodsim_core.tour.telling import tell_story
 
     evaluator = workspace.evaluator
     pictures = story.pictures if story else default_pictures(workspace.maps, progress)
@@ -75,7 +75,7 @@ def saved_views(workspace: Workspace) -> SavedViews:
 
 
 def report_html(workspace: Workspace, progress: Progress = silent) -> str:
-    from prodsim_core.story.report import render_report
+    from prodsim_core.tour.report import render_report
 
     story = prepare_tour(workspace, progress)
     return render_report(workspace.current, story, saved_views(workspace).all())

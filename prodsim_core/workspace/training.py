@@ -7,21 +7,21 @@ from pathlib import Path
 
 import pandas as pd
 
+from prodsim_core.builds import cluster, stages
 from prodsim_core.builds.build import Build
+from prodsim_core.builds.store import BuildStore
 from prodsim_core.catalog.catalog import Catalog
-from prodsim_core.errors import CannotTrain, ProdsimError
 from prodsim_core.methods.contract import Training
 from prodsim_core.methods.holdout import hold_out, title_groups
 from prodsim_core.methods.registry import method_entry
 from prodsim_core.methods.settings import Settings
 from prodsim_core.prices.training import fit_prices
-from prodsim_core.progress import Progress
-from prodsim_core.workspace import cluster, stages
-from prodsim_core.workspace.shelf import Shelf
+from prodsim_core.runtime.errors import CannotTrain, ProdsimError
+from prodsim_core.runtime.progress import Progress
 
 
 def train_build(
-    shelf: Shelf,
+    store: BuildStore,
     catalog: Catalog,
     names: list[str],
     settings: Settings,
@@ -34,7 +34,7 @@ def train_build(
     classes = {name: method_entry(name).load_class() for name in names}
     if ray_address:
         cluster.connect(ray_address)
-    with shelf.draft(_fingerprint(catalog, names, settings), progress) as draft:
+    with store.draft(_fingerprint(catalog, names, settings), progress) as draft:
         progress("Preparing the catalog", 0.0)
         groups = title_groups(catalog.products["title"])
         training = Training(catalog.products, hold_out(groups, settings.seed), settings, progress)

@@ -6,16 +6,16 @@ from pathlib import Path
 import numpy as np
 
 from prodsim_core.builds.build import Build
-from prodsim_core.errors import ProdsimError, require_writable
 from prodsim_core.evaluation.evaluation import headline_stream
 from prodsim_core.evaluation.leaderboard import Leaderboard, leaderboard
 from prodsim_core.evaluation.scoring import full_products, mark, score_triplets
 from prodsim_core.evaluation.sources import labelled_triplets, read_triplets
 from prodsim_core.evaluation.split import Split, split_triplets
 from prodsim_core.evaluation.triplets import Triplets
-from prodsim_core.jobs import Job
 from prodsim_core.labels.triplets import CLOSER
-from prodsim_core.progress import Progress, silent
+from prodsim_core.runtime.errors import ProdsimError, require_writable
+from prodsim_core.runtime.jobs import Job
+from prodsim_core.runtime.progress import Progress, silent
 from prodsim_core.workspace.workspace import Workspace
 
 FEWEST_TRIPLETS = 50

@@ -8,27 +8,27 @@ from typing import TYPE_CHECKING, Any, Literal, TypeVar
 import pandas as pd
 
 from prodsim_core.builds.build import Build
-from prodsim_core.builds.comparison import Comparison, compare
-from prodsim_core.builds.query import Query, listed_query, typed_query
-from prodsim_core.builds.ranking import SearchOptions
+from prodsim_core.builds.store import BuildStore
 from prodsim_core.catalog.catalog import Catalog
-from prodsim_core.errors import ProdsimError
 from prodsim_core.methods.contract import Method, TrainingReport
 from prodsim_core.methods.registry import default_methods, method_entry
 from prodsim_core.methods.settings import Settings
-from prodsim_core.progress import Progress, silent
+from prodsim_core.querying.comparison import Comparison, compare
+from prodsim_core.querying.query import Query, listed_query, typed_query
+from prodsim_core.querying.ranking import SearchOptions
+from prodsim_core.runtime.errors import ProdsimError
+from prodsim_core.runtime.progress import Progress, silent
 from prodsim_core.search.filters import Filter
-from prodsim_core.workspace.shelf import Shelf
 
 if TYPE_CHECKING:
+    from prodsim_core.builds.deriving import Changes
     from prodsim_core.evaluation.evaluator import Evaluator
     from prodsim_core.evaluation.results import Results
     from prodsim_core.insights.insights import Insights
-    from prodsim_core.jobs import Job
     from prodsim_core.labels.store import LabelStore
     from prodsim_core.maps.maps import Maps
     from prodsim_core.prices.estimator import Prices
-    from prodsim_core.workspace.deriving import Changes
+    from prodsim_core.runtime.jobs import Job
     from prodsim_core.workspace.tuning import Tuning
 
 
@@ -49,39 +49,39 @@ class Workspace:
         self.folder = Path(folder).expanduser().resolve()
         self.labels_url = labels_url
         self.index_uri = index_uri
-        self._shelf = Shelf(self.folder, read_only, index_uri)
+        self._store = BuildStore(self.folder, read_only, index_uri)
         self._current: Build | None = None
         self._features: dict[object, Any] = {}
 
     @property
     def is_built(self) -> bool:
-        return self._shelf.pointer.exists()
+        return self._store.pointer.exists()
 
     @property
     def current(self) -> Build:
         """The build in use, also when another process has just switched it."""
-        name = self._shelf.current()
+        name = self._store.current()
         if name is None:
             raise ProdsimError(
                 f"There is no build in {self.folder}. Make one with `prodsim build FILE -w DIR`."
             )
         if self._current is None or self._current.name != name:
-            self._current = Build(self._shelf.builds / name, self.index_uri)
+            self._current = Build(self._store.builds / name, self.index_uri)
             self._features = {}
         return self._current
 
     def builds(self) -> pd.DataFrame:
         """Newest first: `build, current, catalog, products, methods, origin`."""
-        return self._shelf.listing()
+        return self._store.listing()
 
     def open_build(self, name: str) -> Build:
-        return Build(self._shelf.path_of(name), self.index_uri)
+        return Build(self._store.path_of(name), self.index_uri)
 
     def use(self, name: str) -> None:
-        self._shelf.use(self.open_build(name).name)
+        self._store.use(self.open_build(name).name)
 
     def delete(self, name: str) -> None:
-        self._shelf.delete(name)
+        self._store.delete(name)
 
     def build(
         self,
@@ -113,7 +113,7 @@ class Workspace:
             method_entry(name)  # A misspelt name should fail before a large file is read.
         read = catalog if isinstance(catalog, Catalog) else read_catalog(Path(catalog), columns, progress)
         names = [*(methods or default_methods(len(read.products))), *(["pretrained"] if model else [])]
-        train_build(self._shelf, read, list(dict.fromkeys(names)), settings, ray_address, progress)
+        train_build(self._store, read, list(dict.fromkeys(names)), settings, ray_address, progress)
         return self.current
 
     def update(
@@ -129,28 +129,28 @@ class Workspace:
 
         Products that the file lacks are removed, unless `keep_missing`.
         """
-        from prodsim_core.builds.beside import read_beside
-        from prodsim_core.workspace.deriving import update_products
+        from prodsim_core.builds.deriving import update_products
+        from prodsim_core.querying.outside import read_outside
 
         base = self.current
         fresh = (
-            catalog if isinstance(catalog, Catalog) else read_beside(base, Path(catalog), columns, progress)
+            catalog if isinstance(catalog, Catalog) else read_outside(base, Path(catalog), columns, progress)
         )
-        return update_products(self._shelf, base, fresh, keep_missing, ray_address, progress)
+        return update_products(self._store, base, fresh, keep_missing, ray_address, progress)
 
     def add_method(
         self, base: Build, name: str, method: Method, report: TrainingReport, progress: Progress = silent
     ) -> Build:
         """Make a new build: `base`, which must be current, and a method trained since."""
-        from prodsim_core.workspace.deriving import add_method
+        from prodsim_core.builds.deriving import add_method
 
-        add_method(self._shelf, base, name, method, report, progress)
+        add_method(self._store, base, name, method, report, progress)
         return self.current
 
     @property
     def build_job(self) -> "Job":
         """The background build or update; `prodsim_core.workspace.background` starts it."""
-        from prodsim_core.jobs import Job
+        from prodsim_core.runtime.jobs import Job
 
         return Job(self.folder / "jobs" / "build.json")
 

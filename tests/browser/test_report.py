@@ -3,7 +3,7 @@ from playwright.sync_api import expect
 from prodsim_core import Workspace
 from prodsim_core.catalog.catalog import Catalog
 from prodsim_core.catalog.schema import as_products
-from prodsim_core.story.scenes import Showdown
+from prodsim_core.tour.scenes import Showdown
 from prodsim_core.workspace.presenting import saved_views
 
 HOSTILE = [

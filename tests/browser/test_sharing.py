@@ -10,7 +10,7 @@ from playwright.sync_api import expect
 
 from benchmarks.browser import free_port, running, serving
 from prodsim_core.access.roster import Roster
-from prodsim_core.resources import APP_FOLDER
+from prodsim_core.runtime.resources import APP_FOLDER
 
 PAGES = sorted(path.stem for path in (APP_FOLDER / "pages").glob("*.py"))
 DOOR = "Open your personal invite link"

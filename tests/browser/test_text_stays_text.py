@@ -9,7 +9,7 @@ from playwright.sync_api import expect
 from benchmarks.browser import serving
 from prodsim_core import Workspace
 from prodsim_core.catalog.schema import as_products
-from prodsim_core.resources import APP_FOLDER
+from prodsim_core.runtime.resources import APP_FOLDER
 
 MARKUP = "<img src=/planted onerror=window.ran=1> ![x](/planted) [y](/planted) $x$ :red[z] :smile: =cmd() '; DROP--"
 RENDERED = "img[src$='/planted'], a[href$='/planted'], .katex"

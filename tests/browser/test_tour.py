@@ -1,6 +1,6 @@
 from playwright.sync_api import expect
 
-from prodsim_core.story.slides import slides_of
+from prodsim_core.tour.slides import slides_of
 from prodsim_core.workspace import presenting
 
 OVERFLOW = "main => Math.max(main.scrollHeight - main.clientHeight, main.scrollWidth - main.clientWidth)"

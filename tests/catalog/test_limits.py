@@ -9,7 +9,7 @@ import xlsxwriter
 
 from prodsim_core.catalog import limits
 from prodsim_core.catalog.reader import read_catalog
-from prodsim_core.errors import ProdsimError
+from prodsim_core.runtime.errors import ProdsimError
 
 LONG = "x" * (limits.CELL_CHARACTERS + 1)
 

@@ -8,7 +8,7 @@ import pytest
 
 from prodsim_core.catalog.columns import ColumnChoiceNeeded
 from prodsim_core.catalog.health import check_health
-from prodsim_core.errors import ProdsimError
+from prodsim_core.runtime.errors import ProdsimError
 
 
 def column_file(header, values):

@@ -8,11 +8,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 from pandas.testing import assert_frame_equal
 
+from prodsim_core.catalog.exports import FORMATS, table_bytes, write_table
 from prodsim_core.catalog.reader import read_catalog
 from prodsim_core.catalog.tables import read_table
 from prodsim_core.demo.generate import generate_catalog
-from prodsim_core.errors import ProdsimError
-from prodsim_core.exports import FORMATS, table_bytes, write_table
+from prodsim_core.runtime.errors import ProdsimError
 
 TITLES = (
     st.text("ab ,;|\"'=+-@/é靴😀", min_size=1, max_size=12)

@@ -1,7 +1,7 @@
 import pytest
 
 from prodsim_core import Workspace
-from prodsim_core.text import title_key, words
+from prodsim_core.features.text import title_key, words
 
 
 @pytest.mark.parametrize(

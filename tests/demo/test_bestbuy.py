@@ -6,7 +6,7 @@ import pytest
 
 from prodsim_core.catalog.reader import read_catalog
 from prodsim_core.demo import bestbuy
-from prodsim_core.errors import ProdsimError
+from prodsim_core.runtime.errors import ProdsimError
 
 PRODUCTS = [
     {

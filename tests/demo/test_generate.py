@@ -3,7 +3,7 @@ import pytest
 
 from prodsim_core.catalog.schema import STANDARD_COLUMNS
 from prodsim_core.demo.generate import generate_catalog
-from prodsim_core.text import title_key, words
+from prodsim_core.features.text import title_key, words
 
 
 @pytest.fixture(scope="module")

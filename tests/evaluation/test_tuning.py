@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 
 from prodsim_core import ProdsimError, Workspace
 from prodsim_core.evaluation.split import split_triplets
+from prodsim_core.features.text import title_key
 from prodsim_core.labels.triplets import ROLES
-from prodsim_core.text import title_key
 
 
 def keys_of(table):

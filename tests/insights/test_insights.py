@@ -7,11 +7,11 @@ import pytest
 from prodsim_core import Workspace
 from prodsim_core.catalog.catalog import Catalog
 from prodsim_core.catalog.schema import as_products
-from prodsim_core.errors import ProdsimError
 from prodsim_core.insights import disagreement, duplicates
 from prodsim_core.insights.categories import find_wrong_categories
 from prodsim_core.insights.insights import Insights
-from prodsim_core.progress import silent
+from prodsim_core.runtime.errors import ProdsimError
+from prodsim_core.runtime.progress import silent
 
 LISTINGS = [
     ("a1", "Sony WH-1000XM4 wireless noise cancelling headphones", "Sony", 200),

@@ -7,11 +7,11 @@ import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 
-from prodsim_core.errors import ProdsimError
 from prodsim_core.labels.database import Database
 from prodsim_core.labels.schema import SCHEMA_VERSION, VERSION_TABLE, metadata
 from prodsim_core.labels.store import LabelStore
 from prodsim_core.labels.triplets import digest
+from prodsim_core.runtime.errors import ProdsimError
 
 
 def read_everything(store):

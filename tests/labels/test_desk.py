@@ -2,10 +2,10 @@ from collections import Counter
 
 import pytest
 
-from prodsim_core.errors import ProdsimError
 from prodsim_core.labels import assignment
 from prodsim_core.labels.campaigns import Plan
 from prodsim_core.labels.triplets import Product, Triplet
+from prodsim_core.runtime.errors import ProdsimError
 
 
 def test_the_chosen_side_becomes_the_positive(store, start, work):

@@ -7,10 +7,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from prodsim_core.errors import ProdsimError
-from prodsim_core.exports import write_table
+from prodsim_core.catalog.exports import write_table
 from prodsim_core.labels.store import LabelStore
 from prodsim_core.labels.triplets import ROLES
+from prodsim_core.runtime.errors import ProdsimError
 
 
 def in_order(rows):

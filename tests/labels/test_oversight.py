@@ -5,10 +5,10 @@ import pytest
 from hypothesis import assume, given
 from hypothesis import strategies as st
 
-from prodsim_core.errors import ProdsimError
 from prodsim_core.labels.agreement import alpha
 from prodsim_core.labels.campaigns import Plan
 from prodsim_core.labels.triplets import Product, Triplet
+from prodsim_core.runtime.errors import ProdsimError
 
 
 def lower_id(task):

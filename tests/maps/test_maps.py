@@ -7,12 +7,12 @@ import pandas as pd
 import pytest
 
 from prodsim_core import Workspace
-from prodsim_core.errors import CannotRepresent, ProdsimError
-from prodsim_core.jobs import Worker
 from prodsim_core.maps.inspecting import place, summarise
 from prodsim_core.maps.maps import Maps
 from prodsim_core.maps.product_map import MapSpec, side_by_side
 from prodsim_core.maps.sample import draw_sample
+from prodsim_core.runtime.errors import CannotRepresent, ProdsimError
+from prodsim_core.runtime.jobs import Worker
 
 WHOLE = MapSpec("cbow-wc")
 

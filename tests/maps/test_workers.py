@@ -7,8 +7,8 @@ from contextlib import suppress
 import psutil
 import pytest
 
-from prodsim_core.errors import ProdsimError
-from prodsim_core.jobs import Job, Worker
+from prodsim_core.runtime.errors import ProdsimError
+from prodsim_core.runtime.jobs import Job, Worker
 
 
 @pytest.fixture(autouse=True)
@@ -77,7 +77,7 @@ def test_an_idle_worker_ends(tmp_path):
 
 def test_a_busy_worker_ends_with_its_parent(tmp_path):
     script = (
-        "import os, pathlib, sys; from prodsim_core.jobs import Job, Worker;"
+        "import os, pathlib, sys; from prodsim_core.runtime.jobs import Job, Worker;"
         "job = Job(pathlib.Path(sys.argv[1]), Worker()); job.start('chores:sleep'); os._exit(0)"
     )
     subprocess.run([sys.executable, "-c", script, tmp_path / "job.json"], check=True)

@@ -6,10 +6,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from prodsim_core.catalog.schema import as_products
-from prodsim_core.errors import ProdsimError
 from prodsim_core.methods.concat_layer import BLOCK_NAMES, ConcatLayer
 from prodsim_core.methods.contract import Training
 from prodsim_core.methods.word_embedding import WordEmbedding
+from prodsim_core.runtime.errors import ProdsimError
 from prodsim_core.vectors.encoding import Pairs
 
 SPEAKERS = "Electronics > Audio > Portable Speakers"

@@ -6,9 +6,9 @@ import pytest
 
 from benchmarks.match_sets import mistyped
 from prodsim_core.catalog.schema import as_products, from_titles
-from prodsim_core.errors import CannotTrain
 from prodsim_core.methods.contract import Training
 from prodsim_core.methods.hybrid.method import Hybrid
+from prodsim_core.runtime.errors import CannotTrain
 from prodsim_core.vectors.encoding import Pairs
 
 PLANTED = [

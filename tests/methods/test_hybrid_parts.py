@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.sparse import csr_array, random_array
 
-from prodsim_core.methods.hybrid.algebra import leading_factors, ridge
+from prodsim_core.features.algebra import leading_factors, ridge
 from prodsim_core.methods.hybrid.alignment import common_runs
 from prodsim_core.methods.hybrid.features import CODES, HASH_BITS, title_features
 from prodsim_core.methods.hybrid.spelling import ATOM, PIECE, WORD, Spelling

@@ -9,7 +9,6 @@ from hypothesis import strategies as st
 from scipy.sparse import csr_array
 
 from prodsim_core.catalog.schema import as_products
-from prodsim_core.errors import CannotTrain, ProdsimError
 from prodsim_core.methods.concat_layer import ConcatLayer
 from prodsim_core.methods.contract import Training
 from prodsim_core.methods.holdout import hold_out, title_groups
@@ -21,7 +20,8 @@ from prodsim_core.methods.network.model import PriceNetwork
 from prodsim_core.methods.network.recurrent import Recurrent
 from prodsim_core.methods.network.target import choose_target
 from prodsim_core.methods.settings import Branch, Settings
-from prodsim_core.progress import silent
+from prodsim_core.runtime.errors import CannotTrain, ProdsimError
+from prodsim_core.runtime.progress import silent
 
 
 @pytest.fixture(scope="module")

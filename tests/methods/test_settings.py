@@ -4,11 +4,11 @@ import numpy as np
 import pytest
 
 from prodsim_core.catalog.schema import from_titles
-from prodsim_core.errors import MissingExtra, ProdsimError
 from prodsim_core.methods.concat_layer import ConcatLayer
 from prodsim_core.methods.contract import Training
 from prodsim_core.methods.pretrained import Pretrained
 from prodsim_core.methods.settings import Settings
+from prodsim_core.runtime.errors import MissingExtra, ProdsimError
 
 
 def from_text(tmp_path, text):

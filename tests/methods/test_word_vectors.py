@@ -5,12 +5,12 @@ import pytest
 from sklearn.feature_extraction.text import TfidfVectorizer
 
 from prodsim_core.catalog.schema import from_titles
-from prodsim_core.errors import CannotTrain
+from prodsim_core.features.text import words
 from prodsim_core.methods.contract import Training
 from prodsim_core.methods.settings import Settings
 from prodsim_core.methods.tfidf import Tfidf
 from prodsim_core.methods.word2vec import CbowAvg, CbowWc, epochs_for
-from prodsim_core.text import words
+from prodsim_core.runtime.errors import CannotTrain
 from prodsim_core.vectors.encoding import Pairs, unit_rows
 
 

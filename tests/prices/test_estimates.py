@@ -13,8 +13,8 @@ from hypothesis import strategies as st
 from prodsim_core import Workspace
 from prodsim_core.catalog.schema import from_titles
 from prodsim_core.demo.generate import generate_catalog
-from prodsim_core.errors import ProdsimError
 from prodsim_core.prices.finisher import Finisher
+from prodsim_core.runtime.errors import ProdsimError
 
 RELISTED = "Portable bluetooth speaker, limited run"
 

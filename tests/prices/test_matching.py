@@ -8,8 +8,8 @@ import pandas as pd
 import pytest
 
 from prodsim_core import Workspace
-from prodsim_core.errors import ProdsimError
 from prodsim_core.prices.matching import match
+from prodsim_core.runtime.errors import ProdsimError
 
 
 @pytest.fixture(scope="module")

@@ -8,7 +8,7 @@ from scipy.sparse import issparse
 
 from benchmarks.browser import free_port
 from prodsim_core import Filter, ProdsimError, Workspace
-from prodsim_core.progress import silent
+from prodsim_core.runtime.progress import silent
 from prodsim_core.search import clustered, index, sparse
 
 METHODS = ["cbow-wc", "tfidf"]

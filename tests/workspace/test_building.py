@@ -62,13 +62,13 @@ def test_two_builds_at_once_take_turns(tmp_path, catalog_file):
     assert len(answers(tmp_path)) == 10
 
 
-@pytest.mark.parametrize("failing", ["stages.save_encoding", "stages.write_manifest", "shelf.flush_to_disk"])
+@pytest.mark.parametrize("failing", ["stages.save_encoding", "stages.write_manifest", "store.flush_to_disk"])
 def test_a_full_disk_changes_nothing(workspace, catalog, monkeypatch, failing):
     def full(*arguments):
         raise OSError(errno.ENOSPC, "No space left on device")
 
     before = workspace.current.name
-    monkeypatch.setattr(f"prodsim_core.workspace.{failing}", full)
+    monkeypatch.setattr(f"prodsim_core.builds.{failing}", full)
     with pytest.raises(ProdsimError, match="No space left"):
         workspace.build(catalog, methods=["tfidf"])
     assert workspace.current.name == before

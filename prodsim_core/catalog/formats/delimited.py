@@ -8,6 +8,7 @@ from itertools import chain, islice
 import pandas as pd
 
 from prodsim_core.catalog import limits
+from prodsim_core.catalog.exports import unguard_formulas
 from prodsim_core.catalog.formats.source import Source, lines_of
 from prodsim_core.catalog.formats.table import (
     BATCH_ROWS,
@@ -19,8 +20,7 @@ from prodsim_core.catalog.formats.table import (
     places,
     unique_headers,
 )
-from prodsim_core.errors import ProdsimError
-from prodsim_core.exports import unguard_formulas
+from prodsim_core.runtime.errors import ProdsimError
 
 _SEPARATORS = ",\t;|"
 _NO_SEPARATOR = "\x1f"

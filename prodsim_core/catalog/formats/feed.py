@@ -5,7 +5,7 @@ from xml.parsers import expat
 from prodsim_core.catalog import limits
 from prodsim_core.catalog.formats.source import Source
 from prodsim_core.catalog.formats.table import BATCH_ROWS, Table, TableBuilder
-from prodsim_core.errors import ProdsimError
+from prodsim_core.runtime.errors import ProdsimError
 
 _ITEM_TAGS = ("item", "entry", "product", "offer")
 

@@ -8,7 +8,7 @@ from prodsim_core.catalog import limits
 from prodsim_core.catalog.formats.source import Source, lines_of
 from prodsim_core.catalog.formats.table import BATCH_ROWS, BrokenRow, Table, TableBuilder, cell_text
 from prodsim_core.catalog.headers import NAMES, header_key
-from prodsim_core.errors import ProdsimError
+from prodsim_core.runtime.errors import ProdsimError
 
 _LISTS_OF_OFFERS = ("variants", "offers")
 _NO_LISTS_OF_PRODUCTS = {"variants", *NAMES["category"][0], *NAMES["image"][0]}

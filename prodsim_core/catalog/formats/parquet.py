@@ -10,8 +10,8 @@ import pyarrow.parquet as pq
 
 from prodsim_core.catalog import limits
 from prodsim_core.catalog.formats.table import Table, TableBuilder, cell_text, unique_headers
-from prodsim_core.errors import ProdsimError
-from prodsim_core.progress import Progress
+from prodsim_core.runtime.errors import ProdsimError
+from prodsim_core.runtime.progress import Progress
 
 # Few rows at a time: one long value repeated takes no room in the file, and a lot once read.
 _BATCH_ROWS = 256

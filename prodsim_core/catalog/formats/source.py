@@ -11,8 +11,8 @@ from pathlib import Path, PurePosixPath
 from typing import IO, cast
 
 from prodsim_core.catalog import limits
-from prodsim_core.errors import ProdsimError
-from prodsim_core.progress import Progress
+from prodsim_core.runtime.errors import ProdsimError
+from prodsim_core.runtime.progress import Progress
 
 CHUNK = 1 << 20
 _PACKING_DEPTH = 2

@@ -20,7 +20,7 @@ from prodsim_core.catalog.formats.table import (
     find_header,
     unique_headers,
 )
-from prodsim_core.errors import ProdsimError
+from prodsim_core.runtime.errors import ProdsimError
 
 _FILLED_CELL = re.compile(rb"""[<:]c [^<>]*?\br=["']([A-Z]+)(\d+)["'][^<>/]*>""")
 

@@ -5,11 +5,11 @@ from collections.abc import Sequence
 import numpy as np
 
 from prodsim_core.catalog.schema import from_titles
+from prodsim_core.features.text import words
 from prodsim_core.methods.contract import Explanation
 from prodsim_core.methods.hybrid.encoder import Encoder
 from prodsim_core.methods.hybrid.scoring import Shares
 from prodsim_core.methods.hybrid.spelling import Spelling
-from prodsim_core.text import words
 from prodsim_core.vectors.encoding import Pairs
 
 _SMALLEST_SHOWN = 0.002

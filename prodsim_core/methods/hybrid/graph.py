@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.sparse import csr_array
 
-from prodsim_core.progress import Progress
+from prodsim_core.runtime.progress import Progress
 from prodsim_core.vectors.encoding import Matrix
 from prodsim_core.vectors.postings import Postings, entry_rows
 

@@ -8,7 +8,7 @@ import pandas as pd
 from scipy.sparse import vstack
 
 from prodsim_core.catalog.schema import CATEGORY_SEPARATOR
-from prodsim_core.methods.hybrid.algebra import main_directions, ridge
+from prodsim_core.features.algebra import main_directions, ridge
 from prodsim_core.methods.hybrid.features import GRAMS, HASH_BITS, WORDS, kind_features
 from prodsim_core.methods.hybrid.spelling import Spelling, spelt
 from prodsim_core.methods.hybrid.topics import title_topics

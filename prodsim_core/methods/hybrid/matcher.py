@@ -9,7 +9,7 @@ from safetensors.numpy import load, save
 
 from prodsim_core.methods.hybrid.evidence import gather_evidence
 from prodsim_core.methods.hybrid.lexicon import Lexicon
-from prodsim_core.resources import ASSETS
+from prodsim_core.runtime.resources import ASSETS
 from prodsim_core.vectors.encoding import Pairs
 
 SHIPPED = ASSETS / "hybrid"

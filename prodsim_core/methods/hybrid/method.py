@@ -7,13 +7,13 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from prodsim_core.errors import CannotTrain
 from prodsim_core.methods.contract import Explanation, Method, Training, TrainingReport
 from prodsim_core.methods.hybrid.encoder import INPUTS, Encoder
 from prodsim_core.methods.hybrid.explaining import explain_pairs
 from prodsim_core.methods.hybrid.kinds import MOST_PRODUCTS
 from prodsim_core.methods.hybrid.matcher import Matchers
 from prodsim_core.methods.hybrid.scoring import Shares, score_shares
+from prodsim_core.runtime.errors import CannotTrain
 from prodsim_core.vectors.encoding import Encoding, Pairs
 
 

@@ -12,7 +12,7 @@ from functools import cache, cached_property
 import numpy as np
 import regex
 
-from prodsim_core.text import normalise
+from prodsim_core.features.text import normalise
 
 LONGEST_TITLE = 300
 TITLES_AT_ONCE = 4_000

@@ -12,7 +12,7 @@ from prodsim_core.methods.hybrid.layout import NEUTRAL, lay_out
 from prodsim_core.methods.hybrid.lexicon import Lexicon
 from prodsim_core.methods.hybrid.spelling import Spelling, spelt
 from prodsim_core.methods.hybrid.vocabulary import Vocabulary
-from prodsim_core.progress import Progress
+from prodsim_core.runtime.progress import Progress
 from prodsim_core.vectors.encoding import Encoding, Matrix
 from prodsim_core.vectors.postings import entry_rows
 

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.sparse import csr_array, diags_array
 
-from prodsim_core.methods.hybrid.algebra import leading_factors
+from prodsim_core.features.algebra import leading_factors
 from prodsim_core.vectors.encoding import Matrix, unit_rows
 from prodsim_core.vectors.postings import entry_rows
 

@@ -8,9 +8,9 @@ import pandas as pd
 
 from prodsim_core.catalog.headers import NAMES, header_key
 from prodsim_core.catalog.schema import CATEGORY_LEVELS, other_columns
-from prodsim_core.errors import ProdsimError
 from prodsim_core.methods.network.target import FEWEST_ROWS, Target, find_column
 from prodsim_core.methods.settings import NetworkSettings
+from prodsim_core.runtime.errors import ProdsimError
 
 _ROWS_TO_JUDGE = 20_000
 _PRICE_NAME = re.compile(

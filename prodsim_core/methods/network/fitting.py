@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from prodsim_core.catalog.schema import CATEGORY_LEVELS
-from prodsim_core.errors import CannotTrain
 from prodsim_core.methods.contract import Training, TrainingReport
 from prodsim_core.methods.holdout import hold_out, title_groups
 from prodsim_core.methods.network.columns import choose_columns
@@ -15,6 +14,7 @@ from prodsim_core.methods.network.inputs import Cells, align_category
 from prodsim_core.methods.network.layout import Features, Layout
 from prodsim_core.methods.network.target import Target, choose_target
 from prodsim_core.methods.settings import NetworkSettings
+from prodsim_core.runtime.errors import CannotTrain
 
 if TYPE_CHECKING:
     from prodsim_core.methods.network.trainer import Trainer

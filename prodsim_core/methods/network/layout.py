@@ -8,10 +8,10 @@ from pydantic import BaseModel
 from scipy.sparse import vstack
 
 from prodsim_core.catalog.schema import CATEGORY_LEVELS
+from prodsim_core.features.tokens import Vocabulary
 from prodsim_core.methods.network.columns import Columns
 from prodsim_core.methods.network.inputs import Cells, NumberInput, TokenInput
 from prodsim_core.methods.settings import Branch, NetworkSettings
-from prodsim_core.methods.tokens import Vocabulary
 from prodsim_core.vectors.encoding import Matrix
 
 _MOST_TOKENS = 60_000

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from prodsim_core.catalog.schema import CATEGORY_LEVELS
-from prodsim_core.errors import CannotTrain, ProdsimError, unknown_choice
+from prodsim_core.runtime.errors import CannotTrain, ProdsimError, unknown_choice
 
 FEWEST_ROWS = 10
 _MOST_CLASSES = 2_000

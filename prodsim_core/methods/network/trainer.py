@@ -8,13 +8,13 @@ import numpy as np
 import torch
 from torch.nn import functional
 
-from prodsim_core.errors import CannotTrain, ProdsimError
 from prodsim_core.methods.network.layout import Features
 from prodsim_core.methods.network.model import PriceNetwork
 from prodsim_core.methods.network.recurrent import Recurrent
 from prodsim_core.methods.network.target import Target
 from prodsim_core.methods.settings import NetworkSettings
-from prodsim_core.progress import Progress
+from prodsim_core.runtime.errors import CannotTrain, ProdsimError
+from prodsim_core.runtime.progress import Progress
 
 STAGE = "Training the network"
 _ROWS_TO_PREDICT = 4_096

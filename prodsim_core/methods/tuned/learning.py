@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from prodsim_core.methods.hybrid.algebra import ridge
+from prodsim_core.features.algebra import ridge
 from prodsim_core.methods.tuned.choice import Choices, log_likelihoods, slopes
 from prodsim_core.methods.tuned.taste import BAND, HYBRID, WINDOW, WORDS, Taste, agreement
 from prodsim_core.methods.tuned.traits import Traits

@@ -9,15 +9,15 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from prodsim_core.errors import ProdsimError
+from prodsim_core.features.text import title_key
 from prodsim_core.methods.contract import ROWS_AT_ONCE, Explanation, Method, Training, TrainingReport
 from prodsim_core.methods.hybrid.encoder import INPUTS
 from prodsim_core.methods.hybrid.method import Hybrid
 from prodsim_core.methods.tuned.retrieval import retrieval_vectors
 from prodsim_core.methods.tuned.taste import HYBRID, KIND, SPELLING, WORDS, Taste, agreement
 from prodsim_core.methods.tuned.traits import Listings
-from prodsim_core.progress import Progress, silent
-from prodsim_core.text import title_key
+from prodsim_core.runtime.errors import ProdsimError
+from prodsim_core.runtime.progress import Progress, silent
 from prodsim_core.vectors.encoding import Encoding, Pairs
 from prodsim_core.vectors.storage import load_parts, save_parts
 

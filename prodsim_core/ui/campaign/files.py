@@ -6,9 +6,9 @@ from pathlib import Path
 
 import streamlit as st
 
+from prodsim_core.catalog.exports import Format
 from prodsim_core.catalog.tables import SUFFIXES
 from prodsim_core.catalog.uploads import safe_file_name
-from prodsim_core.exports import Format
 from prodsim_core.labels.campaigns import Campaign
 from prodsim_core.labels.triplets import LONGEST_NAME, ROLES
 from prodsim_core.ui import url

@@ -15,7 +15,7 @@ from prodsim_core.catalog.health import Finding, check_health
 from prodsim_core.catalog.layouts import layout_of
 from prodsim_core.catalog.reader import catalog_from, catalog_name, load_rows
 from prodsim_core.catalog.summary import counts
-from prodsim_core.errors import ProdsimError
+from prodsim_core.runtime.errors import ProdsimError
 from prodsim_core.ui import url
 from prodsim_core.ui.downloads import download_table
 from prodsim_core.ui.text import plain

@@ -9,8 +9,8 @@ from prodsim_core.builds.estimate import estimate_seconds, in_words
 from prodsim_core.builds.manifest import Manifest
 from prodsim_core.catalog.catalog import Catalog
 from prodsim_core.catalog.headers import ROLES
-from prodsim_core.errors import ProdsimError
 from prodsim_core.methods.registry import METHODS, default_methods
+from prodsim_core.runtime.errors import ProdsimError
 from prodsim_core.ui import url
 from prodsim_core.ui.shell import friendly_errors
 from prodsim_core.ui.text import plain

@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from prodsim_core.jobs import Job
+from prodsim_core.runtime.jobs import Job
 from prodsim_core.ui.job_progress import follow
 from prodsim_core.ui.text import plain
 

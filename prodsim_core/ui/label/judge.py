@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 import streamlit as st
 
-from prodsim_core.errors import ProdsimError
+from prodsim_core.runtime.errors import ProdsimError
 from prodsim_core.ui.label.parts import as_number, show_part
 from prodsim_core.ui.shell import friendly_errors
 from prodsim_core.ui.visit import writer

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping
 
-from prodsim_core.errors import ProdsimError
+from prodsim_core.runtime.errors import ProdsimError
 from prodsim_core.ui import url
 from prodsim_core.ui.html import show_html
 from prodsim_core.ui.visit import Visit

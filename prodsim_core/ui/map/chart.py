@@ -17,7 +17,7 @@ from prodsim_core.maps.colouring import colour_by
 from prodsim_core.maps.figure import figure_data
 from prodsim_core.maps.inspecting import Placement
 from prodsim_core.maps.product_map import ProductMap
-from prodsim_core.resources import ASSETS
+from prodsim_core.runtime.resources import ASSETS
 
 _KEY = "map-figure"
 

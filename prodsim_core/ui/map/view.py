@@ -5,10 +5,10 @@ from functools import partial
 
 import streamlit as st
 
-from prodsim_core.errors import CannotRepresent
 from prodsim_core.maps.inspecting import Summary, place, summarise
 from prodsim_core.maps.maps import Maps
 from prodsim_core.maps.product_map import MapSpec, ProductMap
+from prodsim_core.runtime.errors import CannotRepresent
 from prodsim_core.ui import query_box, url
 from prodsim_core.ui.downloads import download_table
 from prodsim_core.ui.html import show_html

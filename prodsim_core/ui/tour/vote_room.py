@@ -5,9 +5,9 @@ import secrets
 import streamlit as st
 
 from prodsim_core.builds.build import Build
-from prodsim_core.builds.query import typed_query
 from prodsim_core.methods.registry import METHODS
-from prodsim_core.story.vote import CHOICES, Vote, draw_ballot, read_votes, tally
+from prodsim_core.querying.query import typed_query
+from prodsim_core.tour.vote import CHOICES, Vote, draw_ballot, read_votes, tally
 from prodsim_core.ui import url
 from prodsim_core.ui.html import show_html
 from prodsim_core.ui.results import method_label

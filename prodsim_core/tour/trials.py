@@ -7,10 +7,10 @@ import numpy as np
 from prodsim_core.builds.build import Build
 from prodsim_core.catalog.schema import CATEGORY_SEPARATOR, from_titles
 from prodsim_core.evaluation.derived import held_out_products
-from prodsim_core.progress import Progress
+from prodsim_core.features.text import words
+from prodsim_core.runtime.progress import Progress
 from prodsim_core.search.searcher import UNLISTED
-from prodsim_core.story.scenes import Column, Item, Showdown, short_category
-from prodsim_core.text import words
+from prodsim_core.tour.scenes import Column, Item, Showdown, short_category
 
 SHOWN = 3
 _QUERIES = 200

@@ -17,9 +17,9 @@ from typing import IO, Any, Literal
 import psutil
 from filelock import FileLock
 
-from prodsim_core.errors import ProdsimError
-from prodsim_core.files import write_text
-from prodsim_core.progress import Progress, silent
+from prodsim_core.runtime.errors import ProdsimError
+from prodsim_core.runtime.files import write_text
+from prodsim_core.runtime.progress import Progress, silent
 
 _POLL_SECONDS = 0.05
 

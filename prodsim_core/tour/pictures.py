@@ -5,13 +5,13 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 from prodsim_core.builds.build import Build
-from prodsim_core.errors import CannotRepresent
 from prodsim_core.maps.colouring import colour_by
 from prodsim_core.maps.figure import figure_data
 from prodsim_core.maps.maps import Maps
 from prodsim_core.maps.product_map import ProductMap, side_by_side
-from prodsim_core.progress import Progress
-from prodsim_core.story.scenes import Picture
+from prodsim_core.runtime.errors import CannotRepresent
+from prodsim_core.runtime.progress import Progress
+from prodsim_core.tour.scenes import Picture
 
 _BASELINE_AND_OURS = ("tfidf", "hybrid")
 

@@ -7,9 +7,9 @@ from itertools import combinations
 import pandas as pd
 
 from prodsim_core.builds.build import Build
-from prodsim_core.builds.query import Query
-from prodsim_core.builds.ranking import RANKING_COLUMNS, Ranking, SearchOptions, rank
-from prodsim_core.errors import ProdsimError
+from prodsim_core.querying.query import Query
+from prodsim_core.querying.ranking import RANKING_COLUMNS, Ranking, SearchOptions, rank
+from prodsim_core.runtime.errors import ProdsimError
 
 
 @dataclass(frozen=True)

@@ -9,9 +9,9 @@ from pathlib import Path
 
 from pydantic import BaseModel
 
-from prodsim_core.errors import ProdsimError, require_writable
-from prodsim_core.files import write_text
-from prodsim_core.story.scenes import Picture, Showdown
+from prodsim_core.runtime.errors import ProdsimError, require_writable
+from prodsim_core.runtime.files import write_text
+from prodsim_core.tour.scenes import Picture, Showdown
 
 MOST_VIEWS = 50
 LONGEST_HEADING = 80

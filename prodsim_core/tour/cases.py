@@ -3,8 +3,8 @@
 import numpy as np
 
 from prodsim_core.methods.registry import method_entry
-from prodsim_core.story.scenes import Cases, Showdown
-from prodsim_core.story.trials import Trials
+from prodsim_core.tour.scenes import Cases, Showdown
+from prodsim_core.tour.trials import Trials
 
 _SIDE_BY_SIDE = 3
 _SEEN_BEFORE = 0.6

@@ -4,10 +4,10 @@ import pandas as pd
 import pytest
 
 from prodsim_core import ProdsimError, Workspace
-from prodsim_core.story import pictures
-from prodsim_core.story.scenes import Showdown
-from prodsim_core.story.slides import slides_of
-from prodsim_core.story.vote import Vote, draw_ballot, read_votes, tally
+from prodsim_core.tour import pictures
+from prodsim_core.tour.scenes import Showdown
+from prodsim_core.tour.slides import slides_of
+from prodsim_core.tour.vote import Vote, draw_ballot, read_votes, tally
 from prodsim_core.workspace import presenting
 
 

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 from random import Random
 
 from prodsim_core.builds.build import Build
-from prodsim_core.builds.comparison import Comparison, compare
-from prodsim_core.builds.query import Query
-from prodsim_core.builds.ranking import SearchOptions
-from prodsim_core.errors import ProdsimError
 from prodsim_core.methods.registry import METHODS
-from prodsim_core.story.scenes import FITS_A_SLIDE, Showdown
+from prodsim_core.querying.comparison import Comparison, compare
+from prodsim_core.querying.query import Query
+from prodsim_core.querying.ranking import SearchOptions
+from prodsim_core.runtime.errors import ProdsimError
+from prodsim_core.tour.scenes import FITS_A_SLIDE, Showdown
 
 CHOICES = ("a", "b", "tie")
 _TRIES = 8

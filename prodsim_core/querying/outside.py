@@ -7,14 +7,14 @@ import numpy as np
 import pandas as pd
 
 from prodsim_core.builds.build import Build
-from prodsim_core.builds.query import LONGEST_FIELD
 from prodsim_core.catalog.catalog import Catalog
 from prodsim_core.catalog.schema import as_products
-from prodsim_core.errors import ProdsimError
-from prodsim_core.progress import Progress, silent
+from prodsim_core.querying.query import LONGEST_FIELD
+from prodsim_core.runtime.errors import ProdsimError
+from prodsim_core.runtime.progress import Progress, silent
 
 
-def read_beside(
+def read_outside(
     build: Build, path: Path, columns: Mapping[str, str] | None = None, progress: Progress = silent
 ) -> Catalog:
     """Read a second catalog. Headers that the build's own file had too keep their roles and spelling."""

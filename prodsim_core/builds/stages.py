@@ -10,20 +10,20 @@ from typing import Any
 
 import numpy as np
 
+from prodsim_core.builds import cluster
 from prodsim_core.builds.manifest import MANIFEST, CatalogRecord, Manifest, MethodRecord
 from prodsim_core.builds.table import ProductTable
 from prodsim_core.catalog.catalog import Catalog
-from prodsim_core.errors import CannotTrain
-from prodsim_core.files import write_text
 from prodsim_core.methods.contract import Method, TrainingReport
 from prodsim_core.methods.registry import method_entry
-from prodsim_core.progress import Progress
+from prodsim_core.runtime.errors import CannotTrain
+from prodsim_core.runtime.files import write_text
+from prodsim_core.runtime.progress import Progress
 from prodsim_core.search.facets import Facets
 from prodsim_core.search.finder import Finder
 from prodsim_core.search.setup import write_indexes
 from prodsim_core.vectors.encoding import Encoding
 from prodsim_core.vectors.storage import load_encoding, save_encoding, save_parts
-from prodsim_core.workspace import cluster
 
 _RECORD = "record.json"
 

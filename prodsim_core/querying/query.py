@@ -8,7 +8,7 @@ import pandas as pd
 
 from prodsim_core.builds.build import Build
 from prodsim_core.catalog.schema import CATEGORY_LEVELS, as_products
-from prodsim_core.errors import ProdsimError, unknown_choice
+from prodsim_core.runtime.errors import ProdsimError, unknown_choice
 from prodsim_core.search.filters import find_category
 from prodsim_core.search.searcher import UNLISTED
 from prodsim_core.vectors.encoding import Encoding

@@ -20,12 +20,12 @@ from prodsim_core.builds.manifest import (
     read_versioned,
     reading,
 )
-from prodsim_core.errors import ProdsimError, require_writable, unknown_choice
-from prodsim_core.files import flush_to_disk, write_text
-from prodsim_core.progress import Progress, silent
+from prodsim_core.runtime.errors import ProdsimError, require_writable, unknown_choice
+from prodsim_core.runtime.files import flush_to_disk, write_text
+from prodsim_core.runtime.progress import Progress, silent
 
 
-class Shelf:
+class BuildStore:
     def __init__(self, folder: Path, read_only: bool = False, index_uri: str | None = None) -> None:
         self.index_uri = index_uri
         self.read_only = read_only
@@ -82,7 +82,7 @@ class Shelf:
                     raise ProdsimError("That build is in use. Switch to another before deleting it.")
                 if self.index_uri:
                     Build(path, self.index_uri).remote.drop()
-                # Moved first, so that an interrupted deletion leaves no half of a build on the shelf.
+                # Moved first, so that an interrupted deletion leaves no half of a build in the list.
                 self.drafts.mkdir(exist_ok=True)
                 shutil.rmtree(path.rename(self.drafts / name))
         except Timeout:
@@ -105,7 +105,7 @@ class Shelf:
                 draft.mkdir(exist_ok=True)
                 try:
                     yield draft
-                    name = self._shelve(draft)
+                    name = self._publish(draft)
                 except (OSError, ProdsimError):
                     shutil.rmtree(draft, ignore_errors=True)
                     raise
@@ -138,7 +138,7 @@ class Shelf:
         with suppress(DamagedWorkspace):  # Building again is how a damaged pointer is mended.
             self.current()
 
-    def _shelve(self, draft: Path) -> str:
+    def _publish(self, draft: Path) -> str:
         for path in draft.rglob("*"):
             if path.is_file():
                 flush_to_disk(path)

@@ -6,11 +6,11 @@ from typing import Any, Self
 
 from pydantic import BaseModel
 
-from prodsim_core.builds.comparison import Comparison
 from prodsim_core.builds.manifest import CatalogRecord
+from prodsim_core.catalog.money import money
 from prodsim_core.catalog.schema import CATEGORY_SEPARATOR
 from prodsim_core.evaluation.leaderboard import Leaderboard
-from prodsim_core.money import money
+from prodsim_core.querying.comparison import Comparison
 
 FITS_A_SLIDE = 5
 

@@ -13,8 +13,8 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from prodsim_core.files import replacing
-from prodsim_core.jobs import Job, Worker
+from prodsim_core.runtime.files import replacing
+from prodsim_core.runtime.jobs import Job, Worker
 
 _MOST_KEPT = 200
 

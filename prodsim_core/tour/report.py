@@ -7,9 +7,9 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from prodsim_core.builds.build import Build
 from prodsim_core.methods.registry import METHODS
-from prodsim_core.resources import ASSETS
-from prodsim_core.story.scenes import Story
-from prodsim_core.story.views import SavedView
+from prodsim_core.runtime.resources import ASSETS
+from prodsim_core.tour.scenes import Story
+from prodsim_core.tour.views import SavedView
 
 _STYLES = ("styles/base.css", "styles/leaderboard.css", "styles/showdown.css", "report/report.css")
 

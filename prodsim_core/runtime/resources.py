@@ -2,6 +2,6 @@
 
 from pathlib import Path
 
-_PACKAGE = Path(__file__).resolve().parent
+_PACKAGE = Path(__file__).resolve().parents[1]
 APP_FOLDER = _PACKAGE / "app" if (_PACKAGE / "app" / "app.py").exists() else _PACKAGE.parent
 ASSETS = APP_FOLDER / "assets"

@@ -7,10 +7,10 @@ import numpy as np
 import pandas as pd
 
 from prodsim_core.builds.build import Build
-from prodsim_core.builds.query import Query
-from prodsim_core.errors import ProdsimError, unknown_choice
 from prodsim_core.methods.contract import Explanation
 from prodsim_core.methods.registry import method_entry
+from prodsim_core.querying.query import Query
+from prodsim_core.runtime.errors import ProdsimError, unknown_choice
 from prodsim_core.search.filters import Filter, Selection
 from prodsim_core.search.searcher import Neighbours, Searcher
 from prodsim_core.vectors.encoding import Encoding, Pairs

@@ -11,16 +11,16 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
+from prodsim_core.builds import cluster, stages
 from prodsim_core.builds.build import Build
+from prodsim_core.builds.store import BuildStore
 from prodsim_core.catalog.catalog import Catalog
 from prodsim_core.catalog.schema import other_columns
-from prodsim_core.errors import ProdsimError
 from prodsim_core.methods.contract import ROWS_AT_ONCE, Method, TrainingReport
 from prodsim_core.methods.holdout import title_groups
-from prodsim_core.progress import Progress
+from prodsim_core.runtime.errors import ProdsimError
+from prodsim_core.runtime.progress import Progress
 from prodsim_core.vectors.encoding import Encoding
-from prodsim_core.workspace import cluster, stages
-from prodsim_core.workspace.shelf import Shelf
 
 
 @dataclass(frozen=True)
@@ -38,11 +38,11 @@ class Changes:
 
 
 def add_method(
-    shelf: Shelf, base: Build, name: str, method: Method, report: TrainingReport, progress: Progress
+    store: BuildStore, base: Build, name: str, method: Method, report: TrainingReport, progress: Progress
 ) -> None:
     started = time.perf_counter()
-    with shelf.draft(uuid.uuid4().hex, progress) as draft:
-        _require_current(shelf, base)
+    with store.draft(uuid.uuid4().hex, progress) as draft:
+        _require_current(store, base)
         _carry_over(
             base, draft, "catalog", "prices", *(f"methods/{kept}" for kept in base.methods if kept != name)
         )
@@ -53,7 +53,7 @@ def add_method(
 
 
 def update_products(
-    shelf: Shelf,
+    store: BuildStore,
     base: Build,
     catalog: Catalog,
     keep_missing: bool,
@@ -76,8 +76,8 @@ def update_products(
         int((~listed).sum()), int((listed & ~same).sum()), len(old) - int(listed.sum()), int(same.sum())
     )
     catalog = replace(catalog, products=products, name=base.manifest.catalog.name)
-    with shelf.draft(uuid.uuid4().hex, progress) as draft:
-        _require_current(shelf, base)
+    with store.draft(uuid.uuid4().hex, progress) as draft:
+        _require_current(store, base)
         _carry_over(base, draft, "prices")
         stages.write_catalog(
             draft, catalog, title_groups(products["title"]), listed & base.held_out[old_rows]
@@ -136,6 +136,6 @@ def _carry_over(base: Build, draft: Path, *parts: str) -> None:
             shutil.copytree(base.folder / part, draft / part)
 
 
-def _require_current(shelf: Shelf, base: Build) -> None:
-    if shelf.current() != base.name:
+def _require_current(store: BuildStore, base: Build) -> None:
+    if store.current() != base.name:
         raise ProdsimError("Another build became current meanwhile, so nothing was changed. Try again.")

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from typing import Literal
 
 from prodsim_core.methods.registry import METHODS
-from prodsim_core.story.scenes import Cases, Picture, Showdown, Story
-from prodsim_core.story.views import SavedView
+from prodsim_core.tour.scenes import Cases, Picture, Showdown, Story
+from prodsim_core.tour.views import SavedView
 
 _MAP_LEAD = "Each dot is a product. A good method gathers each colour in one place."
 

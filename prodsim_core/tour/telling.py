@@ -10,11 +10,11 @@ from prodsim_core.evaluation import notes
 from prodsim_core.evaluation.evaluation import Evaluation, headline_stream
 from prodsim_core.evaluation.evaluator import Evaluator
 from prodsim_core.evaluation.triplets import NothingToScore
-from prodsim_core.progress import Progress
-from prodsim_core.story.cases import CaseFinder
-from prodsim_core.story.scenes import Picture, Question, Story, Verdict
-from prodsim_core.story.trials import run_trials
-from prodsim_core.text import words
+from prodsim_core.features.text import words
+from prodsim_core.runtime.progress import Progress
+from prodsim_core.tour.cases import CaseFinder
+from prodsim_core.tour.scenes import Picture, Question, Story, Verdict
+from prodsim_core.tour.trials import run_trials
 
 _LABELS_FOR_A_VERDICT = 50
 _READABLE_LENGTH = 20, 60

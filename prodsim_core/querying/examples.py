@@ -7,7 +7,7 @@ from functools import lru_cache
 import numpy as np
 
 from prodsim_core.builds.build import Build
-from prodsim_core.text import words
+from prodsim_core.features.text import words
 
 _SAMPLE = 60
 

@@ -14,9 +14,9 @@ from urllib.parse import urlsplit
 import numpy as np
 
 from prodsim_core.builds.table import ProductTable
-from prodsim_core.errors import MissingExtra, ProdsimError
 from prodsim_core.methods.contract import ROWS_AT_ONCE, Method
 from prodsim_core.methods.registry import method_entry
+from prodsim_core.runtime.errors import MissingExtra, ProdsimError
 from prodsim_core.vectors.encoding import Encoding
 from prodsim_core.vectors.storage import load_encoding, save_encoding
 

@@ -11,7 +11,7 @@ from typing import Self
 import numpy as np
 from scipy.sparse import csr_array
 
-from prodsim_core.text import words
+from prodsim_core.features.text import words
 from prodsim_core.vectors.encoding import Matrix
 
 

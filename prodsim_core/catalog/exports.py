@@ -8,8 +8,8 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from prodsim_core.errors import ProdsimError
-from prodsim_core.files import replacing
+from prodsim_core.runtime.errors import ProdsimError
+from prodsim_core.runtime.files import replacing
 
 Format = Literal["csv", "json", "jsonl", "xlsx", "parquet"]
 FORMATS: tuple[Format, ...] = get_args(Format)

@@ -1,0 +1,1 @@
+"""A query's neighbours, by one method or several."""

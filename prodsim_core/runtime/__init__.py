@@ -1,0 +1,1 @@
+"""How long work runs, reports its progress, caches its result and fails."""
