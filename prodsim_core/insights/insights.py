@@ -13,6 +13,7 @@ from prodsim_core.builds.build import Build
 from prodsim_core.insights.decisions import Decisions, Verdict
 from prodsim_core.insights.disagreement import Disagreement
 from prodsim_core.insights.findings import CORRECTION_COLUMNS, Findings, Kind
+from prodsim_core.labels.store import LabelStore
 from prodsim_core.runtime.cache import NotComputed, Results
 from prodsim_core.runtime.errors import ProdsimError, unknown_choice
 from prodsim_core.runtime.jobs import Job, Worker
@@ -30,8 +31,9 @@ _WORKERS = {kind: Worker(idle_seconds=120) for kind in (*get_args(Kind), "disagr
 class Insights:
     """Each answer is computed once, in a worker process; the calls that return one wait for it."""
 
-    def __init__(self, build: Build, workspace_folder: Path, read_only: bool) -> None:
+    def __init__(self, build: Build, labels: LabelStore, workspace_folder: Path, read_only: bool) -> None:
         self.build = build
+        self._labels = labels
         self._results = Results(workspace_folder / "cache" / "insights", read_only)
         self._decisions = Decisions(workspace_folder.resolve() / "findings.sqlite", read_only)
         self._load = lru_cache(8)(self._read)

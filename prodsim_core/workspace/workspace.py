@@ -253,7 +253,7 @@ class Workspace:
     def insights(self) -> "Insights":
         from prodsim_core.insights.insights import Insights
 
-        return self._feature(Insights, self.folder, self.read_only)
+        return self._feature(Insights, self.labels, self.folder, self.read_only)
 
     @property
     def prices(self) -> "Prices":
