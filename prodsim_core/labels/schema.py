@@ -13,7 +13,7 @@ from sqlalchemy import (
     Text,
 )
 
-SCHEMA_VERSION = "0001"
+SCHEMA_VERSION = "0002"
 VERSION_TABLE = "prodsim_version"
 
 # The prefix lets the store share a PostgreSQL database with other programs. Times are seconds since 1970.
@@ -77,6 +77,7 @@ tasks = Table(
     Column("ruling", Text),  # The lead's verdict, or the known answer of a check.
     Column("ruled_by", Text),
     Column("created_at", Double, nullable=False),
+    Column("kind", Text, nullable=False, server_default="triplet"),
     Index("prodsim_tasks_free", "campaign_id", "stream", "free"),
 )
 
@@ -110,4 +111,18 @@ frozen = Table(
     Column("task_id", ForeignKey(tasks.c.id), primary_key=True),
     Column("choice", Text, nullable=False),
     Column("answers", Integer, nullable=False),
+)
+
+# On findings. Rows are only ever added.
+decisions = Table(
+    "prodsim_decisions",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("key", Text, nullable=False, unique=True),
+    Column("finding", Text, nullable=False),
+    Column("decision", Text, nullable=False),
+    Column("corrections", Text, nullable=False),  # JSON
+    Column("catalog", Text, nullable=False),
+    Column("person", Text, nullable=False),
+    Column("decided_at", Double, nullable=False),
 )

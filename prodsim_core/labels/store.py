@@ -11,6 +11,7 @@ from prodsim_core.builds.build import Build
 from prodsim_core.labels.campaigns import Campaign, Plan, insert_campaign, read_campaigns
 from prodsim_core.labels.consensus import count_verdicts, frame, read_consensus, verdicts
 from prodsim_core.labels.database import Database
+from prodsim_core.labels.decisions import Decisions
 from prodsim_core.labels.desk import Desk
 from prodsim_core.labels.exporting import answer_rows, consensus_rows
 from prodsim_core.labels.history import History
@@ -32,10 +33,22 @@ _STALE_SECONDS_A_TRIPLET = 0.002
 
 
 class LabelStore:
-    """`location` is a SQLite file or a database URL. Nothing is created before the first change."""
+    """What people made for one catalog. Nothing is created before the first change.
 
-    def __init__(self, location: Path | str, read_only: bool = False) -> None:
-        self._database = Database(location, read_only)
+    `location` is a SQLite file or a database URL. Each `partition` there is a store of its own, for another
+    catalog. `findings_file` is where a workspace kept its decisions before the store did; they belong to
+    the partition "".
+    """
+
+    def __init__(
+        self,
+        location: Path | str,
+        read_only: bool = False,
+        partition: str = "",
+        findings_file: Path | None = None,
+    ) -> None:
+        self._database = Database(location, read_only, partition)
+        self.decisions = Decisions(self._database, None if partition else findings_file)
         self._supplier = ThreadPoolExecutor(1, "label-supply")
         self._counts: dict[int, tuple[float, int]] = {}
 

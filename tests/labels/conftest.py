@@ -23,7 +23,10 @@ def location(request, tmp_path):
     with psycopg.connect(server, autocommit=True) as connection:
         connection.execute(f"CREATE SCHEMA {schema}")
         yield f"{server}?options=-csearch_path%3D{schema}"
-        connection.execute(f"DROP SCHEMA {schema} CASCADE")
+        for (name,) in connection.execute(
+            f"SELECT nspname FROM pg_namespace WHERE nspname ~ '{schema}$'"
+        ).fetchall():
+            connection.execute(f"DROP SCHEMA {name} CASCADE")
 
 
 @pytest.fixture

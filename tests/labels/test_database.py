@@ -133,3 +133,38 @@ def test_a_wrong_url_is_not_echoed(url):
     with pytest.raises(ProdsimError, match="takes a URL") as raised:
         LabelStore(url)
     assert "hunter2" not in str(raised.value)
+
+
+def test_partitions_share_nothing(store, location, triplets):
+    store.add_triplets(triplets)
+    with closing(LabelStore(location, partition="ab12")) as other:
+        assert other.consensus().empty
+        other.add_triplets(triplets[:1])
+        other.decisions.record("finding", "dismissed", [], "shop", "")
+    with closing(LabelStore(location, read_only=True, partition="ab12")) as again:
+        assert (len(again.consensus()), len(again.decisions.latest())) == (1, 1)
+    assert (len(store.consensus()), store.decisions.latest()) == (2, {})
+
+
+def test_a_schema_1_store_is_read_as_it_is_and_upgraded_by_the_first_change(store, location, triplets):
+    store.add_triplets(triplets)
+    expected = store.consensus()
+    with closing(Database(location, read_only=False)) as database, database.writing() as connection:
+        connection.exec_driver_sql("ALTER TABLE prodsim_tasks DROP COLUMN kind")
+        connection.exec_driver_sql("DROP TABLE prodsim_decisions")
+        connection.exec_driver_sql(f"UPDATE {VERSION_TABLE} SET version_num = '0001'")
+    with closing(LabelStore(location, read_only=True)) as reader, closing(LabelStore(location)) as writer:
+        assert reader.consensus().equals(expected) and writer.consensus().equals(expected)
+        assert reader.decisions.latest() == {}
+        assert reader._database._version() == "0001"
+        writer.decisions.record("finding", "dismissed", [], "shop", "")
+        assert reader.consensus().equals(expected)
+        assert reader.decisions.latest() == {"finding": "dismissed"}
+
+
+def test_a_lock_that_is_never_released_ends_in_a_message(store, location, triplets, monkeypatch):
+    monkeypatch.setattr("prodsim_core.labels.database.LOCK_SECONDS", 0.2)
+    busy = pytest.raises(ProdsimError, match="Another program is holding them")
+    with closing(Database(location, read_only=False)) as database, database.writing(), busy:
+        store.add_triplets(triplets)
+    assert store.add_triplets(triplets).added == 2
