@@ -96,6 +96,39 @@ NAMES: dict[str, tuple[tuple[str, ...], ...]] = {
 }
 ROLES = tuple(NAMES)
 
+PACK_COUNT_NAMES = _keys(
+    "pack_count pack_quantity pack_qty units_per_pack pieces number_of_items item_package_quantity"
+)
+STOCK_OR_PACK_NAMES = _keys(
+    "quantity qty menge quantité cantidad quantidade quantità hoeveelheid ilość количество"
+)
+UNIT_NAMES = _keys("unit uom unit_of_measure size_unit weight_unit einheit unité unidad jednostka")
+ATTRIBUTE_NAMES = {
+    "gtin": _keys(
+        "gtin gtin13 gtin14 gtin12 gtin8 ean ean13 ean_code ean_upc upc_ean upc upc_code barcode barcodes variant_barcode "
+        "gtin_upc_ean_or_isbn jan jan_code isbn isbn13 strichcode code_barre code_barres código_de_barras "
+        "codice_a_barre kod_ean barkod штрихкод 条形码 条码 janコード 바코드"
+    ),
+    "model": _keys(
+        "mpn model_number model_no model_nr model_code manufacturer_part_number mfr_part_number part_number part_no "
+        "item_model_number model herstellernummer herstellerartikelnummer modellnummer modell modèle "
+        "référence_fabricant modelo modello kod_producenta vendor_code модель 型号 型番 모델명"
+    ),
+    "quantity": (
+        *_keys(
+            "net_quantity net_content net_contents pack_size package_size unit_size unit_pricing_measure "
+            "net_weight net_volume inhalt füllmenge contenance contenido conteúdo inhoud 规格 净含量 内容量 용량"
+        ),
+        *STOCK_OR_PACK_NAMES,
+        *_keys(
+            "size volume capacity größe taille talla tamanho taglia maat rozmiar ukuran размер объем サイズ"
+        ),
+        *PACK_COUNT_NAMES,
+        *_keys("weight weight_kg weight_g gewicht poids peso waga berat вес 重量"),
+    ),
+}
+"""Roles whose columns keep their own headers in the clean table; the likeliest names first."""
+
 # The columns of a category that is spread over several, top level first. The plain name sits between.
 ABOVE_CATEGORY = _keys(
     "department root main_category master_category top_category parent_category root_category hauptkategorie "

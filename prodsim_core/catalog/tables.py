@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pandas as pd
 
+from prodsim_core.catalog.formats.dataframe import read_dataframe
 from prodsim_core.catalog.formats.delimited import read_delimited
 from prodsim_core.catalog.formats.feed import read_feed
 from prodsim_core.catalog.formats.json_records import read_json
@@ -21,32 +22,46 @@ SUFFIXES = ("csv", "tsv", "txt", "xlsx", "xls", "json", "jsonl", "ndjson", "xml"
 _OLD_EXCEL = b"\xd0\xcf\x11\xe0"
 
 
-def read_table(path: Path, required: Sequence[str] = (), optional: Sequence[str] = ()) -> pd.DataFrame:
+TableSource = str | Path | pd.DataFrame
+"""Whatever takes a file takes a DataFrame too."""
+
+
+def source_name(source: TableSource) -> str:
+    """What a message calls it."""
+    return "DataFrame" if isinstance(source, pd.DataFrame) else Path(source).name
+
+
+def read_table(
+    source: TableSource, required: Sequence[str] = (), optional: Sequence[str] = ()
+) -> pd.DataFrame:
     """Text cells ("" where empty), indexed by each row's line in the file.
 
     The headers named here are found in any case and spacing, and come back spelt as given.
     """
     spelling = {header_key(name): name for name in (*required, *optional)}
-    table = load_table(path, spelling)
+    table, file = load_table(source, spelling), source_name(source)
     if table.broken:
         row = table.broken[0]
-        raise ProdsimError(f"In {path.name}, {table.unit} {row.line} {row.reason}.")
+        raise ProdsimError(f"In {file}, {table.unit} {row.line} {row.reason}.")
     renamed: dict[str, str] = {}
     for header in table.cells.columns:
         if name := spelling.get(header_key(header)):
             if name in renamed.values():
-                raise ProdsimError(f"{path.name} has two columns named '{name}'. Remove or rename one.")
+                raise ProdsimError(f"{file} has two columns named '{name}'. Remove or rename one.")
             renamed[header] = name
     if missing := [f"'{name}'" for name in required if name not in renamed.values()]:
         raise ProdsimError(
-            f"{path.name} has no column named {', '.join(missing)}. Its columns are: "
+            f"{file} has no column named {', '.join(missing)}. Its columns are: "
             f"{', '.join(table.cells.columns[:30]) or 'none'}. Add a header row that names {', '.join(required)}."
         )
     return table.cells.rename(columns=renamed)
 
 
-def load_table(path: Path, known: Collection[str], progress: Progress = silent) -> Table:
+def load_table(file: TableSource, known: Collection[str], progress: Progress = silent) -> Table:
     """`known` holds the `header_key`s by which the header row is told from a title above it."""
+    if isinstance(file, pd.DataFrame):
+        return read_dataframe(file)
+    path = Path(file).expanduser()
     try:
         if path.is_dir():
             return _read_folder(path, progress)

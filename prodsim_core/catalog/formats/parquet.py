@@ -48,7 +48,7 @@ def _read(parts: Sequence[IO[bytes] | Path], name: str, progress: Progress) -> T
             for header, column in zip(unique_headers(flat.column_names), flat.columns, strict=True):
                 if pa.types.is_floating(column.type) or pa.types.is_decimal(column.type):
                     builder.stored_as_numbers.add(header)
-                cells[header] = _as_text(column.combine_chunks())
+                cells[header] = as_text(column.combine_chunks())
                 size += cells[header].nbytes
                 limits.check_bytes(subject, size, limit)
             builder.add_columns(range(rows + 1, rows + len(batch) + 1), cells)
@@ -57,7 +57,7 @@ def _read(parts: Sequence[IO[bytes] | Path], name: str, progress: Progress) -> T
     return builder.finish([])
 
 
-def _as_text(column: pa.Array) -> pa.Array:
+def as_text(column: pa.Array) -> pa.Array:
     if pa.types.is_float32(column.type):
         column = column.cast(pa.string()).cast(pa.float64())
     # Arrow would write a barcode that was stored as a float with an exponent.
