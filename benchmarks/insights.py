@@ -61,7 +61,7 @@ def known_twins(folder: Path, scratch: Path) -> None:
 
 def time_lists(workspace: Workspace, scratch: Path) -> None:
     build = workspace.current
-    insights = Insights(build, scratch, read_only=False)
+    insights = Insights(build, workspace.labels, scratch, read_only=False)
     for question in (
         ("duplicates",),
         ("categories",),

@@ -4,11 +4,14 @@ Streamlit redraws each of its own elements separately, which is too slow for a l
 """
 
 from collections.abc import Callable
+from dataclasses import dataclass, field
 from functools import cache
+from threading import RLock
 from typing import Any
 
 import streamlit as st
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from streamlit.runtime.scriptrunner import StopException
 
 from prodsim_core.catalog.money import money
 from prodsim_core.runtime.resources import ASSETS
@@ -36,21 +39,47 @@ def _component(styles: tuple[str, ...]) -> Any:
     )
 
 
+@dataclass
+class _Inbox:
+    """The browser sends an action until it is confirmed; this passes each one on once, in order."""
+
+    confirmed: dict[str, int] = field(default_factory=dict)
+    """Sender -> the number of its last action that was handled."""
+    _lock: RLock = field(default_factory=RLock)
+
+    def receive(self, message: dict[str, Any], on_action: Callable[[str, str], None]) -> None:
+        sender = str(message["sender"])
+        with self._lock:  # A run that was told to stop goes on for a moment beside the next one.
+            for event in message["actions"]:
+                last = self.confirmed.get(sender, 0)
+                if event["number"] <= last:
+                    continue
+                handled = event["number"]
+                try:
+                    with friendly_errors():
+                        on_action(str(event["action"]), str(event["value"]))
+                except StopException:  # Another widget cut it short, so it must come again.
+                    handled = last
+                    raise
+                finally:
+                    self.confirmed = {sender: handled}
+
+
 def show_html(
     template: str, key: str, on_action: Callable[[str, str], None] | None = None, **context: object
 ) -> None:
     """Show templates/NAME.html, styled by styles/base.css and, if there is one, styles/NAME.css.
 
     A click on an element with `data-action` and `data-value`, or the key named in its `data-key`, calls
-    `on_action(action, value)` before the next run. Both strings come from the browser: check them.
+    `on_action(action, value)` before the next run, once and in order. Quick clicks may all arrive before it,
+    and a call that another widget cuts short is made again. Both strings come from the browser: check them.
     """
+    inbox = st.session_state.setdefault(f"inbox-{key}", _Inbox())
 
-    @friendly_errors()
     def acted() -> None:
-        event = st.session_state[key].get("action")
-        if on_action and event:
-            on_action(str(event["action"]), str(event["value"]))
+        if message := st.session_state[key].get("actions"):
+            inbox.receive(message, on_action or (lambda action, value: None))
 
     styles = ("base", template) if (ASSETS / "styles" / f"{template}.css").exists() else ("base",)
     html = _templates.get_template(f"{template}.html").render(context)
-    _component(styles)(key=key, data={"html": html}, on_action_change=acted)
+    _component(styles)(key=key, data={"html": html, "confirmed": inbox.confirmed}, on_actions_change=acted)

@@ -25,3 +25,33 @@ def test_disagreements_sort_and_open_in_compare(page, app):
     page.locator("td .title").first.click()
     expect(page.get_by_text(f"share {most} of 10")).to_be_visible()
     assert "/compare" in page.url
+
+
+def test_every_quick_click_is_delivered_once_and_in_order(page, app):
+    page.goto(f"{app.url}/insights?list=duplicates")
+    expect(page.get_by_role("button", name="Accept", exact=True).nth(7)).to_be_visible()
+    clicked = page.locator("table").evaluate("""async (table) => {
+        const root = table.getRootNode(), clicked = [];
+        for (const [place, pause] of [0, 0, 5, 10, 20, 40, 80, 0].entries()) {
+            const button = root.querySelectorAll("td.decision")[place].querySelector("button");
+            clicked.push(button.dataset.value);
+            button.click();
+            if (pause) await new Promise((resolve) => setTimeout(resolve, pause));
+        }
+        return clicked;
+    }""")
+    expect(page.get_by_role("button", name="Undo")).to_have_count(8, timeout=20_000)
+    table = app.workspace.insights.duplicates().table
+    corrections = app.workspace.insights.corrections().query("field == 'duplicate_of'")
+    assert corrections.merge(table, on="id")["finding"].unique().tolist() == clicked
+
+
+def test_a_click_survives_a_redraw_between_press_and_release(page, app):
+    page.goto(f"{app.url}/insights?list=prices")
+    dismiss = page.get_by_role("button", name="Dismiss", exact=True)
+    dismiss.nth(1).hover()
+    page.mouse.down()
+    dismiss.first.dispatch_event("click")
+    page.wait_for_timeout(1500)
+    page.mouse.up()
+    expect(page.locator("tr.dismissed")).to_have_count(2, timeout=20_000)

@@ -10,6 +10,7 @@ from prodsim_core.catalog.schema import as_products
 from prodsim_core.insights import disagreement, duplicates
 from prodsim_core.insights.categories import find_wrong_categories
 from prodsim_core.insights.insights import Insights
+from prodsim_core.labels.store import LabelStore
 from prodsim_core.runtime.errors import ProdsimError
 from prodsim_core.runtime.progress import silent
 
@@ -45,7 +46,8 @@ def shop(tmp_path):
 
 @pytest.fixture(scope="module")
 def insights(build, tmp_path_factory):
-    return Insights(build, tmp_path_factory.mktemp("insights"), read_only=False)
+    folder = tmp_path_factory.mktemp("insights")
+    return Insights(build, LabelStore(folder / "labels.sqlite"), folder, read_only=False)
 
 
 def test_duplicates_are_relistings_and_rewordings_but_not_variants_or_namesakes(shop):
