@@ -1,39 +1,74 @@
 """A build's vectors in Milvus."""
 
 import hashlib
-from typing import TYPE_CHECKING
+import threading
+from collections.abc import Sequence
+from typing import Protocol
 
-from prodsim_core.runtime.progress import Progress
+from prodsim_core.builds.manifest import Manifest
+from prodsim_core.runtime.errors import ProdsimError
+from prodsim_core.runtime.progress import Progress, silent
+from prodsim_core.search.facets import Facets
 from prodsim_core.search.index import Index
-from prodsim_core.search.milvus import Milvus, MilvusIndex
+from prodsim_core.vectors.encoding import Encoding
 
-if TYPE_CHECKING:
-    from prodsim_core.builds.build import Build
+_UPLOADING = threading.Lock()
+
+
+class StoredVectors(Protocol):
+    """What Milvus needs of a build."""
+
+    @property
+    def manifest(self) -> Manifest: ...
+    @property
+    def methods(self) -> Sequence[str]: ...
+    @property
+    def facets(self) -> Facets: ...
+    def encoding(self, name: str) -> Encoding: ...
+
+
+def is_milvus_lite(uri: str | None) -> bool:
+    """Milvus Lite keeps its data at a local path, which only one process can have open."""
+    return uri is not None and uri.endswith(".db")
 
 
 class RemoteIndexes:
-    def __init__(self, build: "Build", uri: str) -> None:
+    def __init__(self, build: StoredVectors, uri: str) -> None:
+        from prodsim_core.search.milvus import Milvus
+
         self.build = build
         self.milvus = Milvus(uri)
+        self._is_lite = is_milvus_lite(uri)
         # Builds of different workspaces may share a name, but not the microsecond of their making.
         self.prefix = (
             "prodsim_" + hashlib.sha256(build.manifest.created.isoformat().encode()).hexdigest()[:12]
         )
 
     def open(self, method: str) -> dict[str, Index]:
-        return {part: MilvusIndex(self.milvus, name) for part, name in self._collections(method).items()}
+        if self._is_lite:  # No other process can send it a build while this one has it open.
+            self._upload(method, silent)
+        collections = self._collections(method)
+        if not all(map(self.milvus.holds, collections.values())):
+            raise ProdsimError(
+                "Milvus does not hold this build yet. Send it with `prodsim index --index URI`."
+            )
+        return {part: self.milvus.open(name) for part, name in collections.items()}
 
     def upload(self, progress: Progress) -> None:
         for method in self.build.methods:
-            encoding = self.build.encoding(method)
+            self._upload(method, progress)
+
+    def drop(self) -> None:
+        self.milvus.drop(self.prefix)
+
+    def _upload(self, method: str, progress: Progress) -> None:
+        encoding = self.build.encoding(method)
+        with _UPLOADING:
             for part, name in self._collections(method).items():
                 if not self.milvus.holds(name):
                     self.milvus.upload(
                         name, encoding.parts[part], encoding.known, self.build.facets, progress
                     )
-
-    def drop(self) -> None:
-        self.milvus.drop(self.prefix)
 
     def _collections(self, method: str) -> dict[str, str]:
         parts = [part for part in ("dense", "sparse") if part in self.build.encoding(method).parts]

@@ -26,6 +26,7 @@ def command(
     build_only: Annotated[bool, typer.Option("--build-only", help="Do not open the app.")] = False,
 ) -> None:
     """Build the demo once, and open the app on it."""
+    from prodsim_core.workspace import background
     from prodsim_core.workspace.demo import build_demo, demo_folder
     from prodsim_core.workspace.workspace import Workspace
 
@@ -35,5 +36,5 @@ def command(
         with progress_bars() as progress:
             build_demo(opened, dataset, progress)
     if not build_only:
-        opened.maps.start_default_umaps()
+        background.start(opened, "umaps")
         serve.command(opened.folder, port, host, browser=browser)

@@ -1,4 +1,4 @@
-"""The worker's side: from a build to a saved map."""
+"""The worker's side: from a build to a finished map."""
 
 from dataclasses import asdict
 from pathlib import Path
@@ -12,7 +12,7 @@ from prodsim_core.maps.naming import name_clusters
 from prodsim_core.maps.quality import measure
 from prodsim_core.maps.reduction import principal_components, spots_of
 from prodsim_core.maps.sample import draw_sample, seed_of, vectors_of
-from prodsim_core.runtime.cache import Result
+from prodsim_core.runtime.cache import CacheEntry, Result
 from prodsim_core.runtime.progress import Progress
 from prodsim_core.vectors.encoding import Matrix
 
@@ -34,15 +34,14 @@ def compute_map(
     method: str,
     projection: str,
     categories: list[str],
-    guide_file: str | None,
-    target: str,
+    guide_entry: dict[str, str] | None,
     progress: Progress,
-) -> None:
+) -> Result:
     build = Build(Path(build_folder))
     products, vectors = vectors_of(build, draw_sample(build, categories), method)
     guide = None
-    if guide_file:
-        guide = pd.read_parquet(guide_file).set_index("place").reindex(products.index).to_numpy()
+    if guide_entry and (drawn := CacheEntry.received(guide_entry).load()):
+        guide = drawn.table.set_index("place").reindex(products.index).to_numpy()
     positions = project(vectors, projection, seed_of(build), progress, guide).astype(np.float32)
     progress("Measuring the map", 1.0)
     summary = {
@@ -50,4 +49,4 @@ def compute_map(
         "names": [asdict(name) for name in name_clusters(positions, products)],
     }
     table = pd.DataFrame({"place": products.index, "x": positions[:, 0], "y": positions[:, 1]})
-    Result(table, summary).save(Path(target))
+    return Result(table, summary)

@@ -1,15 +1,12 @@
 """The maps of one build: `Workspace.maps`."""
 
-import hashlib
-import json
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
 from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-import numpy as np
 import pandas as pd
 from scipy.sparse import issparse
 
@@ -23,7 +20,7 @@ from prodsim_core.maps.quality import Quality
 from prodsim_core.maps.reduction import fingerprints, principal_components
 from prodsim_core.maps.sample import draw_sample, seed_of, vectors_of, well_filled_categories
 from prodsim_core.methods.registry import method_entry
-from prodsim_core.runtime.cache import NotComputed, Results
+from prodsim_core.runtime.cache import Cache, CacheEntry
 from prodsim_core.runtime.errors import CannotRepresent
 from prodsim_core.runtime.jobs import Job, Worker
 from prodsim_core.runtime.progress import Progress, silent
@@ -31,8 +28,7 @@ from prodsim_core.runtime.progress import Progress, silent
 if TYPE_CHECKING:
     from plotly.graph_objects import Figure
 
-_RECIPE = 1
-"""Raise it when the same vectors would give another map."""
+_CACHE_VERSION = 2
 _PAIRS = (("cbow-avg", "cbow-wc"), ("word-embedding", "concat-layer"))
 _KEPT_IN_MEMORY = 16
 # One each, so that no t-SNE waits while UMAP compiles.
@@ -40,23 +36,23 @@ _WORKERS = {projection: Worker() for projection in PROJECTIONS}
 
 
 @dataclass(frozen=True)
-class _Plan:
-    key: str
+class _MapInputs:
+    entry: CacheEntry
     preview: ProductMap
     guide: MapSpec | None
 
 
 class Maps:
+    """Two-dimensional pictures of one build. Each is computed once, in a worker process, and then cached."""
+
     def __init__(self, build: Build, cache_folder: Path, read_only: bool) -> None:
         self.build = build
-        self._cache_folder = cache_folder
-        self._read_only = read_only
-        self._results = Results(cache_folder / "maps", read_only)
+        self._cache = Cache(cache_folder / "maps", _CACHE_VERSION, read_only)
         self._workers = _WORKERS
         remember = lru_cache(_KEPT_IN_MEMORY)
         self._sample = remember(lambda categories: draw_sample(build, categories))
-        self._plan = remember(self._make_plan)
-        self._load = remember(self._read)
+        self._inputs = remember(self._gather_inputs)
+        self._finished = remember(self._finish)
 
     @cached_property
     def default_categories(self) -> tuple[str, ...]:
@@ -79,34 +75,32 @@ class Maps:
         return found
 
     def cached(self, spec: MapSpec) -> ProductMap | None:
-        with suppress(NotComputed):
-            return self._load(spec)
-        return None
+        """The finished map, or None while it has not been computed."""
+        return self._finished(spec) if self._inputs(spec).entry.load() else None
 
     def preview(self, spec: MapSpec) -> ProductMap:
         """The first two principal components, at once."""
-        return self._plan(spec).preview
+        return self._inputs(spec).preview
 
     def job(self, spec: MapSpec) -> Job:
         """The next step towards this map: its own job, or first that of the map it is arranged like."""
         spec = self._next_step(spec)
-        return self._results.job(self._plan(spec).key, self._workers[spec.projection])
+        return self._inputs(spec).entry.job(self._workers[spec.projection])
 
     def start(self, spec: MapSpec) -> Job:
         """Start that step, unless anyone has already."""
         spec = self._next_step(spec)
-        plan, job = self._plan(spec), self.job(spec)
-        if not job.running and self.cached(spec) is None:
-            job.start(
-                "prodsim_core.maps.computing:compute_map",
-                build_folder=str(self.build.folder),
-                method=spec.method,
-                projection=spec.projection,
-                categories=spec.categories,
-                guide_file=plan.guide and str(self._results.find(self._plan(plan.guide).key)),
-                target=str(self._results.path(plan.key)),
-            )
-        return job
+        inputs = self._inputs(spec)
+        guide = inputs.guide and self._inputs(inputs.guide).entry
+        return inputs.entry.start(
+            "prodsim_core.maps.computing:compute_map",
+            self._workers[spec.projection],
+            build_folder=self.build.folder,
+            method=spec.method,
+            projection=spec.projection,
+            categories=spec.categories,
+            guide_entry=guide and asdict(guide),
+        )
 
     def figure(self, maps: Sequence[ProductMap], colour: str = "category") -> "Figure":
         """One map, or several of the same categories side by side in the same colours."""
@@ -132,11 +126,10 @@ class Maps:
             progress("Drawing the maps", done / len(specs))
             self.get(spec)
 
-    def start_default_umaps(self) -> None:
-        """The same maps by UMAP, at low priority, in a process that outlives this one."""
-        if not self._read_only and not all(map(self.cached, self._defaults("umap"))):
-            folders = {"build_folder": str(self.build.folder), "cache_folder": str(self._cache_folder)}
-            self._results.job("default-umaps").start(f"{__name__}:_prepare_default_umaps", **folders)
+    def prepare_default_umaps(self, progress: Progress = silent) -> None:
+        """The same maps by UMAP. From here on this object's workers have a low priority."""
+        self._workers = {projection: Worker(low_priority=True) for projection in PROJECTIONS}
+        self.prepare_defaults(progress, "umap")
 
     def _defaults(self, projection: str) -> list[MapSpec]:
         specs = (side_by_side(pair, projection, self.default_categories) for pair in self.pairs)
@@ -144,14 +137,14 @@ class Maps:
 
     def _can_draw(self, spec: MapSpec) -> bool:
         with suppress(CannotRepresent):
-            return bool(self._plan(spec))
+            return bool(self._inputs(spec))
         return False
 
     def _next_step(self, spec: MapSpec) -> MapSpec:
-        guide = self._plan(spec).guide
+        guide = self._inputs(spec).guide
         return guide if guide and self.cached(guide) is None else spec
 
-    def _make_plan(self, spec: MapSpec) -> _Plan:
+    def _gather_inputs(self, spec: MapSpec) -> _MapInputs:
         sample = self._sample(tuple(spec.categories))
         products, vectors = vectors_of(self.build, sample, spec.method)
         prints = fingerprints(vectors)
@@ -159,14 +152,15 @@ class Maps:
             raise CannotRepresent(self._why_no_map(spec.method, len(products), len(sample.products)))
         guide = replace(spec, method=spec.like, like=None) if spec.like else None
         guide = guide if guide and self._can_draw(guide) else None
-        recipe = [_RECIPE, spec.projection, seed_of(self.build), guide and self._plan(guide).key]
-        content = hashlib.sha256(json.dumps(recipe).encode())
-        for part in (
-            prints,
-            products.index.to_numpy(),
-            *(_bytes_of(products[c]) for c in ("title", "category")),
-        ):
-            content.update(np.ascontiguousarray(part).tobytes())
+        entry = self._cache.entry(
+            spec.projection,
+            seed_of(self.build),
+            guide and self._inputs(guide).entry.key,
+            prints.tobytes(),
+            products.index.to_numpy().tobytes(),
+            products["title"].tolist(),
+            products["category"].tolist(),
+        )
         first_look = principal_components(vectors, 2)
         if guide:
             first_look = aligned(
@@ -174,16 +168,14 @@ class Maps:
             )
         x, y = first_look.T
         notes = self._notes(spec.method, len(sample.products) - len(products))
-        return _Plan(
-            content.hexdigest()[:32], ProductMap(spec, sample, products.assign(x=x, y=y), notes), guide
-        )
+        return _MapInputs(entry, ProductMap(spec, sample, products.assign(x=x, y=y), notes), guide)
 
-    def _read(self, spec: MapSpec) -> ProductMap:
-        plan = self._plan(spec)
-        result = self._results.load(plan.key)
+    def _finish(self, spec: MapSpec) -> ProductMap:
+        preview, result = self.preview(spec), self._inputs(spec).entry.load()
+        assert result
         return replace(
-            plan.preview,
-            points=plan.preview.points.assign(**{axis: result.table[axis].to_numpy() for axis in "xy"}),
+            preview,
+            points=preview.points.assign(**{axis: result.table[axis].to_numpy() for axis in "xy"}),
             quality=Quality(**result.summary["quality"]),
             names=[ClusterName(**name) for name in result.summary["names"]],
         )
@@ -208,13 +200,3 @@ class Maps:
             elif any(column.startswith("category") for column in training.learnt_from):
                 notes.append("This method learnt from the categories, which flatters its purity.")
         return notes
-
-
-def _bytes_of(texts: pd.Series) -> np.ndarray:
-    return np.frombuffer("\0".join(texts.tolist()).encode(), dtype=np.uint8)
-
-
-def _prepare_default_umaps(build_folder: str, cache_folder: str, progress: Progress) -> None:
-    maps = Maps(Build(Path(build_folder)), Path(cache_folder), read_only=False)
-    maps._workers = {"umap": Worker(low_priority=True)}
-    maps.prepare_defaults(progress, "umap")

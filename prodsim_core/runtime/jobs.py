@@ -52,17 +52,23 @@ class Worker:
 
     def take(self, job: "Job", function: str, arguments: dict[str, object]) -> None:
         with self._lock:
-            alive = self._process is not None and self._process.poll() is None
+            # Not `poll`, to which a crashed process is alive until the last of its threads has gone.
+            alive = self._process is not None and _is_alive(self._process)
             busy = alive and self._last_job is not None and self._last_job.running
             # One that is about to end for idleness might drop the job.
             fresh = alive and time.monotonic() - self._last_asked < 0.9 * self.idle_seconds
-            if self._process is None or not (busy or fresh):
-                self.stop()
-                self._process = _spawn(subprocess.DEVNULL, str(self.idle_seconds))
-                if self.low_priority:
-                    self._process.nice(getattr(psutil, "IDLE_PRIORITY_CLASS", 19))
             self._last_job, self._last_asked = job, time.monotonic()
-            job._hand_to(self._process, function, arguments, "Waiting its turn" if busy else "Starting")
+            if busy or fresh:
+                with suppress(BrokenPipeError):  # It has died this moment.
+                    job._hand_to(
+                        self._process, function, arguments, "Waiting its turn" if busy else "Starting"
+                    )
+                    return
+            self.stop()
+            self._process = _spawn(subprocess.DEVNULL, str(self.idle_seconds))
+            if self.low_priority:
+                self._process.nice(getattr(psutil, "IDLE_PRIORITY_CLASS", 19))
+            job._hand_to(self._process, function, arguments, "Starting")
 
     def stop(self) -> None:
         if self._process is not None:
@@ -81,7 +87,10 @@ class Job:
         self.worker = worker
 
     def start(self, function: str, **arguments: object) -> bool:
-        """Run "module:function"(**arguments, progress=...). False if the job is running already."""
+        """Run "module:function"(**arguments, progress=...). False if the job is running already.
+
+        The arguments travel as JSON; a path arrives as text.
+        """
         self.path.parent.mkdir(parents=True, exist_ok=True)
         with self._lock():
             if self.running:
@@ -140,7 +149,7 @@ class Job:
     def _read(self) -> JobStatus | None:
         try:
             return JobStatus(**json.loads(self.path.read_text(encoding="utf-8")))
-        except FileNotFoundError:
+        except (FileNotFoundError, ValueError, TypeError):  # A damaged status must not block the next job.
             return None
 
     def _write(self, status: JobStatus) -> None:
@@ -150,7 +159,9 @@ class Job:
         self, process: psutil.Popen, function: str, arguments: dict[str, object], stage: str
     ) -> None:
         # The order goes through a pipe: no file in a workspace names code to run.
-        order = json.dumps({"path": str(self.path), "function": function, "arguments": arguments})
+        order = json.dumps(
+            {"path": self.path, "function": function, "arguments": arguments}, default=os.fspath
+        )
         self._write(JobStatus("running", process.pid, process.create_time(), stage))
         process.stdin.write(f"{order}\n".encode())
         process.stdin.flush()
@@ -189,9 +200,15 @@ def _spawn(log: IO[bytes] | int, *arguments: str) -> psutil.Popen:
 def _process_of(status: JobStatus) -> psutil.Process | None:
     with suppress(psutil.Error):
         process = psutil.Process(status.pid)
-        if abs(process.create_time() - status.born) < 2 and process.status() != psutil.STATUS_ZOMBIE:
+        if abs(process.create_time() - status.born) < 2 and _is_alive(process):
             return process
     return None
+
+
+def _is_alive(process: psutil.Process) -> bool:
+    with suppress(psutil.Error):
+        return bool(process.status() not in (psutil.STATUS_ZOMBIE, psutil.STATUS_DEAD))
+    return False
 
 
 def _do(line: str) -> None:

@@ -30,6 +30,8 @@ _ROWS_AT_ONCE = 5_000
 _QUERIES_AT_ONCE = 200
 _MOST_RESULTS = 16_384  # Milvus's own limit
 _ANSWER_SECONDS = 10
+_WRITE_SECONDS = 120
+"""For the steps of an upload, which no page waits for."""
 _NO_PRICE = -1.0
 
 
@@ -42,11 +44,16 @@ class Milvus:
         with _reaching():
             return bool(self.client.has_collection(collection, timeout=_ANSWER_SECONDS))
 
+    def open(self, collection: str) -> "MilvusIndex":
+        with _reaching():
+            self.client.load_collection(collection, timeout=_ANSWER_SECONDS)
+        return MilvusIndex(self.client, collection)
+
     def drop(self, prefix: str) -> None:
         with _reaching():
             for collection in self.client.list_collections(timeout=_ANSWER_SECONDS):
                 if collection.startswith(prefix):
-                    self.client.drop_collection(collection)
+                    self.client.drop_collection(collection, timeout=_ANSWER_SECONDS)
 
     def upload(
         self, collection: str, vectors: Matrix, known: np.ndarray, facets: Facets, progress: Progress
@@ -70,9 +77,10 @@ class Milvus:
                 entities = [
                     dict(zip(columns, values, strict=True)) for values in zip(*columns.values(), strict=True)
                 ]
-                self.client.insert(unfinished, entities)
-            self.client.flush(unfinished)
-            self.client.rename_collection(unfinished, collection)
+                self.client.insert(unfinished, entities, timeout=_WRITE_SECONDS)
+            self.client.flush(unfinished, timeout=_WRITE_SECONDS)
+            self.client.rename_collection(unfinished, collection, timeout=_ANSWER_SECONDS)
+            self.client.load_collection(collection, timeout=_WRITE_SECONDS)
 
     def _create(self, collection: str, vectors: Matrix) -> None:
         schema = MilvusClient.create_schema(auto_id=False)
@@ -88,19 +96,13 @@ class Milvus:
         dense_kind = "FLAT" if vectors.shape[0] <= EXACT_UP_TO else "AUTOINDEX"
         kind = "SPARSE_INVERTED_INDEX" if issparse(vectors) else dense_kind
         index.add_index("vector", index_type=kind, metric_type="IP")
-        self.client.create_collection(collection, schema=schema, index_params=index)
+        self.client.create_collection(collection, schema=schema, index_params=index, timeout=_WRITE_SECONDS)
 
 
 class MilvusIndex:
-    def __init__(self, milvus: Milvus, collection: str) -> None:
-        if not milvus.holds(collection):
-            raise ProdsimError(
-                "Milvus does not hold this build yet. Send it with `prodsim index --index URI`."
-            )
-        self.client = milvus.client
+    def __init__(self, client: MilvusClient, collection: str) -> None:
+        self.client = client
         self.collection = collection
-        with _reaching():
-            self.client.load_collection(collection)
 
     def top(self, queries: Matrix, k: int, selection: Selection | None = None) -> Candidates:
         vectors = _as_lists(queries)

@@ -73,7 +73,7 @@ def test_the_cache_goes_by_content(of_titles, computations):
 def test_a_damaged_map_is_computed_again(of_titles):
     workspace = of_titles(["red mug", "blue mug", "red lamp"])
     workspace.maps.get(MapSpec("tfidf"))
-    (stored,) = workspace.folder.glob("cache/maps/*.parquet")
+    (stored,) = workspace.folder.glob("cache/maps/*.result")
     stored.write_bytes(b"PAR1")
     assert len(Workspace(workspace.folder).maps.get(MapSpec("tfidf")).points) == 3
 

@@ -123,7 +123,8 @@ def test_a_milvus_that_is_down_or_empty_gives_a_clear_message(built_folder, tmp_
         Workspace(built_folder, index_uri=f"http://127.0.0.1:{free_port()}").similar("speaker")
     monkeypatch.undo()
     empty = Workspace(built_folder, index_uri=str(tmp_path / "empty.db"))
-    with pytest.raises(ProdsimError, match="does not hold this build"):
+    with monkeypatch.context() as patch, pytest.raises(ProdsimError, match="does not hold this build"):
+        patch.setattr(empty.current.remote, "_is_lite", False)  # A server is never filled by a search.
         empty.similar("speaker")
     empty.current.remote.upload(silent)
     for method in empty.current.methods:

@@ -83,3 +83,17 @@ def test_a_busy_worker_ends_with_its_parent(tmp_path):
     subprocess.run([sys.executable, "-c", script, tmp_path / "job.json"], check=True)
     assert "chores" not in (tmp_path / "job.json").read_text()
     assert ends(Job(tmp_path / "job.json").status.pid)
+
+
+def test_the_job_after_a_crash_never_goes_to_the_dying_process(tmp_path, worker, monkeypatch):
+    first = run(tmp_path, worker, "pid")
+    with pytest.raises(ProdsimError, match="stopped early"):
+        run(tmp_path, worker, "crash")
+    # This is what `poll` says until the last thread of a crashed process has gone.
+    monkeypatch.setattr(subprocess.Popen, "poll", lambda self: None)
+    assert run(tmp_path, worker, "pid") != first
+
+
+def test_a_damaged_status_does_not_block_the_next_job(tmp_path, worker):
+    (tmp_path / "job.json").write_text('{"state": "runn')
+    assert run(tmp_path, worker, "pid") > 0
