@@ -1,34 +1,16 @@
 """How long a build will take: a rule from timed builds, scaled by how fast this workspace's own builds were."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
 from statistics import median
 
 from prodsim_core.builds.manifest import Manifest
+from prodsim_core.methods.entry import Cost
 from prodsim_core.methods.registry import METHODS
 
-
-@dataclass(frozen=True)
-class _Cost:
-    """Seconds on 2 cores. Larger catalogs get fewer passes, so time grows more slowly than size."""
-
-    for_10k: float
-    growth: float
-
-    def seconds(self, products: int) -> float:
-        return self.for_10k * (products / 10_000) ** self.growth
-
-
 _START_SECONDS = 3
-_CATALOG_AND_PRICES = _Cost(9, 0.62)
-_EACH_METHOD = _Cost(0.15, 1.05)
-_TRAINING = {
-    "hybrid": _Cost(2.5, 0.85),
-    "network": _Cost(7, 0.62),
-    "article": _Cost(110, 0.9),
-    "cbow": _Cost(2, 0.55),
-    "sg": _Cost(3, 0.4),
-}
+_CATALOG_AND_PRICES = Cost(9, 0.62)
+_EACH_METHOD = Cost(0.15, 1.05)
+_ARTICLE_NETWORK = Cost(110, 0.9)
 
 
 def estimate_seconds(
@@ -38,7 +20,7 @@ def estimate_seconds(
         manifest.seconds
         / _rule(manifest.catalog.products, list(manifest.methods), manifest.settings.get("preset", ""))
         for manifest in earlier
-        if manifest.origin == "trained" and "pretrained" not in manifest.methods
+        if manifest.origin == "trained" and all(map(_cost, manifest.methods))
     ]
     # The rule keeps a vote, as one odd build (resumed, or tiny) says little about the next.
     return _rule(products, methods, preset) * median([1.0, *paces])
@@ -54,16 +36,13 @@ def in_words(seconds: float) -> str:
     )
 
 
+def _cost(name: str) -> Cost | None:
+    return METHODS[name].cost if name in METHODS else None
+
+
 def _rule(products: int, methods: Sequence[str], preset: str) -> float:
-    """Methods that share a model train it once."""
-    network = "article" if preset == "article" else "network"
-    models = {
-        network if name in METHODS and METHODS[name].family == "network" else name.partition("-")[0]
-        for name in methods
-    }
-    costs = [
-        _CATALOG_AND_PRICES,
-        *[_EACH_METHOD] * len(methods),
-        *(_TRAINING[model] for model in models & _TRAINING.keys()),
-    ]
+    models = {cost.shared_model or name: cost for name in methods if (cost := _cost(name))}
+    if preset == "article" and "network" in models:
+        models["network"] = _ARTICLE_NETWORK
+    costs = [_CATALOG_AND_PRICES, *[_EACH_METHOD] * len(methods), *models.values()]
     return _START_SECONDS + sum(cost.seconds(products) for cost in costs)

@@ -1,4 +1,4 @@
-"""Solvers for a sparse matrix with many right-hand sides at once, in float32."""
+"""The one IDF, ridge regression and SVD that all models share, in float32."""
 
 import numpy as np
 
@@ -7,15 +7,38 @@ from prodsim_core.vectors.encoding import Matrix
 _TINY = 1e-12
 
 
-def ridge(features: Matrix, targets: np.ndarray, penalty: float, steps: int = 10) -> np.ndarray:
-    """Features × targets, by conjugate gradients scaled by the diagonal; SciPy's take one target at a time."""
-    transposed = features.T.tocsr()
-    scaling = (1 / (transposed.multiply(transposed).sum(axis=1) + penalty)).astype(np.float32)[:, None]
-    residual = transposed @ targets.astype(np.float32)
+def idf(texts_with: np.ndarray, texts: int) -> np.ndarray:
+    """Inverse document frequency, log(texts / texts with the feature). Add to both counts to smooth it."""
+    return np.log(np.float32(texts) / np.maximum(texts_with, 1).astype(np.float32))
+
+
+def ridge(
+    features: Matrix,
+    targets: np.ndarray,
+    penalty: float,
+    steps: int = 10,
+    tolerance: float = 0,
+    used: np.ndarray | None = None,
+) -> np.ndarray:
+    """Features × targets, by conjugate gradients scaled by the diagonal; SciPy's take one target at a time.
+
+    It stops early once every residual is down to `tolerance` of its first length. `used`, shaped like
+    `targets`, is 0 where a target must not learn from a row: that fits all folds at once.
+    """
+
+    def gathered(values: np.ndarray) -> np.ndarray:
+        return features.T @ (values if used is None else used * values)
+
+    squares = np.bincount(features.indices, features.data**2, features.shape[1])
+    scaling = (1 / (squares + penalty)).astype(np.float32)[:, None]
+    residual = gathered(targets.astype(np.float32))
+    enough = tolerance**2 * np.einsum("ij,ij->j", residual, residual)
     weights, direction = np.zeros_like(residual), residual * scaling
     size = np.einsum("ij,ij->j", residual, direction)
     for _ in range(steps):
-        image = transposed @ (features @ direction) + np.float32(penalty) * direction
+        if tolerance and (np.einsum("ij,ij->j", residual, residual) <= enough).all():
+            break
+        image = gathered(features @ direction) + np.float32(penalty) * direction
         step = size / (np.einsum("ij,ij->j", direction, image) + _TINY)
         weights += step * direction
         residual -= step * image

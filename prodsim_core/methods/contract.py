@@ -72,6 +72,8 @@ class Method(ABC):
     pool: ClassVar[int] = 0
     """How many candidates to retrieve before scoring. 0 says that the score is the vectors' dot product."""
     cannot_represent: ClassVar[str] = "it knows none of the title's words"
+    tuned_on: frozenset[str] = frozenset()
+    """The title keys of the labelled products that it learnt from, on which it must not be tested."""
 
     @classmethod
     @abstractmethod
@@ -90,9 +92,17 @@ class Method(ABC):
     def encode(self, products: pd.DataFrame) -> Encoding:
         """A product's encoding does not depend on the others in the batch."""
 
-    @abstractmethod
     def explain(self, pairs: Pairs, query_titles: Sequence[str], titles: Sequence[str]) -> list[Explanation]:
         """One explanation a pair; the query's and the candidate's titles come in the pairs' order."""
+        return [Explanation() for _ in titles]
+
+    def updated(self, products: pd.DataFrame, stored: Encoding) -> tuple[Self, Encoding]:
+        """Take in the words of new or changed products, without training again.
+
+        Also returns `stored`, the old catalog's encoding, in the columns of the returned method. Scores among
+        its products must stay as they were.
+        """
+        return self, stored
 
     def encode_catalog(self, products: pd.DataFrame) -> Iterator[Encoding]:
         """Encode the products that `fit` just saw, in chunks. A method may reuse what `fit` computed."""

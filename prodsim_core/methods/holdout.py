@@ -1,18 +1,10 @@
 """The products kept out of all supervised training."""
 
 import numpy as np
-import pandas as pd
 
-from prodsim_core.features.text import title_key
+from prodsim_core.features.relistings import title_groups as title_groups
 
 MOST_HELD_OUT = 2_000
-
-
-def title_groups(titles: pd.Series) -> np.ndarray:
-    """One number a product, equal among relistings."""
-    codes, distinct = pd.factorize(titles)
-    groups, _ = pd.factorize(pd.array([title_key(title) for title in distinct.tolist()], dtype="str"))
-    return groups[codes].astype(np.int32)
 
 
 def hold_out(groups: np.ndarray, seed: int) -> np.ndarray:

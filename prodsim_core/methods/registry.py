@@ -1,105 +1,122 @@
-"""The table from name to method. It imports no method until one is asked for."""
+"""The methods known to this process: prodsim's own, installed packages', and those given to `register`."""
 
-from dataclasses import dataclass
-from pkgutil import resolve_name
-from typing import TYPE_CHECKING
+import base64
+import inspect
+import pickle
+import re
+import sys
+import threading
+import warnings
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from dataclasses import fields
+from importlib.metadata import entry_points
+from typing import TYPE_CHECKING, Any, TypeVar
 
-from prodsim_core.runtime.errors import unknown_choice
+from prodsim_core.methods.built_in import BUILT_IN
+from prodsim_core.methods.entry import MethodEntry
+from prodsim_core.runtime import inheritance
+from prodsim_core.runtime.errors import ProdsimError, unknown_choice
 
 if TYPE_CHECKING:
     from prodsim_core.methods.contract import Method
 
-
-@dataclass(frozen=True)
-class MethodEntry:
-    name: str
-    label: str
-    summary: str
-    family: str
-    implementation: str
-
-    def load_class(self) -> "type[Method]":
-        method_class: type[Method] = resolve_name(f"prodsim_core.methods.{self.implementation}")
-        return method_class
-
-
-_ENTRIES = (
-    MethodEntry(
-        "hybrid",
-        "Hybrid",
-        "Weighs spelling, model numbers and the kind of product in one score.",
-        "hybrid",
-        "hybrid.method:Hybrid",
-    ),
-    MethodEntry(
-        "tuned",
-        "Tuned hybrid",
-        "Hybrid, adapted to what your team's labels call similar.",
-        "hybrid",
-        "tuned.method:Tuned",
-    ),
-    MethodEntry(
-        "word-embedding",
-        "Word embedding",
-        "Averages the title's word vectors from a network that learnt to predict prices.",
-        "network",
-        "word_embedding:WordEmbedding",
-    ),
-    MethodEntry(
-        "concat-layer",
-        "Concatenated layer",
-        "The price network's view of the whole listing: words, letters, brand and category.",
-        "network",
-        "concat_layer:ConcatLayer",
-    ),
-    MethodEntry(
-        "cbow-avg",
-        "CBOW average",
-        "Averages word vectors learnt by guessing each word from the rest of its title.",
-        "word2vec",
-        "word2vec:CbowAvg",
-    ),
-    MethodEntry(
-        "cbow-wc",
-        "CBOW weighted",
-        "The CBOW average with rare words counting more, and what all titles share removed.",
-        "word2vec",
-        "word2vec:CbowWc",
-    ),
-    MethodEntry(
-        "sg-avg",
-        "Skip-gram average",
-        "Averages word vectors learnt by guessing the rest of a title from each word.",
-        "word2vec",
-        "word2vec:SkipGramAvg",
-    ),
-    MethodEntry(
-        "sg-wc",
-        "Skip-gram weighted",
-        "The skip-gram average with rare words counting more, and what all titles share removed.",
-        "word2vec",
-        "word2vec:SkipGramWc",
-    ),
-    MethodEntry(
-        "tfidf",
-        "TF-IDF",
-        "Counts the runs of letters that two titles share; rare ones count more.",
-        "tfidf",
-        "tfidf:Tfidf",
-    ),
-    MethodEntry(
-        "pretrained",
-        "Pretrained model",
-        "A general language model that has not seen your catalog.",
-        "pretrained",
-        "pretrained:Pretrained",
-    ),
-)
-METHODS = {entry.name: entry for entry in _ENTRIES}
-
+M = TypeVar("M", bound="type[Method]")
 LARGE_CATALOG = 100_000
-_ON_REQUEST = ("tuned", "pretrained")
-_DEFAULT_WHEN_LARGE = ("hybrid", "word-embedding", "concat-layer", "cbow-wc")
+ENTRY_POINTS = "prodsim.methods"
+_NAME = re.compile(r"[a-z0-9][a-z0-9_-]{0,39}")
+_DECLARED = [field.name for field in fields(MethodEntry) if field.name != "implementation"]
+
+
+class _Registry(Mapping[str, MethodEntry]):
+    """Entry points are read at the first look-up, as a package's module may itself import this one."""
+
+    def __init__(self) -> None:
+        self.added: dict[str, MethodEntry] = {}
+        self._installed: dict[str, MethodEntry] | None = None
+        self._lock = threading.RLock()
+
+    def _entries(self) -> dict[str, MethodEntry]:
+        with self._lock:
+            if self._installed is None:
+                self._installed = {}
+                for point in entry_points(group=ENTRY_POINTS):
+                    try:
+                        self._installed[point.name] = _entry_of(point.load(), {"name": point.name})
+                    except Exception as error:  # Another package's fault must not stop prodsim.
+                        warnings.warn(f"The method '{point.name}' cannot be loaded: {error}", stacklevel=1)
+        return {entry.name: entry for entry in BUILT_IN} | self._installed | self.added
+
+    def __getitem__(self, name: str) -> MethodEntry:
+        return self._entries()[name]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._entries())
+
+    def __len__(self) -> int:
+        return len(self._entries())
+
+
+METHODS = _Registry()
+
+
+def register(method_class: M, name: str | None = None, **declared: Any) -> M:
+    """Make your own `Method` class available to builds. It also works as a decorator.
+
+    The name defaults to the class's, as in `my-method` for `MyMethod`. Any other field of `MethodEntry`, such
+    as `label` or `built`, may be a keyword here or an attribute of the class.
+    """
+    entry = _entry_of(method_class, declared | ({"name": name} if name is not None else {}))
+    METHODS.added[entry.name] = entry
+    inheritance.senders[f"{__name__}:_adopt"] = _added_for_workers
+    return method_class
+
+
+def _entry_of(method_class: Any, declared: dict[str, Any]) -> MethodEntry:
+    from prodsim_core.methods.contract import Method
+
+    if not (inspect.isclass(method_class) and issubclass(method_class, Method)):
+        raise ProdsimError(f"A method must be a subclass of Method, which {method_class!r} is not.")
+    if missing := sorted(method_class.__abstractmethods__):
+        raise ProdsimError(f"{method_class.__name__} must define: {', '.join(missing)}.")
+    for key in declared.keys() - _DECLARED:
+        raise unknown_choice("declaration", key, _DECLARED)
+    declared = {key: getattr(method_class, key) for key in _DECLARED if hasattr(method_class, key)} | declared
+    name = declared.get("name", re.sub(r"(?<=[a-z0-9])(?=[A-Z])", "-", method_class.__name__).lower())
+    if not _NAME.fullmatch(name):
+        raise ProdsimError(f"A method's name has up to 40 small letters, digits, - and _, unlike '{name}'.")
+    if any(entry.name == name for entry in BUILT_IN):
+        raise ProdsimError(f"'{name}' is one of prodsim's own methods. Choose another name.")
+    defaults = {
+        "name": name,
+        "label": re.sub("[-_]", " ", name).capitalize(),
+        "summary": (method_class.__doc__ or "A method of your own.").strip().partition("\n")[0],
+        "family": name,
+        "reweightable": method_class.blocks is not Method.blocks,
+        "explains": method_class.explain is not Method.explain,
+    }
+    return MethodEntry(implementation=method_class, **defaults | declared)
+
+
+def _added_for_workers() -> str:
+    """A class from a script or a notebook cannot be imported there, so it travels by value."""
+    import cloudpickle
+
+    entries = []
+    for entry in METHODS.added.values():
+        with suppress(TypeError, pickle.PicklingError):  # The worker then reports it as not registered.
+            entries.append(cloudpickle.dumps(entry))
+    return base64.b64encode(pickle.dumps((sys.path, entries))).decode()
+
+
+def _adopt(sent: str) -> None:
+    paths, entries = pickle.loads(base64.b64decode(sent))
+    sys.path.extend(path for path in paths if path not in sys.path)
+    for pickled in entries:
+        with suppress(ImportError, AttributeError):
+            entry = pickle.loads(pickled)
+            METHODS.added[entry.name] = entry
+    inheritance.senders[f"{__name__}:_adopt"] = _added_for_workers
 
 
 def method_entry(name: str) -> MethodEntry:
@@ -108,7 +125,19 @@ def method_entry(name: str) -> MethodEntry:
     return METHODS[name]
 
 
+def method_label(name: str) -> str:
+    """Also for a name that is not registered here, as labels, votes and builds may hold."""
+    return METHODS[name].label if name in METHODS else name
+
+
+def not_registered(name: str) -> str:
+    """What to say of a build's method whose class this process lacks."""
+    return (
+        f"This build has the method '{name}', which is not registered here. Its files are kept. "
+        "To use it, install its package or call prodsim_core.register with its class."
+    )
+
+
 def default_methods(products: int) -> list[str]:
-    if products > LARGE_CATALOG:
-        return list(_DEFAULT_WHEN_LARGE)
-    return [name for name in METHODS if name not in _ON_REQUEST]
+    wanted = ("always",) if products > LARGE_CATALOG else ("always", "unless large")
+    return [name for name, entry in METHODS.items() if entry.built in wanted]

@@ -7,6 +7,7 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
+from prodsim_core.features.algebra import idf
 from prodsim_core.features.text import words
 from prodsim_core.features.tokens import Tokens, largest_first, letter_runs
 from prodsim_core.methods.contract import ROWS_AT_ONCE, Explanation, Method, Training, TrainingReport
@@ -42,8 +43,7 @@ class Tfidf(Method):
             counts = word_counts[start : start + ROWS_AT_ONCE] @ run_counts
             titles_with_run += np.bincount(counts.indices, minlength=len(sorted_runs))
         training.progress("Counting runs of letters", 1)
-        idf = 1 + np.log((1 + len(titles)) / (1 + titles_with_run))
-        return cls(sorted_runs, idf.astype(np.float32)), TrainingReport()
+        return cls(sorted_runs, 1 + idf(titles_with_run + 1, len(titles) + 1)), TrainingReport()
 
     def save(self, folder: Path) -> None:
         np.save(folder / "runs.npy", self.runs)

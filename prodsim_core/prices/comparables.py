@@ -7,11 +7,11 @@ import numpy as np
 import pandas as pd
 
 from prodsim_core.builds.build import Build
+from prodsim_core.methods.registry import METHODS
 from prodsim_core.search.filters import Selection
 from prodsim_core.search.index import place_in_run
 
 COMPARABLES = 20
-_BY_MERIT = ("hybrid", "tfidf", "cbow-wc", "sg-wc", "cbow-avg", "sg-avg", "pretrained")
 _MANY_RELISTINGS = 19
 _ANY_PRICE = (1e-9, 1e300)
 # A comparable's price counts as at most this many times, or this small a part of, their median.
@@ -19,8 +19,7 @@ _FURTHEST = np.log(8)
 
 
 def comparing_method(build: Build) -> str:
-    """The network's methods come last: having learnt a listing's price, they place it among its equals."""
-    return next((name for name in _BY_MERIT if name in build.methods), build.methods[-1])
+    return min(build.methods, key=lambda name: METHODS[name].pricing_rank)
 
 
 @dataclass(frozen=True)

@@ -8,9 +8,9 @@ from typing import Self
 import numpy as np
 import pandas as pd
 from pydantic import BaseModel
-from scipy.sparse import csr_array, diags_array, hstack, vstack
-from scipy.sparse.linalg import LinearOperator, cg
+from scipy.sparse import csr_array, hstack, vstack
 
+from prodsim_core.features.algebra import ridge
 from prodsim_core.methods.contract import ROWS_AT_ONCE
 from prodsim_core.methods.network.columns import Columns
 from prodsim_core.methods.network.inputs import Cells, NumberInput
@@ -66,16 +66,6 @@ class Reading:
         return Reading(self.terms[rows], self.measures[rows])
 
 
-def _solve(design: Matrix, answers: np.ndarray, used: np.ndarray) -> np.ndarray:
-    """Ridge weights from the `used` rows, by conjugate gradients."""
-    size = design.shape[1]
-    normal = LinearOperator(
-        (size, size), lambda w: design.T @ (used * (design @ w)) + _PENALTY * w, dtype="f"
-    )
-    diagonal = np.bincount(design.indices, design.data**2, size).astype(np.float32) + _PENALTY
-    return cg(normal, design.T @ (used * answers), rtol=1e-3, maxiter=100, M=diags_array(1 / diagonal))[0]
-
-
 @dataclass(frozen=True)
 class Ridges:
     recipe: Recipe
@@ -97,15 +87,16 @@ class Ridges:
         design = cls(recipe, terms, scale, np.empty(0))._design(reading)
         answers = (log_prices - recipe.average).astype(np.float32)
         weights = np.zeros((len(folds), len(_VIEWS), design.shape[1]), dtype=np.float32)
+        used = np.ones((len(answers), len(folds)), dtype=np.float32)
+        for fold, left_out in enumerate(folds):
+            used[left_out, fold] = 0
         for view, reads in enumerate(_VIEWS):
             columns = np.flatnonzero(np.array(list(map(reads, recipe.blocks)))[terms // BUCKETS])
             columns, part = (
                 (np.arange(design.shape[1]), design) if view == 0 else (columns, design[:, columns])
             )
-            for fold, left_out in enumerate(folds if len(columns) else ()):
-                used = np.ones(len(answers), dtype=np.float32)
-                used[left_out] = 0
-                weights[fold, view, columns] = _solve(part, answers, used)
+            if len(columns):
+                weights[:, view, columns] = ridge(part, answers[:, None], _PENALTY, 100, 1e-3, used).T
         return [cls(recipe, terms, scale, of_fold) for of_fold in weights]
 
     def _design(self, reading: Reading) -> Matrix:

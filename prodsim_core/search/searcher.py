@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from prodsim_core.features.relistings import first_of_each
 from prodsim_core.methods.contract import Method
 from prodsim_core.search.filters import Selection
 from prodsim_core.search.index import Index, join, place_in_run
@@ -29,6 +30,10 @@ class Neighbours:
 
     def take(self, which: np.ndarray) -> "Neighbours":
         return Neighbours(self.query_rows[which], self.rows[which], self.scores[which])
+
+    def collapsed(self, title_groups: np.ndarray) -> "Neighbours":
+        """For each query, the best listing of each title. `title_groups` are the catalog's."""
+        return self.take(first_of_each(self.query_rows.astype(np.int64) << 32 | title_groups[self.rows]))
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ import pandas as pd
 from scipy.sparse import vstack
 
 from prodsim_core.catalog.schema import CATEGORY_SEPARATOR
-from prodsim_core.features.algebra import main_directions, ridge
+from prodsim_core.features.algebra import idf, main_directions, ridge
 from prodsim_core.methods.hybrid.features import GRAMS, HASH_BITS, WORDS, kind_features
 from prodsim_core.methods.hybrid.spelling import Spelling, spelt
 from prodsim_core.methods.hybrid.topics import title_topics
@@ -101,7 +101,7 @@ class Kinds:
             kept = kept[vocabulary.counts[kept] > 1]
         vocabulary = vocabulary.take(np.sort(kept))
         blocks = vocabulary.keys >> HASH_BITS
-        rarity = 1 + np.log(sum(text.count for text in texts) / vocabulary.counts)
+        rarity = 1 + idf(vocabulary.counts, sum(text.count for text in texts))
         reader = Reader(vocabulary, (rarity * np.where(blocks == GRAMS, 1, _WHOLE_WORD)).astype(np.float32))
         ends = np.cumsum([batch.count for batch in titles])
         batches = [

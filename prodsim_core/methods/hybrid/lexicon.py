@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from prodsim_core.features.algebra import idf
 from prodsim_core.methods.hybrid.features import BLOCKS, title_features
 from prodsim_core.methods.hybrid.spelling import Spelling
 from prodsim_core.methods.hybrid.vocabulary import Vocabulary
@@ -29,8 +30,7 @@ class Lexicon:
 
     def rarity(self, counts: np.ndarray) -> np.ndarray:
         """About 1 for a feature that one title has, near 0 for one that all have."""
-        size = np.float32(self.titles + 10)
-        return np.log(size / np.maximum(counts, 1).astype(np.float32)) / np.log(size)
+        return idf(counts, self.titles + 10) / np.log(np.float32(self.titles + 10))
 
     def vectors(self, spelling: Spelling) -> Matrix:
         matrix = self.vocabulary.presence(title_features(spelling), len(BLOCKS))

@@ -3,6 +3,7 @@
 import numpy as np
 from scipy.sparse import csr_array
 
+from prodsim_core.features.algebra import idf
 from prodsim_core.methods.network.layout import Features, Layout
 from prodsim_core.vectors.encoding import Matrix, unit_rows
 
@@ -17,7 +18,7 @@ def _presence(matrix: Matrix) -> Matrix:
 
 def _rarity(matrix: Matrix) -> np.ndarray:
     holders = np.bincount(matrix.indices, minlength=matrix.shape[1])
-    return np.log((2 + matrix.shape[0]) / (1 + holders)).astype(np.float32)
+    return idf(holders + 1, matrix.shape[0] + 2)
 
 
 def _sketch(matrix: Matrix, size: int, random: np.random.Generator) -> np.ndarray:
