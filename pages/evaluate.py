@@ -29,7 +29,7 @@ with bar:
     st.space("stretch")
     report.report_button(visit)
 
-results.show_verdict(evaluation)
+results.show_conclusion(evaluation)
 view = st.segmented_control(
     "View",
     list(VIEWS),

@@ -1,4 +1,4 @@
-// Each map is drawn when it comes near the window, so that the verdict shows at once.
+// Each map is drawn when it comes near the window, so that the conclusion shows at once.
 const { color, fontFamily } = getComputedStyle(document.body);
 
 function draw(holder) {

@@ -86,5 +86,5 @@ def command(
     if evaluation and scores:
         write_table(evaluation.score_table, scores)
     show_rows(rows, format, out)
-    for line in [*findings(rows), results.notes[0]] if experiment else [results.verdict, *results.notes]:
+    for line in [*findings(rows), results.notes[0]] if experiment else [results.conclusion, *results.notes]:
         note(line)

@@ -21,8 +21,7 @@ def command(
         result = options.open_workspace(workspace, labels).tune(
             triplets, campaign=campaign, progress=progress
         )
-    table = result.board.table[["method", "accuracy", "low", "high", "cases"]]
-    show_rows(table.sort_values("method"), format)
+    show_rows(result.table, format)
     for line in (str(result), *result.notes):
         note(line)
     if result.set_aside:

@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 
 from prodsim_core.catalog.schema import CATEGORY_SEPARATOR
+from prodsim_core.evaluation.conclusion import conclusion
 from prodsim_core.evaluation.leaderboard import Leaderboard, Marks, leaderboard
 from prodsim_core.evaluation.triplets import Triplets
-from prodsim_core.evaluation.verdict import verdict
 from prodsim_core.labels.triplets import STREAMS
 
 _HEADLINE_STREAMS = ("representative", "file", "derived", "imported", "composed")
@@ -56,10 +56,10 @@ class Evaluation:
         return [standing.method for standing in self.board.standings] + self.board.unranked
 
     @property
-    def verdict(self) -> str:
+    def conclusion(self) -> str:
         if self.stream not in _HEADLINE_STREAMS:
-            return "No verdict from these triplets: they were picked for being hard, to find faults."
-        return verdict(self.board, "labels" if self.triplets.origin == "labels" else "triplets")
+            return "No conclusion from these triplets: they were picked for being hard, to find faults."
+        return conclusion(self.board, "labels" if self.triplets.origin == "labels" else "triplets")
 
     @cached_property
     def by_kind(self) -> pd.DataFrame:

@@ -15,7 +15,7 @@ from prodsim_core.evaluation import notes
 from prodsim_core.evaluation.derived import derive_triplets
 from prodsim_core.evaluation.evaluation import Evaluation, headline_stream
 from prodsim_core.evaluation.experiment import Experiment
-from prodsim_core.evaluation.results import Results
+from prodsim_core.evaluation.results import EvaluationResults
 from prodsim_core.evaluation.retrieval import measure_retrieval, read_groups
 from prodsim_core.evaluation.scoring import mark, score_triplets, tuned_on
 from prodsim_core.evaluation.sources import labelled_triplets, read_triplets
@@ -35,7 +35,7 @@ class Evaluator:
         self.labels = labels
         self._cache_folder = cache_folder
         self._read_only = read_only
-        self._labelled = lru_cache(maxsize=8)(self._read_labels)
+        self._labelled = lru_cache(8)(lambda revision, *which: team_triplets(build, labels, *which))
         self._evaluations: LRUCache[tuple[Triplets, tuple[str, ...]], Evaluation] = LRUCache(8)
         self._scoring = Lock()
 
@@ -51,7 +51,7 @@ class Evaluator:
         stream: str | None = None,
         k: int = 10,
         progress: Progress = silent,
-    ) -> Results:
+    ) -> EvaluationResults:
         """By default on the team's labels, or on derived triplets while there are none."""
         names = self._checked(methods)
         of_labels = campaign is not None or test_set is not None
@@ -67,13 +67,13 @@ class Evaluator:
             else:
                 source = self.derived if derived else self.default_triplets()
             evaluation = _of_stream(self.score(source, names, progress), stream)
-            sentence = evaluation.verdict
+            sentence = evaluation.conclusion
             remarks = [f"Measured on {notes.basis(evaluation)}.", *notes.caveats(self.build, evaluation)]
         retrieval = None if twins is None else measure_retrieval(self.build, twins, names, k, progress)
         if retrieval:
-            sentence = sentence or retrieval.verdict
+            sentence = sentence or retrieval.conclusion
             remarks += [*retrieval.notes, *notes.tuning_caveats(retrieval.board)]
-        return Results(evaluation, retrieval, sentence, remarks)
+        return EvaluationResults(evaluation, retrieval, sentence, remarks)
 
     def default_triplets(self) -> Triplets:
         labelled = self.labelled()
@@ -85,14 +85,6 @@ class Evaluator:
 
     def labelled(self, campaign: str | None = None, test_set: str | None = None) -> Triplets:
         return self._labelled(self.labels.revision(), campaign, test_set)
-
-    def _read_labels(self, revision: str, campaign: str | None, test_set: str | None) -> Triplets:
-        consensus = self.labels.consensus(campaign, test_set)
-        if test_set is not None:
-            return labelled_triplets(self.build, consensus, f"of the test set “{test_set}”")
-        if campaign is not None:
-            return labelled_triplets(self.build, consensus, f"of the campaign “{campaign}”")
-        return labelled_triplets(self.build, consensus)
 
     def score(
         self, triplets: Triplets, methods: Sequence[str] = (), progress: Progress = silent
@@ -140,6 +132,17 @@ class Evaluator:
         for name in methods:
             self.build.method_folder(method_entry(name).name)
         return list(dict.fromkeys(methods)) or self.build.methods
+
+
+def team_triplets(
+    build: Build, labels: "LabelStore", campaign: str | None = None, test_set: str | None = None
+) -> Triplets:
+    consensus = labels.consensus(campaign, test_set)
+    if test_set is not None:
+        return labelled_triplets(build, consensus, f"of the test set “{test_set}”")
+    if campaign is not None:
+        return labelled_triplets(build, consensus, f"of the campaign “{campaign}”")
+    return labelled_triplets(build, consensus)
 
 
 def _of_stream(evaluation: Evaluation, stream: str | None) -> Evaluation:

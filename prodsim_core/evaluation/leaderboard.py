@@ -50,6 +50,19 @@ class Duel:
     def settled(self) -> bool:
         return self.p_value < ALPHA
 
+    @property
+    def won(self) -> bool:
+        """The first can lose too, where the second is scored on some cases only."""
+        return self.settled and self.first_right > self.second_right
+
+    @property
+    def first_right(self) -> int:
+        return round(self.first_accuracy * self.cases)
+
+    @property
+    def second_right(self) -> int:
+        return round(self.second_accuracy * self.cases)
+
 
 @dataclass(frozen=True)
 class Leaderboard:
@@ -83,16 +96,8 @@ def leaderboard(marks: dict[str, Marks], clusters: np.ndarray) -> Leaderboard:
     tests = [paired_test(marks[a].right[both], marks[b].right[both], clusters[both]) for a, b, both in pairs]
     adjusted = holm(np.array([test.p_value for test in tests]))
     duels = [
-        Duel(
-            a,
-            b,
-            _share(marks[a].right[both]),
-            _share(marks[b].right[both]),
-            int(both.sum()),
-            test.z,
-            float(p),
-        )
-        for (a, b, both), test, p in zip(pairs, tests, adjusted, strict=True)
+        Duel(a, b, _share(marks[a].right[both]), _share(marks[b].right[both]), int(both.sum()), test.z, p)
+        for (a, b, both), test, p in zip(pairs, tests, adjusted.tolist(), strict=True)
     ]
     return Leaderboard(standings, duels, len(clusters), [name for name in marks if name not in ranked])
 

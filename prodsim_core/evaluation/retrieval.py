@@ -8,9 +8,9 @@ import pandas as pd
 
 from prodsim_core.builds.build import Build
 from prodsim_core.catalog.tables import read_table
+from prodsim_core.evaluation.conclusion import conclusion
 from prodsim_core.evaluation.leaderboard import Leaderboard, Marks, leaderboard
 from prodsim_core.evaluation.scoring import tuned_on
-from prodsim_core.evaluation.verdict import verdict
 from prodsim_core.features.text import title_key
 from prodsim_core.methods.registry import method_entry
 from prodsim_core.runtime.errors import ProdsimError
@@ -36,8 +36,8 @@ class Retrieval:
     notes: list[str]
 
     @property
-    def verdict(self) -> str:
-        return verdict(self.board, "products with a twin")
+    def conclusion(self) -> str:
+        return conclusion(self.board, "products with a twin")
 
 
 def read_groups(build: Build, path: Path) -> Groups:

@@ -8,7 +8,7 @@ from prodsim_core.tour.trials import Trials
 
 _SIDE_BY_SIDE = 3
 _SEEN_BEFORE = 0.6
-"""What a query loses for each slide that has shown it: a fresh one wins unless it is far less telling."""
+"""What a query loses for each slide that has shown it: a fresh one wins unless it is far less striking."""
 _SAME_CATEGORY_AGAIN = 0.08
 _PASSED_OVER = 100.0
 

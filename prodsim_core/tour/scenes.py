@@ -4,11 +4,12 @@ from collections.abc import Mapping
 from datetime import datetime
 from typing import Any, Self
 
-from pydantic import BaseModel
+from pydantic import AliasChoices, BaseModel, Field
 
 from prodsim_core.builds.manifest import CatalogRecord
 from prodsim_core.catalog.money import money
 from prodsim_core.catalog.schema import CATEGORY_SEPARATOR
+from prodsim_core.evaluation.conclusion import conclusion
 from prodsim_core.evaluation.leaderboard import Leaderboard
 from prodsim_core.querying.comparison import Comparison
 
@@ -73,12 +74,15 @@ class Question(BaseModel):
     candidates: list[str]
 
 
-class Verdict(BaseModel):
-    sentence: str
+class Conclusion(BaseModel):
     basis: str
     derived: bool
     caveats: list[str]
     board: Leaderboard
+
+    @property
+    def sentence(self) -> str:
+        return conclusion(self.board, "triplets" if self.derived else "labels")
 
 
 class Story(BaseModel):
@@ -93,8 +97,8 @@ class Story(BaseModel):
     """What makes a neighbour right in the showdowns."""
     cases: list[Cases]
     pictures: list[Picture]
-    verdict: Verdict | None
-    """None without labels and without categories."""
+    conclusion: Conclusion | None = Field(validation_alias=AliasChoices("conclusion", "verdict"))
+    """None without labels and without categories. Tours of the first release store it as `verdict`."""
     passed_over: list[str] = []
     """Titles that the presenter does not want as examples."""
 

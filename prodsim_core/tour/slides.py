@@ -13,7 +13,7 @@ _MAP_LEAD = "Each dot is a product. A good method gathers each colour in one pla
 
 @dataclass(frozen=True)
 class Slide:
-    kind: Literal["question", "showdown", "cases", "picture", "link", "verdict"]
+    kind: Literal["question", "showdown", "cases", "picture", "link", "conclusion"]
     heading: str
     lead: str = ""
     footnote: str = ""
@@ -59,7 +59,7 @@ def slides_of(story: Story, views: Sequence[SavedView]) -> list[Slide]:
     ]
     slides += map(_saved_slide, views)
     lead = "How often each method picks the closer of two products."
-    return [*slides, Slide("verdict", "The verdict", lead if story.verdict else "")]
+    return [*slides, Slide("conclusion", "The conclusion", lead if story.conclusion else "")]
 
 
 def _saved_slide(view: SavedView) -> Slide:

@@ -97,9 +97,9 @@ def _forgive_lookalikes(build: Build, title: str, lists: list[tuple[np.ndarray, 
     own, titles = set(words(title)), build.column("title").take(all_rows).tolist()
     shared = {row: own.intersection(words(other)) for row, other in zip(all_rows, titles, strict=True)}
     right = {row for rows, closeness in lists for row in rows[closeness == 1]}
-    telling = {word for word in own if 2 * sum(word in shared[row] for row in right) >= max(len(right), 1)}
+    typical = {word for word in own if 2 * sum(word in shared[row] for row in right) >= max(len(right), 1)}
     for rows, closeness in lists:
-        alike = np.array([row >= 0 and bool(shared[row] & telling) for row in rows])
+        alike = np.array([row >= 0 and bool(shared[row] & typical) for row in rows])
         closeness[alike] = closeness[alike].clip(min=_NEARLY_RIGHT)
 
 

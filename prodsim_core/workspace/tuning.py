@@ -1,55 +1,13 @@
-"""Adapting `hybrid` to the team's labels."""
+"""Tuning in a worker process."""
 
-from dataclasses import dataclass, replace
 from pathlib import Path
 
-import numpy as np
-
-from prodsim_core.builds.build import Build
-from prodsim_core.evaluation.evaluation import headline_stream
-from prodsim_core.evaluation.leaderboard import Leaderboard, leaderboard
-from prodsim_core.evaluation.scoring import full_products, mark, score_triplets
-from prodsim_core.evaluation.sources import labelled_triplets, read_triplets
-from prodsim_core.evaluation.split import Split, split_triplets
-from prodsim_core.evaluation.triplets import Triplets
-from prodsim_core.labels.triplets import CLOSER
-from prodsim_core.runtime.errors import ProdsimError, require_writable
+from prodsim_core.evaluation import tuning
+from prodsim_core.evaluation.tuning import Tuning
+from prodsim_core.runtime.errors import require_writable
 from prodsim_core.runtime.jobs import Job
 from prodsim_core.runtime.progress import Progress, silent
 from prodsim_core.workspace.workspace import Workspace
-
-FEWEST_TRIPLETS = 50
-FIGURES = ("Accuracy on unseen triplets before tuning", "Accuracy on unseen triplets after tuning")
-_FEWEST_TO_LEARN_FROM = 20
-
-
-@dataclass(frozen=True)
-class Tuning:
-    learnt_from: int
-    set_aside: int
-    """Triplets that are neither trained on nor unseen: they share products with both parts."""
-    board: Leaderboard
-    """`hybrid` and `tuned` on the unseen triplets."""
-    notes: list[str]
-
-    @property
-    def before(self) -> float:
-        return self._accuracy("hybrid")
-
-    @property
-    def after(self) -> float:
-        return self._accuracy("tuned")
-
-    def _accuracy(self, method: str) -> float:
-        return next(standing.accuracy for standing in self.board.standings if standing.method == method)
-
-    def __str__(self) -> str:
-        change = "a real gain" if self.after > self.before else "a real loss"
-        return (
-            f"Tuned on {self.learnt_from:,} triplets. On {self.board.cases:,} others, none of whose products it "
-            f"saw, accuracy went from {self.before:.1%} to {self.after:.1%}: "
-            f"{change if self.board.duels[0].settled else 'too close to call'}."
-        )
 
 
 def tune(
@@ -59,71 +17,7 @@ def tune(
     campaign: str | None = None,
     progress: Progress = silent,
 ) -> Tuning:
-    """Make a new build that also has the method `tuned`. It always starts from `hybrid`."""
-    from prodsim_core.methods.tuned.method import tune as learn
-
-    require_writable(workspace.read_only)
-    build = workspace.current
-    hybrid, stored = build.method("hybrid"), build.encoding("hybrid")
-    given, split = _split(workspace, build, triplets, campaign)
-    training, unseen = given.take(split.training), _fairest(given.take(split.unseen))
-    products = full_products(build, training)
-    anchors, positives, negatives = (
-        products.take(side).reset_index(drop=True) for side in training.members.T
-    )
-    seed = build.manifest.settings.get("seed", 0)
-    tuned = learn(hybrid, anchors, positives, negatives, build.products, seed, progress, stored)
-    marks = {
-        "hybrid": mark(unseen, score_triplets(build, hybrid, unseen, stored)),
-        "tuned": mark(unseen, score_triplets(build, tuned, unseen), tuned.tuned_on),
-    }
-    set_aside = int((~split.training & ~split.unseen).sum())
-    result = Tuning(len(training), set_aside, leaderboard(marks, unseen.key_codes[:, 0]), tuned.report.notes)
-    figures = dict(zip(FIGURES, (result.before, result.after), strict=True))
-    report = replace(tuned.report, notes=[str(result), *result.notes], figures=figures)
-    workspace.add_method(build, "tuned", tuned, report, progress)
-    return result
-
-
-def _split(
-    workspace: Workspace, build: Build, file: str | Path | None, campaign: str | None
-) -> tuple[Triplets, Split]:
-    if file is not None and campaign is not None:
-        raise ProdsimError("Tune on a file or on a campaign, not both.")
-    given = workspace.evaluator.labelled(campaign) if file is None else read_triplets(build, Path(file))
-    in_test_sets = workspace.labels.consensus().query("frozen").assign(verdict=CLOSER)
-    frozen = _among(given, labelled_triplets(build, in_test_sets))
-    if (free := int((~frozen).sum())) < FEWEST_TRIPLETS:
-        in_sets = (
-            f", besides {frozen.sum():,} in frozen test sets, which are never tuned on"
-            if frozen.any()
-            else ""
-        )
-        raise ProdsimError(
-            f"Tuning needs {FEWEST_TRIPLETS} triplets or more that say which product is closer, and works best "
-            f"with a few hundred. There are {free:,} {given.name}{in_sets}."
-        )
-    split = split_triplets(given.key_codes, frozen, given.stream == headline_stream(given))
-    if split.training.sum() < _FEWEST_TO_LEARN_FROM:
-        raise ProdsimError(
-            "These triplets keep using the same few products, so too few are left to learn from once some "
-            "products are kept unseen to test on. Label triplets of other products."
-        )
-    return given, split
-
-
-def _fairest(unseen: Triplets) -> Triplets:
-    """The stream that the leaderboard counts, unless most are from others."""
-    headline = unseen.stream == headline_stream(unseen)
-    return unseen.take(headline) if headline.mean() >= 0.5 else unseen
-
-
-def _among(triplets: Triplets, others: Triplets) -> np.ndarray:
-    """By titles, in any order: a frozen triplet may come again in a file, an import or another campaign."""
-    known = set(map(frozenset, others.keys[others.members].tolist()))
-    return np.array(
-        [frozenset(keys) in known for keys in triplets.keys[triplets.members].tolist()], dtype=bool
-    )
+    return tuning.tune(workspace.current, workspace.labels, workspace._store, triplets, campaign, progress)
 
 
 def tuning_job(workspace: Workspace) -> Job:
@@ -138,4 +32,4 @@ def start_tuning(workspace: Workspace) -> None:
 
 
 def _tune(folder: str, labels: str | None, progress: Progress) -> str:
-    return str(tune(Workspace(folder, labels), progress=progress))
+    return str(Workspace(folder, labels).tune(progress=progress))

@@ -34,7 +34,7 @@ def test_the_report_opens_offline_and_titles_stay_text(page, prodsim, catalog, t
     page.on("pageerror", lambda error: trouble.append(error))
     page.on("console", lambda message: message.type == "error" and trouble.append(message.text))
     page.goto(report.as_uri())
-    expect(page.locator("#verdict h2")).to_have_text(workspace.evaluate().verdict)
+    expect(page.locator("#conclusion h2")).to_have_text(workspace.evaluate().conclusion)
     expect(page.locator("tr[data-method]")).to_have_count(2)
     for text in HOSTILE:
         expect(page.get_by_text(text, exact=True)).to_be_visible()

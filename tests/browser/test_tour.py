@@ -12,8 +12,8 @@ def test_the_tour_prepares_itself_and_every_slide_fits_a_projector(page, app):
     opening.or_(page.get_by_role("alert")).wait_for(timeout=300_000)  # It draws six maps.
     expect(opening).to_be_visible(timeout=1)
     slides = slides_of(presenting.prepared_tour(app.workspace), [])
-    assert {slide.kind for slide in slides} == {"question", "showdown", "cases", "picture", "verdict"}
-    body = {"showdown": ".panels", "cases": ".rival", "picture": ".captions", "verdict": ".board"}
+    assert {slide.kind for slide in slides} == {"question", "showdown", "cases", "picture", "conclusion"}
+    body = {"showdown": ".panels", "cases": ".rival", "picture": ".captions", "conclusion": ".board"}
     for number, slide in enumerate(slides[1:], start=2):
         page.keyboard.press("ArrowRight")
         expect(page.get_by_text(f"{number} / {len(slides)}", exact=True)).to_be_visible()
@@ -31,7 +31,7 @@ def test_a_saved_view_becomes_a_slide_that_can_be_named_and_removed(page, app):
     page.get_by_role("button", name="Save for the tour").click()
     expect(page.get_by_text("It is now a slide")).to_be_visible()
     page.goto(f"{app.url}/tour?slide=999")
-    expect(page.get_by_role("heading", name="The verdict")).to_be_visible()
+    expect(page.get_by_role("heading", name="The conclusion")).to_be_visible()
     page.keyboard.press("PageUp")
     expect(page.locator(".query")).to_have_text("wireless speaker")
     expect(page.locator(".panel h3")).to_have_text(["TF-IDF", "CBOW weighted"])
@@ -40,7 +40,7 @@ def test_a_saved_view_becomes_a_slide_that_can_be_named_and_removed(page, app):
     page.keyboard.press("Enter")
     expect(page.get_by_role("heading", name="<b>Ours</b> $x$")).to_be_visible()
     page.get_by_role("button", name="Remove from the tour").click()
-    expect(page.get_by_role("heading", name="The verdict")).to_be_visible()
+    expect(page.get_by_role("heading", name="The conclusion")).to_be_visible()
 
 
 def test_an_unwelcome_example_is_replaced_for_good(page, app):

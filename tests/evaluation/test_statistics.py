@@ -4,9 +4,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
+from prodsim_core.evaluation.conclusion import conclusion
 from prodsim_core.evaluation.leaderboard import Marks, leaderboard
 from prodsim_core.evaluation.statistics import accuracy_interval, cases_to_settle, holm, paired_test
-from prodsim_core.evaluation.verdict import verdict
 
 
 def clustered(seed, anchors=150, skill=0.7):
@@ -106,14 +106,36 @@ def test_the_promised_number_of_labels_settles_it_about_four_times_in_five():
     assert 0.68 < np.mean(settled) < 0.9
 
 
-def test_a_clear_verdict_speaks_in_tenths():
+def test_a_clear_conclusion_gives_the_counts():
     board = leaderboard({"tfidf": first_right(600, 1000), "hybrid": first_right(800, 1000)}, np.arange(1000))
-    assert verdict(board) == "Hybrid is best: right in 8 of 10 cases, against 6 for TF-IDF."
+    assert conclusion(board) == "Hybrid is best: right in 800 of 1,000 cases, against 600 for TF-IDF."
+
+
+@pytest.mark.parametrize("cases", [1, 17, 143])
+def test_a_conclusion_states_only_measured_counts_and_no_tie_as_a_difference(cases):
+    for first, second in np.sort(np.random.default_rng(0).integers(cases + 1, size=(25, 2)))[:, ::-1]:
+        both = {"hybrid": first_right(first, cases), "tfidf": first_right(second, cases)}
+        sentence = conclusion(leaderboard(both, np.arange(cases)))
+        assert f"right in {first} of {cases} case" in sentence
+        assert (f"against {second} for" in sentence) == (first != second) == ("each" not in sentence)
+        alone = conclusion(leaderboard({"hybrid": both["hybrid"]}, np.arange(cases)))
+        assert f"right in {first} of {cases} case" in alone
+
+
+def test_a_leader_that_loses_on_the_unseen_cases_is_not_called_best():
+    place = np.arange(400)
+    methods = {
+        "hybrid": marks(place >= 60),
+        "tfidf": marks(place < 100),
+        "tuned": marks(place < 90, counted=place < 100),
+    }
+    sentence = conclusion(leaderboard(methods, place))
+    assert sentence.startswith("No method is best on all cases: Hybrid is right in 40 of 100 unseen cases")
 
 
 def test_a_small_gap_is_neither_inflated_nor_called():
     behind = marks(np.arange(100) >= 26)
-    sentence = verdict(leaderboard({"hybrid": first_right(76, 100), "tfidf": behind}, np.arange(100)))
+    sentence = conclusion(leaderboard({"hybrid": first_right(76, 100), "tfidf": behind}, np.arange(100)))
     assert sentence.startswith(
         "Too close to call: Hybrid is right in 76 of 100 cases, against 74 for TF-IDF; about"
     )
@@ -121,7 +143,9 @@ def test_a_small_gap_is_neither_inflated_nor_called():
 
 
 def test_three_labels_give_no_winner_and_no_figure_out_of_a_thousand():
-    sentence = verdict(leaderboard({"hybrid": first_right(3, 3), "tfidf": first_right(0, 3)}, np.arange(3)))
+    sentence = conclusion(
+        leaderboard({"hybrid": first_right(3, 3), "tfidf": first_right(0, 3)}, np.arange(3))
+    )
     assert sentence.startswith("Too close to call: Hybrid is right in 3 of 3 cases, against 0")
 
 

@@ -121,7 +121,7 @@ def test_only_the_representative_stream_gives_the_headline(workspace, labelled):
     assert results.table["cases"].tolist() == [20, 20] and "3 equally close" in " ".join(results.notes)
     counts = results.triplets.by_kind.groupby("stream")["triplets"].sum().to_dict()
     assert counts == {"representative": 20, "disagreement": 30, "composed": 10}
-    assert workspace.evaluate(methods=TWO, stream="disagreement").verdict.startswith("No verdict")
+    assert workspace.evaluate(methods=TWO, stream="disagreement").conclusion.startswith("No conclusion")
 
 
 def test_an_export_of_the_labels_keeps_its_streams_apart(prodsim, workspace, labelled, tmp_path):

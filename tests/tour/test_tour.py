@@ -43,11 +43,13 @@ def test_each_method_wins_and_loses_by_what_the_slide_shows(prepared):
                 assert hit.right == (hit.facts == showdown.query.facts) and hit.title != showdown.query.title
 
 
-def test_the_verdict_is_the_leaderboards(prepared):
+def test_the_conclusion_is_the_leaderboards(prepared):
     story, results = presenting.prepared_tour(prepared), prepared.evaluate()
-    assert story.verdict.sentence == results.verdict and story.verdict.board == results.triplets.board
+    assert (
+        story.conclusion.sentence == results.conclusion and story.conclusion.board == results.triplets.board
+    )
     kinds = [slide.kind for slide in slides_of(story, [])]
-    assert kinds[:3] == ["question", "showdown", "cases"] and kinds[-1] == "verdict"
+    assert kinds[:3] == ["question", "showdown", "cases"] and kinds[-1] == "conclusion"
 
 
 def test_a_prepared_tour_opens_no_method(prepared):
@@ -56,13 +58,13 @@ def test_a_prepared_tour_opens_no_method(prepared):
     assert presenting.prepare_tour(fresh) == presenting.prepared_tour(prepared)
 
 
-def test_the_verdict_moves_to_the_teams_labels_once_there_are_enough(prepared, tmp_path):
+def test_the_conclusion_moves_to_the_teams_labels_once_there_are_enough(prepared, tmp_path):
     workspace = Workspace(shutil.copytree(prepared.folder, tmp_path / "copy"))
     titles = workspace.current.column("title").drop_duplicates().to_numpy()[:180].reshape(60, 3)
     labels = pd.DataFrame(titles, columns=["anchor", "positive", "negative"]).assign(stream="representative")
     workspace.labels.add_triplets(labels.head(5))
     assert not presenting.is_up_to_date(workspace, presenting.prepared_tour(workspace))
-    assert presenting.prepare_tour(workspace).verdict.derived
+    assert presenting.prepare_tour(workspace).conclusion.derived
     workspace.labels.add_triplets(labels.tail(55))
     assert "60 representative triplets labelled by the team" in presenting.report_html(workspace)
 
@@ -73,8 +75,10 @@ def test_a_catalog_of_bare_titles_still_gets_a_tour_and_a_report(catalog, tmp_pa
     workspace = Workspace(tmp_path / "workspace")
     workspace.build(tmp_path / "titles.csv", methods=methods)
     story = presenting.prepare_tour(workspace)
-    assert story.verdict is None and "typo" in story.judged_by and ticks(story.side_by_side.columns[0]) <= 1
-    assert "There is no verdict yet" in workspace.report(tmp_path / "report.html").read_text()
+    assert (
+        story.conclusion is None and "typo" in story.judged_by and ticks(story.side_by_side.columns[0]) <= 1
+    )
+    assert "There is no conclusion yet" in workspace.report(tmp_path / "report.html").read_text()
 
 
 def test_a_read_only_workspace_gets_its_tour_without_a_write(workspace):

@@ -1,4 +1,4 @@
-"""The verdict, the leaderboard, its breakdowns and the mistakes."""
+"""The conclusion, the leaderboard, its breakdowns and the mistakes."""
 
 import pandas as pd
 import streamlit as st
@@ -18,14 +18,19 @@ _MISTAKES_A_PAGE = 20
 _MOST_CATEGORIES = 60
 
 
-def show_verdict(evaluation: Evaluation) -> None:
+def show_conclusion(evaluation: Evaluation) -> None:
     derived = evaluation.triplets.origin == "derived"
     basis = (
         f"Measured on {notes.basis(evaluation)}. "
         "A triplet asks which of two products is closer to a third, the anchor."
     )
     show_html(
-        "evaluate", "verdict", part="verdict", sentence=evaluation.verdict, basis=basis, derived=derived
+        "evaluate",
+        "conclusion",
+        part="conclusion",
+        sentence=evaluation.conclusion,
+        basis=basis,
+        derived=derived,
     )
 
 
@@ -49,7 +54,9 @@ def show_retrieval(retrieval: Retrieval) -> None:
     basis = " ".join(
         ["A method is right when a product's nearest neighbour is the same product.", *retrieval.notes]
     )
-    show_html("evaluate", "verdict", part="verdict", sentence=retrieval.verdict, basis=basis, derived=False)
+    show_html(
+        "evaluate", "conclusion", part="conclusion", sentence=retrieval.conclusion, basis=basis, derived=False
+    )
     board, caveats = retrieval.board, notes.tuning_caveats(retrieval.board)
     show_html(
         "leaderboard", "top-1", board=board, methods=METHODS, caveats=caveats, style="plain", guessing=False

@@ -5,6 +5,7 @@ import streamlit as st
 
 from prodsim_core.evaluation.evaluation import Evaluation
 from prodsim_core.evaluation.experiment import DIMENSIONS, VARIANTS, findings
+from prodsim_core.evaluation.tuning import FEWEST_TRIPLETS, FIGURES
 from prodsim_core.methods.registry import METHODS
 from prodsim_core.ui.downloads import download_table
 from prodsim_core.ui.evaluate.jobs import is_at_work
@@ -30,13 +31,13 @@ def show_tuning(visit: Visit, evaluation: Evaluation) -> None:
         return
     if "tuned" in build.methods:
         training = build.manifest.methods["tuned"].training
-        show_html("evaluate", "tuning", part="tuning", training=training, figures=tuning.FIGURES)
+        show_html("evaluate", "tuning", part="tuning", training=training, figures=FIGURES)
     if is_at_work(tuning.tuning_job(workspace)):
         return
     labelled = len(workspace.evaluator.labelled())
-    if labelled < tuning.FEWEST_TRIPLETS:
+    if labelled < FEWEST_TRIPLETS:
         st.info(
-            f"Tuning needs {tuning.FEWEST_TRIPLETS} labelled triplets or more, and works best with a few hundred. "
+            f"Tuning needs {FEWEST_TRIPLETS} labelled triplets or more, and works best with a few hundred. "
             f"There are {labelled} so far.",
             icon=":material/checklist:",
         )

@@ -38,7 +38,7 @@ def show_tools(visit: Visit, story: Story, slide: Slide) -> None:
     with st.container(horizontal=True, vertical_alignment="center", key="tour-tools"):
         if slide.view:
             _saved_view_tools(visit, slide.view)
-        elif slide.kind == "verdict":
+        elif slide.kind == "conclusion":
             report_button(visit)
             st.page_link("pages/vote.py", label="Let the room vote", icon=":material/how_to_vote:")
             st.page_link("pages/evaluate.py", label="See the evidence", icon=":material/leaderboard:")
@@ -51,7 +51,7 @@ def _offer_changes(visit: Visit, story: Story, slide: Slide) -> None:
     if not visit.may_write("lead") or is_at_work(presenting.tour_job(workspace)):
         return
     if slide.kind == "question" and not presenting.is_up_to_date(workspace, story):
-        st.button("Update the verdict", icon=":material/refresh:", on_click=_prepare_again)
+        st.button("Update the conclusion", icon=":material/refresh:", on_click=_prepare_again)
         st.caption("The labels have changed since this tour was prepared.")
     if slide.examples:
         st.button(

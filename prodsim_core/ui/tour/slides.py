@@ -37,12 +37,12 @@ def show_tour(visit: Visit, story: Story) -> Slide:
     elif slide.picture:
         st.plotly_chart(_enlarged(slide.picture), key=f"tour-map-{number}", height="stretch", config=_QUIET)
         show_html("tour", "captions", part="captions", captions=slide.picture.captions)
-    elif slide.kind == "verdict" and story.verdict:
-        show_html("tour", "verdict", part="verdict", verdict=story.verdict)
-        board: dict[str, Any] = {"board": story.verdict.board, "caveats": story.verdict.caveats}
+    elif slide.kind == "conclusion" and story.conclusion:
+        show_html("tour", "conclusion", part="conclusion", conclusion=story.conclusion)
+        board: dict[str, Any] = {"board": story.conclusion.board, "caveats": story.conclusion.caveats}
         show_html("leaderboard", "leaderboard", methods=METHODS, style="projected", guessing=True, **board)
     else:
-        show_html("tour", "body", part=slide.kind, question=story.question, verdict=None)
+        show_html("tour", "body", part=slide.kind, question=story.question, conclusion=None)
     return slide
 
 

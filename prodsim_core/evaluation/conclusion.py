@@ -1,0 +1,38 @@
+"""A leaderboard in one sentence, which states only counts that were measured."""
+
+from prodsim_core.evaluation.leaderboard import Duel, Leaderboard
+from prodsim_core.evaluation.statistics import cases_to_settle
+from prodsim_core.methods.registry import method_entry
+
+_MOST_WORTH_ASKING = 100_000
+
+
+def conclusion(board: Leaderboard, more_of: str = "labels") -> str:
+    if not board.standings:
+        return "There is no conclusion: every case holds a product that the method was tuned on."
+    best = board.standings[0]
+    leader = method_entry(best.method).label
+    duels = list(board.leaders_duels.values())
+    if not duels:
+        return f"{leader} is right in {_out_of(round(best.accuracy * best.cases), best.cases, board)}."
+    duel = next((duel for duel in duels if not duel.won), duels[0])
+    rival, right = method_entry(duel.second).label, _out_of(duel.first_right, duel.cases, board)
+    if duel.first_right == duel.second_right:
+        return f"Too close to call: {leader} and {rival} are each right in {right}."
+    figures = f"right in {right}, against {duel.second_right:,} for {rival}"
+    if duel.won:
+        return f"{leader} is best: {figures}."
+    if duel.settled:
+        return f"No method is best on all cases: {leader} is {figures}."
+    return f"Too close to call: {leader} is {figures}; {_outlook(board, duel, more_of)}."
+
+
+def _out_of(right: int, cases: int, board: Leaderboard) -> str:
+    return f"{right:,} of {cases:,} {'unseen ' if cases < board.cases else ''}case{'' if cases == 1 else 's'}"
+
+
+def _outlook(board: Leaderboard, duel: Duel, more_of: str) -> str:
+    more = cases_to_settle(duel.cases, duel.z, sum(not other.settled for other in board.duels))
+    if more > _MOST_WORTH_ASKING:
+        return f"even {_MOST_WORTH_ASKING:,} more {more_of} might not settle it"
+    return f"about {max(10, int(float(f'{more:.2g}'))):,} more {more_of} would settle it"

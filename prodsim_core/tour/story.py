@@ -1,0 +1,87 @@
+"""Putting a build's story together."""
+
+from contextlib import suppress
+from datetime import UTC, datetime
+
+import numpy as np
+
+from prodsim_core.catalog.schema import CATEGORY_SEPARATOR
+from prodsim_core.evaluation import notes
+from prodsim_core.evaluation.evaluation import Evaluation, headline_stream
+from prodsim_core.evaluation.evaluator import Evaluator
+from prodsim_core.evaluation.triplets import NothingToScore
+from prodsim_core.features.text import words
+from prodsim_core.runtime.progress import Progress
+from prodsim_core.tour.cases import CaseFinder
+from prodsim_core.tour.scenes import Conclusion, Picture, Question, Story
+from prodsim_core.tour.trials import run_trials
+
+_LABELS_FOR_A_CONCLUSION = 50
+_READABLE_LENGTH = 20, 60
+_WORTH_OF_A_NAME = 0.15
+_STEM = 4
+
+
+def compose_story(
+    evaluator: Evaluator, pictures: list[Picture], passed_over: list[str], progress: Progress
+) -> Story:
+    build = evaluator.build
+    revision = evaluator.labels.revision()
+    evaluation = _evaluation(evaluator, progress)
+    trials = run_trials(build, progress)
+    finder = CaseFinder(trials, passed_over)
+    return Story(
+        prepared=datetime.now(UTC),
+        build=build.name,
+        catalog=build.manifest.catalog,
+        methods=build.methods,
+        labels_revision=revision,
+        question=_question(evaluation, passed_over) if evaluation else None,
+        side_by_side=finder.side_by_side(evaluation.methods if evaluation else build.methods),
+        judged_by=trials.judged_by,
+        cases=finder.cases(),
+        pictures=pictures,
+        conclusion=_conclusion(evaluator, evaluation) if evaluation else None,
+        passed_over=passed_over,
+    )
+
+
+def _evaluation(evaluator: Evaluator, progress: Progress) -> Evaluation | None:
+    """A few trial labels should not displace thousands of derived triplets."""
+    labelled = evaluator.labelled()
+    usable = int((labelled.stream == headline_stream(labelled)).sum())
+    if usable < _LABELS_FOR_A_CONCLUSION:
+        with suppress(NothingToScore):
+            return evaluator.score(evaluator.derived, progress=progress)
+    return evaluator.score(labelled, progress=progress) if usable else None
+
+
+def _conclusion(evaluator: Evaluator, evaluation: Evaluation) -> Conclusion:
+    return Conclusion(
+        basis=notes.basis(evaluation),
+        derived=evaluation.triplets.origin == "derived",
+        caveats=notes.caveats(evaluator.build, evaluation),
+        board=evaluation.board,
+    )
+
+
+def _question(evaluation: Evaluation, passed_over: list[str]) -> Question:
+    """One that a room will get right although its titles share no word: they name their kind, and methods agree."""
+    triplets = evaluation.triplets
+    lengths = np.array(list(map(len, triplets.titles)))[triplets.members]
+    readable = ((lengths >= _READABLE_LENGTH[0]) & (lengths <= _READABLE_LENGTH[1])).all(axis=1)
+    margins = np.mean([np.nan_to_num(own[:, 0] - own[:, 1]) for own in evaluation.scores.values()], axis=0)
+    named = [
+        sum(_names_its_kind(triplets.titles[member], category) for member in members[:2])
+        for members, category in zip(triplets.members.tolist(), triplets.category, strict=True)
+    ]
+    welcome = ~np.isin(triplets.titles, passed_over)[triplets.members].any(axis=1)
+    merit = margins + np.array(named) * _WORTH_OF_A_NAME
+    best = np.lexsort((merit, readable, ~triplets.shares_words, evaluation.chosen, welcome))[-1]
+    anchor, positive, negative = (triplets.titles[member] for member in triplets.members[best])
+    return Question(anchor=anchor, candidates=[negative, positive])
+
+
+def _names_its_kind(title: str, category: str) -> bool:
+    stems = {word[:_STEM] for word in words(category.rpartition(CATEGORY_SEPARATOR)[2]) if len(word) >= _STEM}
+    return any(word[:_STEM] in stems for word in words(title))
