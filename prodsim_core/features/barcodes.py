@@ -1,0 +1,48 @@
+"""Barcodes (GTIN, EAN, UPC, ISBN), checked and written with 14 digits, so that a UPC equals its EAN."""
+
+import re
+
+_SEPARATORS = re.compile(r"[\s-]")
+_SEVERAL = re.compile(r"[,;|/]\s*(?=\d{8})|(?<=\d{8})\s+(?=\d{8})")
+_IN_TEXT = re.compile(r"(?<![\w.,])[0-9]{12,14}(?!\w|[.,]\d)")
+_IN_CELL = re.compile(r"'?([0-9]{8}|[0-9]{10,14}|[0-9]{9}[xX])(?:\.0)?")
+# Excel keeps six digits of a long number, and fills up with zeros when it writes that out again.
+_ROUNDED = "000000"
+_PLACEHOLDERS = ("123456789", "987654321")
+
+
+def barcode(text: str) -> str:
+    """The 14 digits, or "" for what is no barcode: a wrong check digit, `4.0064E+12`, a row of zeros."""
+    found = _IN_CELL.fullmatch(_SEPARATORS.sub("", text))
+    if not found:
+        return ""
+    digits = found[1]
+    if (
+        len(set(digits[:-1])) == 1
+        or digits.endswith(_ROUNDED)
+        or digits.lstrip("0").startswith(_PLACEHOLDERS)
+    ):
+        return ""
+    if len(digits) == 10 and _is_isbn(digits):
+        digits = f"978{digits[:9]}{check_digit('978' + digits[:9])}"
+    # A spreadsheet drops a UPC's leading zeros, which the check digit does not mind.
+    return digits.zfill(14) if digits[-1] == check_digit(digits[:-1]) else ""
+
+
+def barcodes_in_cell(text: str) -> set[str]:
+    """A barcode column's cell may hold several."""
+    return {code for part in _SEVERAL.split(text) if (code := barcode(part))} if text else set()
+
+
+def barcodes_in_text(text: str) -> set[str]:
+    return {code for digits in _IN_TEXT.findall(text) if (code := barcode(digits))}
+
+
+def check_digit(digits: str) -> str:
+    """The digit that completes a barcode."""
+    return str(-(3 * sum(map(int, digits[::-2])) + sum(map(int, digits[-2::-2]))) % 10)
+
+
+def _is_isbn(digits: str) -> bool:
+    values = (10 if digit in "xX" else int(digit) for digit in digits)
+    return sum(place * value for place, value in enumerate(values, start=1)) % 11 == 0
