@@ -1,9 +1,12 @@
-"""The app's entry: navigation and the home page."""
+"""The app's entry: the server, navigation and the home page."""
 
 import streamlit as st
+from starlette.middleware import Middleware
 
 from prodsim_core.ui import home as overview
+from prodsim_core.ui.gate import Gate
 from prodsim_core.ui.query_box import show_examples
+from prodsim_core.ui.server import lifespan
 from prodsim_core.ui.shell import run_app, show_unbuilt, start_page
 from prodsim_core.ui.sign_in import show_account
 
@@ -29,4 +32,11 @@ def home() -> None:
     overview.show_training(build)
 
 
-run_app(home)
+def main() -> None:
+    run_app(home)
+
+
+if __name__ == "__main__":  # As Streamlit's AppTest runs it. The server imports it.
+    main()
+else:
+    app = st.App(main, middleware=[Middleware(Gate)], lifespan=lifespan)

@@ -48,27 +48,35 @@ class Roster:
             ) from error
 
     def invite(self, name: str, role: str) -> str:
-        """Add a person, or replace their role and invite. Returns the invite, which cannot be shown again."""
+        """Add a person. Returns the invite, which cannot be shown again."""
         name = " ".join(name.split())
         if not 0 < len(name) <= LONGEST_NAME:
             raise ProdsimError(f"Give a name or an e-mail address of at most {LONGEST_NAME} characters.")
-        if role not in ROLES:
-            raise unknown_choice("role", role, ROLES)
-        token = secrets.token_urlsafe(24)
         with self._changing() as members:
-            members[name.casefold()] = Member(name=name, role=role, invite_hash=_hash(token))
-        return token
+            if present := members.get(_key(name)):
+                raise ProdsimError(
+                    f"{present.name} is on the list already, as a {present.role}. Give another person another name. "
+                    "To give this one a new link, use New link on the Team page, or `prodsim invite NAME --renew`."
+                )
+            return _admit(members, name, role)
+
+    def renew(self, name: str, role: str | None = None) -> str:
+        """Give a listed person a new invite, which ends their old one, and perhaps another role."""
+        with self._changing() as members:
+            member = _listed(members, name)
+            return _admit(members, member.name, role or member.role)
 
     def revoke(self, name: str) -> None:
         with self._changing() as members:
-            if members.pop(name.casefold(), None) is None:
-                raise unknown_choice("person", name, [member.name for member in members.values()])
+            del members[_key(_listed(members, name).name)]
 
     def invite_first_lead(self) -> str | None:
         """An invite if there is no lead yet."""
-        return (
-            None if any(member.role == "lead" for member in self.members()) else self.invite("lead", "lead")
-        )
+        members = self.members()
+        if any(member.role == "lead" for member in members):
+            return None
+        names = ("lead", *(f"lead-{number}" for number in range(2, len(members) + 2)))
+        return self.invite(next(name for name in names if self.by_address(name) is None), "lead")
 
     def by_invite(self, token: str) -> Member | None:
         presented = _hash(token)
@@ -77,13 +85,13 @@ class Roster:
         )
 
     def by_address(self, address: str) -> Member | None:
-        return next((one for one in self.members() if one.name.casefold() == address.casefold()), None)
+        return next((one for one in self.members() if one.name.lower() == address.lower()), None)
 
     @contextmanager
     def _changing(self) -> Iterator[dict[str, Member]]:
         self.path.parent.mkdir(parents=True, exist_ok=True)
         with FileLock(self.path.with_suffix(".lock")):
-            members = {member.name.casefold(): member for member in self.members()}
+            members = {_key(member.name): member for member in self.members()}
             yield members
             write_text(self.path, _Stored(members=list(members.values())).model_dump_json(indent=1))
 
@@ -97,6 +105,24 @@ def is_loopback(host: str | None) -> bool:
 
 def invite_link(base_url: str, token: str) -> str:
     return f"{base_url.rstrip('/')}/?invite={token}"
+
+
+def _key(name: str) -> str:
+    return " ".join(name.casefold().split())
+
+
+def _listed(members: dict[str, Member], name: str) -> Member:
+    if _key(name) not in members:
+        raise unknown_choice("person", name, [member.name for member in members.values()])
+    return members[_key(name)]
+
+
+def _admit(members: dict[str, Member], name: str, role: str) -> str:
+    if role not in ROLES:
+        raise unknown_choice("role", role, ROLES)
+    token = secrets.token_urlsafe(24)
+    members[_key(name)] = Member(name=name, role=role, invite_hash=_hash(token))
+    return token
 
 
 def _hash(token: str) -> str:

@@ -12,7 +12,8 @@ def command(
         str | None, typer.Argument(metavar="[NAME]", help="A name; with OIDC, the e-mail address.")
     ] = None,
     workspace: options.WorkspaceOption = options.DEFAULT_WORKSPACE,
-    role: Annotated[str, typer.Option(help="viewer, labeler or lead.")] = "labeler",
+    role: Annotated[str | None, typer.Option(help="viewer, labeler (the default) or lead.")] = None,
+    renew: Annotated[bool, typer.Option("--renew", help="Replace a listed person's link.")] = False,
     revoke: Annotated[bool, typer.Option("--revoke", help="Shut this person out.")] = False,
     url: Annotated[str, typer.Option(help="The app's address, for the link.")] = "http://localhost:8501",
     format: options.FormatOption = options.Format.table,
@@ -31,6 +32,9 @@ def command(
     elif revoke:
         roster.revoke(name)
         note(f"{name} can no longer enter. Their answers are kept.")
+    elif renew:
+        print(invite_link(url, roster.renew(name, role)))
+        note(f"This link signs {name} in. Their earlier link no longer works.")
     else:
-        print(invite_link(url, roster.invite(name, role)))
-        note(f"This link signs {name} in as a {role}. Any earlier link of theirs no longer works.")
+        print(invite_link(url, roster.invite(name, role or "labeler")))
+        note(f"This link signs {name} in as a {role or 'labeler'}.")

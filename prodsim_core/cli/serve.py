@@ -58,7 +58,9 @@ def command(
         if token := Roster(workspace).invite_first_lead():
             note(f"Everyone must sign in. The first lead's link: {invite_link(address, token)}")
         else:
-            note(f"Everyone must sign in. For a new link: prodsim invite NAME -w {workspace} --url {address}")
+            note(
+                f"Everyone must sign in. To invite someone: prodsim invite NAME -w {workspace} --url {address}"
+            )
     elif host != LOOPBACK:
         flags += [f"--server.allowedHosts={name}" for name in (host, "localhost")]
     if shared or not browser:

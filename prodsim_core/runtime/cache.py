@@ -22,6 +22,7 @@ from prodsim_core.runtime.progress import Progress
 
 _MOST_KEPT = 200
 _KEPT_IN_MEMORY = 32
+_KEY_LENGTH = 32
 _SUFFIX = ".result"
 _CHECKSUM_BYTES = hashlib.sha256().digest_size
 
@@ -101,7 +102,7 @@ class Cache:
     def entry(self, *inputs: object) -> CacheEntry:
         """`inputs` are all that the result depends on: bytes, or what JSON can hold."""
         content = json.dumps([self._version, *inputs], default=_checksum_text, sort_keys=True)
-        key = _checksum_text(content.encode())[:32]
+        key = _checksum_text(content.encode())[:_KEY_LENGTH]
         writable = Path(self._scratch.name) if self._read_only else self._folder
         return CacheEntry(key, self._folder / f"{key}{_SUFFIX}", writable / f"{key}{_SUFFIX}")
 
@@ -126,7 +127,9 @@ def _write(path: Path, result: Result) -> None:
     with replacing(path) as draft:
         draft.write_bytes(hashlib.sha256(content).digest() + content)
     with suppress(FileNotFoundError):  # Another worker is clearing out too.
-        saved = sorted(path.parent.glob(f"[!.]*{_SUFFIX}"), key=lambda file: file.stat().st_mtime)
+        saved = sorted(
+            path.parent.glob("[0-9a-f]" * _KEY_LENGTH + _SUFFIX), key=lambda file: file.stat().st_mtime
+        )
         for old in saved[:-_MOST_KEPT]:
             for file in path.parent.glob(f"{old.stem}.*"):
                 file.unlink()

@@ -17,6 +17,7 @@ from typing import IO, Any, Literal
 import psutil
 from filelock import FileLock
 
+from prodsim_core.runtime import inheritance
 from prodsim_core.runtime.errors import ProdsimError
 from prodsim_core.runtime.files import write_text
 from prodsim_core.runtime.progress import Progress, silent
@@ -159,11 +160,10 @@ class Job:
         self, process: psutil.Popen, function: str, arguments: dict[str, object], stage: str
     ) -> None:
         # The order goes through a pipe: no file in a workspace names code to run.
-        order = json.dumps(
-            {"path": self.path, "function": function, "arguments": arguments}, default=os.fspath
-        )
+        order = {"path": self.path, "function": function, "arguments": arguments}
+        line = json.dumps(order | {"inherited": inheritance.to_send()}, default=os.fspath)
         self._write(JobStatus("running", process.pid, process.create_time(), stage))
-        process.stdin.write(f"{order}\n".encode())
+        process.stdin.write(f"{line}\n".encode())
         process.stdin.flush()
 
     def _work(self, function: str, arguments: dict[str, Any]) -> None:
@@ -213,6 +213,7 @@ def _is_alive(process: psutil.Process) -> bool:
 
 def _do(line: str) -> None:
     order = json.loads(line)
+    inheritance.receive(order["inherited"])
     Job(Path(order["path"]))._work(order["function"], order["arguments"])
 
 

@@ -14,6 +14,7 @@ from prodsim_core.ui.text import plain
 from prodsim_core.ui.visit import Visit, current_visit
 
 _NAVIGATED = "navigated"
+_PERSON = "signed-in-person"
 
 
 @dataclass(frozen=True)
@@ -57,23 +58,27 @@ _PAGES = {
 
 def run_app(home: Callable[[], None]) -> None:
     with friendly_errors():
+        person = current_visit().person
+        if st.session_state.setdefault(_PERSON, person) != person:
+            st.session_state.clear()  # What one person left in a tab is not the next one's.
+            st.session_state[_PERSON] = person
         _navigation(home).run()
 
 
 def start_page(name: str, heading: bool = True) -> Visit:
     """Every page's first call. It stops the page unless the visitor may see it."""
     if _NAVIGATED not in st.session_state:
-        # A deep link to a fresh server runs the page without app.py, until `st.navigation` has run once.
+        # The page was run by itself, without app.py.
         _navigation(lambda: None)
         st.rerun()
     st.logo(str(ASSETS / "logo.svg"), size="large")
     st.html(ASSETS / "app.css")
     visit = current_visit()
     if visit.role is None:
-        sign_in.show_door(visit.workspace.folder)
+        sign_in.show_door()
         st.stop()
     if visit.person:
-        sign_in.remember()
+        sign_in.stay_signed_in(visit.person)
     if entry := _PAGES.get(name):
         if heading:
             with st.container(horizontal=True, vertical_alignment="bottom", key="page-heading"):

@@ -1,15 +1,20 @@
 """Inviting people and shutting them out."""
 
+from functools import cache
+from typing import Any
+
 import streamlit as st
 
 from prodsim_core.access.roster import LONGEST_NAME, ROLES, Roster, invite_link
 from prodsim_core.runtime.errors import ProdsimError
+from prodsim_core.runtime.resources import ASSETS
 from prodsim_core.ui import sign_in
 from prodsim_core.ui.html import show_html
 from prodsim_core.ui.shell import friendly_errors
 from prodsim_core.ui.text import plain
 from prodsim_core.ui.visit import Visit, writer
 
+_RENEWED = "renewed-link"
 _ABOUT_ROLES = (
     "Browses and downloads.",
     "Also labels.",
@@ -27,19 +32,37 @@ def invite_form() -> None:
         with friendly_errors():
             token = _roster_for_changing(name).invite(name, role)
             if not oidc:
-                st.success(
-                    f"Send this link to {plain(name)} alone. It is shown once, and replaces any earlier one."
-                )
-                st.code(invite_link(sign_in.app_address(), token), language=None)
+                _show_link(name, token)
 
 
 def show_members(visit: Visit) -> None:
-    show_html(
-        "team",
-        "team",
-        lambda action, name: _roster_for_changing(name).revoke(name),
-        members=Roster(visit.workspace.folder).members(),
-        person=visit.person,
+    if renewed := st.session_state.pop(_RENEWED, None):
+        _show_link(*renewed)
+    members = Roster(visit.workspace.folder).members()
+    show_html("team", "team", _act, members=members, person=visit.person, links=not sign_in.uses_oidc())
+
+
+def _act(action: str, name: str) -> None:
+    if action == "renew":
+        st.session_state[_RENEWED] = name, _roster_for_changing(name).renew(name)
+    else:
+        _roster_for_changing(name).revoke(name)
+
+
+def _show_link(name: str, token: str) -> None:
+    st.success(f"Send this link to {plain(name)} alone. It is shown once.")
+    link = invite_link(sign_in.app_address(), token)
+    st.code(link, language=None, wrap_lines=True)
+    _copy_button()(data=link, key="copy-invite")
+
+
+@cache
+def _copy_button() -> Any:
+    return st.components.v2.component(
+        "prodsim_copy",
+        html="<div class='root'><button class='chip accent'></button></div>",
+        css=(ASSETS / "styles" / "base.css").read_text(encoding="utf-8"),
+        js=(ASSETS / "scripts" / "copy.js").read_text(encoding="utf-8"),
     )
 
 

@@ -2,14 +2,12 @@
 
 import os
 from dataclasses import dataclass
-from pathlib import Path
 
 import streamlit as st
 
 from prodsim_core.access.roster import ROLES, Role
 from prodsim_core.runtime.errors import ProdsimError
 from prodsim_core.ui import sign_in
-from prodsim_core.workspace.demo import demo_folder
 from prodsim_core.workspace.workspace import Workspace
 
 
@@ -30,9 +28,9 @@ class Visit:
 
 def current_visit() -> Visit:
     workspace = served_workspace()
-    if not sign_in.required():
+    if not sign_in.required(st.context.headers):
         return Visit(workspace, "lead", None)
-    member = sign_in.signed_in_member(workspace.folder)
+    member = sign_in.signed_in_member()
     return Visit(workspace, member.role, member.name) if member else Visit(workspace, None, None)
 
 
@@ -47,8 +45,7 @@ def writer(role: Role) -> Visit:
 
 
 def served_workspace() -> Workspace:
-    named = os.environ.get("PRODSIM_WORKSPACE")
-    folder = Path(named) if named else Path("workspace") if Path("workspace").is_dir() else demo_folder()
+    folder = sign_in.served_folder()
     labels_url, index_uri = os.environ.get("PRODSIM_LABELS"), os.environ.get("PRODSIM_INDEX")
     return _open(str(folder), labels_url, index_uri, bool(os.environ.get("PRODSIM_READ_ONLY")))
 

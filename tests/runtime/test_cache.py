@@ -31,3 +31,11 @@ def test_read_only_uses_what_is_there_and_writes_elsewhere(tmp_path):
     cache.entry("new").save(RESULT)
     assert cache.entry("old").load() and cache.entry("new").load()
     assert list(tmp_path.iterdir()) == before
+
+
+def test_clearing_out_takes_the_oldest_results_and_nobody_elses_files(tmp_path, monkeypatch):
+    monkeypatch.setattr("prodsim_core.runtime.cache._MOST_KEPT", 2)
+    (tmp_path / "mine.result").write_text("mine")
+    for number in range(4):
+        Cache(tmp_path, 1, False).entry(number).save(RESULT)
+    assert (tmp_path / "mine.result").exists() and len(list(tmp_path.iterdir())) == 3

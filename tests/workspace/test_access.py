@@ -7,9 +7,9 @@ from prodsim_core.access.roster import Roster
 from prodsim_core.ui import sign_in
 
 
-def test_a_new_invite_replaces_the_old_and_revoking_ends_it(tmp_path):
+def test_renewing_replaces_an_invite_and_revoking_ends_it(tmp_path):
     roster = Roster(tmp_path)
-    old, new = roster.invite("Labeler-1", "viewer"), roster.invite("labeler-1", "labeler")
+    old, new = roster.invite("Labeler-1", "viewer"), roster.renew("labeler-1", "labeler")
     assert (roster.by_invite(old), roster.by_invite(""), roster.by_invite(new).role) == (
         None,
         None,
@@ -34,24 +34,38 @@ def test_a_new_invite_replaces_the_old_and_revoking_ends_it(tmp_path):
     ],
 )
 def test_sign_in_is_required_off_loopback(monkeypatch, address, host, required):
-    streamlit = SimpleNamespace(
-        context=SimpleNamespace(headers={"host": host}), get_option=lambda name: address
-    )
-    monkeypatch.setattr(sign_in, "st", streamlit)
-    assert sign_in.required() is required
+    monkeypatch.setattr(sign_in, "st", SimpleNamespace(get_option=lambda name: address))
+    assert sign_in.required({"host": host}) is required
 
 
 @pytest.mark.parametrize(
-    ("user", "role"),
+    ("claims", "trusting", "role"),
     [
-        ({"is_logged_in": True, "email": "Lead@example.com", "email_verified": True}, "lead"),
-        ({"is_logged_in": True, "email": "lead@example.com", "email_verified": False}, None),
-        ({"is_logged_in": True, "email": "other@example.com"}, None),
-        ({"is_logged_in": False, "email": "lead@example.com"}, None),
+        ({"email": "Lead@example.com", "email_verified": True}, "", "lead"),
+        ({"email_verified": False}, "", None),
+        ({"email_verified": False}, "1", None),
+        ({}, "", None),
+        ({}, "1", "lead"),
+        ({"email": "other@example.com", "email_verified": True}, "", None),
+        ({"is_logged_in": False, "email_verified": True}, "", None),
     ],
 )
-def test_oidc_lets_in_only_verified_addresses_on_the_list(monkeypatch, tmp_path, user, role):
+def test_oidc_lets_in_only_verified_addresses_on_the_list(monkeypatch, tmp_path, claims, trusting, role):
     Roster(tmp_path).invite("lead@example.com", "lead")
+    monkeypatch.setenv("PRODSIM_WORKSPACE", str(tmp_path))
+    monkeypatch.setenv("PRODSIM_TRUST_ADDRESSES", trusting)
     monkeypatch.setattr(sign_in, "uses_oidc", lambda: True)
-    monkeypatch.setattr(sign_in, "st", SimpleNamespace(user=user))
-    assert getattr(sign_in.signed_in_member(tmp_path), "role", None) == role
+    user = {"is_logged_in": True, "email": "lead@example.com"} | claims
+    context = SimpleNamespace(cookies={"_streamlit_user": "signed"})
+    monkeypatch.setattr(sign_in, "st", SimpleNamespace(user=user, context=context))
+    assert getattr(sign_in.signed_in_member(), "role", None) == role
+
+
+def test_no_invite_replaces_a_person(tmp_path):
+    roster = Roster(tmp_path)
+    token = roster.invite("Lead", "viewer")
+    with pytest.raises(ProdsimError, match=r"on the list already, as a viewer.*--renew"):
+        roster.invite(" lead ", "labeler")
+    assert roster.by_invite(roster.invite_first_lead()).name == "lead-2"
+    assert roster.by_invite(token).role == "viewer"
+    assert roster.by_invite(roster.renew("lead")).role == "viewer"
