@@ -21,8 +21,9 @@ from benchmarks.browser import chromium, serving
 from prodsim_core import Workspace
 from prodsim_core.labels.campaigns import Campaign, Plan
 from prodsim_core.labels.store import LabelStore
-from prodsim_core.labels.views import BUTTONS
+from prodsim_core.labels.triplets import NO_SIDE
 
+BUTTONS = ("left", "right", *NO_SIDE)
 LABELERS = [f"labeler-{number}" for number in range(1, 21)]
 PLAN = Plan(target=100_000, overlap_share=0.2, people_a_task=3, practice=0)
 _PROCESSES = 4

@@ -34,8 +34,9 @@ def export_labels(
     workspace: options.WorkspaceOption = options.DEFAULT_WORKSPACE,
     out: options.OutOption = None,
     raw: Annotated[
-        bool, typer.Option("--raw", help="Every person's answers instead of the consensus.")
+        bool, typer.Option("--raw", help="Everything: each person's answers, plans, test sets and decisions.")
     ] = False,
+    pairs: Annotated[bool, typer.Option("--pairs", help="The settled same-product pairs.")] = False,
     titles_only: Annotated[
         bool, typer.Option("--titles-only", help="Only anchor, positive and negative, ready to train on.")
     ] = False,
@@ -48,11 +49,14 @@ def export_labels(
     from prodsim_core.labels.triplets import ROLES
 
     check_out(out)
-    if raw and (titles_only or test_set):
-        raise ProdsimError("--titles-only and --test-set give the consensus, so they cannot go with --raw.")
+    if raw + pairs + titles_only > 1 or (raw and test_set):
+        raise ProdsimError("Choose one of --raw, --pairs and --titles-only. --test-set cannot go with --raw.")
     store = _open_store(workspace, labels)
-    rows = store.export_answers(campaign) if raw else store.export_consensus(campaign, test_set)
-    if rows.empty:
+    settled = store.export_pairs if pairs else store.export_consensus
+    rows = store.export_answers(campaign) if raw else settled(campaign, test_set)
+    if rows.empty and not (raw or pairs or store.pairs.settled(campaign, test_set).empty):
+        note("These labels are same-product pairs. Export them with --pairs.")
+    elif rows.empty:
         note("There are no labels yet. Make some on the app's Label page, or import a file.")
     show_rows(rows[list(ROLES)] if titles_only else rows, format, out)
 
@@ -65,7 +69,7 @@ def freeze(
     labels: options.LabelsOption = None,
 ) -> None:
     """Keep today's consensus as a test set that never changes."""
-    note(f"Froze {_open_store(workspace, labels).freeze(name, campaign):,} triplets as '{name}'.")
+    note(f"Froze {_open_store(workspace, labels).freeze(name, campaign):,} labels as '{name}'.")
 
 
 def _open_store(folder: Path, labels: str | None) -> "LabelStore":

@@ -1,45 +1,51 @@
 """Triplets from the team's labels and from a user's file."""
 
 from dataclasses import replace
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
 from prodsim_core.builds.build import Build
-from prodsim_core.catalog.tables import read_table
+from prodsim_core.catalog.tables import TableSource
 from prodsim_core.evaluation.triplets import Origin, Triplets
-from prodsim_core.labels.triplets import CHECKS, CLOSER, CONFLICT, NO_SIDE, ROLES, STREAMS, products_of
+from prodsim_core.labels.consensus import PRODUCT_COLUMNS
+from prodsim_core.labels.importing import consensus_of
+from prodsim_core.labels.label_files import read_labels
+from prodsim_core.labels.store import LabelStore
+from prodsim_core.labels.triplets import CHECKS, CLOSER, ROLES, SKIP, TRIPLET, UNANSWERED, products_of
 from prodsim_core.runtime.errors import ProdsimError
-
-_ID_COLUMNS = [f"{role}_id" for role in ROLES]
 
 
 def labelled_triplets(build: Build, consensus: pd.DataFrame, name: str = "labelled by the team") -> Triplets:
     return _decided(build, consensus, "labels", name)
 
 
-def read_triplets(build: Build, path: Path) -> Triplets:
-    """Titles, encoded alone. An export of the label store also brings its ids, streams and verdicts."""
-    optional = ["category", "anchor_category", "stream", "verdict", *_ID_COLUMNS]
-    cells = read_table(path, required=ROLES, optional=optional)
-    table = pd.DataFrame({name: cells[name].str.strip() for name in [*ROLES, *optional] if name in cells})
-    for role in ROLES:
-        if (empty := table[role] == "").any():
-            raise ProdsimError(f"{path.name}, line {empty.idxmax()}: the {role} is empty.")
-    if "stream" not in table or not table["stream"].isin([*STREAMS, *CHECKS]).all():
-        table = table.drop(columns=_ID_COLUMNS, errors="ignore").assign(stream="file")
-    if "verdict" not in table or not table["verdict"].isin([CLOSER, CONFLICT, *NO_SIDE]).all():
-        table["verdict"] = CLOSER
-    table = table[~table["stream"].isin(CHECKS)]
-    shown_category = table.pop("anchor_category") if "anchor_category" in table else None
-    triplets = _decided(build, table, "file", f"in {path.name}")
+def read_triplets(build: Build, source: TableSource) -> Triplets:
+    """From a file or a DataFrame. Titles are encoded alone; ids and exports stand for catalog products."""
+    file = read_labels(source, build, any_stream=True)
+    table = file.rows
+    if file.has_streams and (table["labeler"] != "").any():
+        table = consensus_of(file).assign(category="")
+    else:
+        counts = (table["task_kind"] == TRIPLET) & ~table["stream"].isin(CHECKS) & ~table["excluded"]
+        table = table[counts & ~table["verdict"].isin((SKIP, UNANSWERED))]
+    category = table["category"].mask(table["category"] == "", table["anchor_category"])
+    if not file.has_streams:
+        table = table.drop(columns=[] if file.by_id else PRODUCT_COLUMNS).assign(stream="file")
+    triplets = _decided(build, table, "file", f"in {file.name}")
     if not len(triplets):
-        raise ProdsimError(f"{path.name} holds no triplets.")
-    category = table.get("category", shown_category)
-    if category is None:
-        return triplets
+        raise ProdsimError(f"There are no triplets in {file.name}.")
     return replace(triplets, category=category[table["verdict"] == CLOSER].to_numpy(dtype=object))
+
+
+def frozen_triplets(build: Build, labels: LabelStore, source: TableSource | None = None) -> Triplets:
+    """What must never be tuned on: the store's test sets, and those that an export says it holds."""
+    tables = [labels.frozen_triplets()]
+    if source is not None:
+        rows = read_labels(source, build, any_stream=True).rows
+        tables.append(rows[rows["test_sets"].map(bool).astype(bool) & (rows["task_kind"] == TRIPLET)])
+    frozen = pd.concat([table[[*ROLES, "stream", *PRODUCT_COLUMNS]] for table in tables], ignore_index=True)
+    return labelled_triplets(build, frozen.assign(verdict=CLOSER))
 
 
 def _decided(build: Build, table: pd.DataFrame, origin: Origin, name: str) -> Triplets:
@@ -64,9 +70,11 @@ def _decided(build: Build, table: pd.DataFrame, origin: Origin, name: str) -> Tr
 
 
 def _listed_rows(build: Build, products: pd.DataFrame) -> np.ndarray:
-    """A product that was removed or retitled since is scored as the labeler saw it."""
+    """A product that was removed or retitled, or whose id another has taken, is scored as the labeler saw it."""
     if not (products["id"] != "").any():
         return np.full(len(products), -1)
     rows = build.rows_of(products["id"].tolist())
-    same_title = build.column("title").take(rows).to_numpy() == products["title"].to_numpy()
-    return np.where(same_title, rows, -1)
+    title, brand = (build.column(name).take(rows).to_numpy() for name in ("title", "brand"))
+    shown_brand = products["brand"].to_numpy()
+    same_brand = (brand == shown_brand) | (brand == "") | (shown_brand == "")
+    return np.where((title == products["title"].to_numpy()) & same_brand, rows, -1)

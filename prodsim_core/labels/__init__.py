@@ -1,1 +1,1 @@
-"""Triplet tasks, the answers to them, and how well people agree."""
+"""TaskContent tasks, the answers to them, and how well people agree."""

@@ -3,7 +3,8 @@
 import numpy as np
 import pandas as pd
 
-from prodsim_core.labels.triplets import CHECKS, CHOICES, SIDES, SKIP
+from prodsim_core.labels.kinds import CHOICES
+from prodsim_core.labels.triplets import CHECKS, SIDES, SKIP
 
 _FEWEST_TO_JUDGE = 5
 _LOWEST_GOLD_ACCURACY = 0.8

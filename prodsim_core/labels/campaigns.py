@@ -1,6 +1,5 @@
 """What a campaign asks for."""
 
-import time
 from dataclasses import dataclass
 from typing import Annotated
 
@@ -8,8 +7,10 @@ import sqlalchemy as sql
 from pydantic import BaseModel, Field, ValidationError
 from sqlalchemy import Connection
 
+from prodsim_core.labels.kinds import KINDS, TaskKind
 from prodsim_core.labels.records import checked_name
 from prodsim_core.labels.schema import campaigns
+from prodsim_core.labels.triplets import TRIPLET
 from prodsim_core.runtime.errors import ProdsimError
 
 Share = Annotated[float, Field(ge=0, le=1)]
@@ -18,19 +19,18 @@ MOST_PEOPLE_A_TASK = 10
 MOST_PRACTICE = 30
 LARGEST_GOLD_SHARE = 0.5
 LONGEST_GUIDELINES = 10_000
-
-DEFAULT_GUIDELINES = """\
-A shopper wants the anchor, and it is sold out. Which candidate would you offer instead?
-The kind of product matters most, then its use and who it is for, then model and brand. Colour and price matter least.
-Equally close: both would do as well. Neither: neither has anything to do with the anchor.
-Bad listing: you cannot tell what one of the three is. Skip: someone else should decide."""
+UNPLANNED = 0.0
+"""The `created_at` of a campaign whose plan an import had to make up."""
 
 
 class Plan(BaseModel, frozen=True):
-    """Stored as JSON: give a new field a default, and never rename one."""
+    """What a campaign asks, of how many people, and with which checks."""
 
+    # Stored as JSON: give a new field a default, and never rename one.
+    kind: str = Field(TRIPLET, pattern=f"^({'|'.join(KINDS)})$")
+    """A "triplet" asks which product is closer, and a "pair" whether two are the same."""
     target: int = Field(1000, ge=1, le=MOST_TRIPLETS)
-    """Triplets with a closer side. A task that ends without one is replaced."""
+    """How many labels to collect. A task that ends without one is replaced."""
     overlap_share: Share = 0.1
     people_a_task: int = Field(3, ge=2, le=MOST_PEOPLE_A_TASK)
     """How many answer each task of the overlap share."""
@@ -38,9 +38,11 @@ class Plan(BaseModel, frozen=True):
     disagreement_share: Share = 0.1
     gold_share: float = Field(0.05, ge=0, le=LARGEST_GOLD_SHARE)
     practice: int = Field(5, ge=0, le=MOST_PRACTICE)
-    guidelines: str = Field(DEFAULT_GUIDELINES, max_length=LONGEST_GUIDELINES)
+    guidelines: str = Field(KINDS[TRIPLET].guidelines, max_length=LONGEST_GUIDELINES)
 
     def __init__(self, **settings: object) -> None:
+        if kind := KINDS.get(str(settings.get("kind"))):
+            settings.setdefault("guidelines", kind.guidelines)
         try:
             super().__init__(**settings)
         except ValidationError as error:
@@ -50,10 +52,16 @@ class Plan(BaseModel, frozen=True):
 
 @dataclass(frozen=True)
 class Campaign:
+    """A named round of labelling."""
+
     id: int
     name: str
     plan: Plan
     is_open: bool
+
+    @property
+    def kind(self) -> TaskKind:
+        return KINDS[self.plan.kind]
 
 
 def read_campaigns(connection: Connection) -> list[Campaign]:
@@ -61,10 +69,12 @@ def read_campaigns(connection: Connection) -> list[Campaign]:
     return [Campaign(row.id, row.name, Plan.model_validate_json(row.plan), row.is_open) for row in rows]
 
 
-def insert_campaign(connection: Connection, name: str, plan: Plan, is_open: bool) -> Campaign:
+def insert_campaign(
+    connection: Connection, name: str, plan: Plan, is_open: bool, created_at: float
+) -> Campaign:
     name = checked_name(name, "campaign")
     if connection.scalar(sql.select(campaigns.c.id).where(campaigns.c.name == name)):
         raise ProdsimError(f"There is a campaign '{name}' already. Choose another name.")
-    row = {"name": name, "plan": plan.model_dump_json(), "is_open": is_open, "created_at": time.time()}
+    row = {"name": name, "plan": plan.model_dump_json(), "is_open": is_open, "created_at": created_at}
     new_id = connection.execute(campaigns.insert().values(row).returning(campaigns.c.id)).scalar_one()
     return Campaign(new_id, name, plan, is_open)

@@ -13,7 +13,7 @@ DEPTH = 40
 _SAMPLE = 6_000
 
 
-class Candidates:
+class NearProducts:
     def __init__(self, build: Build, random: np.random.Generator) -> None:
         self.build = build
         self.random = random

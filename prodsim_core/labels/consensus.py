@@ -4,21 +4,23 @@ import pandas as pd
 import sqlalchemy as sql
 from sqlalchemy import Connection
 
+from prodsim_core.labels.kinds import CHOICES
 from prodsim_core.labels.records import PLACES, Condition, id_by_name, in_campaign
 from prodsim_core.labels.schema import answers, campaigns, frozen, labelers, products, tasks, test_sets
 from prodsim_core.labels.triplets import (
     CHECKS,
-    CHOICES,
     CLOSER,
     CONFLICT,
     ROLES,
     SIDES,
     SKIP,
+    TRIPLET,
     Product,
     column_of,
 )
 
 PRODUCT_COLUMNS = [column_of(role, field) for field in Product._fields if field != "title" for role in ROLES]
+_FROZEN = sql.select(frozen.c.task_id.label("task"), *frozen.c["choice", "answers"])
 _DTYPES = {int: "int64", float: "float64", bool: "bool", str: "str"}
 
 
@@ -70,18 +72,33 @@ def count_verdicts(connection: Connection, which: Condition, choices: tuple[str,
     return connection.scalar(sql.select(sql.func.count()).where(found.c.choice.in_(choices))) or 0
 
 
-def read_consensus(connection: Connection, campaign: str | None, test_set: str | None) -> pd.DataFrame:
-    which = in_campaign(connection, campaign)
+def read_consensus(
+    connection: Connection,
+    campaign: str | None = None,
+    test_set: str | None = None,
+    kind: str = TRIPLET,
+    keep_side: bool = False,
+) -> pd.DataFrame:
+    which = in_campaign(connection, campaign) & (tasks.c.kind == kind)
     if test_set is None:
         query = verdicts(which).select()
     else:
-        in_set = frozen.c.test_set_id == id_by_name(connection, test_sets, test_set, "test set")
-        query = sql.select(frozen.c.task_id.label("task"), *frozen.c["choice", "answers"]).where(in_set)
-    return as_triplets(connection, frame(connection, query.order_by("task")), which)
+        query = _FROZEN.where(frozen.c.test_set_id == id_by_name(connection, test_sets, test_set, "test set"))
+    return with_products(connection, frame(connection, query.order_by("task")), which, keep_side)
 
 
-def as_triplets(connection: Connection, rows: pd.DataFrame, which: Condition) -> pd.DataFrame:
-    """Give rows of `task, choice, ...` their products, with the chosen side as the positive."""
+def read_frozen(connection: Connection) -> pd.DataFrame:
+    """The triplets of all test sets, also those whose answers no longer count."""
+    return with_products(connection, frame(connection, _FROZEN), tasks.c.kind == TRIPLET)
+
+
+def with_products(
+    connection: Connection, rows: pd.DataFrame, which: Condition, keep_side: bool = False
+) -> pd.DataFrame:
+    """Give rows of `task, choice, ...` their products, with the chosen side as the positive.
+
+    `keep_side` adds `positive_side`: which of the stored sides that is.
+    """
     query = sql.select(
         tasks.c.id.label("task"),
         sql.func.coalesce(campaigns.c.name, "").label("campaign"),
@@ -101,4 +118,6 @@ def as_triplets(connection: Connection, rows: pd.DataFrame, which: Condition) ->
         for role, keys in zip(ROLES, digests, strict=True)
     ]
     table.insert(0, "verdict", choice.mask(choice.isin(SIDES), CLOSER))
+    if keep_side:
+        table["positive_side"] = choice.where(choice.isin(SIDES), SIDES[0])
     return pd.concat([table, *sides], axis=1)[[*ROLES, *table.columns, *PRODUCT_COLUMNS]]

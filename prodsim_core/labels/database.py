@@ -106,7 +106,7 @@ class Database:
         with self._snapshot() as source:
             revision = source.execute(state.select()).one()
             if self._copy is None or self._copy[0] != revision:
-                older, copy = sql.MetaData(), _in_memory()
+                older, copy = sql.MetaData(), in_memory()
                 older.reflect(source, only=lambda name, _: name in metadata.tables)
                 with copy.begin() as target:
                     for name, table in older.tables.items():
@@ -212,10 +212,11 @@ def _parse(location: Path | str) -> sql.URL:
 
 @cache
 def _empty_store() -> Engine:
-    return _in_memory()
+    return in_memory()
 
 
-def _in_memory() -> Engine:
+def in_memory() -> Engine:
+    """An empty store that is gone with its engine."""
     engine = sql.create_engine(
         "sqlite://", poolclass=sql.StaticPool, connect_args={"check_same_thread": False}
     )

@@ -9,9 +9,10 @@ from sqlalchemy import Connection
 from prodsim_core.labels.assignment import answered_by_stream, assign, change, forget, tasks_ahead
 from prodsim_core.labels.campaigns import Campaign
 from prodsim_core.labels.database import Database
+from prodsim_core.labels.kinds import CHOICES
 from prodsim_core.labels.records import checked_name, enrol, labeler_id, recount
 from prodsim_core.labels.schema import answers, campaigns, tasks
-from prodsim_core.labels.triplets import CHOICES, HANDED_OUT, LAPSED, SKIP, VOLUNTEERED
+from prodsim_core.labels.triplets import HANDED_OUT, LAPSED, SKIP, VOLUNTEERED
 from prodsim_core.labels.views import OWN_ROWS, Task, as_tasks, choice_of
 from prodsim_core.runtime.errors import ProdsimError
 
@@ -38,6 +39,8 @@ class Tally:
 
 
 class Desk:
+    """Hands tasks to one labeler, and takes their answers."""
+
     def __init__(self, database: Database, campaign: Campaign, labeler: str) -> None:
         self.campaign = campaign
         self.labeler = checked_name(labeler, "labeler")
@@ -56,7 +59,9 @@ class Desk:
             return as_tasks(connection, [held])[0] if held else None
 
     def answer(self, task: int, button: str) -> bool:
-        """`button` is one of `BUTTONS`, or "skip". A repeated submission changes nothing, and gives False."""
+        """Press "left", "right", "equal", "neither" or "bad" on a triplet; "same", "different" or "unsure" on a
+        pair; or "skip". A repeated submission changes nothing, and gives False.
+        """
         with self._database.writing() as connection:
             labeler = self._at_work(connection)
             row = self._row(connection, _ONE, labeler, task)
@@ -64,28 +69,31 @@ class Desk:
                 return False
             if row.choice == LAPSED and row.free < 1:
                 raise ProdsimError("You were away, so that task went to someone else.")
-            choice, now = SKIP if button == SKIP else choice_of(button, row.left_side), time.time()
+            choice, now = SKIP if button == SKIP else choice_of(button, row), time.time()
             change(connection, labeler, task, choice=choice, answered_at=now, seconds=now - row.shown_at)
             # In the same transaction, which saves the labeler a second wait for the disk.
             if not self._row(connection, _HELD, labeler):
                 assign(connection, self.campaign, labeler, skipped_too=False)
         return True
 
-    def undo(self, task: int) -> None:
-        """Take back an answer or a skip, so that its task is the next one again. Practice stays as it is."""
+    def undo(self, task: int | None = None) -> Task | None:
+        """Take back an answer or a skip, by default the last, so that its task is the next one again.
+
+        Gives the task with the answer that it had, or None if there was nothing to take back.
+        """
         with self._database.writing() as connection:
             labeler = self._at_work(connection)
-            row = self._row(connection, _ONE, labeler, task)
+            row = self._row(connection, _LAST if task is None else _ONE, labeler, task or 0)
             if row is None or row.choice in (None, LAPSED) or row.stream == "practice":
-                return
+                return None
             if row.choice != SKIP or row.stream not in HANDED_OUT or row.free > 0:
                 if held := self._row(connection, _HELD, labeler):
                     forget(connection, labeler, held.id)
                     recount(connection, [held.id])
-                change(connection, labeler, task, choice=None, answered_at=None, shown_at=time.time())
-                return
+                change(connection, labeler, row.id, choice=None, answered_at=None, shown_at=time.time())
+                return as_tasks(connection, [row])[0]
             # It stays a skip, but no longer stands in the way of undoing the answers before it.
-            change(connection, labeler, task, answered_at=None)
+            change(connection, labeler, row.id, answered_at=None)
         raise ProdsimError("Someone else has taken the task that you skipped. Undo again to go further back.")
 
     def feedback(self, task: int) -> Task | None:

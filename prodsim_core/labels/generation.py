@@ -9,8 +9,8 @@ import numpy as np
 
 from prodsim_core.builds.build import Build
 from prodsim_core.catalog.schema import CATEGORY_SEPARATOR
-from prodsim_core.labels.candidates import DEPTH, Candidates
-from prodsim_core.labels.triplets import CHECKS, DERIVED, Triplet, snapshots
+from prodsim_core.labels.candidates import DEPTH, NearProducts
+from prodsim_core.labels.triplets import CHECKS, DERIVED, TaskContent, snapshots
 from prodsim_core.methods.registry import method_entry
 
 _CLOSE = 5
@@ -36,9 +36,9 @@ class _Draft(NamedTuple):
     rows: _Rows | None
 
 
-def generate(build: Build, slots: Sequence[Slot], random: np.random.Generator) -> list[Triplet]:
+def generate_triplets(build: Build, slots: Sequence[Slot], random: np.random.Generator) -> list[TaskContent]:
     """A check's first candidate is the right one. A very small catalog may leave slots unfilled."""
-    generator = _Generator(Candidates(build, random))
+    generator = _Generator(NearProducts(build, random))
     made: list[_Draft] = []
     rows: list[int] = []
     waiting = list(slots)
@@ -51,7 +51,7 @@ def generate(build: Build, slots: Sequence[Slot], random: np.random.Generator) -
         waiting = [draft.slot for draft in drafts if not draft.rows]
     shown = iter(snapshots(build.take(rows)))
     triplets = [
-        Triplet(next(shown), next(shown), next(shown), draft.slot.stream, draft.source) for draft in made
+        TaskContent(next(shown), next(shown), next(shown), draft.slot.stream, draft.source) for draft in made
     ]
     return [triplets[place] for place in random.permutation(len(triplets))]
 
@@ -64,7 +64,7 @@ def families(build: Build) -> list[list[str]]:
 
 
 class _Generator:
-    def __init__(self, candidates: Candidates) -> None:
+    def __init__(self, candidates: NearProducts) -> None:
         self.candidates = candidates
         self.random = candidates.random
         self.facets = candidates.build.facets

@@ -3,13 +3,15 @@
 import time
 
 import sqlalchemy as sql
+from sqlalchemy import Connection
 
 from prodsim_core.labels.assignment import change, forget
 from prodsim_core.labels.campaigns import Campaign
 from prodsim_core.labels.database import Database
+from prodsim_core.labels.kinds import CHOICES
 from prodsim_core.labels.records import enrol, labeler_id, mark_changed, store_tasks
 from prodsim_core.labels.schema import answers, campaigns, tasks
-from prodsim_core.labels.triplets import CHOICES, VOLUNTEERED, Triplet
+from prodsim_core.labels.triplets import LAPSED, REVIEW, VOLUNTEERED, TaskContent
 from prodsim_core.labels.views import OWN_ROWS, Task, as_tasks, choice_of
 from prodsim_core.runtime.errors import ProdsimError
 
@@ -22,6 +24,8 @@ _CHANGEABLE = OWN_ROWS.where(
 
 
 class History:
+    """What one labeler has answered, to look over and correct."""
+
     def __init__(self, database: Database, labeler: str) -> None:
         self.labeler = labeler
         self._database = database
@@ -34,16 +38,27 @@ class History:
             rows = connection.execute(query, {"labeler": labeler_id(connection, self.labeler)})
             return as_tasks(connection, rows.all())
 
-    def add(self, triplet: Triplet, campaign: Campaign | None = None) -> None:
+    def unfinished_campaign(self) -> str | None:
+        """The open campaign whose task this labeler was shown last, if they have yet to answer it."""
+        query = (
+            sql.select(campaigns.c.name, answers.c.choice)
+            .select_from(answers.join(tasks).join(campaigns))
+            .where(campaigns.c.is_open, answers.c.shown_at.is_not(None))
+            .order_by(answers.c.shown_at.desc())
+            .limit(1)
+        )
+        with self._database.reading() as connection:
+            own = answers.c.labeler_id == labeler_id(connection, self.labeler)
+            last = connection.execute(query.where(own)).first()
+        return last.name if last and last.choice in (None, LAPSED) else None
+
+    def add(self, triplet: TaskContent, campaign: Campaign | None = None) -> None:
         """Say that the first candidate is closer. It replaces this labeler's earlier word on the same three."""
         triplet.check()
         with self._database.writing() as connection:
             labeler = enrol(connection, self.labeler).id
             [task] = store_tasks(connection, [triplet], campaign.id if campaign else None)
-            forget(connection, labeler, task)
-            row = {"choice": triplet.as_stored("first"), "answered_at": time.time()}
-            connection.execute(answers.insert().values(task_id=task, labeler_id=labeler, **row))
-            mark_changed(connection)
+            put_answer(connection, labeler, task, triplet.as_stored("first"))
 
     def correct(self, task: int, button: str | None) -> None:
         """Change an answer. None withdraws a triplet of the labeler's own making."""
@@ -53,7 +68,21 @@ class History:
             if row is None:
                 raise ProdsimError("That answer can no longer be changed.")
             if button is not None:
-                change(connection, labeler, task, choice=choice_of(button, row.left_side))
+                change(connection, labeler, task, choice=choice_of(button, row))
             elif row.stream in VOLUNTEERED:
-                forget(connection, labeler, task)
-                mark_changed(connection)
+                put_answer(connection, labeler, task, None)
+            if row.stream == REVIEW:
+                connection.execute(own_ruling(task, self.labeler).values(ruling=None, ruled_by=None))
+
+
+def put_answer(connection: Connection, labeler: int, task: int, choice: str | None) -> None:
+    """Replace or withdraw an answer to a task that is not handed out."""
+    forget(connection, labeler, task)
+    if choice:
+        row = {"task_id": task, "labeler_id": labeler, "choice": choice, "answered_at": time.time()}
+        connection.execute(answers.insert(), row)
+    mark_changed(connection)
+
+
+def own_ruling(task: int, name: str) -> sql.Update:
+    return tasks.update().where(tasks.c.id == task, sql.func.lower(tasks.c.ruled_by) == sql.func.lower(name))

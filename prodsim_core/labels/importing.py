@@ -1,148 +1,170 @@
-"""Storing checked labels, inside one transaction. What the store already knows adds nothing."""
+"""Storing a checked file of labels, inside one transaction. What the store already knows adds nothing."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from itertools import count
+from typing import Any
 
+import pandas as pd
 import sqlalchemy as sql
 from sqlalchemy import Connection
 
-from prodsim_core.labels.campaigns import Plan, insert_campaign, read_campaigns
+from prodsim_core.labels.campaigns import UNPLANNED, Plan, insert_campaign
 from prodsim_core.labels.consensus import read_consensus
-from prodsim_core.labels.label_files import Label
+from prodsim_core.labels.database import in_memory
+from prodsim_core.labels.label_files import LabelFile, Membership, OtherRecord
+from prodsim_core.labels.merging import FileAnswer, Imported, merge_answers
 from prodsim_core.labels.records import (
-    KEYS,
+    checked_name,
     enrol,
     find_labeler,
     insert_new,
     mark_changed,
     recount,
-    rows_with,
     rule_unless_ruled,
     store_tasks,
 )
-from prodsim_core.labels.schema import answers, labelers, tasks
-from prodsim_core.labels.triplets import CHECKS, CHOICES, CLOSER, ROLES, Product
+from prodsim_core.labels.schema import campaigns, decisions, frozen, labelers, tasks, test_sets
+from prodsim_core.labels.triplets import (
+    CHECKS,
+    CLOSER,
+    CONFLICT,
+    LONGEST_NAME,
+    ROLES,
+    STAND_IN,
+    TRIPLET,
+    UNANSWERED,
+    TaskContent,
+    products_of,
+    snapshots,
+)
 from prodsim_core.runtime.errors import ProdsimError
 
-_NOBODY = "imported"
+_SIDE_OF = {CLOSER: "first", "positive": "first", "negative": "second"}
+_SIZES = sql.select(
+    *(
+        sql.select(sql.func.count()).select_from(table).scalar_subquery()
+        for table in (frozen, campaigns, decisions)
+    ),
+    sql.select(sql.func.count(tasks.c.ruled_by)).scalar_subquery(),
+)
 
 
-@dataclass(frozen=True)
-class Imported:
-    added: int
-    known: int
-    differing: int
-    """Rows where the store holds another answer by the same person; the store's is kept."""
-
-    def __str__(self) -> str:
-        parts = [f"Added {self.added:,} {'label' if self.added == 1 else 'labels'}."]
-        if self.known:
-            parts.append(f"Already there: {self.known:,}.")
-        if self.differing:
-            parts.append(f"Left out, as the same person has since answered otherwise: {self.differing:,}.")
-        return " ".join(parts)
-
-
-def store_labels(connection: Connection, given: Sequence[Label]) -> Imported:
-    labels = _without_bare_copies(connection, given)
-    task_ids = _store_triplets(connection, labels)
-    merger = _Merger(connection, set(task_ids))
-    for task, label in zip(task_ids, labels, strict=True):
-        merger.merge(task, label)
-    insert_new(connection, answers, merger.new_answers)
-    rule_unless_ruled(connection, merger.new_rulings, _NOBODY)
-    if merger.added or merger.new_rulings:
-        recount(connection, set(task_ids))
+def store_labels(connection: Connection, file: LabelFile) -> Imported:
+    before = connection.execute(_SIZES).one()
+    _store_records(connection, file.records)
+    for name in file.rows.loc[file.rows["excluded"], "labeler"].unique():
+        _bring_excluded(connection, name)
+    rows: list[Any] = list(file.rows.itertuples())
+    contents = _contents(file)
+    task_ids = _store_tasks(connection, file.rows, contents)
+    given, rulings, members = [], {}, {}
+    for row, content, task in zip(rows, contents, task_ids, strict=True):
+        choice, ruling, left = (_stored(content, word) for word in (row.verdict, row.ruling, row.on_the_left))
+        is_answer = choice not in (UNANSWERED, CONFLICT)
+        if is_answer and row.stream in CHECKS and not row.labeler:
+            ruling = choice
+        elif is_answer:
+            times = (None if pd.isna(time) else time for time in (row.seconds, row.answered_at))
+            given.append(
+                FileAnswer(f"{file.unit} {row.Index}", task, row.labeler, choice, left or None, *times)
+            )
+        if ruling or row.ruled_by:
+            rulings[task] = ruling or None, row.ruled_by or STAND_IN
+        for name, member in row.test_sets.items():
+            members[task, name] = member.model_copy(update={"choice": _stored(content, member.choice)})
+    rule_unless_ruled(connection, rulings)
+    _freeze(connection, members)
+    result = merge_answers(connection, given)
+    recount(connection, set(task_ids))
+    others = sum(connection.execute(_SIZES).one()) - sum(before)
+    if result.added or others:
         mark_changed(connection)
-    return Imported(merger.added, len(given) - merger.added - merger.differing, merger.differing)
+    return Imported(result.added, result.known, result.differing, result.replaced, others)
 
 
-def _without_bare_copies(connection: Connection, labels: Sequence[Label]) -> list[Label]:
-    """An export of titles alone must not come back as a second copy of the team's labels."""
-    consensus = read_consensus(connection, None, None)
-    titles = consensus.loc[consensus["verdict"] == CLOSER, list(ROLES)].to_numpy().tolist()
-    settled = {tuple(Product(title=title).identity for title in three) for three in titles}
-    return [
-        label
-        for label in labels
-        if label.labeler
-        or label.triplet.stream != "imported"
-        or label.choice != label.triplet.as_stored("first")
-        or tuple(product.identity for product in label.triplet.products) not in settled
-    ]
+def consensus_of(file: LabelFile) -> pd.DataFrame:
+    """The triplets that a store would hold after importing nothing but this file."""
+    engine = in_memory()
+    try:
+        with engine.connect() as connection:
+            store_labels(connection, file)
+            return read_consensus(connection)
+    finally:
+        engine.dispose()
 
 
-def _store_triplets(connection: Connection, labels: Sequence[Label]) -> list[int]:
-    campaigns = {campaign.name: campaign.id for campaign in read_campaigns(connection)}
-    places: dict[str, list[int]] = {}
-    for place, label in enumerate(labels):
-        places.setdefault(label.campaign, []).append(place)
-    task_ids = [0] * len(labels)
-    for name, own in places.items():
-        if name and name not in campaigns:
-            campaigns[name] = insert_campaign(connection, name, Plan(), is_open=False).id
-        stored = store_tasks(connection, [labels[place].triplet for place in own], campaigns.get(name))
-        for place, task in zip(own, stored, strict=True):
+def _stored(content: TaskContent, word: str) -> str:
+    return content.as_stored(_SIDE_OF.get(word, word))
+
+
+def _contents(file: LabelFile) -> list[TaskContent]:
+    shown = (snapshots(products_of(file.rows, role)) for role in ROLES)
+    contents = list(
+        map(TaskContent, *shown, *(file.rows[name] for name in ("stream", "source", "task_kind")))
+    )
+    for number, content in zip(file.rows.index, contents, strict=True):
+        if content.kind == TRIPLET and content.first.identity == content.second.identity:
+            raise ProdsimError(f"In {file.unit} {number}, the positive and the negative are the same.")
+    return contents
+
+
+def _store_records(connection: Connection, records: Sequence[OtherRecord]) -> None:
+    insert_new(connection, decisions, [record.decision._asdict() for record in records if record.decision])
+    for record in records:
+        if record.excluded:
+            _bring_excluded(connection, record.excluded)
+        if planned := record.campaign:
+            plan = Plan(**planned.plan)
+            key = _campaign(connection, planned.name, plan.kind)
+            # The plan of a campaign that is here already stays, unless an import had to make it up.
+            unplanned = campaigns.update().where(campaigns.c.id == key, campaigns.c.created_at == UNPLANNED)
+            connection.execute(unplanned.values(planned.model_dump() | {"plan": plan.model_dump_json()}))
+
+
+def _bring_excluded(connection: Connection, name: str) -> None:
+    """A file can bring an excluded person, but cannot exclude one whom the store knows."""
+    if name and find_labeler(connection, name) is None:
+        key = enrol(connection, name).id
+        connection.execute(labelers.update().where(labelers.c.id == key).values(excluded=True))
+
+
+def _campaign(connection: Connection, name: str, kind: str) -> int:
+    known = connection.scalar(sql.select(campaigns.c.id).where(campaigns.c.name == name))
+    return known or insert_campaign(connection, name, Plan(kind=kind), False, UNPLANNED).id
+
+
+def _store_tasks(connection: Connection, rows: pd.DataFrame, contents: Sequence[TaskContent]) -> list[int]:
+    task_ids = [0] * len(contents)
+    for name, places in rows.groupby("campaign", sort=False).indices.items():
+        own = [contents[place] for place in places]
+        campaign = _campaign(connection, str(name), own[0].kind) if name else None
+        for place, task in zip(places, store_tasks(connection, own, campaign), strict=True):
             task_ids[place] = task
+    caps = dict(zip(task_ids, rows["answers_wanted"].tolist(), strict=True))
+    if wanted := [{"task": task, "wanted": cap} for task, cap in caps.items() if cap]:
+        connection.execute(
+            tasks.update().where(tasks.c.id == sql.bindparam("task"), tasks.c.wanted == 0), wanted
+        )
     return task_ids
 
 
-class _Merger:
-    def __init__(self, connection: Connection, task_ids: set[int]) -> None:
-        self.connection = connection
-        self.new_answers: list[dict[str, object]] = []
-        self.new_rulings: dict[int, str] = {}
-        self.added = self.differing = 0
-        self._labelers: dict[str, int] = {}
-        self._from_file: dict[tuple[int, int], Label] = {}
-        self._choices: dict[int, dict[int, str | None]] = {task: {} for task in task_ids}
-        query = sql.select(*answers.c["task_id", "labeler_id", "choice"]).where(answers.c.task_id.in_(KEYS))
-        for task, labeler, choice in rows_with(connection, query, task_ids):
-            self._choices[task][labeler] = choice
-        ruled = sql.select(*tasks.c["id", "ruling"]).where(
-            tasks.c.ruled_by.is_not(None), tasks.c.id.in_(KEYS)
-        )
-        self._rulings = {row.id: row.ruling for row in rows_with(connection, ruled, task_ids)}
+def _freeze(connection: Connection, members: dict[tuple[int, str], Membership]) -> None:
+    sets = sorted({(member.frozen_at, name) for (_, name), member in members.items()})
+    ids = {(time, name): _test_set(connection, name, time) for time, name in sets}
+    rows = [
+        {"test_set_id": ids[member.frozen_at, name], "task_id": task}
+        | member.model_dump(exclude={"frozen_at"})
+        for (task, name), member in members.items()
+    ]
+    insert_new(connection, frozen, rows)
 
-    def merge(self, task: int, label: Label) -> None:
-        is_new_check = label.triplet.stream in CHECKS and not label.labeler
-        ruling = label.choice if is_new_check else label.ruling
-        if ruling and task not in self._rulings:
-            self._rulings[task] = self.new_rulings[task] = ruling
-            self.added += is_new_check
-        if is_new_check:
-            return
-        choices = self._choices[task]
-        if label.labeler:
-            labeler = self._labeler(label.labeler, label.excluded)
-            earlier = self._from_file.setdefault((task, labeler), label)
-            if earlier.choice != label.choice:
-                raise ProdsimError(
-                    f"In {label.place}, {label.labeler} answers otherwise than in {earlier.place}. "
-                    "Remove one of the two. Nothing was imported."
-                )
-            if labeler in choices:
-                self.differing += choices[labeler] != label.choice
-                return
-        elif label.choice in (self._rulings.get(task), *choices.values()):
-            return
-        else:
-            # A row that contradicts another gets a stand-in of its own, and so reaches the lead as a conflict.
-            names = (
-                _NOBODY,
-                *(f"{_NOBODY} {number}" for number in range(2, len(CHOICES) + len(choices) + 1)),
-            )
-            labeler = next(filter(lambda key: key not in choices, map(self._labeler, names)))
-        choices[labeler] = label.choice
-        kept = {name: getattr(label, name) for name in ("choice", "left_side", "seconds", "answered_at")}
-        self.new_answers.append({"task_id": task, "labeler_id": labeler, **kept})
-        self.added += 1
 
-    def _labeler(self, name: str, excluded: bool = False) -> int:
-        """A file can bring an excluded person, but cannot exclude one whom the store knows."""
-        if name not in self._labelers:
-            is_new = find_labeler(self.connection, name) is None
-            self._labelers[name] = key = enrol(self.connection, name).id
-            if is_new and excluded:
-                self.connection.execute(labelers.update().where(labelers.c.id == key).values(excluded=True))
-        return self._labelers[name]
+def _test_set(connection: Connection, name: str, frozen_at: float) -> int:
+    """A test set never changes, so another one of the same name gets a number."""
+    if known := connection.scalar(sql.select(test_sets.c.id).where(test_sets.c.created_at == frozen_at)):
+        return int(known)
+    taken = set(connection.scalars(sql.select(test_sets.c.name)))
+    name = checked_name(name, "test set")
+    names = (f"{name[: LONGEST_NAME - 6]} ({number})" if number > 1 else name for number in count(1))
+    row = {"name": next(name for name in names if name not in taken), "created_at": frozen_at}
+    return int(connection.execute(test_sets.insert().values(row).returning(test_sets.c.id)).scalar_one())

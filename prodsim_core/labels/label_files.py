@@ -1,166 +1,162 @@
-"""A table of labels, checked from top to bottom before anything is stored."""
+"""The one reader of tables of labels, for importing, evaluating and tuning. It checks every row."""
 
-from collections.abc import Collection
+from collections.abc import Sequence
 from dataclasses import dataclass
-from pathlib import Path
+from typing import Annotated, Any
 
-import numpy as np
 import pandas as pd
+from pydantic import BaseModel, Field, Json, TypeAdapter
 
+from prodsim_core.builds.build import Build
+from prodsim_core.catalog.tables import TableSource, read_table, source_name
+from prodsim_core.labels.campaigns import MOST_PEOPLE_A_TASK
 from prodsim_core.labels.consensus import PRODUCT_COLUMNS
+from prodsim_core.labels.decisions import DecisionRow
+from prodsim_core.labels.kinds import CHOICES, KINDS
+from prodsim_core.labels.label_cells import LabelCells
 from prodsim_core.labels.triplets import (
     CHECKS,
     CLOSER,
-    LONGEST_NAME,
-    NO_SIDE,
+    CONFLICT,
+    DIFFERENT,
+    OTHER_RECORDS,
+    PAIR,
+    PAIR_COLUMNS,
     ROLES,
+    SAME,
+    SIDES,
     SKIP,
     STREAMS,
-    Product,
-    Triplet,
-    column_of,
-    products_of,
-    snapshots,
+    TRIPLET,
+    UNANSWERED,
 )
 from prodsim_core.runtime.errors import ProdsimError
 
 MOST_ROWS = 500_000
-_ABOUT_ANSWER = ("verdict", "labeler", "excluded", "on_the_left", "ruling", "seconds", "answered_at")
-_OPTIONAL = ("stream", "campaign", "source", *_ABOUT_ANSWER, *PRODUCT_COLUMNS)
-_SIDE_OF = {CLOSER: "first", "positive": "first", "negative": "second"}
+_OF_ANSWER = ("verdict", "labeler", "excluded", "on_the_left", "seconds", "answered_at")
+_OF_TASK = ("stream", "campaign", "source", "ruling", "ruled_by", "task_kind", "answers_wanted", "test_sets")
+_HEADERS = (*ROLES, *_OF_ANSWER, *_OF_TASK, *PRODUCT_COLUMNS, *PAIR_COLUMNS.values(), "same", "category")
+_WITHOUT_SIDES = [choice for choice in CHOICES if choice not in SIDES]
+
+
+class Membership(BaseModel):
+    """Of a task in a test set."""
+
+    choice: Annotated[str, Field(pattern=f"^({'|'.join((*ROLES[1:], *_WITHOUT_SIDES))})$")]
+    answers: Annotated[int, Field(ge=0, lt=2**31)]
+    frozen_at: Annotated[float, Field(ge=0, lt=2**33)]
+    """It tells apart two test sets of one name."""
+
+
+class CampaignRecord(BaseModel):
+    name: str
+    plan: Json[dict[str, Any]]
+    is_open: bool
+    created_at: float
+
+
+class OtherRecord(BaseModel):
+    """Something that people made besides answers. One field is set."""
+
+    campaign: CampaignRecord | None = None
+    excluded: str | None = None
+    decision: DecisionRow | None = None
+    row: dict[str, str | bool | int | float] | None = None
+    """A skip, or a task that nobody has answered."""
 
 
 @dataclass(frozen=True)
-class Label:
-    """Sides are named as the store keeps them."""
-
-    place: str
-    triplet: Triplet
-    campaign: str
-    labeler: str
-    """Empty where the row names nobody."""
-    excluded: bool
-    choice: str
-    left_side: str | None
-    ruling: str | None
-    seconds: float | None
-    answered_at: float | None
+class LabelFile:
+    name: str
+    unit: str
+    """It stands before a row's number in messages."""
+    rows: pd.DataFrame
+    """Every column of the raw export, with defaults where the file has none."""
+    records: Sequence[OtherRecord]
+    has_streams: bool
+    by_id: bool
+    """The file named catalog products by id alone."""
 
 
-def read_labels(path: Path) -> list[Label]:
-    from prodsim_core.catalog.tables import read_table
-
-    return parse_labels(read_table(path, ROLES, _OPTIONAL), f"{path.name}, line")
-
-
-def parse_labels(table: pd.DataFrame, unit: str) -> list[Label]:
-    """The index numbers the rows in messages, after `unit`. Skips are left out."""
-    if missing := [role for role in ROLES if role not in table]:
-        raise ProdsimError(
-            f"The triplets need the columns anchor, positive and negative; {missing[0]} is missing."
-        )
+def read_labels(source: TableSource, build: Build | None, any_stream: bool = False) -> LabelFile:
+    """`build` resolves ids. With `any_stream`, a column `stream` that holds none of ours is ignored."""
+    name = source_name(source)
+    unit = f"{name}, {'row' if isinstance(source, pd.DataFrame) else 'line'}"
+    table = read_table(source, optional=(*_HEADERS, OTHER_RECORDS))
     if len(table) > MOST_ROWS:
+        raise ProdsimError(f"There are {len(table):,} rows, and {MOST_ROWS:,} can be read. Split the file.")
+    cells = LabelCells(table, unit)
+    if "anchor" not in table and {"left", "right", "same"} <= set(table):
+        cells.refuse(cells.text("same") == "", "same", "is empty")
+        verdict = cells.flag("same").map({True: SAME, False: DIFFERENT})
+        table = table.rename(columns={new: old for old, new in PAIR_COLUMNS.items()})
+        cells.table = table.assign(verdict=verdict, task_kind=PAIR)
+    elif missing := [role for role in ROLES if role not in table and f"{role}_id" not in table]:
         raise ProdsimError(
-            f"There are {len(table):,} rows, and one import takes {MOST_ROWS:,}. Split the file."
+            f"Triplets need the columns anchor, positive and negative, and {name} has no {missing[0]}. "
+            f"Its columns are: {', '.join(table.columns[:30]) or 'none'}."
         )
-    cells = _Cells(table, unit)
-    verdict = cells.one_of("verdict", (CLOSER, *NO_SIDE, SKIP), CLOSER)
-    stream = cells.one_of("stream", (*STREAMS, *CHECKS), "imported")
-    campaign = cells.name("campaign")
+    has_streams = bool(cells.text("stream").str.lower().isin((*STREAMS, *CHECKS)).any())
+    if any_stream and not has_streams:
+        cells.table = cells.table.drop(columns="stream", errors="ignore")
+    records = _take_records(cells)
+    by_id = cells.resolve_ids(build)
+    return LabelFile(name, unit, _checked(cells), records, has_streams, by_id)
+
+
+def _take_records(cells: LabelCells) -> list[OtherRecord]:
+    """The rows among them join the table, under the number of the row that carried them."""
+    if OTHER_RECORDS not in cells.table:
+        return []
+    lists = cells.json(OTHER_RECORDS, TypeAdapter(list[OtherRecord]))
+    found = [
+        (number, one) for number, some in zip(cells.table.index, lists, strict=True) for one in some or ()
+    ]
+    carried = [(number, record.row) for number, record in found if record.row]
+    only_carries = (cells.text(OTHER_RECORDS) != "") & (cells.text("positive") == "")
+    extra = pd.DataFrame([row for _, row in carried], [number for number, _ in carried], dtype="str")
+    cells.table = pd.concat([cells.table[~only_carries], extra])
+    return [record for _, record in found if not record.row]
+
+
+def _checked(cells: LabelCells) -> pd.DataFrame:
+    kind = cells.one_of("task_kind", KINDS, TRIPLET)
+    verdict = cells.one_of("verdict", (CLOSER, *_WITHOUT_SIDES, CONFLICT, SKIP, UNANSWERED), CLOSER)
+    ruling = cells.one_of("ruling", (*ROLES[1:], *_WITHOUT_SIDES), "")
+    for name, own in KINDS.items():
+        fitting = (
+            *own.choices,
+            *((CLOSER, *ROLES) if own.has_anchor else ()),
+            CONFLICT,
+            SKIP,
+            UNANSWERED,
+            "",
+        )
+        for column, said in (("verdict", verdict), ("ruling", ruling)):
+            cells.refuse((kind == name) & ~said.isin(fitting), column, f"does not fit a {name}")
+        for role in ROLES if own.has_anchor else ROLES[1:]:
+            cells.refuse((kind == name) & (cells.text(role) == ""), role, "is empty")
+    stream, campaign = cells.one_of("stream", (*STREAMS, *CHECKS), "imported"), cells.name("campaign")
     cells.refuse(stream.isin(CHECKS) & (campaign == ""), "stream", "is a check, so the row needs a campaign")
-    columns = (
-        map(Triplet, *map(cells.products, ROLES), stream, cells.text("source")),
-        campaign,
-        cells.name("labeler"),
-        cells.one_of("excluded", ("true", "false", "1", "0"), "false").isin(("true", "1")),
-        verdict,
-        cells.one_of("on_the_left", ROLES[1:], ""),
-        cells.one_of("ruling", (*ROLES[1:], *NO_SIDE), ""),
-        _or_none(cells.number("seconds")),
-        _or_none(cells.time("answered_at")),
+    columns = {
+        **{name: cells.text(name) for name in (*ROLES, "source", "category")},
+        **{name: (cells.number if name.endswith("_price") else cells.text)(name) for name in PRODUCT_COLUMNS},
+        **{name: cells.name(name) for name in ("labeler", "ruled_by")},
+        "task_kind": kind,
+        "verdict": verdict,
+        "ruling": ruling,
+        "stream": stream,
+        "campaign": campaign,
+        "excluded": cells.flag("excluded"),
+        "on_the_left": cells.one_of("on_the_left", ROLES[1:], ""),
+        "seconds": cells.number("seconds"),
+        "answered_at": cells.time("answered_at"),
+        "answers_wanted": cells.number("answers_wanted")
+        .fillna(0)
+        .clip(0, MOST_PEOPLE_A_TASK)
+        .astype("int64"),
+    }
+    rows = pd.DataFrame({name: column.array for name, column in columns.items()}, cells.table.index)
+    return rows.assign(
+        test_sets=[sets or {} for sets in cells.json("test_sets", TypeAdapter(dict[str, Membership]))]
     )
-    labels = []
-    for number, triplet, owner, labeler, excluded, *said, seconds, at in zip(
-        table.index, *columns, strict=True
-    ):
-        place = f"{unit} {number}"
-        if triplet.first.identity == triplet.second.identity:
-            raise ProdsimError(
-                f"In {place}, the positive and the negative are the same. Nothing was imported."
-            )
-        choice, left, ruling = (triplet.as_stored(_SIDE_OF.get(word, word)) for word in said)
-        if choice != SKIP:
-            labels.append(
-                Label(
-                    place,
-                    triplet,
-                    owner,
-                    labeler,
-                    excluded,
-                    choice,
-                    left or None,
-                    ruling or None,
-                    seconds,
-                    at,
-                )
-            )
-    return labels
-
-
-class _Cells:
-    def __init__(self, table: pd.DataFrame, unit: str) -> None:
-        self.table = table
-        self.unit = unit
-
-    def text(self, column: str) -> pd.Series:
-        if column not in self.table:
-            return pd.Series("", self.table.index, dtype="str")
-        return self.table[column].astype("str").fillna("").str.replace("\0", "").str.strip()
-
-    def refuse(self, bad: pd.Series, column: str, fault: str) -> None:
-        if bad.any():
-            place = int(bad.to_numpy().argmax())
-            value = self.text(column).iloc[place][:60]
-            subject = f"the {column} '{value}'" if value else f"the {column}"
-            raise ProdsimError(
-                f"In {self.unit} {self.table.index[place]}, {subject} {fault}. Nothing was imported."
-            )
-
-    def one_of(self, column: str, choices: Collection[str], default: str) -> pd.Series:
-        text = self.text(column).str.lower()
-        self.refuse(~text.isin(("", *choices)), column, f"is none of: {', '.join(choices)}")
-        return text.mask(text == "", default)
-
-    def name(self, column: str) -> pd.Series:
-        text = self.text(column).str.replace(r"\s+", " ", regex=True)
-        self.refuse(text.str.len() > LONGEST_NAME, column, f"is longer than {LONGEST_NAME} characters")
-        return text
-
-    def number(self, column: str) -> pd.Series:
-        text = self.text(column)
-        # "1,250" may mean either of two numbers; "12,5" cannot.
-        numbers = pd.to_numeric(
-            text.str.replace(r"^(\d+),(\d\d?)$", r"\1.\2", regex=True), errors="coerce"
-        ).astype("float64")
-        self.refuse((text != "") & ~np.isfinite(numbers), column, "is not a plain number such as 12.5")
-        return numbers
-
-    def time(self, column: str) -> pd.Series:
-        text = self.text(column)
-        times = pd.to_datetime(text, format="ISO8601", utc=True, errors="coerce")
-        self.refuse((text != "") & times.isna(), column, "is not a time such as 2030-01-31T09:30:00Z")
-        return (times - pd.Timestamp(0, tz="UTC")).dt.total_seconds()
-
-    def products(self, role: str) -> list[Product]:
-        self.refuse(self.text(role) == "", role, "is empty")
-        price = column_of(role, "price")
-        fields = {
-            column: self.text(column)
-            for column in self.table
-            if column in (role, *PRODUCT_COLUMNS) and column.startswith(role)
-        }
-        return snapshots(products_of(pd.DataFrame(fields | {price: self.number(price)}), role))
-
-
-def _or_none(numbers: pd.Series) -> list[float | None]:
-    return [None if number != number else number for number in numbers.tolist()]

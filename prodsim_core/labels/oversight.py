@@ -10,6 +10,7 @@ from prodsim_core.labels import agreement
 from prodsim_core.labels.campaigns import Campaign
 from prodsim_core.labels.consensus import frame, read_answers, verdicts
 from prodsim_core.labels.database import Database
+from prodsim_core.labels.kinds import CHOICES, DECISIVE, INDECISIVE, KINDS, TaskKind
 from prodsim_core.labels.records import (
     Condition,
     find_labeler,
@@ -21,30 +22,31 @@ from prodsim_core.labels.records import (
 from prodsim_core.labels.schema import answers, labelers, tasks
 from prodsim_core.labels.triplets import (
     CHECKS,
-    CHOICES,
     CONFLICT,
     HANDED_OUT,
-    NO_SIDE,
     SIDES,
     STREAMS,
-    Triplet,
+    Product,
+    TaskContent,
 )
 from prodsim_core.runtime.errors import ProdsimError, unknown_choice
 
 
 @dataclass(frozen=True)
-class Quality:
+class QualityReport:
+    """How far the labelling has come, and how well each person works."""
+
     streams: pd.DataFrame
-    """By stream: `triplets`, those of them with `no_shared_word`, tasks with `no_side`, open `conflicts`."""
+    """By stream: `labels`, those of them with `no_shared_word`, tasks that ended `undecided`, open `conflicts`."""
     people: pd.DataFrame
     alpha: float
     shared_tasks: int
     """Answered by several people; alpha rests on these."""
 
     @property
-    def triplets(self) -> int:
+    def labels(self) -> int:
         """Those that count toward the target."""
-        return int(self.streams.loc[list(HANDED_OUT), "triplets"].sum())
+        return int(self.streams.loc[list(HANDED_OUT), "labels"].sum())
 
 
 @dataclass(frozen=True)
@@ -52,11 +54,19 @@ class Case:
     """A task with everyone's answers."""
 
     task: int
-    triplet: Triplet
+    content: TaskContent
     votes: dict[str, list[str]]
     """Choice -> who made it."""
     ruling: str | None
     ruled_by: str | None
+
+    @property
+    def kind(self) -> TaskKind:
+        return KINDS[self.content.kind]
+
+    @property
+    def sides(self) -> list[tuple[str, Product]]:
+        return list(zip(SIDES, self.content.products[1:], strict=True))
 
 
 class Oversight:
@@ -67,21 +77,22 @@ class Oversight:
         self._database = database
         self._own = tasks.c.campaign_id == campaign.id if campaign else sql.true()
 
-    def quality(self) -> Quality:
+    def quality(self) -> QualityReport:
+        """Progress by stream, agreement, and a row for each person."""
         found = verdicts(self._own)
-        triplet, count = found.c.choice.in_(SIDES), sql.func.count()
+        decided, count = found.c.choice.in_(DECISIVE), sql.func.count()
         by_stream = sql.select(
             tasks.c.stream,
-            count.filter(triplet).label("triplets"),
-            count.filter(triplet & tasks.c.no_shared_word).label("no_shared_word"),
-            count.filter(found.c.choice.in_(NO_SIDE)).label("no_side"),
+            count.filter(decided).label("labels"),
+            count.filter(decided & tasks.c.no_shared_word).label("no_shared_word"),
+            count.filter(found.c.choice.in_(INDECISIVE)).label("undecided"),
             count.filter(found.c.choice == CONFLICT).label("conflicts"),
         ).join(found, found.c.task == tasks.c.id)
         with self._database.reading() as connection:
             streams = frame(connection, by_stream.group_by(tasks.c.stream))
             given = read_answers(connection, self._own)
         counts = agreement.votes(agreement.labels_among(given)).to_numpy()
-        return Quality(
+        return QualityReport(
             streams.set_index("stream").reindex(list(STREAMS), fill_value=0),
             agreement.people(given),
             agreement.alpha(counts),
@@ -106,22 +117,35 @@ class Oversight:
         with self._database.reading() as connection:
             return _cases(connection, self._own & tasks.c.stream.in_(CHECKS) & tasks.c.ruling.is_not(None))
 
+    def retired_checks(self) -> list[Case]:
+        """A ruling brings one back into use."""
+        with self._database.reading() as connection:
+            return _cases(connection, self._own & tasks.c.stream.in_(CHECKS) & tasks.c.ruling.is_(None))
+
+    def settled(self, most: int = 100) -> list[Case]:
+        """The conflicts that a ruling has settled, the newest tasks first."""
+        ruled = self._own & tasks.c.stream.not_in(CHECKS) & tasks.c.ruling.is_not(None)
+        newest = sql.select(tasks.c.id).where(ruled).order_by(tasks.c.id.desc()).limit(most)
+        with self._database.reading() as connection:
+            return _cases(connection, tasks.c.id.in_(connection.scalars(newest).all()))[::-1]
+
     def rule(self, task: int, choice: str | None, lead: str) -> None:
         """Settle a conflict, or set a check's known answer. None reopens the conflict, or retires the check."""
-        if choice is not None and choice not in CHOICES:
-            raise unknown_choice("verdict", choice, CHOICES)
         with self._database.writing() as connection:
+            kind = KINDS.get(connection.scalar(sql.select(tasks.c.kind).where(tasks.c.id == task)) or "")
+            if kind and choice is not None and choice not in kind.choices:
+                raise unknown_choice("verdict", choice, kind.choices)
             connection.execute(tasks.update().where(tasks.c.id == task).values(ruling=choice, ruled_by=lead))
             mark_changed(connection)
 
-    def add_check(self, triplet: Triplet, lead: str) -> None:
-        """A gold or practice task whose first candidate is the closer."""
-        triplet.check()
-        if self.campaign is None or triplet.stream not in CHECKS:
+    def add_check(self, content: TaskContent, lead: str) -> None:
+        """A gold or practice task with the answer `content.expected`."""
+        content.check()
+        if self.campaign is None or content.stream not in CHECKS:
             raise ProdsimError("A check belongs to a campaign, and to the stream 'gold' or 'practice'.")
         with self._database.writing() as connection:
-            [task] = store_tasks(connection, [triplet], self.campaign.id)
-            known = {"ruling": triplet.as_stored("first"), "ruled_by": lead}
+            [task] = store_tasks(connection, [content], self.campaign.id)
+            known = {"ruling": content.as_stored(content.expected), "ruled_by": lead}
             connection.execute(tasks.update().where(tasks.c.id == task).values(known))
 
     def exclude(self, name: str, excluded: bool = True) -> None:
@@ -151,7 +175,9 @@ def _cases(connection: Connection, which: Condition) -> list[Case]:
     return [
         Case(
             row.id,
-            Triplet(shown[row.anchor], shown[row.first], shown[row.second], row.stream, row.source),
+            TaskContent(
+                shown[row.anchor], shown[row.first], shown[row.second], row.stream, row.source, row.kind
+            ),
             votes[row.id],
             row.ruling,
             row.ruled_by,

@@ -8,8 +8,9 @@ import sqlalchemy as sql
 from sqlalchemy import Connection
 from sqlalchemy.dialects import postgresql, sqlite
 
+from prodsim_core.labels.kinds import CHOICES
 from prodsim_core.labels.schema import answers, campaigns, labelers, products, state, tasks
-from prodsim_core.labels.triplets import CHOICES, LONGEST_NAME, SIDES, Product, Triplet, digest
+from prodsim_core.labels.triplets import LONGEST_NAME, SIDES, Product, TaskContent, digest
 from prodsim_core.runtime.errors import ProdsimError, unknown_choice
 
 Condition = sql.ColumnElement[bool]
@@ -97,21 +98,22 @@ def campaign_id(connection: Connection, name: str) -> int:
 
 
 def store_tasks(
-    connection: Connection, triplets: Sequence[Triplet], campaign: int | None, caps: Sequence[int] = ()
+    connection: Connection, contents: Sequence[TaskContent], campaign: int | None, caps: Sequence[int] = ()
 ) -> list[int]:
-    """The tasks' ids. A stream of a campaign holds a triplet once. Without `caps` none is handed out."""
-    keys = {product: digest(*product) for product in {p for triplet in triplets for p in triplet.products}}
+    """The tasks' ids. A stream of a campaign holds a task once. Without `caps` none is handed out."""
+    keys = {product: digest(*product) for product in {p for content in contents for p in content.products}}
     rows = []
-    for triplet, cap in zip(triplets, caps or [0] * len(triplets), strict=True):
-        shown = triplet.in_stored_order.products
+    for content, cap in zip(contents, caps or [0] * len(contents), strict=True):
+        shown = content.in_stored_order.products
         rows.append(
             {
                 **{place: keys[product] for place, product in zip(PLACES, shown, strict=True)},
-                "digest": digest(campaign, triplet.stream, [product.identity for product in shown]),
+                "digest": digest(campaign, content.stream, content.key),
                 "campaign_id": campaign,
-                "stream": triplet.stream,
-                "source": triplet.source,
-                "no_shared_word": triplet.no_shared_word,
+                "stream": content.stream,
+                "source": content.source,
+                "kind": content.kind,
+                "no_shared_word": content.no_shared_word,
                 "wanted": cap,
                 "free": cap,
                 "created_at": time.time(),
@@ -127,9 +129,10 @@ def store_tasks(
     return [ids[key] for key in digests]
 
 
-def rule_unless_ruled(connection: Connection, rulings: Mapping[int, str], by: str) -> None:
+def rule_unless_ruled(connection: Connection, rulings: Mapping[int, tuple[str | None, str]]) -> None:
+    """By task: the choice, and who made it."""
     unruled = tasks.update().where(tasks.c.id == sql.bindparam("task"), tasks.c.ruled_by.is_(None))
-    if rows := [{"task": task, "ruling": choice, "ruled_by": by} for task, choice in rulings.items()]:
+    if rows := [{"task": task, "ruling": choice, "ruled_by": by} for task, (choice, by) in rulings.items()]:
         connection.execute(unruled, rows)
 
 

@@ -1,6 +1,7 @@
 """The labels of a workspace. They outlive its builds."""
 
 import time
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -8,20 +9,24 @@ import pandas as pd
 import sqlalchemy as sql
 
 from prodsim_core.builds.build import Build
-from prodsim_core.labels.campaigns import Campaign, Plan, insert_campaign, read_campaigns
-from prodsim_core.labels.consensus import count_verdicts, frame, read_consensus, verdicts
+from prodsim_core.catalog.tables import TableSource
+from prodsim_core.labels.campaigns import UNPLANNED, Campaign, Plan, insert_campaign, read_campaigns
+from prodsim_core.labels.consensus import count_verdicts, frame, read_consensus, read_frozen, verdicts
 from prodsim_core.labels.database import Database
 from prodsim_core.labels.decisions import Decisions
 from prodsim_core.labels.desk import Desk
-from prodsim_core.labels.exporting import answer_rows, consensus_rows
+from prodsim_core.labels.exporting import answer_rows, consensus_rows, with_test_sets
 from prodsim_core.labels.history import History
-from prodsim_core.labels.importing import Imported, store_labels
-from prodsim_core.labels.label_files import Label, parse_labels, read_labels
+from prodsim_core.labels.importing import store_labels
+from prodsim_core.labels.kinds import DECISIVE
+from prodsim_core.labels.label_files import read_labels
+from prodsim_core.labels.merging import Imported
 from prodsim_core.labels.oversight import Oversight
+from prodsim_core.labels.pairs import PairAnswers
 from prodsim_core.labels.records import campaign_id, checked_name, in_campaign, mark_changed
 from prodsim_core.labels.schema import campaigns, frozen, state, tasks, test_sets
 from prodsim_core.labels.supply import supply_tasks
-from prodsim_core.labels.triplets import CONFLICT, HANDED_OUT, SIDES
+from prodsim_core.labels.triplets import CONFLICT, DIFFERENT, HANDED_OUT, SAME, SIDES
 from prodsim_core.labels.views import Task
 from prodsim_core.runtime.errors import ProdsimError, require_writable
 
@@ -37,7 +42,7 @@ class LabelStore:
 
     `location` is a SQLite file or a database URL. Each `partition` there is a store of its own, for another
     catalog. `findings_file` is where a workspace kept its decisions before the store did; they belong to
-    the partition "".
+    the partition "". `current_build` gives the catalog in which an import looks up ids.
     """
 
     def __init__(
@@ -46,9 +51,12 @@ class LabelStore:
         read_only: bool = False,
         partition: str = "",
         findings_file: Path | None = None,
+        current_build: Callable[[], Build | None] = lambda: None,
     ) -> None:
+        self._current_build = current_build
         self._database = Database(location, read_only, partition)
         self.decisions = Decisions(self._database, None if partition else findings_file)
+        self.pairs = PairAnswers(self._database)
         self._supplier = ThreadPoolExecutor(1, "label-supply")
         self._counts: dict[int, tuple[float, int]] = {}
 
@@ -64,7 +72,7 @@ class LabelStore:
         return f"{row.identity}-{row.revision}" if row else ""
 
     def consensus(self, campaign: str | None = None, test_set: str | None = None) -> pd.DataFrame:
-        """One row for each answered task. Only where `verdict` is "closer" is the positive the closer one."""
+        """One row for each answered triplet. Only where `verdict` is "closer" is the positive the closer one."""
         with self._database.reading() as connection:
             return read_consensus(connection, campaign, test_set)
 
@@ -77,34 +85,41 @@ class LabelStore:
         return [campaign.name for campaign in self.campaigns()]
 
     def start_campaign(self, name: str, plan: Plan | None = None) -> Campaign:
+        """Open a campaign, by default for 1,000 triplets."""
         with self._database.writing() as connection:
-            return insert_campaign(connection, name, plan or Plan(), is_open=True)
+            return insert_campaign(connection, name, plan or Plan(), True, time.time())
 
     def change_campaign(self, name: str, plan: Plan, is_open: bool = True) -> Campaign:
         """The tasks made so far stay as they are."""
         with self._database.writing() as connection:
             key = campaign_id(connection, name)
-            changed = {"plan": plan.model_dump_json(), "is_open": is_open}
-            connection.execute(campaigns.update().where(campaigns.c.id == key).values(changed))
+            if any(one.id == key and one.plan.kind != plan.kind for one in read_campaigns(connection)):
+                raise ProdsimError("A campaign keeps its kind of task. Start another one.")
+            own = campaigns.update().where(campaigns.c.id == key)
+            connection.execute(own.values(plan=plan.model_dump_json(), is_open=is_open))
+            connection.execute(own.where(campaigns.c.created_at == UNPLANNED).values(created_at=time.time()))
         return Campaign(key, name, plan, is_open)
 
-    def triplets_made(self, campaign: Campaign, exact: bool = True) -> int:
+    def labels_made(self, campaign: Campaign, exact: bool = True) -> int:
         """Toward the target. Unless `exact`, a large campaign's count may be some seconds old."""
         good_until, count = self._counts.get(campaign.id, (0.0, 0))
         if exact or time.monotonic() > good_until:
             handed_out = (tasks.c.campaign_id == campaign.id) & tasks.c.stream.in_(HANDED_OUT)
             with self._database.reading() as connection:
-                count = count_verdicts(connection, handed_out, SIDES)
+                count = count_verdicts(connection, handed_out, DECISIVE)
             self._counts[campaign.id] = time.monotonic() + count * _STALE_SECONDS_A_TRIPLET, count
         return count
 
     def desk(self, campaign: Campaign, labeler: str) -> Desk:
+        """Where this person gets and answers the campaign's tasks."""
         return Desk(self._database, campaign, labeler)
 
     def history(self, labeler: str) -> History:
+        """This person's answers in all campaigns."""
         return History(self._database, labeler)
 
     def oversight(self, campaign: Campaign | None = None) -> Oversight:
+        """A lead's view of one campaign, or of all labels."""
         return Oversight(self._database, campaign)
 
     def supply(self, campaign: Campaign, build: Build, most: int = _BATCH, seed: int | None = None) -> int:
@@ -126,22 +141,23 @@ class LabelStore:
         return bool((ahead < _LOW_STOCK and self.supply(desk.campaign, build, most)) or ahead)
 
     def test_sets(self) -> pd.DataFrame:
-        """Newest first: `name, triplets, created_at`."""
+        """Newest first: `name, triplets, pairs, created_at`."""
         with_a_side = sql.func.count().filter(frozen.c.choice.in_(SIDES)).label("triplets")
-        query = sql.select(test_sets.c.name, with_a_side, test_sets.c.created_at).join(frozen)
+        pairs = sql.func.count().filter(frozen.c.choice.in_((SAME, DIFFERENT))).label("pairs")
+        query = sql.select(test_sets.c.name, with_a_side, pairs, test_sets.c.created_at).join(frozen)
         with self._database.reading() as connection:
             listed = frame(connection, query.group_by(*test_sets.c).order_by(test_sets.c.id.desc()))
         return listed.assign(created_at=pd.to_datetime(listed["created_at"], unit="s", utc=True))
 
     def freeze(self, name: str, campaign: str | None = None) -> int:
-        """Keep today's verdicts, without the open conflicts, as a test set that never changes. Gives its triplets."""
+        """Keep today's verdicts, without the open conflicts, as a test set that never changes. Gives its size."""
         name = checked_name(name, "test set")
         with self._database.writing() as connection:
             if connection.scalar(test_sets.select().where(test_sets.c.name == name)):
                 raise ProdsimError(f"The test set '{name}' exists and never changes. Choose another name.")
             which = in_campaign(connection, campaign)
-            if not (triplets := count_verdicts(connection, which, SIDES)):
-                raise ProdsimError("There are no triplets to freeze yet.")
+            if not (size := count_verdicts(connection, which, DECISIVE)):
+                raise ProdsimError("There are no labels to freeze yet.")
             new = test_sets.insert().values(name=name, created_at=time.time()).returning(test_sets.c.id)
             found = verdicts(which)
             rows = sql.select(sql.literal(connection.scalar(new)), found).where(found.c.choice != CONFLICT)
@@ -149,29 +165,42 @@ class LabelStore:
                 frozen.insert().from_select(["test_set_id", "task_id", "choice", "answers"], rows)
             )
             mark_changed(connection)
-        return triplets
+        return size
+
+    def frozen_triplets(self) -> pd.DataFrame:
+        """The rows of all test sets, as `consensus` gives them. Nothing may be tuned on these."""
+        with self._database.reading() as connection:
+            return read_frozen(connection)
 
     def export_consensus(self, campaign: str | None = None, test_set: str | None = None) -> pd.DataFrame:
-        """One row for each task that has a closer side."""
-        return consensus_rows(self.consensus(campaign, test_set))
+        """One row for each triplet that has a closer side."""
+        with self._database.reading() as connection:
+            return consensus_rows(connection, read_consensus(connection, campaign, test_set, keep_side=True))
+
+    def export_pairs(self, campaign: str | None = None, test_set: str | None = None) -> pd.DataFrame:
+        """One row for each pair that is the same product or a different one."""
+        settled = self.pairs.settled(campaign, test_set)
+        with self._database.reading() as connection:
+            return with_test_sets(connection, settled)
 
     def export_answers(self, campaign: str | None = None) -> pd.DataFrame:
-        """One row for each answer but skips; `verdict` says whether it chose a side."""
+        """The complete export: one row an answer, with all else that people made in the last column."""
+        decided = self.decisions.rows() if campaign is None else []
         with self._database.reading() as connection:
-            return answer_rows(connection, campaign)
+            return answer_rows(connection, campaign, decided)
 
-    def import_file(self, path: str | Path) -> Imported:
-        """All of the file or, if a row is bad, none of it."""
-        return self._import(read_labels(Path(path)))
+    def import_file(self, path: TableSource) -> Imported:
+        """Add the labels in a file or a DataFrame: all of them or, if a row is bad, none."""
+        require_writable(self._database.read_only)
+        try:
+            file = read_labels(path, self._current_build())
+            if file.rows.empty and not file.records:
+                raise ProdsimError("No row has an anchor, a positive and a negative.")
+            with self._database.writing() as connection:
+                return store_labels(connection, file)
+        except ProdsimError as error:
+            raise ProdsimError(f"{error} Nothing was imported.") from None
 
     def add_triplets(self, triplets: pd.DataFrame) -> Imported:
-        """As `import_file`, for a table with the same columns."""
-        return self._import(parse_labels(triplets, "row"))
-
-    def _import(self, labels: list[Label]) -> Imported:
-        if not labels:
-            raise ProdsimError(
-                "There is no label to import: no row has an anchor, a positive and a negative."
-            )
-        with self._database.writing() as connection:
-            return store_labels(connection, labels)
+        """As `import_file`."""
+        return self.import_file(triplets)

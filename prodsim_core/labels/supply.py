@@ -12,10 +12,11 @@ from prodsim_core.builds.build import Build
 from prodsim_core.labels.campaigns import Campaign, Plan
 from prodsim_core.labels.consensus import count_verdicts
 from prodsim_core.labels.database import Database
-from prodsim_core.labels.generation import Slot, families, generate
+from prodsim_core.labels.generation import Slot, families
+from prodsim_core.labels.kinds import INDECISIVE
 from prodsim_core.labels.records import rule_unless_ruled, store_tasks
 from prodsim_core.labels.schema import tasks
-from prodsim_core.labels.triplets import CHECKS, DERIVED, HANDED_OUT, NO_SIDE
+from prodsim_core.labels.triplets import CHECKS, DERIVED, HANDED_OUT
 
 _MOST_DERIVED_GOLD = 50
 
@@ -40,11 +41,11 @@ def supply_tasks(
     slots += _check_slots(campaign.plan, stock, len(slots))
     if not slots:
         return 0
-    triplets = generate(build, slots, np.random.default_rng(seed))
+    made = campaign.kind.generate(build, slots, np.random.default_rng(seed))
     with database.writing() as connection:
         # Another server may have supplied some meanwhile.
         stock = _stock(connection, campaign)
-        handed_out = [triplet for triplet in triplets if triplet.stream in HANDED_OUT][: stock.missing]
+        handed_out = [content for content in made if content.stream in HANDED_OUT][: stock.missing]
         share, first = campaign.plan.overlap_share, stock.count(*HANDED_OUT)
         caps = [
             campaign.plan.people_a_task if _is_due(share, number) else 1
@@ -52,10 +53,13 @@ def supply_tasks(
         ]
         newest = connection.scalar(sql.select(sql.func.max(tasks.c.id))) or 0
         ids = store_tasks(connection, handed_out, campaign.id, caps)
-        checks = [triplet for triplet in triplets if triplet.stream in CHECKS]
+        checks = [content for content in made if content.stream in CHECKS]
         check_ids = store_tasks(connection, checks, campaign.id)
-        known = {task: check.as_stored("first") for task, check in zip(check_ids, checks, strict=True)}
-        rule_unless_ruled(connection, known, DERIVED)
+        known = {
+            task: (check.as_stored(check.expected), DERIVED)
+            for task, check in zip(check_ids, checks, strict=True)
+        }
+        rule_unless_ruled(connection, known)
     return sum(task > newest for task in {*ids, *check_ids})
 
 
@@ -66,7 +70,7 @@ def _stock(connection: Connection, campaign: Campaign) -> _Stock:
     in_use = handed_out | (own & tasks.c.ruling.is_not(None))
     rows = connection.execute(sql.select(*kinds, sql.func.count()).where(in_use).group_by(*kinds))
     made = Counter({(stream, kind): number for stream, kind, number in rows})
-    hopeful = _Stock(made, 0).count(*HANDED_OUT) - count_verdicts(connection, handed_out, NO_SIDE)
+    hopeful = _Stock(made, 0).count(*HANDED_OUT) - count_verdicts(connection, handed_out, INDECISIVE)
     return _Stock(made, max(campaign.plan.target - hopeful, 0))
 
 

@@ -4,7 +4,7 @@ import hashlib
 import json
 import unicodedata
 from dataclasses import dataclass, replace
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import pandas as pd
 
@@ -21,23 +21,34 @@ STREAMS = {
     "correction": "One click on a wrong ranking; finds faults and feeds tuning.",
     "composed": "Put together by a labeler; reported on its own.",
     "imported": "From a file that names no stream; reported on its own.",
+    "review": "Pairs that someone settled while reviewing matches or duplicates.",
 }
+REVIEW = "review"
 HANDED_OUT = ("representative", "disagreement")
-VOLUNTEERED = ("correction", "composed")
+VOLUNTEERED = ("correction", "composed", REVIEW)
 CHECKS = ("gold", "practice")
 """Streams of tasks with a known answer. They test people, and never score methods."""
 DERIVED = "derived"
 """Who set a check's answer when it was worked out from the catalog."""
 
+UNNAMED = "unnamed"
+"""Who answered in the app before typing a name."""
+STAND_IN = "imported"
+"""Who answered in a file that names nobody."""
+
+TRIPLET, PAIR = "triplet", "pair"
 SIDES = ("first", "second")
 NO_SIDE = ("equal", "neither", "bad")
-CHOICES = (*SIDES, *NO_SIDE)
+SAME, DIFFERENT = "same", "different"
 SKIP = "skip"
 LAPSED = "lapsed"
 """Stands in for the choice where a task was held too long, and has been freed for others."""
 CLOSER = "closer"
 """The verdict that the positive is closer to the anchor than the negative."""
 CONFLICT = "conflict"
+UNANSWERED = "unanswered"
+OTHER_RECORDS = "other_records"
+"""The raw export's column for all that is not an answer."""
 
 
 class Product(NamedTuple):
@@ -58,29 +69,46 @@ class Product(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Triplet:
+class TaskContent:
+    """What a task shows. A kind that has no anchor holds an empty product in its place."""
+
     anchor: Product
     first: Product
     second: Product
     stream: str
     source: str = ""
     """Where the candidates came from."""
+    kind: str = TRIPLET
+    expected: str = "first"
+    """The known answer, where this is to become a check."""
+
+    @classmethod
+    def pair(cls, one: Product, other: Product, stream: str, source: str = "", expected: str = SAME) -> Self:
+        return cls(Product(), one, other, stream, source, PAIR, expected)
+
+    @property
+    def key(self) -> list[tuple[str, ...]]:
+        """What makes two tasks the same one. Stored digests depend on it."""
+        shown = self.in_stored_order.products
+        if self.kind == TRIPLET:
+            return [product.identity for product in shown]
+        return [(self.kind,), *((*product.identity, product.brand) for product in shown)]
 
     @property
     def products(self) -> tuple[Product, Product, Product]:
         return self.anchor, self.first, self.second
 
     @property
-    def in_stored_order(self) -> "Triplet":
+    def in_stored_order(self) -> "TaskContent":
         """Candidates by id, then title: an order that says nothing of which is closer."""
         return (
             self
-            if self.first.identity <= self.second.identity
+            if (self.first.identity, self.first.brand) <= (self.second.identity, self.second.brand)
             else replace(self, first=self.second, second=self.first)
         )
 
     def check(self) -> None:
-        if len({product.identity for product in self.products}) < len(ROLES):
+        if self.kind == TRIPLET and len({product.identity for product in self.products}) < len(ROLES):
             raise ProdsimError("A triplet takes three different products.")
 
     def as_stored(self, choice: str) -> str:
@@ -125,6 +153,14 @@ def other_side(side: str) -> str:
 def column_of(role: str, field: str) -> str:
     """Titles stand under the bare role, as sentence-transformers expects them."""
     return role if field == "title" else f"{role}_{field}"
+
+
+PAIR_COLUMNS = {
+    column_of(role, field): side if field == "id" else f"{side}_{field}"
+    for field in Product._fields
+    for role, side in (("positive", "left"), ("negative", "right"))
+}
+"""A table of pairs has its own names for the two products' columns."""
 
 
 def products_of(triplets: pd.DataFrame, role: str) -> pd.DataFrame:

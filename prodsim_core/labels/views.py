@@ -6,22 +6,25 @@ from dataclasses import dataclass
 import sqlalchemy as sql
 from sqlalchemy import Connection
 
+from prodsim_core.labels.kinds import KINDS, TaskKind
 from prodsim_core.labels.records import shown_products
 from prodsim_core.labels.schema import answers, tasks
-from prodsim_core.labels.triplets import DERIVED, NO_SIDE, SIDES, VOLUNTEERED, Product, other_side
+from prodsim_core.labels.triplets import DERIVED, SIDES, VOLUNTEERED, Product, other_side
 from prodsim_core.runtime.errors import unknown_choice
-
-BUTTONS = ("left", "right", *NO_SIDE)
 
 
 @dataclass(frozen=True)
 class Task:
+    """One question, as one labeler sees it."""
+
     id: int
+    kind: TaskKind
     anchor: Product
+    """Empty in a kind that has none."""
     left: Product
     right: Product
     answer: str | None
-    """The labeler's own: one of `BUTTONS`."""
+    """The labeler's own: "left", "right", or another of the kind's choices."""
     is_practice: bool
     is_volunteered: bool
     """The labeler composed it, or made it by correcting a ranking."""
@@ -33,7 +36,7 @@ class Task:
 
 OWN_ROWS = (
     sql.select(
-        *tasks.c["id", "anchor", "first", "second", "stream", "ruling", "ruled_by", "free"],
+        *tasks.c["id", "kind", "anchor", "first", "second", "stream", "ruling", "ruled_by", "free"],
         *answers.c["left_side", "choice", "shown_at"],
     )
     .join_from(answers, tasks)
@@ -51,6 +54,7 @@ def as_tasks(connection: Connection, rows: Sequence[sql.Row]) -> list[Task]:
         seen.append(
             Task(
                 id=row.id,
+                kind=KINDS[row.kind],
                 anchor=shown[row.anchor],
                 left=shown[getattr(row, left)],
                 right=shown[getattr(row, other_side(left))],
@@ -64,11 +68,14 @@ def as_tasks(connection: Connection, rows: Sequence[sql.Row]) -> list[Task]:
     return seen
 
 
-def choice_of(button: str, left_side: str | None) -> str:
-    if button not in BUTTONS:
-        raise unknown_choice("answer", button, BUTTONS)
-    left = left_side or SIDES[0]
-    return {"left": left, "right": other_side(left)}.get(button, button)
+def choice_of(button: str, row: sql.Row) -> str:
+    """What the button means in a row of `OWN_ROWS`."""
+    choices = {
+        button_of(choice, row.left_side or SIDES[0]) or "": choice for choice in KINDS[row.kind].choices
+    }
+    if button not in choices:
+        raise unknown_choice("answer", button, choices)
+    return choices[button]
 
 
 def button_of(choice: str | None, left_side: str) -> str | None:

@@ -122,7 +122,7 @@ def test_a_lead_plans_settles_excludes_freezes_and_exports(page, app, store):
     page.keyboard.press("Enter")
     expect(page.get_by_role("button", name=re.compile("Friday"))).to_be_visible()
     with page.expect_download() as download:
-        page.get_by_role("button", name="Raw answers").click()
+        page.get_by_role("button", name="Raw answers, complete").click()
     upload = {"name": "answers.csv", "mimeType": "text/csv", "buffer": download.value.path().read_bytes()}
     page.locator("input[type=file]").set_input_files(upload)
     page.get_by_role("button", name="Import").click()
@@ -139,3 +139,30 @@ def test_a_signed_in_person_is_the_labeler_whatever_the_url_says(page, workspace
         press(page, "ArrowLeft")
         expect(page.get_by_role("button", name="Change")).to_have_count(0)
     assert workspace.labels.oversight(campaign).quality().people["labeler"].tolist() == ["labeler-1"]
+
+
+def test_quick_undos_take_back_the_last_answers(page, app, store):
+    store.start_campaign("Spring", Plan(practice=0, gold_share=0))
+    page.goto(f"{app.url}/label?labeler=labeler-1")
+    answered = [press(page, "ArrowLeft") for _ in range(3)]
+    store.start_campaign("Summer")
+    page.reload()
+    expect(page.locator(".own-count")).to_have_text("3")
+    for key in ("ArrowDown", "ArrowRight", "u", "u"):
+        page.keyboard.press(key)
+    expect(page.locator(".desk")).to_have_attribute("data-task", answered[2])
+    expect(page.locator(".notice")).to_contain_text("Took back your answer “Left”")
+    assert store.consensus()["task"].astype("str").tolist() == answered[:2]
+
+
+def test_a_campaign_asks_whether_two_listings_are_the_same(page, app, store):
+    page.goto(f"{app.url}/campaign")
+    page.get_by_text("Same product?").click()
+    expect(page.get_by_label("Target, in pairs")).to_be_visible()
+    page.get_by_label("Practice tasks").fill("0")
+    page.get_by_role("button", name="Start the campaign").click()
+    expect(page.get_by_text("Nobody has answered yet")).to_be_visible()
+    page.goto(f"{app.url}/label?labeler=labeler-1")
+    for key in "ynm":
+        press(page, key)
+    assert [task.answer for task in store.history("labeler-1").latest(3)] == ["unsure", "different", "same"]

@@ -67,3 +67,17 @@ def work():
 def triplets():
     rows = [("red mug", "blue cup", "desk lamp"), ("running shoe", "trail shoe", "teapot")]
     return pd.DataFrame(rows, columns=["anchor", "positive", "negative"])
+
+
+@pytest.fixture
+def labelled(store, start, work, triplets):
+    """With checks, a skip, every verdict, a ruling, an open conflict and an excluded person."""
+    campaign = start(target=10, overlap_share=0.5, people_a_task=2, practice=1, gold_share=0.3)
+    work(store.desk(campaign, "careless"), most=3)
+    store.oversight().exclude("careless")
+    buttons = iter(["left", "skip", "equal", "bad"])
+    work(store.desk(campaign, "labeler-1"), lambda task: next(buttons, "right"))
+    work(store.desk(campaign, "labeler-2"), "neither")
+    store.oversight().rule(store.oversight().conflicts()[0], "second", "lead")
+    store.add_triplets(triplets)
+    return store

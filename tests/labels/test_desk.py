@@ -4,7 +4,7 @@ import pytest
 
 from prodsim_core.labels import assignment
 from prodsim_core.labels.campaigns import Plan
-from prodsim_core.labels.triplets import Product, Triplet
+from prodsim_core.labels.triplets import Product, TaskContent
 from prodsim_core.runtime.errors import ProdsimError
 
 
@@ -60,7 +60,7 @@ def test_a_skip_goes_to_others_comes_back_at_the_end_and_is_no_label(store, star
     campaign = start(target=4)
     desk = store.desk(campaign, "labeler-1")
     first, second = work(desk, "skip", most=2)
-    assert store.consensus().empty and store.export_answers().empty
+    assert store.consensus().empty and store.export_answers()["labeler"].dropna().empty
     assert store.desk(campaign, "labeler-2").next_task().id == first.id
     assert work(desk)[-1].id == second.id
 
@@ -108,7 +108,7 @@ def test_practice_comes_first_with_feedback_and_gold_stays_hidden(store, start, 
     assert all(task.expected is None for task in seen)
     feedback = desk.feedback(seen[0].id)
     assert getattr(feedback, feedback.expected) == getattr(
-        checks[seen[0].id].triplet, checks[seen[0].id].ruling
+        checks[seen[0].id].content, checks[seen[0].id].ruling
     )
     gold = [task for task in seen[2:] if task.id in checks]
     assert gold and all(desk.feedback(task.id) is None and not task.is_derived for task in gold)
@@ -120,7 +120,7 @@ def test_work_goes_on_until_the_target_has_a_closer_side(store, build):
     buttons = iter(["neither", "bad", "equal"])
     while task := store.next_task(desk, build):
         desk.answer(task.id, next(buttons, "left"))
-    assert (store.triplets_made(desk.campaign), desk.tally().answers) == (25, 28)
+    assert (store.labels_made(desk.campaign), desk.tally().answers) == (25, 28)
 
 
 def test_history_is_ones_own_and_can_be_corrected(store, start, work):
@@ -156,10 +156,28 @@ def test_a_composed_triplet_can_be_reversed_and_withdrawn(store):
     mug, cup, lamp = Product("", "red mug"), Product("2", "red cup"), Product("1", "lamp")
     history = store.history("labeler-1")
     for closer, further in ((cup, lamp), (lamp, cup)):
-        history.add(Triplet(mug, closer, further, "composed"))
+        history.add(TaskContent(mug, closer, further, "composed"))
         [row] = store.consensus().itertuples()
         assert (row.positive, row.stream, row.no_shared_word) == (closer.title, "composed", False)
     history.correct(row.task, None)
     assert store.consensus().empty
     with pytest.raises(ProdsimError, match="three different"):
-        history.add(Triplet(mug, cup, cup, "composed"))
+        history.add(TaskContent(mug, cup, cup, "composed"))
+
+
+def test_undo_without_a_task_takes_back_the_last_answer_and_names_it(store, start, work):
+    desk = store.desk(start(), "labeler-1")
+    seen = work(desk, most=2)
+    assert [(task.id, task.answer) for task in (desk.undo(), desk.undo())] == [
+        (one.id, "left") for one in seen[::-1]
+    ]
+    assert desk.undo() is None
+
+
+def test_a_new_campaign_waits_for_the_unfinished_one(store, start, work):
+    desk, history = store.desk(start(target=2), "labeler-1"), store.history("labeler-1")
+    work(desk, most=1)
+    start(name="Summer")
+    assert history.unfinished_campaign() == "Spring"
+    work(desk)
+    assert history.unfinished_campaign() is None

@@ -13,37 +13,6 @@ from prodsim_core.labels.triplets import ROLES
 from prodsim_core.runtime.errors import ProdsimError
 
 
-def in_order(rows):
-    rows = rows.drop(columns=["task", "frozen"], errors="ignore")
-    return rows.sort_values(
-        [name for name in ("anchor", "positive", "stream", "labeler") if name in rows], ignore_index=True
-    )
-
-
-@pytest.fixture
-def labelled(store, start, work, triplets):
-    """With checks, a skip, every verdict, a ruling, an open conflict and an excluded person."""
-    campaign = start(target=10, overlap_share=0.5, people_a_task=2, practice=1, gold_share=0.3)
-    work(store.desk(campaign, "careless"), most=3)
-    store.oversight().exclude("careless")
-    buttons = iter(["left", "skip", "equal", "bad"])
-    work(store.desk(campaign, "labeler-1"), lambda task: next(buttons, "right"))
-    work(store.desk(campaign, "labeler-2"), "neither")
-    store.oversight().rule(store.oversight().conflicts()[0], "second", "lead")
-    store.add_triplets(triplets)
-    return store
-
-
-@pytest.mark.parametrize("suffix", ["csv", "jsonl"])
-def test_raw_answers_move_to_another_store_whole(labelled, tmp_path, suffix):
-    write_table(labelled.export_answers(), path := tmp_path / f"answers.{suffix}")
-    other = LabelStore(tmp_path / "other.sqlite")
-    assert other.import_file(path).added == len(labelled.export_answers())
-    pd.testing.assert_frame_equal(in_order(other.consensus()), in_order(labelled.consensus()))
-    pd.testing.assert_frame_equal(in_order(other.export_answers()), in_order(labelled.export_answers()))
-    assert other.import_file(path).added == 0
-
-
 def test_no_export_adds_anything_to_its_own_store(labelled, tmp_path):
     revision, consensus = labelled.revision(), labelled.export_consensus()
     assert len(consensus) == (labelled.consensus()["verdict"] == "closer").sum() < len(labelled.consensus())

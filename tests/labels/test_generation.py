@@ -7,14 +7,14 @@ import pytest
 from prodsim_core import Workspace
 from prodsim_core.builds.build import Build
 from prodsim_core.labels.campaigns import Plan
-from prodsim_core.labels.generation import Slot, families, generate
+from prodsim_core.labels.generation import Slot, families, generate_triplets
 from prodsim_core.labels.store import LabelStore
 from prodsim_core.methods.registry import method_entry
 
 
 def made(build, stream, no_shared_word, count):
     slots = [Slot(stream, no_shared_word, number) for number in range(count)]
-    triplets = generate(build, slots, np.random.default_rng(0))
+    triplets = generate_triplets(build, slots, np.random.default_rng(0))
     assert len(triplets) == count
     return triplets
 

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from prodsim_core.labels.agreement import alpha
 from prodsim_core.labels.campaigns import Plan
-from prodsim_core.labels.triplets import Product, Triplet
+from prodsim_core.labels.triplets import Product, TaskContent
 from prodsim_core.runtime.errors import ProdsimError
 
 
@@ -54,7 +54,7 @@ def test_a_campaigns_alpha_can_be_reproduced_from_its_export(store, start, work)
 def test_each_persons_figures(store, start, work):
     campaign = start(target=24, overlap_share=1, people_a_task=4, gold_share=0.5)
     oversight = store.oversight(campaign)
-    known = {case.task: getattr(case.triplet, case.ruling) for case in oversight.checks()}
+    known = {case.task: getattr(case.content, case.ruling) for case in oversight.checks()}
 
     def careful(task):
         return ("left" if task.left == known[task.id] else "right") if task.id in known else lower_id(task)
@@ -129,7 +129,7 @@ def test_the_leads_own_check_comes_first_and_a_retired_one_never(store, start):
     retired, kept = oversight.checks()
     oversight.rule(retired.task, None, "lead")
     oversight.add_check(
-        Triplet(Product("1", "mug"), Product("3", "cup"), Product("2", "lamp"), "practice"), "lead"
+        TaskContent(Product("1", "mug"), Product("3", "cup"), Product("2", "lamp"), "practice"), "lead"
     )
     desk = store.desk(campaign, "labeler-1")
     desk.answer((own := desk.next_task()).id, "left")

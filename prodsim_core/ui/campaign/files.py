@@ -50,13 +50,20 @@ def _show_exports(visit: Visit, campaign: str | None) -> Format:
         label_visibility="collapsed",
         **url.choice("format", choices),
     )
+    download_table(store.export_answers, "answers", format, "Raw answers, complete")
+    st.caption(
+        "Who answered what in all campaigns, with plans, rulings, test sets and decisions on findings. "
+        "Use it as a backup, or to move the labels."
+    )
+    if campaign and not st.toggle(f"Limit the files below to {plain(campaign)}", **url.flag("only", False)):
+        campaign = None
     consensus = partial(store.export_consensus, campaign)
     download_table(consensus, "consensus", format, "Consensus")
     st.caption("One row for each triplet that has a closer side, with its stream and its products' fields.")
     download_table(lambda: consensus()[list(ROLES)], "triplets", format, "Titles only")
     st.caption("The same rows in three columns, ready for sentence-transformers.")
-    download_table(partial(store.export_answers, campaign), "answers", format, "Raw answers")
-    st.caption("Who answered what, when, and on which side. Skips are not labels, and are left out.")
+    download_table(partial(store.export_pairs, campaign), "pairs", format, "Same-product pairs")
+    st.caption("One row for each pair that is the same product or a different one.")
     return format
 
 
@@ -64,7 +71,8 @@ def _show_test_sets(visit: Visit, campaign: str | None, format: Format) -> None:
     store = visit.workspace.labels
     st.subheader("Test sets", anchor=False)
     st.caption(
-        "Freeze today's consensus to score every later build on the same triplets. "
+        f"Freeze today's consensus of {plain(campaign) if campaign else 'all campaigns'}, "
+        "to score every later build on the same labels. "
         "A test set never changes, leaves out open conflicts, and is never used for tuning."
     )
     if visit.may_write("lead"):
@@ -72,11 +80,15 @@ def _show_test_sets(visit: Visit, campaign: str | None, format: Format) -> None:
             name = st.text_input("Name of the test set", max_chars=LONGEST_NAME)
             if st.form_submit_button("Freeze", icon=":material/ac_unit:"):
                 count = writer("lead").workspace.labels.freeze(name, campaign)
-                st.success(f"Froze {count:,} triplets. Choose this set on the Evaluate page.")
+                st.success(f"Froze {count:,} labels. Choose this set on the Evaluate page.")
     for frozen in store.test_sets().to_dict("records"):
-        label = f"{plain(frozen['name'])} · {frozen['triplets']:,} triplets · {frozen['created_at']:%d %b %Y}"
-        name = f"test-set-{frozen['created_at']:%Y%m%d-%H%M%S%f}"
-        download_table(partial(store.export_consensus, None, frozen["name"]), name, format, label)
+        for plural, export in (("triplets", store.export_consensus), ("pairs", store.export_pairs)):
+            if frozen[plural]:
+                label = (
+                    f"{plain(frozen['name'])} · {frozen[plural]:,} {plural} · {frozen['created_at']:%d %b %Y}"
+                )
+                name = f"test-{plural}-{frozen['created_at']:%Y%m%d-%H%M%S%f}"
+                download_table(partial(export, None, frozen["name"]), name, format, label)
 
 
 @friendly_errors()

@@ -4,6 +4,7 @@ import streamlit as st
 
 from prodsim_core.labels import campaigns
 from prodsim_core.labels.campaigns import Campaign, Plan
+from prodsim_core.labels.kinds import KINDS
 from prodsim_core.labels.triplets import LONGEST_NAME
 from prodsim_core.ui import url
 from prodsim_core.ui.shell import friendly_errors
@@ -31,11 +32,13 @@ _SHARES = {
         1.0,
     ),
 }
+_OF_TRIPLETS = ("no_shared_word_share", "disagreement_share")
 
 
 def show_plan(visit: Visit, campaign: Campaign | None) -> None:
-    plan = campaign.plan if campaign else Plan()
-    prefix = f"plan-{campaign.id if campaign else 'new'}-"
+    plan = campaign.plan if campaign else Plan(kind=_choose_kind())
+    kind = KINDS[plan.kind]
+    prefix = f"plan-{campaign.id if campaign else plan.kind}-"
     with st.form(prefix, enter_to_submit=False, border=False):
         words, numbers = st.columns(2, gap="large")
         with words:
@@ -58,12 +61,17 @@ def show_plan(visit: Visit, campaign: Campaign | None) -> None:
                 type="primary",
                 disabled=not visit.may_write("lead"),
                 on_click=_save,
-                args=(prefix, campaign),
+                args=(prefix, campaign, plan.kind),
             )
         with numbers:
             with st.container(horizontal=True):
                 st.number_input(
-                    "Target, in triplets", 1, campaigns.MOST_TRIPLETS, plan.target, 100, key=prefix + "target"
+                    f"Target, in {kind.plural}",
+                    1,
+                    campaigns.MOST_TRIPLETS,
+                    plan.target,
+                    100,
+                    key=prefix + "target",
                 )
                 st.number_input(
                     "Practice tasks", 0, campaigns.MOST_PRACTICE, plan.practice, key=prefix + "practice"
@@ -76,6 +84,8 @@ def show_plan(visit: Visit, campaign: Campaign | None) -> None:
                     key=prefix + "people_a_task",
                 )
             for name, (label, meaning, most) in _SHARES.items():
+                if name in _OF_TRIPLETS and not kind.has_anchor:
+                    continue
                 percent = round(100 * getattr(plan, name))
                 st.slider(
                     f"{label}  \n:small[:gray[{meaning}]]",
@@ -87,11 +97,27 @@ def show_plan(visit: Visit, campaign: Campaign | None) -> None:
                 )
 
 
+def _choose_kind() -> str:
+    kinds = list(KINDS)
+    chosen: str = st.radio(
+        "What to ask",
+        kinds,
+        format_func=lambda name: KINDS[name].title,
+        horizontal=True,
+        **url.choice("kind", kinds),
+    )
+    return chosen
+
+
 @friendly_errors()
-def _save(prefix: str, campaign: Campaign | None) -> None:
+def _save(prefix: str, campaign: Campaign | None, kind: str) -> None:
     store = writer("lead").workspace.labels
-    given = {name: st.session_state[prefix + name] for name in Plan.model_fields}
-    plan = Plan(**given | {name: given[name] / 100 for name in _SHARES})
+    given = {
+        name: st.session_state[prefix + name]
+        for name in Plan.model_fields
+        if prefix + name in st.session_state
+    }
+    plan = Plan(kind=kind, **given | {name: given[name] / 100 for name in _SHARES if name in given})
     if campaign:
         store.change_campaign(campaign.name, plan, st.session_state[prefix + "open"])
         st.toast("Saved.", icon=":material/check:")

@@ -19,6 +19,7 @@ def show_progress(visit: Visit, campaign: Campaign | None) -> None:
         "campaign_progress",
         lambda action, name: writer("lead").workspace.labels.oversight().exclude(name, action == "exclude"),
         plan=campaign.plan if campaign else None,
+        plural=campaign.kind.plural if campaign else "labels",
         quality=quality,
         streams=quality.streams.to_dict("index"),
         meanings=STREAMS,
@@ -28,7 +29,7 @@ def show_progress(visit: Visit, campaign: Campaign | None) -> None:
     with st.container(horizontal=True):
         if visit.may_write("labeler"):
             st.page_link("pages/label.py", label="Label", icon=":material/checklist:")
-        if quality.streams["triplets"].any():
+        if quality.streams["labels"].any():
             st.page_link("pages/evaluate.py", label="See which method is best", icon=":material/leaderboard:")
 
 
@@ -44,7 +45,8 @@ def show_conflicts(visit: Visit, campaign: Campaign | None) -> None:
         _settle,
         case=case,
         waiting=len(queue),
-        undo=settled[-1] if settled else None,
+        may_undo=bool(settled),
+        settled=oversight.settled(),
         may_write=visit.may_write("lead"),
     )
 
@@ -58,10 +60,11 @@ def show_checks(visit: Visit, campaign: Campaign | None) -> None:
         "campaign_checks",
         lambda action, task: _rule(as_number(task), None if action == "retire" else action),
         cases=store.oversight(campaign).checks(),
+        retired=store.oversight(campaign).retired_checks(),
         derived=DERIVED,
         may_write=visit.may_write("lead"),
     )
-    if campaign and campaign.is_open and visit.may_write("lead"):
+    if campaign and campaign.is_open and visit.may_write("lead") and campaign.kind.has_anchor:
         where = {"mode": "compose", "campaign": campaign.name}
         st.page_link(
             "pages/label.py", label="Write a check of your own", icon=":material/edit:", query_params=where
@@ -69,11 +72,16 @@ def show_checks(visit: Visit, campaign: Campaign | None) -> None:
 
 
 def _settle(action: str, value: str) -> None:
-    task = as_number(value)
+    settled, put_off = st.session_state[_SETTLED], st.session_state[_PUT_OFF]
+    if action == "undo" and not settled:
+        return
+    # The page may be a key press behind, so it cannot say which ruling is the last.
+    task = settled[-1] if action == "undo" else as_number(value)
+    reopens = action in ("undo", "reopen")
     if action != "later":
-        _rule(task, None if action == "undo" else action)
-    for key, belongs in ((_SETTLED, action not in ("undo", "later")), (_PUT_OFF, action == "later")):
-        st.session_state[key] = [other for other in st.session_state[key] if other != task] + [task] * belongs
+        _rule(task, None if reopens else action)
+    for listed, belongs in ((settled, not reopens and action != "later"), (put_off, action == "later")):
+        listed[:] = [other for other in listed if other != task] + [task] * belongs
 
 
 def _rule(task: int, choice: str | None) -> None:

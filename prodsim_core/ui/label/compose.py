@@ -6,7 +6,7 @@ import streamlit as st
 
 from prodsim_core.builds.build import Build
 from prodsim_core.labels.campaigns import Campaign
-from prodsim_core.labels.triplets import CHECKS, ROLES, Product, Triplet, shared_words, snapshots
+from prodsim_core.labels.triplets import CHECKS, ROLES, Product, TaskContent, shared_words, snapshots
 from prodsim_core.runtime.errors import ProdsimError
 from prodsim_core.ui import url
 from prodsim_core.ui.label.parts import show_part
@@ -82,7 +82,7 @@ def _act(name: str, campaign: Campaign | None, action: str, value: str) -> None:
     if len(chosen) < len(ROLES):  # A second click on Save.
         return
     stream = value if value in CHECKS else "composed"
-    triplet = Triplet(chosen["anchor"], chosen["positive"], chosen["negative"], stream)
+    triplet = TaskContent(chosen["anchor"], chosen["positive"], chosen["negative"], stream)
     if stream in CHECKS:
         visit.workspace.labels.oversight(campaign).add_check(triplet, name)
     elif _is_strict(campaign) and not triplet.no_shared_word:

@@ -1,5 +1,6 @@
 """Judging: one task at a time, in a single element that alone is redrawn."""
 
+from dataclasses import dataclass
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -12,9 +13,20 @@ from prodsim_core.ui.visit import writer
 
 if TYPE_CHECKING:
     from prodsim_core.labels.desk import Desk
+    from prodsim_core.labels.views import Task
 
-_NOTICE = "judge-notice"
-_FEEDBACK = "judge-feedback"
+
+@dataclass
+class _Messages:
+    """A plain object, as any use of the session's state may cut an action short and so repeat it."""
+
+    notice: str = ""
+    feedback: "Task | None" = None
+
+
+def _messages() -> _Messages:
+    messages: _Messages = st.session_state.setdefault("judge-messages", _Messages())
+    return messages
 
 
 @st.fragment
@@ -27,7 +39,8 @@ def show_judge(campaign_id: int, name: str) -> None:
     if campaign is None or not campaign.is_open:
         st.rerun()
     desk = store.desk(campaign, name)
-    task = st.session_state.get(_FEEDBACK) or store.next_task(desk, visit.workspace.current)
+    messages = _messages()
+    task = messages.feedback or store.next_task(desk, visit.workspace.current)
     show_part(
         visit,
         "label_judge",
@@ -35,19 +48,28 @@ def show_judge(campaign_id: int, name: str) -> None:
         task=task,
         campaign=campaign,
         tally=desk.tally(),
-        triplets=store.triplets_made(campaign, exact=task is None),
-        notice=st.session_state.pop(_NOTICE, ""),
+        labels=store.labels_made(campaign, exact=task is None),
+        notice=messages.notice,
     )
 
 
 def _act(desk: "Desk", action: str, value: str) -> None:
-    st.session_state.pop(_FEEDBACK, None)
+    messages = _messages()
+    messages.notice, messages.feedback = "", None
     try:
         writer("labeler")
         if action == "undo":
-            desk.undo(as_number(value))
+            # The store says which answer is the last: the page may be a key press behind.
+            messages.notice = _taken_back(desk.undo())
         elif action != "continue":
             desk.answer(as_number(value), action)
-            st.session_state[_FEEDBACK] = desk.feedback(as_number(value))
+            messages.feedback = desk.feedback(as_number(value))
     except ProdsimError as error:
-        st.session_state[_NOTICE] = str(error)
+        messages.notice = str(error)
+
+
+def _taken_back(task: "Task | None") -> str:
+    if task is None or task.answer is None:
+        return "There is no answer to take back."
+    about = task.anchor.title or task.left.title
+    return f"Took back your answer “{task.kind.label_of(task.answer)}” on “{about[:80]}”."

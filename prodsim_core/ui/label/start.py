@@ -23,11 +23,13 @@ def show_labelling(visit: Visit) -> None:
         return
     campaigns = visit.workspace.labels.campaigns()
     running = {campaign.name: campaign for campaign in campaigns if campaign.is_open}
-    chosen = next(iter(running), "")
+    # A new campaign waits for those who are in the middle of another.
+    unfinished = visit.workspace.labels.history(name).unfinished_campaign()
+    chosen = unfinished or next(iter(running), "")
     with st.container(horizontal=True, vertical_alignment="center"):
         mode = show_tabs(visit, "mode", _MODES, "judge", keyed=True)
         if len(running) > 1:
-            names = list(running)
+            names = sorted(running, key=lambda one: one != chosen)
             chosen = st.selectbox(
                 "Campaign", names, label_visibility="collapsed", width=240, **url.choice("campaign", names)
             )
@@ -36,7 +38,7 @@ def show_labelling(visit: Visit) -> None:
     if mode == "history":
         show_history(visit, name)
     elif mode == "compose":
-        show_compose(visit, name, campaign)
+        show_compose(visit, name, campaign if campaign and campaign.kind.has_anchor else None)
     elif campaign:
         show_judge(campaign.id, name)
     else:

@@ -1,0 +1,85 @@
+"""The kinds of labelling task. A new kind is one entry in `KINDS`, and a function that makes its tasks."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from prodsim_core.builds.build import Build
+from prodsim_core.labels.generation import Slot, generate_triplets
+from prodsim_core.labels.pair_generation import generate_pairs
+from prodsim_core.labels.triplets import DIFFERENT, NO_SIDE, PAIR, SAME, SIDES, TRIPLET, TaskContent
+
+
+class AnswerButton(NamedTuple):
+    choice: str
+    """Stored with each answer. No two kinds share one."""
+    label: str
+    keys: str
+
+
+@dataclass(frozen=True)
+class TaskKind:
+    """Every task shows two products, in shuffled order."""
+
+    title: str
+    question: str
+    plural: str
+    guidelines: str
+    has_anchor: bool
+    """A third product stands above the two, and picking one of them is an answer."""
+    decisive: tuple[str, ...]
+    """The choices that give a label. A task that ends with another is replaced."""
+    buttons: tuple[AnswerButton, ...]
+    generate: Callable[[Build, Sequence[Slot], np.random.Generator], list[TaskContent]]
+    derived_checks: str
+    """How their known answers come about."""
+
+    @property
+    def choices(self) -> tuple[str, ...]:
+        return (*(SIDES if self.has_anchor else ()), *(button.choice for button in self.buttons))
+
+    def label_of(self, answer: str) -> str:
+        return next((button.label for button in self.buttons if button.choice == answer), answer.capitalize())
+
+
+KINDS = {
+    TRIPLET: TaskKind(
+        title="Which is closer?",
+        question="Anchor: which one below is closer to it?",
+        plural="triplets",
+        guidelines="""\
+A shopper wants the anchor, and it is sold out. Which candidate would you offer instead?
+The kind of product matters most, then its use and who it is for, then model and brand. Colour and price matter least.
+Equally close: both would do as well. Neither: neither has anything to do with the anchor.
+Bad listing: you cannot tell what one of the three is. Skip: someone else should decide.""",
+        has_anchor=True,
+        decisive=SIDES,
+        buttons=tuple(map(AnswerButton, NO_SIDE, ("Equally close", "Neither", "Bad listing"), "ENB")),
+        generate=generate_triplets,
+        derived_checks="One is a near neighbour of the anchor in the catalog, and the other comes from far away.",
+    ),
+    PAIR: TaskKind(
+        title="Same product?",
+        question="Are these two the same product?",
+        plural="pairs",
+        guidelines="""\
+A shopper orders one and receives the other. Did they get what they ordered?
+Another size, colour, pack count or model is a different product. Wording and price do not matter.
+Not sure: the listings do not say enough. Skip: someone else should decide.""",
+        has_anchor=False,
+        decisive=(SAME, DIFFERENT),
+        buttons=(
+            AnswerButton(SAME, "Same", "Y 1"),
+            AnswerButton(DIFFERENT, "Different", "N 2"),
+            AnswerButton("unsure", "Not sure", "M 3"),
+        ),
+        generate=generate_pairs,
+        derived_checks="These are either one listing shown twice, or two that are far apart in the catalog.",
+    ),
+}
+
+CHOICES = tuple(choice for kind in KINDS.values() for choice in kind.choices)
+DECISIVE = tuple(choice for kind in KINDS.values() for choice in kind.decisive)
+INDECISIVE = tuple(choice for choice in CHOICES if choice not in DECISIVE)
