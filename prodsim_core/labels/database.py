@@ -110,7 +110,7 @@ class Database:
                 older.reflect(source, only=lambda name, _: name in metadata.tables)
                 with copy.begin() as target:
                     for name, table in older.tables.items():
-                        if rows := source.execute(table.select()).mappings().all():
+                        if rows := [row._asdict() for row in source.execute(table.select())]:
                             target.execute(metadata.tables[name].insert(), rows)
                 self._copy = revision, copy
             return self._copy[1]

@@ -84,7 +84,7 @@ class LabelCells:
             raise ProdsimError(
                 "These labels name products by id, and there is no catalog to look them up in."
             )
-        fields = {}
+        fields: dict[str, pd.Series] = {}
         for role, column in zip(ROLES, ROLES if titled else ids, strict=True):
             given = self.text(column)
             rows = build.rows_of(given.tolist())

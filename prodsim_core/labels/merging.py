@@ -200,6 +200,7 @@ def _read_tasks(connection: Connection) -> dict[int, _StoredTask]:
         ids, titles = zip(*(shown[getattr(row, place)] for place in PLACES), strict=True)
         found[row.id] = _StoredTask(row.id, ids, titles, row.stream, row.campaign_id is not None, row.ruling)
     given = sql.select(*answers.c["task_id", "labeler_id", "choice"], labelers.c.name).join(labelers)
-    for task, labeler, choice, name in connection.execute(given):
-        (found[task].unnamed if _is_stand_in(name) else found[task].named)[labeler] = choice
+    for answer in connection.execute(given):
+        task = found[answer.task_id]
+        (task.unnamed if _is_stand_in(answer.name) else task.named)[answer.labeler_id] = answer.choice
     return found

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, TypeAlias
 
 import pandas as pd
 
@@ -27,7 +27,7 @@ from prodsim_core.labels.triplets import (
 )
 from prodsim_core.runtime.errors import unknown_choice
 
-Listing = Mapping[str, Any] | pd.Series
+Listing: TypeAlias = Mapping[str, Any] | pd.Series
 """A row of a product table."""
 
 

@@ -47,11 +47,12 @@ def full(labelled, start, work, build):
     return labelled
 
 
-def test_the_raw_export_carries_everything_in_any_format(full, tmp_path):
+def test_the_raw_export_carries_everything_in_any_format(full, location, tmp_path, request):
     expected, revision = everything(full), full.revision()
-    for suffix in FORMATS:
+    for number, suffix in enumerate(["csv"] if location.startswith("postgres") else FORMATS):
         write_table(full.export_answers(), path := tmp_path / f"answers.{suffix}")
-        other = LabelStore(tmp_path / f"{suffix}.sqlite")
+        other = LabelStore(location, partition=str(number))
+        request.addfinalizer(other.close)
         assert other.import_file(path).added == len(full.export_answers())
         assert everything(other) == expected
         for store in (full, other):
@@ -62,6 +63,7 @@ def test_the_raw_export_carries_everything_in_any_format(full, tmp_path):
     assert other.desk(summer, "newcomer").tasks_ahead(9) == 3
 
 
+@pytest.mark.parametrize("location", ["sqlite"], indirect=True)
 def test_the_same_answers_count_once_in_any_order_of_exports(full, tmp_path):
     consensus, expected = full.export_consensus(), everything(full)
     exports = (consensus[list(ROLES)], consensus, full.export_answers())
