@@ -11,10 +11,12 @@ import pandas as pd
 
 from prodsim_core.methods.settings import Settings
 from prodsim_core.runtime.progress import Progress, silent
-from prodsim_core.vectors.encoding import Encoding, Pairs
+from prodsim_core.vectors.encoding import Encoding, Matrix, Pairs
 
 T = TypeVar("T")
 ROWS_AT_ONCE = 20_000
+RoughScores = Callable[[Encoding], list[np.ndarray]]
+"""From queries to one or more tables of queries × products."""
 
 
 @dataclass
@@ -117,6 +119,13 @@ class Method(ABC):
     def as_queries(self, encoding: Encoding, weights: Mapping[str, float] | None = None) -> Encoding:
         """The query side of a comparison. `weights` multiply the blocks' default shares; 0 switches one off."""
         return encoding
+
+    def rough_scorer(self, catalog: Encoding, by_feature: Matrix | None) -> RoughScores | None:
+        """For a method with a `pool`: cheap stand-ins for `score` that retrieve better than its vectors do.
+
+        `by_feature` is the catalog's sparse part, transposed. It is not used where search is approximate.
+        """
+        return None
 
     def score(self, pairs: Pairs) -> np.ndarray:
         """One float32 a pair, for known products only, with the queries from `as_queries`.

@@ -6,6 +6,7 @@ from typing import Self
 
 import numpy as np
 import pandas as pd
+from scipy.sparse import csr_array
 
 from prodsim_core.features.algebra import idf
 from prodsim_core.features.text import words
@@ -52,6 +53,17 @@ class Tfidf(Method):
     @classmethod
     def load(cls, folder: Path) -> Self:
         return cls(*(np.asarray(np.load(folder / f"{name}.npy", mmap_mode="r")) for name in ("runs", "idf")))
+
+    def updated(self, products: pd.DataFrame, stored: Encoding) -> tuple[Self, Encoding]:
+        """A new run counts as much as the rarest."""
+        brought = _runs_of(Tokens.words_of(products["title"].tolist()).distinct).distinct
+        runs = np.union1d(self.runs, np.array(brought, dtype="U5"))
+        columns = np.searchsorted(runs, self.runs).astype(np.int32)
+        weights = np.full(len(runs), self.idf.max())
+        weights[columns] = self.idf
+        old = stored.parts["sparse"]
+        moved = csr_array((old.data, columns[old.indices], old.indptr), shape=(len(stored), len(runs)))
+        return type(self)(runs, weights), Encoding(stored.known, {"sparse": moved})
 
     def _run_counts(self, distinct_words: list[str]) -> Matrix:
         runs = _runs_of(distinct_words)

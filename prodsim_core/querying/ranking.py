@@ -97,14 +97,14 @@ def _collapsed(
     title_groups: np.ndarray,
 ) -> tuple[Neighbours, np.ndarray]:
     """The best listing of each of the k nearest titles, and how many listings that pass the filter share it."""
-    wanted = k if searcher.method.pool else 2 * k
+    wanted = max(2 * k, searcher.method.pool)
     while True:
-        found = searcher.search(asked, own_row, max(wanted, searcher.method.pool), selection)
-        _, firsts = np.unique(title_groups[found.rows], return_index=True)
-        if len(firsts) >= k or len(found.rows) < wanted:
+        found = searcher.search(asked, own_row, wanted, selection)
+        distinct = found.collapsed(title_groups)
+        if len(distinct.rows) >= k or len(found.rows) < wanted:
             break
         wanted *= 4
-    found = found.take(np.sort(firsts)[:k])
+    found = distinct.take(distinct.ranks <= k)
     groups = title_groups[found.rows]
     rows = np.flatnonzero(np.isin(title_groups, groups))
     rows = rows[rows != own_row[0]]

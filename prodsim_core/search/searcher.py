@@ -6,9 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from prodsim_core.features.relistings import first_of_each
-from prodsim_core.methods.contract import Method
+from prodsim_core.methods.contract import Method, RoughScores
 from prodsim_core.search.filters import Selection
-from prodsim_core.search.index import Index, join, place_in_run
+from prodsim_core.search.index import Candidates, Index, allowed_products, join, place_in_run
+from prodsim_core.search.scan import scan
 from prodsim_core.vectors.encoding import Encoding, Pairs
 
 UNLISTED = -1
@@ -42,6 +43,8 @@ class Searcher:
     catalog: Encoding
     indexes: Mapping[str, Index]
     """By the part of the encoding that each one searches."""
+    rough_scores: RoughScores | None = None
+    """Retrieves in place of the indexes."""
 
     def search(
         self, queries: Encoding, own_rows: np.ndarray, k: int, selection: Selection | None = None
@@ -51,9 +54,7 @@ class Searcher:
         Ties keep the catalog's order.
         """
         asked = np.flatnonzero(queries.known)
-        wanted = min(max(k, self.method.pool) + 1, len(self.catalog))
-        indexes = self.indexes.items() if len(asked) else ()
-        found = join([index.top(queries.parts[part][asked], wanted, selection) for part, index in indexes])
+        found = self._retrieve(queries.take(asked), k, selection) if len(asked) else join([])
         distinct = np.unique(asked[found.query_rows] * len(self.catalog) + found.rows)
         query_rows, rows = np.divmod(distinct, len(self.catalog))
         others = rows != own_rows[query_rows]
@@ -62,6 +63,13 @@ class Searcher:
         order = np.lexsort((-scores, pairs.query_rows))
         ranked = Neighbours(pairs.query_rows, pairs.candidate_rows, scores).take(order)
         return ranked.take(ranked.ranks <= k)
+
+    def _retrieve(self, queries: Encoding, k: int, selection: Selection | None) -> Candidates:
+        wanted = min(max(k, self.method.pool) + 1, len(self.catalog))
+        if self.rough_scores:
+            allowed = allowed_products(self.catalog.known, selection)
+            return scan(self.rough_scores, queries, wanted, allowed)
+        return join([index.top(queries.parts[part], wanted, selection) for part, index in self.indexes.items()])
 
     def search_listed(self, rows: np.ndarray, k: int, selection: Selection | None = None) -> Neighbours:
         return self.search(self.method.as_queries(self.catalog.take(rows)), rows, k, selection)

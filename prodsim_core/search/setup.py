@@ -27,15 +27,25 @@ class SearchRecord(BaseModel):
     usual_scores: list[float] = []
     """Percentiles 0 to 100 of that sample's top-10 scores."""
 
+    def describe(self, pool: int = 0) -> str:
+        """How search works, for a method with this `pool`."""
+        if self.effort is not None:
+            return f"Approximate search finds {self.recall:.1%} of the top 10 that reading every vector finds."
+        if pool:
+            return f"Every product is rated roughly, and the most promising are scored in full."
+        return "Exact search."
+
     def percentile(self, scores: np.ndarray) -> np.ndarray:
         return np.clip(np.searchsorted(self.usual_scores, scores + 1e-6, side="right") - 1, 0, 100)
 
 
 def open_searcher(folder: Path, method: Method, catalog: Encoding, effort: int | None) -> Searcher:
     indexes: dict[str, Index] = {}
+    by_feature = None
     if "sparse" in catalog.parts:
         budget = effort and effort * _POSTINGS_AN_EFFORT
-        indexes["sparse"] = SparseIndex(folder, catalog.parts["sparse"], catalog.known, budget)
+        indexes["sparse"] = sparse = SparseIndex(folder, catalog.parts["sparse"], catalog.known, budget)
+        by_feature = sparse.postings.by_feature
     if "dense" in catalog.parts and effort is None:
         indexes["dense"] = ExactIndex(catalog.parts["dense"], catalog.known)
     elif "dense" in catalog.parts and effort is not None:
@@ -43,7 +53,8 @@ def open_searcher(folder: Path, method: Method, catalog: Encoding, effort: int |
 
         probes = effort * _PROBES_AN_EFFORT
         indexes["dense"] = ClusteredIndex(folder, catalog.parts["dense"], catalog.known, probes)
-    return Searcher(method, catalog, indexes)
+    small = effort is None and np.count_nonzero(catalog.known) <= limits.EXACT_UP_TO
+    return Searcher(method, catalog, indexes, method.rough_scorer(catalog, by_feature) if small else None)
 
 
 def write_indexes(folder: Path, method: Method, catalog: Encoding) -> SearchRecord:

@@ -4,7 +4,7 @@ import pandas as pd
 import streamlit as st
 
 from prodsim_core.builds.build import Build
-from prodsim_core.methods.registry import METHODS
+from prodsim_core.methods.registry import METHODS, method_label, not_registered
 from prodsim_core.ui.html import show_html
 
 
@@ -21,7 +21,7 @@ def show_catalog(build: Build) -> None:
 
 def show_methods(build: Build) -> None:
     show_html(
-        "home", "methods", part="methods", manifest=build.manifest, built=build.methods, methods=METHODS
+        "home", "methods", part="methods", manifest=build.manifest, built=build.methods, methods=METHODS, label=method_label, not_registered=not_registered
     )
 
 

@@ -9,6 +9,7 @@ from prodsim_core.catalog.schema import as_products, from_titles
 from prodsim_core.methods.contract import Training
 from prodsim_core.methods.hybrid.method import Hybrid
 from prodsim_core.runtime.errors import CannotTrain
+from prodsim_core.methods.registry import METHODS
 from prodsim_core.vectors.encoding import Pairs
 
 PLANTED = [
@@ -51,7 +52,7 @@ def typed(hybrid, stored, title):
 def test_the_same_model_number_beats_the_same_wording(hybrid, stored):
     identical, twin, sibling = typed(hybrid, stored, PLANTED[0])[:3]
     assert identical == pytest.approx(1, abs=1e-3)
-    assert identical > twin > hybrid.same_product_score > sibling
+    assert identical > twin > METHODS["hybrid"].same_product_score > sibling
 
 
 def test_only_another_category_and_a_far_price_together_mark_an_accessory(hybrid):
@@ -59,7 +60,7 @@ def test_only_another_category_and_a_far_price_together_mark_an_accessory(hybrid
     listings = as_products(listings.assign(category=["A", "B", "A", "B"], price=[300.0, 290.0, 10.0, 10.0]))
     encoding = hybrid.encode(listings)
     _, filed_otherwise, mispriced, accessory = hybrid.score(against_all(encoding.take([0]), encoding))
-    assert filed_otherwise > hybrid.same_product_score
+    assert filed_otherwise > METHODS["hybrid"].same_product_score
     assert mispriced > accessory + 0.2
 
 

@@ -98,8 +98,9 @@ class Encoder:
 
     def save(self, folder: Path) -> None:
         titles, kinds = self.titles, self.kinds
+        words = vars(titles.lexicon.vocabulary)
         save_parts(folder / "graph", [vars(titles.graph)])
-        save_parts(folder / "words", [{**vars(titles.lexicon.vocabulary), "habits": titles.habits}])
+        save_parts(folder / "words", [words | {"habits": titles.habits, "added": titles.added}])
         arrays = {"weights": kinds.weights, "priors": kinds.priors, "narrowing": kinds.narrowing}
         reader = {**vars(kinds.reader.vocabulary), "importance": kinds.reader.importance}
         save_parts(folder / "kinds", [arrays | reader])
@@ -113,4 +114,5 @@ class Encoder:
         lexicon = Lexicon(Vocabulary(words["keys"], words["counts"]), len(graph.hashes))
         reader = Reader(Vocabulary(kinds.pop("keys"), kinds.pop("counts")), kinds.pop("importance"))
         facts = json.loads((folder / "kinds.json").read_text(encoding="utf-8"))
-        return cls(TitleEncoder(lexicon, graph, words["habits"]), Kinds(reader, **kinds, **facts))
+        titles = TitleEncoder(lexicon, graph, words["habits"], words.get("added", np.empty(0, dtype=np.int64)))
+        return cls(titles, Kinds(reader, **kinds, **facts))

@@ -23,6 +23,7 @@ def explain_pairs(encoder: Encoder, pairs: Pairs, shares: Shares, titles: Sequen
     spelling, lexicon = Spelling(distinct), encoder.titles.lexicon
     features = (lexicon.vectors(spelling) > 0).astype(np.float32)
     known = np.diff(features[:, : len(lexicon.vocabulary)].indptr) > 0
+    known |= encoder.titles.has_added_feature(spelling)
     kinds = encoder.kinds.vectors(spelling, from_titles(distinct))
     queries, candidates = pairs.sides("sparse")
     shared = queries.multiply(candidates)[:, : lexicon.width]

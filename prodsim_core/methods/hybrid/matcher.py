@@ -42,7 +42,8 @@ class Matcher:
 
     def _log_odds(self, table: np.ndarray) -> np.ndarray:
         weights = self.weights
-        total = np.zeros(len(table), dtype=np.float32)
+        # In float32 the rounding depends on a pair's place in the batch, which would reorder equal listings.
+        table, total = table.astype(np.float64), np.zeros(len(table))
         for inputs in (table, table[:, sides_swapped(self.columns)]):
             hidden = np.maximum(inputs @ weights["hidden"] + weights["hidden_bias"], 0)
             total += hidden @ weights["output"] + inputs @ weights["linear"]

@@ -1,31 +1,35 @@
 """The hybrid method."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Self
 
 import numpy as np
 import pandas as pd
 
-from prodsim_core.methods.contract import Explanation, Method, Training, TrainingReport
+from prodsim_core.methods.contract import Explanation, Method, RoughScores, Training, TrainingReport
 from prodsim_core.methods.hybrid.encoder import INPUTS, Encoder
 from prodsim_core.methods.hybrid.explaining import explain_pairs
 from prodsim_core.methods.hybrid.kinds import MOST_PRODUCTS
 from prodsim_core.methods.hybrid.matcher import Matchers
-from prodsim_core.methods.hybrid.scoring import Shares, score_shares
+from prodsim_core.methods.hybrid.scoring import FOR_NEW_BUILDS, ScoreWeights, Shares, rough_signals, score_shares
 from prodsim_core.runtime.errors import CannotTrain
-from prodsim_core.vectors.encoding import Encoding, Pairs
+from prodsim_core.vectors.encoding import Encoding, Matrix, Pairs
 
 
+_WEIGHTS = "score.json"
+_LEANING = 2
+
+
+@dataclass(eq=False)
 class Hybrid(Method):
-    pool = 30
-    cannot_represent = "no word of the title is spelt like any in the catalog"
-    same_product_score = 0.8
-    """From this score up, two listings are more likely than not the same product."""
+    encoder: Encoder
+    matchers: Matchers
+    weights: ScoreWeights = FOR_NEW_BUILDS
 
-    def __init__(self, encoder: Encoder, matchers: Matchers) -> None:
-        self.encoder = encoder
-        self.matchers = matchers
+    pool = 50
+    cannot_represent = "no word of the title is spelt like any in the catalog"
 
     @classmethod
     def fit(cls, training: Training, matchers: Matchers | None = None) -> tuple[Self, TrainingReport]:
@@ -47,16 +51,31 @@ class Hybrid(Method):
         self.encoder.save(folder)
         # With the build, so that a later release's weights can't change its scores.
         self.matchers.save(folder)
+        (folder / _WEIGHTS).write_text(self.weights.model_dump_json(), encoding="utf-8")
 
     @classmethod
     def load(cls, folder: Path) -> Self:
-        return cls(Encoder.load(folder), Matchers.load(folder))
+        saved = (folder / _WEIGHTS).read_bytes() if (folder / _WEIGHTS).exists() else "{}"
+        return cls(Encoder.load(folder), Matchers.load(folder), ScoreWeights.model_validate_json(saved))
+
+    def updated(self, products: pd.DataFrame, stored: Encoding) -> tuple[Self, Encoding]:
+        titles = self.encoder.titles.with_features_of(products["title"].tolist())
+        return replace(self, encoder=replace(self.encoder, titles=titles)), stored
 
     def encode(self, products: pd.DataFrame) -> Encoding:
         return self.encoder.encode(products)
 
     def shares(self, pairs: Pairs) -> Shares:
-        return score_shares(pairs, self.matchers.final, self.encoder.titles.lexicon)
+        return score_shares(pairs, self.matchers.final, self.encoder.titles.lexicon, self.weights)
+
+    def rough_scorer(self, catalog: Encoding, by_feature: Matrix | None) -> RoughScores:
+        signals = rough_signals(catalog, by_feature, self.encoder.titles.lexicon, self.weights)
+        return lambda queries: self.rough_scores(*signals(queries))
+
+    def rough_scores(self, likeness: np.ndarray, overlap: np.ndarray) -> list[np.ndarray]:
+        """The score of a product that is not the same one, and a leaning to those that may be."""
+        other_product = self.weights.kind * likeness + self.weights.spelling * overlap
+        return [other_product, other_product + _LEANING * overlap]
 
     def score(self, pairs: Pairs) -> np.ndarray:
         return self.shares(pairs).total

@@ -1,8 +1,10 @@
 """One score from the odds of being the same product, the kind, the spelling and the other columns."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, fields
 
 import numpy as np
+from pydantic import BaseModel
 from scipy.special import expit
 
 from prodsim_core.methods.hybrid.encoder import BRAND, CATEGORY, EXACT_TITLE, SAME_ATOMS, SKETCH
@@ -10,19 +12,43 @@ from prodsim_core.methods.hybrid.kinds import NARROW
 from prodsim_core.methods.hybrid.lexicon import Lexicon
 from prodsim_core.methods.hybrid.matcher import Matcher
 from prodsim_core.methods.hybrid.titles import ANYTHING_UNSEEN, SPELLING_UNSEEN
-from prodsim_core.vectors.encoding import Pairs
+from prodsim_core.vectors.encoding import Encoding, Matrix, Pairs, unit_rows
+from prodsim_core.vectors.postings import keep_entries
 
-IDENTICAL, RESPELT, MISTYPED, SURE_MATCH = 1.0, 0.99, 0.98, 0.97
-_KIND, _SPELLING = 0.35, 0.2
-_SHIFT, _SOFTNESS = 1.0, 2.0
-# With less overlap than this the matcher's say fades out, and the kind decides.
-_FULL_SAY = 0.2
-_PLAUSIBLE, _PLAUSIBLE_SOFTNESS = -3.0, 0.6
-_OTHER_BRAND, _OTHER_PRICE = 0.5, 1.5
-_USUAL_PRICE_GAP, _WIDEST_PRICE_GAP = 0.25, 1.0
-# Another category and several times the price: a phone and its case, however alike their titles.
-_ACCESSORY, _ACCESSORY_PRICE_GAP = 4.0, 1.0
 _PAIRS_AT_ONCE = 8_192
+
+
+class ScoreWeights(BaseModel, frozen=True):
+    """Saved with each build. Builds that lack the file rely on these defaults, so they must never change."""
+
+    identical: float = 1.0
+    respelt: float = 0.99
+    mistyped: float = 0.98
+    sure_match: float = 0.97
+    kind: float = 0.35
+    spelling: float = 0.2
+    shift: float = 1.0
+    softness: float = 2.0
+    full_say: float = 0.2
+    """With less overlap than this the matcher's say fades out, and the kind decides."""
+    plausible: float = -3.0
+    plausible_softness: float = 0.6
+    other_brand: float = 0.5
+    other_price: float = 1.5
+    usual_price_gap: float = 0.25
+    widest_price_gap: float = 1.0
+    accessory: float = 4.0
+    """Another category and several times the price: a phone and its case, however alike their titles."""
+    accessory_price_gap: float = 1.0
+    kind_sharpness: float = 10.0
+    sketch: float = 1e-3
+    """A trace of the spelling's sketch parts the pairs that a tiny catalog knows nothing else about."""
+    typo_tiebreak: float = 1 / 200
+    title_tiebreak: float = 1 / 400
+
+
+FOR_NEW_BUILDS = ScoreWeights()
+"""A release that wants other weights gives them here."""
 
 
 @dataclass(frozen=True)
@@ -41,50 +67,68 @@ class Shares:
         return self.same_product + self.kind + self.spelling
 
 
-def score_shares(pairs: Pairs, matcher: Matcher, lexicon: Lexicon) -> Shares:
+def score_shares(pairs: Pairs, matcher: Matcher, lexicon: Lexicon, weights: ScoreWeights) -> Shares:
     shares = np.empty((len(fields(Shares)), len(pairs)), dtype=np.float32)
     for start in range(0, len(pairs), _PAIRS_AT_ONCE):
         chunk = slice(start, start + _PAIRS_AT_ONCE)
-        shares[:, chunk] = _shares(pairs.take(chunk), matcher, lexicon)
+        shares[:, chunk] = _shares(pairs.take(chunk), matcher, lexicon, weights)
     return Shares(*shares)
 
 
-def _kind_likeness(pairs: Pairs) -> np.ndarray:
+def _kind_likeness(pairs: Pairs, weights: ScoreWeights) -> np.ndarray:
     """The cosine of the kinds, bent smoothly to stay above 0."""
     left, right = (side.astype(np.float32) for side in pairs.sides("kind"))
     dots, *squares = (
         np.einsum("ij,ij->i", *sides) for sides in ((left, right), (left, left), (right, right))
     )
-    # A trace of the spelling's sketch parts the pairs that a tiny catalog knows nothing else about.
     sketches = (side[:, NARROW : NARROW + SKETCH] for side in pairs.sides("dense"))
-    cosines = dots / np.sqrt(np.maximum(squares[0] * squares[1], 1)) + 1e-3 * np.einsum("ij,ij->i", *sketches)
-    return np.logaddexp(0, 10 * cosines) / 10
+    cosines = dots / np.sqrt(np.maximum(squares[0] * squares[1], 1))
+    cosines += weights.sketch * np.einsum("ij,ij->i", *sketches)
+    return np.logaddexp(0, weights.kind_sharpness * cosines) / weights.kind_sharpness
 
 
-def _shares(pairs: Pairs, matcher: Matcher, lexicon: Lexicon) -> list[np.ndarray]:
+def rough_signals(
+    catalog: Encoding, by_feature: Matrix, lexicon: Lexicon, weights: ScoreWeights
+) -> Callable[[Encoding], tuple[np.ndarray, np.ndarray]]:
+    """From queries to their likeness of kind and their overlap with every product.
+
+    The dense vectors would not do: they hold too little of the kind to find the highest scores.
+    """
+    kinds = unit_rows(catalog.parts["kind"].astype(np.float32))
+    bend = np.float32(2 * np.log(2) / weights.kind_sharpness) ** 2
+
+    def signals(queries: Encoding) -> tuple[np.ndarray, np.ndarray]:
+        cosines = unit_rows(queries.parts["kind"].astype(np.float32)) @ kinds.T
+        sparse = queries.parts["sparse"]
+        overlap = (keep_entries(sparse, sparse.indices < lexicon.width) @ by_feature).toarray()
+        # Nearly the bend of `_kind_likeness`, and much quicker.
+        return (cosines + np.sqrt(cosines**2 + bend)) / 2, overlap
+
+    return signals
+
+
+def _shares(pairs: Pairs, matcher: Matcher, lexicon: Lexicon, weights: ScoreWeights) -> list[np.ndarray]:
     judgement = matcher.judge(pairs, lexicon)
     left, right = pairs.sides("identity")
     # A field that either side lacks says nothing.
     differs = (left != right) & (left != 0) & (right != 0)
     gap = np.nan_to_num(np.abs(np.subtract(*pairs.sides("log_price"))))[:, 0]
-    doubt = _OTHER_BRAND * differs[:, BRAND] + _OTHER_PRICE * np.clip(
-        gap - _USUAL_PRICE_GAP, 0, _WIDEST_PRICE_GAP
-    )
-    log_odds = judgement.log_odds - _ACCESSORY * differs[:, CATEGORY] * np.maximum(
-        gap - _ACCESSORY_PRICE_GAP, 0
-    )
-    say = np.minimum(judgement.overlap / _FULL_SAY, 1) ** 2
-    same = say * expit((log_odds - doubt + _SHIFT) / _SOFTNESS)
-    likeness = _kind_likeness(pairs)
-    kind, spelling = _KIND * likeness, _SPELLING * judgement.overlap
+    price_doubt = np.clip(gap - weights.usual_price_gap, 0, weights.widest_price_gap)
+    doubt = weights.other_brand * differs[:, BRAND] + weights.other_price * price_doubt
+    accessory_gap = differs[:, CATEGORY] * np.maximum(gap - weights.accessory_price_gap, 0)
+    log_odds = judgement.log_odds - weights.accessory * accessory_gap
+    say = np.minimum(judgement.overlap / weights.full_say, 1) ** 2
+    same = say * expit((log_odds - doubt + weights.shift) / weights.softness)
+    likeness = _kind_likeness(pairs, weights)
+    kind, spelling = weights.kind * likeness, weights.spelling * judgement.overlap
     # Between plausible twins the matcher alone decides: two shops file and describe one product differently.
-    plausible = say * expit((log_odds - _PLAUSIBLE) / _PLAUSIBLE_SOFTNESS)
-    total = SURE_MATCH * same + (1 - same) * (
-        plausible * (_KIND + _SPELLING) + (1 - plausible) * (kind + spelling)
-    )
-    total = np.where(_one_typo_apart(pairs, judgement.overlap > 0), MISTYPED - (1 - total) / 200, total)
-    unlike = (np.tanh(doubt) + np.maximum(1 - likeness, 0)) / 400
-    for column, level in ((SAME_ATOMS, RESPELT), (EXACT_TITLE, IDENTICAL)):
+    plausible = say * expit((log_odds - weights.plausible) / weights.plausible_softness)
+    otherwise = plausible * (weights.kind + weights.spelling) + (1 - plausible) * (kind + spelling)
+    total = weights.sure_match * same + (1 - same) * otherwise
+    mistyped = weights.mistyped - (1 - total) * weights.typo_tiebreak
+    total = np.where(_one_typo_apart(pairs, judgement.overlap > 0), mistyped, total)
+    unlike = (np.tanh(doubt) + np.maximum(1 - likeness, 0)) * weights.title_tiebreak
+    for column, level in ((SAME_ATOMS, weights.respelt), (EXACT_TITLE, weights.identical)):
         total = np.where(left[:, column] == right[:, column], level - unlike, total)
     kind, spelling = (1 - same) * kind, (1 - same) * spelling
     return [np.maximum(total - kind - spelling, 0), kind, spelling, likeness, judgement.overlap]

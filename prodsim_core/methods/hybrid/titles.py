@@ -1,7 +1,7 @@
 """The parts of an encoding that tell whether two titles name one product."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 from scipy.sparse import issparse, vstack
@@ -47,6 +47,8 @@ class TitleEncoder:
     graph: Graph
     habits: np.ndarray
     """Atoms × (steadiness, contrast); see `habits`. The last row is for atoms that the catalog lacks."""
+    added: np.ndarray = field(default_factory=lambda: np.empty(0, dtype=np.int64))
+    """The keys of the features that updates brought. They stay in the spare columns, so no vector changes."""
 
     @classmethod
     def fit(cls, titles: Sequence[str], progress: Progress) -> "TitleEncoder":
@@ -58,6 +60,18 @@ class TitleEncoder:
         atoms = np.searchsorted(lexicon.vocabulary.keys, JOINS << HASH_BITS)
         habits = np.full((atoms + 1, 2), NEUTRAL, dtype=np.uint8)
         return cls(lexicon, Graph.of(_hashes(titles), vectors, progress), habits)
+
+    def with_features_of(self, titles: Sequence[str]) -> "TitleEncoder":
+        vocabulary = self.lexicon.vocabulary
+        keys = np.unique(np.concatenate([self.added, *(title_features(batch).keys for batch in spelt(titles))]))
+        return replace(self, added=keys[vocabulary.columns(keys) >= len(vocabulary)])
+
+    def has_added_feature(self, spelling: Spelling) -> np.ndarray:
+        if not len(self.added):
+            return np.zeros(spelling.count, dtype=bool)
+        features = title_features(spelling)
+        found = self.added.take(np.searchsorted(self.added, features.keys), mode="clip") == features.keys
+        return np.bincount(features.rows[found], minlength=spelling.count) > 0
 
     def encode(self, titles: Sequence[str]) -> Encoding:
         return stacked([self.parts(batch) for batch in spelt(titles)])
@@ -72,8 +86,9 @@ class TitleEncoder:
         unseen = np.zeros((spelling.count, 2), dtype=np.uint8)
         unseen[rows, ANYTHING_UNSEEN] = 1
         unseen[rows[(blocks != JOINS) & (blocks != CODES)], SPELLING_UNSEEN] = 1
+        known = np.diff(sparse.indptr) > np.bincount(rows, minlength=spelling.count)
         return {
-            "known": np.diff(sparse.indptr) > np.bincount(rows, minlength=spelling.count),
+            "known": known if known.all() else known | self.has_added_feature(spelling),
             "sparse": sparse,
             "unseen": unseen,
             "places": np.column_stack([places, around.places]),

@@ -1,24 +1,25 @@
 """The tuned method."""
 
 import json
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 
 from prodsim_core.features.text import title_key
-from prodsim_core.methods.contract import ROWS_AT_ONCE, Explanation, Method, Training, TrainingReport
+from prodsim_core.methods.contract import ROWS_AT_ONCE, Explanation, Method, RoughScores, Training, TrainingReport
 from prodsim_core.methods.hybrid.encoder import INPUTS
 from prodsim_core.methods.hybrid.method import Hybrid
+from prodsim_core.methods.hybrid.scoring import rough_signals
 from prodsim_core.methods.tuned.retrieval import retrieval_vectors
-from prodsim_core.methods.tuned.taste import HYBRID, KIND, SPELLING, WORDS, Taste, agreement
+from prodsim_core.methods.tuned.taste import HYBRID, KIND, PRICE_SCALES, SPELLING, WINDOW, WORDS, Taste, agreement
 from prodsim_core.methods.tuned.traits import Listings
 from prodsim_core.runtime.errors import ProdsimError
 from prodsim_core.runtime.progress import Progress, silent
-from prodsim_core.vectors.encoding import Encoding, Pairs
+from prodsim_core.vectors.encoding import Encoding, Matrix, Pairs
 from prodsim_core.vectors.storage import load_parts, save_parts
 
 _FEWEST_TRIPLETS = 10
@@ -92,18 +93,42 @@ class Tuned(Method):
         }
         return Encoding(encoding.known, parts)
 
+    def updated(self, products: pd.DataFrame, stored: Encoding) -> tuple[Self, Encoding]:
+        return replace(self, hybrid=self.hybrid.updated(products, stored)[0], stored=None), stored
+
     def _terms(self, pairs: Pairs) -> dict[str, np.ndarray]:
         """What each signal adds to the score."""
-        signals = _likeness(self.hybrid, pairs)
-        signals |= self.taste.price_signals(*(side[:, 0] for side in pairs.sides("likely_log_price")))
+        signals = _likeness(self.hybrid, pairs) | {WORDS: pairs.dot("favoured_words")}
+        return self._weighed(signals, lambda part: [side[:, 0] for side in pairs.sides(part)])
+
+    def _weighed(
+        self, signals: dict[str, Any], sides: Callable[[str], list[np.ndarray]]
+    ) -> dict[str, np.ndarray]:
+        """`signals` are the titles'. The others are read from the two `sides` of a part of the encoding."""
+        if self.taste.weights.keys() & {WINDOW, *PRICE_SCALES}:
+            signals = signals | self.taste.price_signals(*sides("likely_log_price"))
         terms = {}
         for number, (name, weight) in enumerate(self.taste.weights.items()):
-            if name == WORDS:
-                signals[name] = np.minimum(pairs.dot("favoured_words"), 1)
-            elif name not in signals:
-                signals[name] = agreement(*pairs.sides(f"label_{number}"))[:, 0]
-            terms[name] = weight * signals[name] if weight > 0 else -weight * (1 - signals[name])
+            value = signals[name] if name in signals else agreement(*sides(f"label_{number}"))
+            value = np.minimum(value, 1) if name in (WORDS, SPELLING) else value
+            terms[name] = weight * value if weight > 0 else -weight * (1 - value)
         return terms
+
+    def rough_scorer(self, catalog: Encoding, by_feature: Matrix | None) -> RoughScores:
+        """The score itself, with each of hybrid's rough scores in the place of hybrid's."""
+        hybrid = self.hybrid
+        title_signals = rough_signals(catalog, by_feature, hybrid.encoder.titles.lexicon, hybrid.weights)
+        by_word = catalog.parts["favoured_words"].T.tocsr()
+
+        def rough_scores(queries: Encoding) -> list[np.ndarray]:
+            likeness, overlap = title_signals(queries)
+            words = (queries.parts["favoured_words"] @ by_word).toarray()
+            signals = {HYBRID: 0, KIND: likeness, SPELLING: overlap, WORDS: words}
+            terms = self._weighed(signals, lambda part: [queries.parts[part], catalog.parts[part].T])
+            rest, share = sum(terms.values()), self.taste.weights[HYBRID]
+            return [rest + share * rough for rough in hybrid.rough_scores(likeness, overlap)]
+
+        return rough_scores
 
     def score(self, pairs: Pairs) -> np.ndarray:
         return np.array(list(self._terms(pairs).values()), dtype=np.float32).sum(axis=0)
