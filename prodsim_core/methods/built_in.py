@@ -96,6 +96,15 @@ BUILT_IN = (
         pricing_rank=2,
     ),
     MethodEntry(
+        "bm25",
+        "BM25",
+        "Adds up the whole words that a title shares with the query, as a shop's search engine does.",
+        "tfidf",
+        "bm25:Bm25",
+        built="on request",
+        cost=Cost(0),
+    ),
+    MethodEntry(
         "pretrained",
         "Pretrained model",
         "A general language model that has not seen your catalog.",

@@ -1,6 +1,7 @@
 """Any sentence-transformers model, by hub name or folder. The build keeps a copy, so serving needs no network."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import Any, Self
@@ -15,13 +16,27 @@ from prodsim_core.runtime.errors import MissingExtra, ProdsimError
 from prodsim_core.vectors.encoding import Encoding, Pairs, unit_rows
 
 _WORDS_TO_EXPLAIN = 24
+_CPU_ONLY = "cpu_only"
+# These models were trained with prefixes, but most of them say so only on their page.
+_E5 = re.compile(r"(?!.*instruct)(.*[-_])?e5-(small|base|large)")
+
+
+def _prefix(name: str, prompts: Mapping[str, str], default: str | None) -> str:
+    """Products are compared with products, so a model that wants a prefix on each side gets the query's on both."""
+    if default:
+        return prompts[default]
+    if prompts.get("query") and any(prompts.get(side) for side in ("document", "passage", "corpus")):
+        return prompts["query"]
+    return "query: " if _E5.match(Path(name).name.lower()) else ""
 
 
 class Pretrained(Method):
     cannot_represent = "the title has no letters or digits"
 
-    def __init__(self, source: str) -> None:
+    def __init__(self, source: str, device: str | None = None) -> None:
         self.source = source
+        self.device = device
+        """None takes a GPU where there is one."""
 
     @cached_property
     def model(self) -> Any:
@@ -33,7 +48,7 @@ class Pretrained(Method):
             raise MissingExtra("pretrained", "The method 'pretrained'") from None
         logging.disable_progress_bar()
         try:
-            return SentenceTransformer(self.source, trust_remote_code=False)
+            return SentenceTransformer(self.source, device=self.device, trust_remote_code=False)
         except Exception as error:  # The hub client and each model family raise their own kinds.
             cause = str(error).strip().partition("\n")[0]
             raise ProdsimError(
@@ -43,19 +58,30 @@ class Pretrained(Method):
 
     @classmethod
     def fit(cls, training: Training) -> tuple[Self, TrainingReport]:
-        name = training.settings.pretrained_model
+        from prodsim_core.methods.network.trainer import choose_device
+
+        name, wanted = training.settings.pretrained_model, training.settings.network_settings().device
         training.progress("Loading the pretrained model", 0)
         method = cls(str(Path(name).expanduser()) if name.startswith("~") else name)
-        width = method.model.get_embedding_dimension()
+        method.device = None if wanted == "auto" else choose_device(wanted).type
+        model = method.model
+        if prefix := _prefix(name, model.prompts, model.default_prompt_name):
+            # As the default, it is saved with the model and applied to every title.
+            model.prompts["title"], model.default_prompt_name = prefix, "title"
+        width = model.get_embedding_dimension()
         training.progress("Loading the pretrained model", 1)
-        return method, TrainingReport(notes=[f"{name}, {width} wide, not trained on this catalog."])
+        notes = [f"{name}, {width} wide, not trained on this catalog."]
+        notes += [f"Titles are given to it after the prefix '{prefix}'."] if prefix else []
+        return method, TrainingReport(notes=notes)
 
     def save(self, folder: Path) -> None:
         self.model.save(str(folder), create_model_card=False, safe_serialization=True)
+        if self.device == "cpu":
+            (folder / _CPU_ONLY).touch()
 
     @classmethod
     def load(cls, folder: Path) -> Self:
-        return cls(str(folder))
+        return cls(str(folder), "cpu" if (folder / _CPU_ONLY).exists() else None)
 
     def _vectors(self, titles: list[str]) -> np.ndarray:
         vectors = self.model.encode(titles or [""], batch_size=64, show_progress_bar=False)

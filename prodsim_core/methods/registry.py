@@ -25,6 +25,7 @@ M = TypeVar("M", bound="type[Method]")
 LARGE_CATALOG = 100_000
 ENTRY_POINTS = "prodsim.methods"
 _NAME = re.compile(r"[a-z0-9][a-z0-9_-]{0,39}")
+_BUILT = ("always", "unless large", "on request")
 _DECLARED = [field.name for field in fields(MethodEntry) if field.name != "implementation"]
 
 
@@ -87,6 +88,8 @@ def _entry_of(method_class: Any, declared: dict[str, Any]) -> MethodEntry:
         raise ProdsimError(f"A method's name has up to 40 small letters, digits, - and _, unlike '{name}'.")
     if any(entry.name == name for entry in BUILT_IN):
         raise ProdsimError(f"'{name}' is one of prodsim's own methods. Choose another name.")
+    if declared.get("built", "always") not in _BUILT:
+        raise unknown_choice("value of built", declared["built"], _BUILT)
     defaults = {
         "name": name,
         "label": re.sub("[-_]", " ", name).capitalize(),

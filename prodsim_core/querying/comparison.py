@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from html import escape
 from itertools import combinations
 
 import pandas as pd
@@ -23,6 +24,8 @@ class Overlap:
 
 @dataclass(frozen=True)
 class Comparison:
+    """One query's neighbours by each method. A notebook shows it as its `table`."""
+
     query: Query
     rankings: dict[str, Ranking]
     places: dict[int, dict[str, int]]
@@ -31,6 +34,7 @@ class Comparison:
 
     @property
     def table(self) -> pd.DataFrame:
+        """One row a neighbour, by method and then best first."""
         columns = [*RANKING_COLUMNS, *(["listings"] if self.collapsed else [])]
         return pd.concat([ranking.hits[columns] for ranking in self.rankings.values()], ignore_index=True)
 
@@ -41,6 +45,7 @@ class Comparison:
 
     @property
     def overlaps(self) -> list[Overlap]:
+        """How many neighbours each two methods share."""
         answered = [ranking for ranking in self.rankings.values() if len(ranking.hits)]
         return [
             Overlap(
@@ -51,6 +56,14 @@ class Comparison:
             )
             for first, second in combinations(answered, 2)
         ]
+
+    def _repr_html_(self) -> str:
+        reasons = "".join(f"<p>{escape(reason)}</p>" for reason in self.reasons.values())
+        # The class stops a notebook from reading the text between two dollar signs as mathematics.
+        return (
+            f'<div class="tex2jax_ignore mathjax_ignore"><p>Similar to <b>{escape(self.query.title)}</b></p>'
+            f"{self.table.to_html(index=False, na_rep='')}{reasons}</div>"
+        )
 
 
 def compare(build: Build, query: Query, methods: Sequence[str], options: SearchOptions) -> Comparison:

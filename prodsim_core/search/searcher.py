@@ -69,7 +69,9 @@ class Searcher:
         if self.rough_scores:
             allowed = allowed_products(self.catalog.known, selection)
             return scan(self.rough_scores, queries, wanted, allowed)
-        return join([index.top(queries.parts[part], wanted, selection) for part, index in self.indexes.items()])
+        return join(
+            [index.top(queries.parts[part], wanted, selection) for part, index in self.indexes.items()]
+        )
 
     def search_listed(self, rows: np.ndarray, k: int, selection: Selection | None = None) -> Neighbours:
         return self.search(self.method.as_queries(self.catalog.take(rows)), rows, k, selection)

@@ -30,9 +30,11 @@ class SearchRecord(BaseModel):
     def describe(self, pool: int = 0) -> str:
         """How search works, for a method with this `pool`."""
         if self.effort is not None:
-            return f"Approximate search finds {self.recall:.1%} of the top 10 that reading every vector finds."
+            return (
+                f"Approximate search finds {self.recall:.1%} of the top 10 that reading every vector finds."
+            )
         if pool:
-            return f"Every product is rated roughly, and the most promising are scored in full."
+            return "Every product is rated roughly, and the most promising are scored in full."
         return "Exact search."
 
     def percentile(self, scores: np.ndarray) -> np.ndarray:

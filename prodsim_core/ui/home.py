@@ -21,7 +21,14 @@ def show_catalog(build: Build) -> None:
 
 def show_methods(build: Build) -> None:
     show_html(
-        "home", "methods", part="methods", manifest=build.manifest, built=build.methods, methods=METHODS, label=method_label, not_registered=not_registered
+        "home",
+        "methods",
+        part="methods",
+        manifest=build.manifest,
+        built=build.methods,
+        methods=METHODS,
+        label=method_label,
+        not_registered=not_registered,
     )
 
 

@@ -6,6 +6,7 @@ from typing import Literal
 import streamlit as st
 
 from prodsim_core.methods.registry import METHODS
+from prodsim_core.methods.registry import method_label as method_label
 from prodsim_core.querying.comparison import Comparison
 from prodsim_core.ui.downloads import download_table
 from prodsim_core.ui.html import show_html
@@ -14,10 +15,6 @@ from prodsim_core.ui.tour.examples import save_view_button
 from prodsim_core.ui.visit import Visit
 
 Layout = Literal["cards", "table", "columns"]
-
-
-def method_label(name: str) -> str:
-    return METHODS[name].label
 
 
 def show_results(visit: Visit, comparison: Comparison, layout: Layout) -> None:

@@ -1,5 +1,7 @@
 """What hybrid promises beyond the contract."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -8,8 +10,9 @@ from benchmarks.match_sets import mistyped
 from prodsim_core.catalog.schema import as_products, from_titles
 from prodsim_core.methods.contract import Training
 from prodsim_core.methods.hybrid.method import Hybrid
-from prodsim_core.runtime.errors import CannotTrain
+from prodsim_core.methods.hybrid.scoring import ScoreWeights
 from prodsim_core.methods.registry import METHODS
+from prodsim_core.runtime.errors import CannotTrain
 from prodsim_core.vectors.encoding import Pairs
 
 PLANTED = [
@@ -149,3 +152,28 @@ def test_very_many_categories_are_folded_into_their_parents():
 def test_titles_without_letters_give_the_reason():
     with pytest.raises(CannotTrain, match="letter or a digit"):
         fit(from_titles(["!!!", "--"]))
+
+
+def test_a_build_keeps_its_score_weights_and_one_without_them_has_the_first_release_s(build, tmp_path):
+    hybrid, stored = build.method("hybrid"), build.encoding("hybrid")
+    pairs = Pairs(stored, np.arange(100), stored, np.arange(100, 200))
+    changed = replace(hybrid, weights=ScoreWeights(kind=0.1))
+    changed.save(tmp_path)
+    assert Hybrid.load(tmp_path).score(pairs).tolist() == changed.score(pairs).tolist()
+    assert changed.score(pairs).mean() < hybrid.score(pairs).mean() - 0.01
+    (tmp_path / "score.json").unlink()
+    assert list(Hybrid.load(tmp_path).weights.model_dump().values()) == [
+        *(1.0, 0.99, 0.98, 0.97, 0.35, 0.2, 1.0, 2.0, 0.2, -3.0, 0.6),
+        *(0.5, 1.5, 0.25, 1.0, 4.0, 1.0, 10.0, 1e-3, 1 / 200, 1 / 400),
+    ]
+
+
+def test_the_first_results_are_the_best_of_all_however_many_are_asked_for(build):
+    rows = np.arange(0, len(build), 16)
+    everything = build.neighbours("hybrid", len(build), rows)
+    for k in (1, 12, 50, 100):
+        found = build.neighbours("hybrid", k, rows)
+        first, best = (
+            each.rows[each.ranks <= min(k, 12)].reshape(len(rows), -1) for each in (found, everything)
+        )
+        assert (first == best).all(axis=1).mean() >= 0.98

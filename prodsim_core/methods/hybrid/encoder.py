@@ -114,5 +114,7 @@ class Encoder:
         lexicon = Lexicon(Vocabulary(words["keys"], words["counts"]), len(graph.hashes))
         reader = Reader(Vocabulary(kinds.pop("keys"), kinds.pop("counts")), kinds.pop("importance"))
         facts = json.loads((folder / "kinds.json").read_text(encoding="utf-8"))
-        titles = TitleEncoder(lexicon, graph, words["habits"], words.get("added", np.empty(0, dtype=np.int64)))
+        titles = TitleEncoder(
+            lexicon, graph, words["habits"], words.get("added", np.empty(0, dtype=np.int64))
+        )
         return cls(titles, Kinds(reader, **kinds, **facts))

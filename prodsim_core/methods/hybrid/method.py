@@ -13,10 +13,15 @@ from prodsim_core.methods.hybrid.encoder import INPUTS, Encoder
 from prodsim_core.methods.hybrid.explaining import explain_pairs
 from prodsim_core.methods.hybrid.kinds import MOST_PRODUCTS
 from prodsim_core.methods.hybrid.matcher import Matchers
-from prodsim_core.methods.hybrid.scoring import FOR_NEW_BUILDS, ScoreWeights, Shares, rough_signals, score_shares
+from prodsim_core.methods.hybrid.scoring import (
+    FOR_NEW_BUILDS,
+    ScoreWeights,
+    Shares,
+    rough_signals,
+    score_shares,
+)
 from prodsim_core.runtime.errors import CannotTrain
 from prodsim_core.vectors.encoding import Encoding, Matrix, Pairs
-
 
 _WEIGHTS = "score.json"
 _LEANING = 2
@@ -29,6 +34,7 @@ class Hybrid(Method):
     weights: ScoreWeights = FOR_NEW_BUILDS
 
     pool = 50
+    same_product_score = 0.8
     cannot_represent = "no word of the title is spelt like any in the catalog"
 
     @classmethod

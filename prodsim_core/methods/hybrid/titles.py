@@ -63,7 +63,9 @@ class TitleEncoder:
 
     def with_features_of(self, titles: Sequence[str]) -> "TitleEncoder":
         vocabulary = self.lexicon.vocabulary
-        keys = np.unique(np.concatenate([self.added, *(title_features(batch).keys for batch in spelt(titles))]))
+        keys = np.unique(
+            np.concatenate([self.added, *(title_features(batch).keys for batch in spelt(titles))])
+        )
         return replace(self, added=keys[vocabulary.columns(keys) >= len(vocabulary)])
 
     def has_added_feature(self, spelling: Spelling) -> np.ndarray:

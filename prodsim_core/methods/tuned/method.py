@@ -10,12 +10,28 @@ import numpy as np
 import pandas as pd
 
 from prodsim_core.features.text import title_key
-from prodsim_core.methods.contract import ROWS_AT_ONCE, Explanation, Method, RoughScores, Training, TrainingReport
+from prodsim_core.methods.contract import (
+    ROWS_AT_ONCE,
+    Explanation,
+    Method,
+    RoughScores,
+    Training,
+    TrainingReport,
+)
 from prodsim_core.methods.hybrid.encoder import INPUTS
 from prodsim_core.methods.hybrid.method import Hybrid
 from prodsim_core.methods.hybrid.scoring import rough_signals
 from prodsim_core.methods.tuned.retrieval import retrieval_vectors
-from prodsim_core.methods.tuned.taste import HYBRID, KIND, PRICE_SCALES, SPELLING, WINDOW, WORDS, Taste, agreement
+from prodsim_core.methods.tuned.taste import (
+    HYBRID,
+    KIND,
+    PRICE_SCALES,
+    SPELLING,
+    WINDOW,
+    WORDS,
+    Taste,
+    agreement,
+)
 from prodsim_core.methods.tuned.traits import Listings
 from prodsim_core.runtime.errors import ProdsimError
 from prodsim_core.runtime.progress import Progress, silent
