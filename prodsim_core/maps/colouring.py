@@ -46,7 +46,7 @@ def colour_by(build: Build, sample: Sample, column: str = "category") -> list[Sh
     """Plain "category" stands for the chosen categories, or for the level that the palette can show."""
     products = sample.products
     if column == "category":
-        return _by_name(_short_names(_telling_level(sample)))
+        return _by_name(_short_names(_best_level(sample)))
     if column not in (choices := colour_choices(build)):
         raise unknown_choice("column to colour by", column, choices)
     if column in CATEGORY_LEVELS:
@@ -59,7 +59,7 @@ def _level(paths: pd.Series, depth: int) -> pd.Series:
     return paths.map({path: branch(path, depth) for path in paths.unique()})
 
 
-def _telling_level(sample: Sample) -> pd.Series:
+def _best_level(sample: Sample) -> pd.Series:
     paths = sample.products["category"]
     if len(sample.categories) > 1:
         chosen = paths

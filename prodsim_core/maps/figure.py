@@ -97,8 +97,8 @@ def _labels(shown: ProductMap, x: str, y: str) -> list[dict[str, Any]]:
     style = {
         "xref": x,
         "yref": y,
-        "font": {"size": 12, "weight": 600, "color": "#1d1e2c"},
-        "bgcolor": "rgba(255,255,255,0.8)",
+        "font": {"size": 12, "weight": 600, "color": "#1d1e2c", "shadow": "auto"},
+        "bgcolor": "rgba(255,255,255,0.25)",
     }
     # A name near the edge runs inwards, or it would be cut off.
     edges = np.interp([0.1, 0.9], [0, 1], [shown.points["x"].min(), shown.points["x"].max()])

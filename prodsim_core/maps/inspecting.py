@@ -8,7 +8,7 @@ import pandas as pd
 from scipy.sparse import issparse
 
 from prodsim_core.builds.build import Build
-from prodsim_core.maps.naming import telling_words
+from prodsim_core.maps.naming import distinctive_words
 from prodsim_core.maps.product_map import ProductMap
 from prodsim_core.maps.sample import Sample
 from prodsim_core.methods.contract import score_known
@@ -33,7 +33,7 @@ class Placement:
 
 
 @dataclass(frozen=True)
-class Summary:
+class SelectionSummary:
     products: pd.DataFrame
     words: dict[str, int]
     """Those that set the selection apart from the rest of the map, with the number of titles that have them."""
@@ -66,12 +66,12 @@ def place(build: Build, shown: ProductMap, query: Query, k: int = 10) -> Placeme
     return Placement((float(x), float(y)), neighbours, drawn=bool(len(own)))
 
 
-def summarise(sample: Sample, ids: Collection[str]) -> Summary:
+def summarise(sample: Sample, ids: Collection[str]) -> SelectionSummary:
     products = sample.products[sample.products["id"].isin(ids)].drop(columns="row").reset_index(drop=True)
     prices = products["price"].dropna()
-    return Summary(
+    return SelectionSummary(
         products,
-        telling_words(products["title"].tolist(), sample.word_counts, len(sample.products), 10),
+        distinctive_words(products["title"].tolist(), sample.word_counts, len(sample.products), 10),
         _commonest(products["brand"]),
         _commonest(products["category"]),
         {"lowest": prices.min(), "median": prices.median(), "highest": prices.max()} if len(prices) else {},

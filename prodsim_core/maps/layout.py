@@ -102,8 +102,6 @@ def _umap(points: np.ndarray, start: np.ndarray, seed: int, progress: Progress) 
 def _import_umap() -> Any:
     """Importing umap compiles every function that has a signature, for minutes; a map needs a handful."""
     os.environ.setdefault("NUMBA_CACHE_DIR", str(user_cache_path("prodsim") / "numba"))
-    from unittest.mock import patch
-
     import numba
 
     eager: Callable[..., Any] = numba.njit
@@ -113,6 +111,10 @@ def _import_umap() -> Any:
         compiler: Callable[..., Any] = eager(function if hasattr(function, "__code__") else None, **options)
         return compiler
 
-    with patch.object(numba, "njit", on_first_call):
+    # Neither library has a setting for this. Only a map's own worker process gets here.
+    numba.njit = on_first_call  # type: ignore[assignment]
+    try:
         import umap
+    finally:
+        numba.njit = eager
     return umap

@@ -16,10 +16,10 @@ from prodsim_core.maps.figure import figure_data
 from prodsim_core.maps.layout import aligned
 from prodsim_core.maps.naming import ClusterName
 from prodsim_core.maps.product_map import PROJECTIONS, MapSpec, ProductMap, side_by_side
-from prodsim_core.maps.quality import Quality
+from prodsim_core.maps.quality import MapQuality
 from prodsim_core.maps.reduction import fingerprints, principal_components
 from prodsim_core.maps.sample import draw_sample, seed_of, vectors_of, well_filled_categories
-from prodsim_core.methods.registry import method_entry
+from prodsim_core.methods.registry import METHODS, method_label
 from prodsim_core.runtime.cache import Cache, CacheEntry
 from prodsim_core.runtime.errors import CannotRepresent
 from prodsim_core.runtime.jobs import Job, Worker
@@ -28,8 +28,7 @@ from prodsim_core.runtime.progress import Progress, silent
 if TYPE_CHECKING:
     from plotly.graph_objects import Figure
 
-_CACHE_VERSION = 2
-_PAIRS = (("cbow-avg", "cbow-wc"), ("word-embedding", "concat-layer"))
+_CACHE_VERSION = 3
 _KEPT_IN_MEMORY = 16
 # One each, so that no t-SNE waits while UMAP compiles.
 _WORKERS = {projection: Worker() for projection in PROJECTIONS}
@@ -61,9 +60,15 @@ class Maps:
 
     @cached_property
     def pairs(self) -> list[tuple[str, ...]]:
-        """The methods worth seeing side by side; the Map page opens on the first."""
-        built = self.build.methods
-        return [pair for pair in _PAIRS if set(pair) <= set(built)] or [tuple(built[:2])]
+        """Two methods from each family that has several, the largest first. The Map page opens on the first."""
+        families: dict[str, list[str]] = {}
+        for name, entry in METHODS.items():
+            if name in self.build.methods and not entry.adapts:
+                families.setdefault(entry.family, []).append(name)
+        pairs = [
+            tuple(names[:2]) for names in sorted(families.values(), key=len, reverse=True) if len(names) > 1
+        ]
+        return pairs or [tuple(self.build.methods[:2])]
 
     def get(self, spec: MapSpec, progress: Progress = silent) -> ProductMap:
         """From the cache, or computed in a worker process while this call waits.
@@ -176,12 +181,12 @@ class Maps:
         return replace(
             preview,
             points=preview.points.assign(**{axis: result.table[axis].to_numpy() for axis in "xy"}),
-            quality=Quality(**result.summary["quality"]),
+            quality=MapQuality(**result.summary["quality"]),
             names=[ClusterName(**name) for name in result.summary["names"]],
         )
 
     def _why_no_map(self, method: str, known: int, sampled: int) -> str:
-        label = method_entry(method).label
+        label = method_label(method)
         if sampled < 2:
             return "A map needs at least two products."
         if known < 2:

@@ -5,10 +5,11 @@ from dataclasses import dataclass, field
 
 import pandas as pd
 
+from prodsim_core.catalog.notebook import table_html
 from prodsim_core.maps.naming import ClusterName
-from prodsim_core.maps.quality import NEIGHBOURS, Quality
+from prodsim_core.maps.quality import NEIGHBOURS, MapQuality
 from prodsim_core.maps.sample import Sample
-from prodsim_core.methods.registry import method_entry
+from prodsim_core.methods.registry import method_label
 from prodsim_core.runtime.errors import unknown_choice
 
 PROJECTIONS = {"tsne": "t-SNE", "umap": "UMAP"}
@@ -16,6 +17,8 @@ PROJECTIONS = {"tsne": "t-SNE", "umap": "UMAP"}
 
 @dataclass(frozen=True)
 class MapSpec:
+    """Which method's vectors to draw, by which projection ("tsne" or "umap"), for which categories."""
+
     method: str
     projection: str = "tsne"
     categories: Sequence[str] = ()
@@ -42,22 +45,25 @@ def side_by_side(
 
 @dataclass(frozen=True, eq=False)
 class ProductMap:
+    """A position for each product, with the figures that say how far the picture can be trusted."""
+
     spec: MapSpec
     sample: Sample
     points: pd.DataFrame
     """The sample's products that the method can represent, under the sample's index, with `x` and `y`."""
     notes: list[str]
     """What a reader must know: the products left out, and whether the method saw the categories."""
-    quality: Quality | None = None
+    quality: MapQuality | None = None
     """None for the PCA view that stands in while the map is computed."""
     names: list[ClusterName] = field(default_factory=list)
 
     @property
     def title(self) -> str:
-        return method_entry(self.spec.method).label
+        return method_label(self.spec.method)
 
     @property
     def table(self) -> pd.DataFrame:
+        """One row a dot: `id, x, y, title, brand, category, price`."""
         return self.points[["id", "x", "y", "title", "brand", "category", "price"]].reset_index(drop=True)
 
     @property
@@ -77,3 +83,6 @@ class ProductMap:
                 )
             sentences.append(f"The picture keeps {quality.kept:.0%} of the nearest neighbours.")
         return " ".join([*sentences, *self.notes])
+
+    def _repr_html_(self) -> str:
+        return table_html(self.table, f"{self.title}: {self.caption}")

@@ -14,7 +14,7 @@ _PROBES = 1_000
 
 
 @dataclass(frozen=True)
-class Quality:
+class MapQuality:
     """Both figures are about each product's 10 nearest on this map, by the method's own vectors."""
 
     kept: float
@@ -25,7 +25,7 @@ class Quality:
     """The purity of neighbours drawn at random."""
 
 
-def measure(vectors: Matrix, positions: np.ndarray, categories: pd.Series) -> Quality:
+def measure(vectors: Matrix, positions: np.ndarray, categories: pd.Series) -> MapQuality:
     """`vectors` have length 1. A large map is measured on 1,000 products drawn at random."""
     from scipy.spatial import KDTree
 
@@ -43,11 +43,11 @@ def measure(vectors: Matrix, positions: np.ndarray, categories: pd.Series) -> Qu
     codes, distinct = pd.factorize(categories.iloc[filed])
     asked = np.flatnonzero(np.isin(probes, filed))
     if len(distinct) < 2 or not len(asked):
-        return Quality(kept, None, None)
+        return MapQuality(kept, None, None)
     own = np.searchsorted(filed, probes[asked])
     found = _best_others(scores[asked][:, filed], own, min(NEIGHBOURS, len(filed) - 1))
     chance = (np.bincount(codes)[codes] - 1).mean() / (len(codes) - 1)
-    return Quality(kept, float((codes[found] == codes[own, None]).mean()), float(chance))
+    return MapQuality(kept, float((codes[found] == codes[own, None]).mean()), float(chance))
 
 
 def _best_others(scores: np.ndarray, own: np.ndarray, k: int) -> np.ndarray:

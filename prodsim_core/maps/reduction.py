@@ -4,11 +4,13 @@ import numpy as np
 import pandas as pd
 from scipy.sparse import csr_array, issparse
 
+from prodsim_core.features.algebra import leading_factors, main_directions
 from prodsim_core.vectors.encoding import Matrix
 
 COMPONENTS = 50
 _FINGERPRINT_SIZE = 8
 _SPARE_COMPONENTS = 6
+_WIDEST_MADE_DENSE = 256
 _WIDEST_FOR_COVARIANCE = 1_024
 
 
@@ -28,20 +30,19 @@ def spots_of(vectors: Matrix) -> tuple[np.ndarray, np.ndarray]:
 
 def principal_components(vectors: Matrix, count: int = COMPONENTS) -> np.ndarray:
     """At least two columns, and no more than `count` or than the rows allow."""
+    width = max(2, min(count, *vectors.shape))
     if issparse(vectors):
         used, columns = np.unique(vectors.indices, return_inverse=True)
         vectors = csr_array((vectors.data, columns, vectors.indptr), shape=(vectors.shape[0], len(used)))
-    if issparse(vectors) or vectors.shape[1] > _WIDEST_FOR_COVARIANCE:
-        from sklearn.utils.extmath import randomized_svd
-
+    if issparse(vectors) and vectors.shape[1] <= _WIDEST_MADE_DENSE:
+        vectors = vectors.toarray()
+    elif issparse(vectors) or vectors.shape[1] > _WIDEST_FOR_COVARIANCE:
         # The spare directions hold the mean, which a sparse matrix cannot have subtracted beforehand.
-        wanted = min(count + _SPARE_COMPONENTS, *vectors.shape)
-        left, lengths, _ = randomized_svd(vectors, wanted, n_oversamples=0, n_iter=3, random_state=0)
+        left, lengths = leading_factors(vectors, count + _SPARE_COMPONENTS, np.random.default_rng(0))
         vectors = left * lengths
     centred = vectors - vectors.mean(axis=0)
-    axes = np.linalg.eigh((centred.T @ centred).astype(np.float64)).eigenvectors[:, ::-1]
-    components = centred @ axes[:, : min(count, len(centred))].astype(np.float32)
-    return np.pad(components, ((0, 0), (0, max(0, 2 - components.shape[1])))).astype(np.float32)
+    components = centred @ main_directions(centred, min(count, width))[0]
+    return np.pad(components, ((0, 0), (0, width - components.shape[1]))).astype(np.float32)
 
 
 def nearest(points: np.ndarray, k: int) -> tuple[np.ndarray, np.ndarray]:

@@ -190,3 +190,12 @@ def test_the_command_writes_coordinates_and_vectors(prodsim, workspace, tmp_path
     refused = prodsim(*where, "--vectors", "--out", tmp_path / "map.csv")
     assert refused.code == 1
     assert "Parquet" in refused.err
+
+
+def test_a_map_shows_as_a_table_in_a_notebook(maps):
+    shown = maps.preview(MapSpec("tfidf"))
+    assert "<th>x</th>" in shown._repr_html_() and shown.shown in shown._repr_html_()
+
+
+def test_the_pairs_on_offer_are_the_published_ones(maps):
+    assert maps.pairs == [("cbow-avg", "cbow-wc"), ("word-embedding", "concat-layer")]

@@ -8,6 +8,7 @@ from scipy.sparse import csr_array
 from prodsim_core.maps.colouring import colour_by, colour_choices
 from prodsim_core.maps.layout import aligned
 from prodsim_core.maps.maps import Maps
+from prodsim_core.maps.naming import name_clusters
 from prodsim_core.maps.product_map import MapSpec, side_by_side
 from prodsim_core.maps.quality import measure
 from prodsim_core.maps.reduction import nearest, principal_components, spots_of
@@ -91,3 +92,15 @@ def test_titles_stay_text_in_hovers(of_titles):
     (trace,) = maps.figure([maps.preview(MapSpec("tfidf"))]).data
     assert '&lt;a href="https://example.com"&gt;mug&lt;/a&gt; %{x}' in trace.hovertext[0]
     assert trace.hovertemplate is None
+
+
+def test_the_largest_cluster_is_named_first_and_no_name_sits_on_a_small_one():
+    rng = np.random.default_rng(0)
+    centres = [(x, y) for x in (10, 40, 70, 100) for y in (0, 10, 20)]
+    small = [rng.normal(centre, 0.2, (60, 2)) for centre in centres]
+    positions = np.vstack([rng.uniform((0, 45), (70, 100), (1500, 2)), *small])
+    categories = ["Large"] * 1500 + [f"Small {number}" for number in range(12) for _ in range(60)]
+    names = name_clusters(positions, pd.DataFrame({"category": categories, "title": "thing"}))
+    assert names[0].text == "Large" and len(names) > 5
+    for name in names[1:]:
+        assert 2 < abs(name.y - centres[int(name.text.split()[1])][1]) < 5

@@ -31,7 +31,7 @@ def choose_map(maps: Maps) -> MapChoice:
     )
     others = [_ALONE, *(name for name in built if name != method)]
     partner = next((pair[-1] for pair in maps.pairs if pair[0] == method != pair[-1]), _ALONE)
-    beside = st.selectbox(
+    second = st.selectbox(
         "Beside",
         others,
         format_func=lambda name: "Nothing" if name == _ALONE else method_label(name),
@@ -55,7 +55,7 @@ def choose_map(maps: Maps) -> MapChoice:
             width=160,
             **url.choice("colour", list(colours)),
         )
-    methods = [method] if beside == _ALONE else [method, beside]
+    methods = [method] if second == _ALONE else [method, second]
     return MapChoice(side_by_side(methods, projection, _choose_categories(maps)), colour)
 
 

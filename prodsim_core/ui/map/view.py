@@ -5,7 +5,7 @@ from functools import partial
 
 import streamlit as st
 
-from prodsim_core.maps.inspecting import Summary, place, summarise
+from prodsim_core.maps.inspecting import SelectionSummary, place, summarise
 from prodsim_core.maps.maps import Maps
 from prodsim_core.maps.product_map import MapSpec, ProductMap
 from prodsim_core.runtime.errors import CannotRepresent
@@ -81,7 +81,7 @@ def _select(ids: list[str]) -> None:
         url.change(dict.fromkeys(query_box.query_parameters()))
 
 
-def _show_panel(maps: Maps, shown: Sequence[ProductMap]) -> Summary | None:
+def _show_panel(maps: Maps, shown: Sequence[ProductMap]) -> SelectionSummary | None:
     build, sample = maps.build, shown[0].sample
     query = query_box.read_query(build)
     placements = [place(build, one, query, 10 if len(shown) == 1 else 7) for one in shown] if query else []
@@ -114,7 +114,7 @@ def _show_panel(maps: Maps, shown: Sequence[ProductMap]) -> Summary | None:
     return summary
 
 
-def _show_selection(summary: Summary) -> None:
+def _show_selection(summary: SelectionSummary) -> None:
     products = summary.products
     filled = [name for name, column in products.items() if (column.notna() & (column != "")).any()]
     st.dataframe(products[filled], hide_index=True, height=min(420, 38 + 35 * len(products)))
