@@ -14,34 +14,65 @@ import pandas as pd
 from benchmarks.maps import timing
 from prodsim_core import Workspace
 from prodsim_core.catalog.reader import read_catalog
-from prodsim_core.catalog.schema import as_products
+from prodsim_core.catalog.schema import CATEGORY_SEPARATOR, as_products
 from prodsim_core.insights.insights import Insights
 from prodsim_core.querying.comparison import side_by_side_methods
 
-SWAPPED_SHARE = 0.02
+SWAPPED_SHARE = 0.01
+CATALOGS = (
+    "catalogs/tokopedia_16k.csv",
+    "catalogs/amazon_in_11k.csv",
+    "catalogs/mercari_10k.tsv",
+    "catalogs/mercari_women_68k.csv.gz",
+    # No setting was chosen on these.
+    "exports/ikea_semicolon.csv",
+    "pictures/fashion/catalog.csv",
+    "matches/pricerunner/catalog.csv",
+)
+PLANTINGS = ("any", "another product's", "sibling", "none")
 
 
-def swapped_categories(file: Path, scratch: Path) -> None:
-    """Each chosen product gets another of the catalog's categories, all being equally likely."""
+def plant(categories: pd.Series, planting: str, seed: int) -> pd.Series:
+    """Give 1% of the products another category: any, that of another product, or one with the same parent."""
+    random, planted = np.random.default_rng(seed), categories.copy()
+    sizes = categories[categories != ""].value_counts()
+    parents = sizes.index.str.rpartition(CATEGORY_SEPARATOR, expand=False).str[0]
+    if planting == "sibling":
+        sizes, parents = sizes[parents.duplicated(keep=False)], parents[parents.duplicated(keep=False)]
+    able = categories.index[categories.isin(sizes.index)]
+    for row in random.permutation(able)[
+        : 0 if planting == "none" else round(SWAPPED_SHARE * len(categories))
+    ]:
+        is_own = sizes.index == categories[row]
+        weights = {"another product's": sizes, "sibling": parents == parents[is_own][0]}.get(
+            planting, 1
+        ) * ~is_own
+        planted[row] = random.choice(sizes.index, p=weights / weights.sum())
+    return planted
+
+
+def swapped_categories(file: Path, scratch: Path, seed: int) -> None:
     catalog = read_catalog(file)
-    products, random = catalog.products.copy(), np.random.default_rng(0)
-    filed = np.flatnonzero(products["category"] != "")
-    codes, names = pd.factorize(products["category"].iloc[filed])
-    chosen = random.choice(len(filed), round(SWAPPED_SHARE * len(filed)), replace=False)
-    truth = products.iloc[filed[chosen]].set_index("id")["category"]
-    products.loc[filed[chosen], "category"] = names[
-        (codes[chosen] + random.integers(1, len(names), len(chosen))) % len(names)
-    ]
-    workspace = Workspace(scratch / file.stem)
-    workspace.build(replace(catalog, products=as_products(products)), methods=["tfidf"])
-    found = workspace.insights.wrong_categories().table
-    planted, swaps = found["id"].isin(truth.index), len(truth)
-    restored = (found["suggested"] == found["id"].map(truth))[planted].mean()
+    products, figures = catalog.products, []
+    for planting in PLANTINGS:
+        planted = plant(products["category"], planting, seed)
+        workspace = Workspace(tempfile.mkdtemp(dir=scratch))
+        workspace.build(
+            replace(catalog, products=as_products(products.assign(category=planted))), methods=["tfidf"]
+        )
+        found = workspace.insights.wrong_categories()
+        swapped, listed = set(products["id"][planted != products["category"]]), set(found.table["id"])
+        right = len(swapped & listed)
+        figures.append(
+            f"{2 * right / (len(swapped) + len(listed)):.2f} ({right} of {len(listed)})"
+            if swapped
+            else f"{len(listed)} listed, {len(found.overlaps)} overlaps"
+        )
     print(
-        f"{file.name}: {len(names)} categories, {swaps} swaps, {len(found)} listed. "
-        f"Top 100: {planted[:100].sum()} are swaps. Found in the top {swaps}: {planted[:swaps].sum() / swaps:.0%}; "
-        f"in the top {2 * swaps}: {planted[: 2 * swaps].sum() / swaps:.0%}; "
-        f"in all: {planted.sum() / swaps:.0%}. Suggestion right: {restored:.0%}."
+        f"{file}: {products['category'].nunique()} categories",
+        *map(": ".join, zip(PLANTINGS, figures, strict=True)),
+        sep="; ",
+        flush=True,
     )
 
 
@@ -80,14 +111,15 @@ def main() -> None:
     parser.add_argument(
         "--time", type=Path, metavar="WORKSPACE", help="Only time the lists of this workspace."
     )
+    parser.add_argument("--seed", type=int, default=100, help="Of the planted mistakes.")
     given = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
         if given.time:
             time_lists(Workspace(given.time), Path(scratch))
             return
         if given.only != "duplicates":
-            for name in "tokopedia_16k.csv", "amazon_in_11k.csv", "mercari_10k.tsv":
-                swapped_categories(given.data / "catalogs" / name, Path(scratch))
+            for name in CATALOGS:
+                swapped_categories(given.data / name, Path(scratch), given.seed)
         if given.only != "categories":
             for name in "abt_buy", "amazon_google":
                 known_twins(given.data / "matches" / name, Path(scratch))

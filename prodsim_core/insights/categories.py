@@ -1,126 +1,109 @@
-"""Products whose titles point to another category than their own.
+"""Products that are likely filed under the wrong category, and categories that overlap.
 
-No method's vectors are used: some read the category, and others have learnt it by heart. Each title is
-compared with the rest of the catalog, itself and its relistings left out.
+No method's vectors are used: some read the category, and others have learnt it by heart.
 """
 
 import numpy as np
 import pandas as pd
-from scipy.sparse import csr_array
 
 from prodsim_core.builds.brief import brief
 from prodsim_core.builds.build import Build
 from prodsim_core.catalog.schema import CATEGORY_SEPARATOR
-from prodsim_core.features.tokens import Tokens
+from prodsim_core.insights.category_fit import measure_fit
+from prodsim_core.insights.decoys import likely_mistakes, with_decoys
+from prodsim_core.insights.findings import OVERLAP_COLUMNS
 from prodsim_core.runtime.cache import Result
 from prodsim_core.runtime.progress import Progress
-from prodsim_core.vectors.encoding import Matrix, unit_rows
-from prodsim_core.vectors.postings import Postings, entry_rows, keep_entries
 
-SMALLEST_CATEGORY = 5
-_LEAST_SCORE = 0.3
-_VOTERS = 15
-_POSTINGS_A_TITLE = 2_000
-_TITLES_A_WORD = 3_000
-_CELLS_AT_ONCE = 4_000_000
-_STAGE = "Comparing each title with each category"
+_FEWEST_FOR_A_PATTERN = 5
+_OVERLAPPING_SHARE = 0.1
+_MIXED_SHARE = 0.15
+_DESCRIPTIONS_UP_TO = 200_000
 
 
 def find_wrong_categories(build: Build, progress: Progress) -> Result:
+    progress("Reading the products", 0.0)
     facets = build.facets
-    progress("Reading the titles", 0.0)
-    listing = facets.title_group.astype(np.int64) * len(facets.categories) + facets.category
+    rows = np.flatnonzero(np.array(facets.categories, dtype=object)[facets.category] != "")
+    # Relistings count once, so that they cannot vouch for each other.
+    listing = facets.title_group[rows].astype(np.int64) * len(facets.categories) + facets.category[rows]
     _, firsts, distinct = np.unique(listing, return_index=True, return_inverse=True)
-    filed = np.array([path != "" for path in facets.categories])
-    judged = filed & (np.bincount(facets.category[firsts], minlength=len(filed)) >= SMALLEST_CATEGORY)
-    asked = judged[facets.category[firsts]]
-    scores, suggested = np.zeros(len(firsts)), np.zeros(len(firsts), dtype=np.int64)
-    if judged.sum() >= 2:
-        codes, own = np.unique(facets.category[firsts[asked]], return_inverse=True)
-        titles = build.column("title").take(firsts[asked]).tolist()
-        scores[asked], better = suspicion(titles, own, progress)
-        suggested[asked] = codes[better]
-    # Where titles often point elsewhere, it takes more evidence to blame the category.
-    astray = float((scores > 0).sum() / max(asked.sum(), 1))
-    rows = np.flatnonzero(scores[distinct] >= _LEAST_SCORE + 0.3 * astray)
-    found = brief(build, rows).assign(
-        suggested=pd.array(facets.categories, dtype="str").take(suggested[distinct[rows]]),
-        score=scores[distinct[rows]].round(3),
+    products = brief(build, rows[firsts]).assign(description="")
+    if len(build) <= _DESCRIPTIONS_UP_TO:
+        products["description"] = build.column("description").array.take(rows[firsts])
+    suspects, overlaps = judge_categories(products, progress)
+
+    listed = np.isin(distinct, suspects.index)
+    found = brief(build, rows[listed]).set_axis(distinct[listed]).join(suspects)
+    found = found.iloc[np.argsort(suspects.index.get_indexer(found.index), kind="stable")]
+    unfiled = len(build) - len(rows)
+    notes = [f"{unfiled:,} products have no category, and were not checked."] if unfiled else []
+    return Result(found, {"notes": notes, "overlaps": overlaps.to_dict("records")})
+
+
+def judge_categories(products: pd.DataFrame, progress: Progress) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """The suspects, likeliest first and indexed by their place in `products`, and the overlaps."""
+    own, paths = pd.factorize(products["category"], sort=True)
+    candidates = with_decoys(own)
+    fit = measure_fit(products, candidates, paths.tolist(), progress)
+    progress("Weighing the evidence", 0.0)
+    likeliest, chance = likely_mistakes(fit.signals, candidates)
+    filed_under = np.where(fit.neighbours >= 0, own[fit.neighbours], -1)
+    there = filed_under == fit.best[:, None]
+    judged = pd.DataFrame(
+        {
+            "category": products["category"],
+            "suggested": paths.take(fit.best),
+            "size": np.bincount(own)[own],
+            "smaller": np.minimum(np.bincount(own)[own], np.bincount(own)[fit.best]),
+            "similar": (filed_under >= 0).sum(axis=1),
+            "there": there.sum(axis=1),
+            "here": (filed_under == own[:, None]).sum(axis=1),
+            "example": products["title"].array.take(
+                fit.neighbours[np.arange(len(own)), there.argmax(axis=1)]
+            ),
+        }
     )
-    pairs = zip(found["category"].tolist(), found["suggested"].tolist(), strict=True)
-    found = found[np.array([not _same_branch(*pair) for pair in pairs], dtype=bool)]
-    notes = []
-    if astray > 0.3:
-        notes.append(f"Expect false alarms: here {astray:.0%} of all titles lean towards another category.")
-    if unjudged := int((~judged[facets.category]).sum()):
-        notes.append(
-            f"{unjudged:,} products were not checked: they have no category, "
-            f"or one with fewer than {SMALLEST_CATEGORY} titles."
-        )
-    return Result(found.sort_values("score", ascending=False, kind="stable"), {"notes": notes})
+    # One product may share a rare word with this one by chance.
+    astray = judged[judged["there"] > judged["here"].clip(lower=1)]
+    astray = astray[np.array(list(map(_unrelated, astray["category"], astray["suggested"])), dtype=bool)]
+    overlapping, pairs = _overlapping_pairs(astray)
+    suspects = pd.DataFrame({"score": chance.round(2)}, index=likeliest).join(
+        astray[~overlapping], how="inner"
+    )
+    mixed, categories = _mixed_categories(suspects)
+    suspects = suspects[~mixed]
+    why = [
+        f"Of the {row.similar} most similar products, {row.there} are in the suggested category "
+        f"and {row.here or 'none'} in its own."
+        for row in suspects.itertuples()
+    ]
+    suspects = suspects.assign(why=pd.array(why, dtype="str"))
+    overlaps = pd.concat([pairs, categories]).sort_values("products", ascending=False, kind="stable")
+    return suspects[["suggested", "score", "why", "example"]], overlaps[OVERLAP_COLUMNS]
 
 
-def suspicion(titles: list[str], own: np.ndarray, progress: Progress) -> tuple[np.ndarray, np.ndarray]:
-    """For each title a score below 1 that is above 0 when another category fits it better, and that category.
-
-    A category's fit is the title's cosine to its centre, plus its share of the most similar titles' votes.
-    """
-    vectors = _weighted_words(titles)
-    members = csr_array((np.ones(len(own), dtype=np.float32), (np.arange(len(own)), own)))
-    sums = csr_array(vectors.T @ members)
-    lengths = np.sqrt(sums.multiply(sums).sum(axis=0)).clip(min=1e-6)
-    postings = Postings.of(_thinned(vectors))
-    (own_fit, best_fit, breadth), best = np.zeros((3, len(own))), np.zeros_like(own)
-    step = min(20_000, max(1, _CELLS_AT_ONCE // len(lengths)))
-    for start in range(0, len(own), step):
-        progress(_STAGE, start / len(own))
-        chunk = slice(start, start + step)
-        asked = vectors[chunk]
-        at_own = np.arange(asked.shape[0]), own[chunk]
-        dots, itself = (asked @ sums).toarray(), asked.multiply(asked).sum(axis=1)
-        fits = dots / lengths
-        others = np.sqrt((lengths[own[chunk]] ** 2 - 2 * dots[at_own] + itself).clip(min=1e-6))
-        fits[at_own] = (dots[at_own] - itself).clip(min=0) / others
-        similar = postings.rough_top(asked, _VOTERS + 1, _POSTINGS_A_TITLE)
-        similar.data = np.where(similar.indices == entry_rows(similar) + start, 0, similar.data**2)
-        votes = (similar @ members).toarray()
-        fits += 0.5 * votes / (votes.sum(axis=1, keepdims=True) + 0.05)
-        own_fit[chunk], fits[at_own] = fits[at_own], -1
-        # One or two titles may share a rare word with this one by chance.
-        voters = ((similar > 0) @ members).toarray() ** 2
-        breadths = voters / (voters + 2)
-        best[chunk] = (fits * breadths).argmax(axis=1)
-        at_best = at_own[0], best[chunk]
-        best_fit[chunk], breadth[chunk] = (fits * breadths)[at_best].clip(min=0), breadths[at_best]
-    # Between two categories that use the same words, the choice is often a matter of taste.
-    overlap = _overlap(unit_rows(csr_array(sums.T)), own, best)
-    return breadth * (best_fit - own_fit) / (best_fit * (1 + 2 * overlap) + 4 * own_fit + 0.1), best
+def _overlapping_pairs(astray: pd.DataFrame) -> tuple[pd.Series, pd.DataFrame]:
+    """Where many products of one category would as well fit another, that is the shop's way and no slip."""
+    names = astray[["category", "suggested"]].to_numpy()
+    pairs = astray.assign(category=names.min(axis=1), other=names.max(axis=1))
+    pairs["products"] = pairs.groupby(["category", "other"])["size"].transform("size")
+    overlapping = pairs["products"] >= np.maximum(
+        _FEWEST_FOR_A_PATTERN, _OVERLAPPING_SHARE * pairs["smaller"]
+    )
+    pairs = pairs[overlapping].drop_duplicates(["category", "other"])
+    return overlapping, pairs.assign(why="Products filed under one look like those of the other.")
 
 
-def _weighted_words(titles: list[str]) -> Matrix:
-    words = Tokens.words_of(titles).own_counts()
-    titles_with = np.bincount(words.indices)
-    weights = np.log((len(titles) + 1) / titles_with) * np.where(titles_with > 1, 1, 0.5)
-    words.data = weights[words.indices].astype(np.float32)
-    return unit_rows(words)
+def _mixed_categories(suspects: pd.DataFrame) -> tuple[pd.Series, pd.DataFrame]:
+    """Such as Gifts or Sale, which titles do not reveal."""
+    counted = suspects.assign(products=suspects.groupby("category")["size"].transform("size"), other="")
+    mixed = counted["products"] >= np.maximum(_FEWEST_FOR_A_PATTERN, _MIXED_SHARE * counted["size"])
+    categories = counted[mixed].drop_duplicates("category")
+    return mixed, categories.assign(why="It holds products of many other categories.")
 
 
-def _thinned(vectors: Matrix) -> Matrix:
-    """A common word keeps a random share of its titles, or the work would grow with the catalog squared."""
-    titles_with = np.bincount(vectors.indices)[vectors.indices]
-    return keep_entries(vectors, np.random.default_rng(0).random(vectors.nnz) * titles_with < _TITLES_A_WORD)
-
-
-def _overlap(centres: Matrix, own: np.ndarray, other: np.ndarray) -> np.ndarray:
-    overlap = np.zeros(len(own))
-    step = max(1, _CELLS_AT_ONCE // centres.shape[0])
-    for start in range(0, centres.shape[0], step):
-        rows = np.flatnonzero((own >= start) & (own < start + step))
-        overlap[rows] = (centres[start : start + step] @ centres.T).toarray()[own[rows] - start, other[rows]]
-    return overlap
-
-
-def _same_branch(first: str, second: str) -> bool:
+def _unrelated(first: str, second: str) -> bool:
     """A wider or a narrower category is not a different one."""
-    shorter, longer = sorted((first, second), key=len)
-    return longer.startswith(shorter + CATEGORY_SEPARATOR)
+    shorter, longer = sorted((first + CATEGORY_SEPARATOR, second + CATEGORY_SEPARATOR), key=len)
+    return not longer.startswith(shorter)

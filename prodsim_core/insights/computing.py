@@ -1,4 +1,4 @@
-"""The worker's side: from a build to a saved answer."""
+"""The worker's side: from a build to an answer."""
 
 from dataclasses import replace
 from pathlib import Path
@@ -17,21 +17,13 @@ from prodsim_core.runtime.progress import Progress
 _MOST_ODD_PRICES = 1_000
 
 
-def answer(
-    build_folder: str, index_uri: str | None, question: list[str], target: str, progress: Progress
-) -> None:
-    build, (kind, *methods) = Build(Path(build_folder), index_uri), question
+def answer(build_folder: str, question: list[str], progress: Progress) -> Result:
+    build, (kind, *methods) = Build(Path(build_folder)), question
     if kind == "disagreement":
-        result = compare_methods(build, progress, *methods)
-    else:
-        finders = {
-            "duplicates": find_duplicates,
-            "categories": find_wrong_categories,
-            "prices": _find_odd_prices,
-        }
-        result = finders[kind](build, progress)
-        result = replace(result, table=with_keys(cast(Kind, kind), result.table))
-    result.save(Path(target))
+        return compare_methods(build, progress, *methods)
+    finders = {"duplicates": find_duplicates, "categories": find_wrong_categories, "prices": _find_odd_prices}
+    result = finders[kind](build, progress)
+    return replace(result, table=with_keys(cast(Kind, kind), result.table))
 
 
 def _find_odd_prices(build: Build, progress: Progress) -> Result:

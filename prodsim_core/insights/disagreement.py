@@ -8,6 +8,7 @@ import pandas as pd
 
 from prodsim_core.builds.brief import brief
 from prodsim_core.builds.build import Build
+from prodsim_core.catalog.notebook import table_html
 from prodsim_core.insights.sampling import MOST_SEARCHED, at_most, search_from
 from prodsim_core.runtime.cache import Result
 from prodsim_core.runtime.progress import Progress
@@ -18,6 +19,8 @@ _SAMPLE = 5_000
 
 @dataclass(frozen=True, eq=False)
 class Disagreement:
+    """How far two methods agree on each product's k nearest."""
+
     methods: tuple[str, str]
     k: int
     products: pd.DataFrame
@@ -41,6 +44,9 @@ class Disagreement:
             means["products"] + 10
         )
         return means.iloc[steadied.argsort()].reset_index(drop=True).round(2)
+
+    def _repr_html_(self) -> str:
+        return table_html(self.products.drop(columns="row"), *self.notes)
 
 
 def compare_methods(build: Build, progress: Progress, first: str, second: str) -> Result:

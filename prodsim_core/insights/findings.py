@@ -1,6 +1,7 @@
 """Findings that can be accepted or dismissed, and the corrections that they stand for."""
 
 import hashlib
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal
@@ -8,12 +9,18 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
+from prodsim_core.catalog.notebook import table_html
 from prodsim_core.runtime.errors import ProdsimError
 
 Kind = Literal["duplicates", "categories", "prices"]
+Correction = dict[str, str]
+DUPLICATE_OF = "duplicate_of"
+FIELDS = {"duplicates": DUPLICATE_OF, "categories": "category", "prices": "price"}
+"""What each kind of finding would correct."""
+OVERLAP_COLUMNS = ["category", "other", "products", "why"]
 CORRECTION_COLUMNS = ["id", "title", "field", "current", "suggested"]
 
-# What makes a finding the same one in a later build. Stored decisions depend on this: never change it.
+# What a finding's key is made of. Stored decisions depend on this: never change it.
 _IDENTITY = {
     "duplicates": ("id", "title"),
     "categories": ("id", "title", "category", "suggested"),
@@ -23,48 +30,58 @@ _IDENTITY = {
 
 def with_keys(kind: Kind, table: pd.DataFrame) -> pd.DataFrame:
     """Add `finding`, a key that depends on neither the build nor the order of the file's rows."""
-    columns = (table[column].tolist() for column in _IDENTITY[kind])
-    lines = ["\t".join(map(str, values)) for values in zip(*columns, strict=True)]
+    identities = list(zip(*(table[column].tolist() for column in _IDENTITY[kind]), strict=True))
     groups = table["group"].tolist() if kind == "duplicates" else range(len(table))
-    members: dict[int, list[str]] = {}
-    for group, line in zip(groups, lines, strict=True):
-        members.setdefault(group, [kind]).append(line)
-    keys = {
-        group: hashlib.sha256("\n".join(sorted(lines)).encode()).hexdigest()[:20]
-        for group, lines in members.items()
-    }
-    return table.assign(finding=pd.array([keys[group] for group in groups], dtype="str")).reset_index(
-        drop=True
-    )
+    members: dict[int, list[tuple[object, ...]]] = {}
+    for group, identity in zip(groups, identities, strict=True):
+        members.setdefault(group, []).append(identity)
+    keys = {group: finding_key(kind, own) for group, own in members.items()}
+    return table.assign(finding=pd.array([keys[group] for group in groups], dtype="str"))
+
+
+def finding_key(kind: Kind, identities: Iterable[tuple[object, ...]]) -> str:
+    lines = sorted([kind, *("\t".join(map(str, values)) for values in identities)])
+    return hashlib.sha256("\n".join(lines).encode()).hexdigest()[:20]
 
 
 @dataclass(frozen=True, eq=False)
 class Findings:
+    """One list of Insights."""
+
     kind: Kind
     table: pd.DataFrame
-    """Likeliest first, a row a product. The listings of one group of duplicates share their `finding`."""
+    """Likeliest first, a row a product, with its `decision`. A group's listings share their `finding`."""
     notes: list[str]
+    overlaps: pd.DataFrame
+    """Categories that are reported once instead of product by product: `category, other, products, why`."""
 
     @cached_property
     def heads(self) -> pd.DataFrame:
         """The first row of each finding."""
         return self.table.drop_duplicates("finding")
 
-    def corrections(self, finding: str) -> list[dict[str, str]]:
+    def corrections(self, finding: str) -> list[Correction]:
+        """What accepting it would change."""
         rows = self.table[self.table["finding"] == finding].to_dict("records")
         if not rows:
             raise ProdsimError("That finding is not in the list any more; the build may have changed.")
-        if self.kind == "duplicates":
-            changes = [(row, "duplicate_of", "", rows[0]["id"]) for row in rows[1:]]
-        elif self.kind == "categories":
-            changes = [(row, "category", row["category"], row["suggested"]) for row in rows]
+        field = FIELDS[self.kind]
+        if field == DUPLICATE_OF:
+            first, *rows = rows
+            changes = [{"current": "", "suggested": first["id"], "suggested_title": first["title"]}] * len(
+                rows
+            )
         else:
-            changes = [(row, "price", _number(row["price"]), _number(row["estimate"])) for row in rows]
+            suggested = "estimate" if field == "price" else "suggested"
+            changes = [{"current": as_text(row[field]), "suggested": as_text(row[suggested])} for row in rows]
         return [
-            dict(zip(CORRECTION_COLUMNS, (row["id"], row["title"], *change), strict=True))
-            for row, *change in changes
+            {"id": row["id"], "title": row["title"], "field": field, **change}
+            for row, change in zip(rows, changes, strict=True)
         ]
 
+    def _repr_html_(self) -> str:
+        return table_html(self.table.drop(columns="row"), *self.notes)
 
-def _number(amount: float) -> str:
-    return np.format_float_positional(amount, precision=2, trim="-")
+
+def as_text(value: str | float) -> str:
+    return value if isinstance(value, str) else np.format_float_positional(value, precision=2, trim="-")

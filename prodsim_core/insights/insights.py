@@ -1,20 +1,19 @@
 """The insights of one build: `Workspace.insights`."""
 
-import hashlib
-import json
-from contextlib import suppress
-from functools import lru_cache
+from collections.abc import Collection
 from pathlib import Path
-from typing import cast, get_args
+from typing import get_args
 
 import pandas as pd
 
 from prodsim_core.builds.build import Build
-from prodsim_core.insights.decisions import Decisions, Verdict
+from prodsim_core.insights.corrections import CurrentDecisions
+from prodsim_core.insights.decided import with_decisions, without_dismissed_pairs
 from prodsim_core.insights.disagreement import Disagreement
-from prodsim_core.insights.findings import CORRECTION_COLUMNS, Findings, Kind
+from prodsim_core.insights.findings import FIELDS, OVERLAP_COLUMNS, Findings, Kind
+from prodsim_core.labels.decisions import Decision
 from prodsim_core.labels.store import LabelStore
-from prodsim_core.runtime.cache import NotComputed, Results
+from prodsim_core.runtime.cache import Cache, CacheEntry, Result
 from prodsim_core.runtime.errors import ProdsimError, unknown_choice
 from prodsim_core.runtime.jobs import Job, Worker
 from prodsim_core.runtime.progress import Progress, silent
@@ -22,8 +21,7 @@ from prodsim_core.runtime.progress import Progress, silent
 Question = tuple[str, ...]
 """A kind of finding, or "disagreement" and two methods."""
 
-_RECIPE = 1
-"""Raise it when the same build would give other answers."""
+_CACHE_VERSION = 2
 # A large catalog's search for duplicates takes minutes, which the other lists should not wait for.
 _WORKERS = {kind: Worker(idle_seconds=120) for kind in (*get_args(Kind), "disagreement")}
 
@@ -34,31 +32,33 @@ class Insights:
     def __init__(self, build: Build, labels: LabelStore, workspace_folder: Path, read_only: bool) -> None:
         self.build = build
         self._labels = labels
-        self._results = Results(workspace_folder / "cache" / "insights", read_only)
-        self._decisions = Decisions(workspace_folder.resolve() / "findings.sqlite", read_only)
-        self._load = lru_cache(8)(self._read)
+        self._cache = Cache(workspace_folder / "cache" / "insights", _CACHE_VERSION, read_only)
 
     def duplicates(self, progress: Progress = silent) -> Findings:
         """With `group`, `listings`, `why` and `score`."""
         return self.findings("duplicates", progress)
 
     def wrong_categories(self, progress: Progress = silent) -> Findings:
-        """With `suggested` and `score`."""
+        """With `suggested`, `score` (the chance that it is misfiled), `why` and `example`."""
         return self.findings("categories", progress)
 
     def odd_prices(self, progress: Progress = silent) -> Findings:
         """With `estimate`, `low`, `high` and `ratio`."""
         return self.findings("prices", progress)
 
-    def findings(self, kind: Kind, progress: Progress = silent) -> Findings:
-        answer = self._wait_for((kind,), progress)
-        assert isinstance(answer, Findings)
-        return answer
+    def findings(self, kind: Kind, progress: Progress = silent, keep: Collection[str] = ()) -> Findings:
+        """The findings with a key in `keep` stay listed even if dismissals have taught the list otherwise."""
+        result, decisions = self._wait_for((kind,), progress), self._decisions()
+        overlaps = pd.DataFrame(result.summary.get("overlaps", []), columns=OVERLAP_COLUMNS)
+        found = Findings(
+            kind, with_decisions(kind, result.table, decisions), result.summary["notes"], overlaps
+        )
+        return without_dismissed_pairs(found, decisions, keep) if kind == "categories" else found
 
     def disagreement(self, first: str, second: str, progress: Progress = silent) -> Disagreement:
-        answer = self._wait_for(("disagreement", first, second), progress)
-        assert isinstance(answer, Disagreement)
-        return answer
+        """How many of each product's nearest neighbours these two methods share."""
+        result = self._wait_for(("disagreement", first, second), progress)
+        return Disagreement((first, second), products=result.table, **result.summary)
 
     def obstacle(self, question: Question) -> str:
         """Why this build cannot answer it, or ""."""
@@ -80,62 +80,43 @@ class Insights:
         return ""
 
     def ready(self, question: Question) -> bool:
-        with suppress(NotComputed):
-            return bool(self._load(question))
-        return False
+        return self._entry(question).load() is not None
 
     def job(self, question: Question) -> Job:
-        return self._results.job(self._key(question), _WORKERS[question[0]])
+        return self._entry(question).job(_WORKERS[question[0]])
 
     def start(self, question: Question) -> Job:
         """Unless anyone has already."""
         if obstacle := self.obstacle(question):
             raise ProdsimError(obstacle)
-        job = self.job(question)
-        if not job.running and not self.ready(question):
-            job.start(
-                "prodsim_core.insights.computing:answer",
-                build_folder=str(self.build.folder),
-                index_uri=self.build.index_uri,
-                question=question,
-                target=str(self._results.path(self._key(question))),
-            )
-        return job
+        return self._entry(question).start(
+            "prodsim_core.insights.computing:answer",
+            _WORKERS[question[0]],
+            build_folder=str(self.build.folder),
+            question=question,
+        )
 
-    def decide(self, findings: Findings, finding: str, verdict: Verdict, person: str = "") -> None:
+    def decide(self, findings: Findings, finding: str, decision: Decision, person: str = "") -> None:
         """Accept or dismiss the finding with this key; "open" undoes either. It outlives rebuilds."""
-        if verdict not in get_args(Verdict):
-            raise unknown_choice("verdict", verdict, get_args(Verdict))
-        catalog = self.build.manifest.catalog.name
-        self._decisions.record(finding, verdict, findings.corrections(finding), catalog, person)
-
-    def with_verdicts(self, rows: pd.DataFrame) -> pd.DataFrame:
-        """Rows of a findings table, with the column `verdict`."""
-        verdicts = pd.Series(self._decisions.verdicts(), dtype="str")
-        return rows.assign(verdict=rows["finding"].map(verdicts).fillna("open").astype("str"))
+        corrections, catalog = findings.corrections(finding), self.build.manifest.catalog.name
+        self._labels.decisions.record(finding, decision, corrections, catalog, person)
+        if decision == "open":
+            # It may have been decided in an earlier build, under another key.
+            ids = findings.table["id"][findings.table["finding"] == finding].tolist()
+            while earlier := self._decisions().cause(ids, FIELDS[findings.kind]):
+                self._labels.decisions.record(earlier.finding, "open", corrections, catalog, person)
 
     def corrections(self) -> pd.DataFrame:
-        """What the accepted findings would change in this catalog, also those that no list has any more."""
-        columns = [*CORRECTION_COLUMNS, "person", "time"]
-        accepted = pd.DataFrame(self._decisions.accepted(), columns=[*columns, "catalog"], dtype="str")
-        rows = self.build.rows_of(accepted["id"])
-        accepted, rows = accepted[rows >= 0], rows[rows >= 0]
-        # A workspace may hold several catalogs, whose ids mean different products.
-        same_title = self.build.column("title").take(rows).to_numpy() == accepted["title"].to_numpy()
-        ours = accepted[same_title | (accepted["catalog"] == self.build.manifest.catalog.name)]
-        return ours[columns].drop_duplicates(["id", "field"], keep="last").reset_index(drop=True)
+        """What the accepted findings would change in this build, also those that no list has any more."""
+        return self._decisions().corrections()
 
-    def _wait_for(self, question: Question, progress: Progress) -> Findings | Disagreement:
-        while not self.ready(question):
+    def _decisions(self) -> CurrentDecisions:
+        return CurrentDecisions(self.build, self._labels.decisions.rows())
+
+    def _wait_for(self, question: Question, progress: Progress) -> Result:
+        while (result := self._entry(question).load()) is None:
             self.start(question).wait(progress)
-        return self._load(question)
+        return result
 
-    def _key(self, question: Question) -> str:
-        recipe = [_RECIPE, self.build.name, str(self.build.manifest.created), question]
-        return hashlib.sha256(json.dumps(recipe).encode()).hexdigest()[:32]
-
-    def _read(self, question: Question) -> Findings | Disagreement:
-        result = self._results.load(self._key(question))
-        if question[0] == "disagreement":
-            return Disagreement((question[1], question[2]), products=result.table, **result.summary)
-        return Findings(cast(Kind, question[0]), result.table, **result.summary)
+    def _entry(self, question: Question) -> CacheEntry:
+        return self._cache.entry(self.build.name, str(self.build.manifest.created), question)

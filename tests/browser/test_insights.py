@@ -11,6 +11,9 @@ def test_an_accepted_finding_is_kept_and_downloads_as_a_correction(page, app):
     page.goto(f"{app.url}/insights?list=prices&show=accepted")
     expect(page.locator("tr.accepted")).to_have_count(1)
     with page.expect_download() as download:
+        page.get_by_role("button", name="This list").click()
+    assert pd.read_csv(download.value.path())["id"].tolist() == [first["id"]]
+    with page.expect_download() as download:
         page.get_by_role("button", name="Corrections (1)").click()
     assert pd.read_csv(download.value.path())[["id", "field"]].to_numpy().tolist() == [[first["id"], "price"]]
 

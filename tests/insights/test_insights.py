@@ -1,14 +1,16 @@
+import json
 import sqlite3
 from contextlib import closing
 
 import numpy as np
+import pandas as pd
 import pytest
 
 from prodsim_core import Workspace
 from prodsim_core.catalog.catalog import Catalog
 from prodsim_core.catalog.schema import as_products
 from prodsim_core.insights import disagreement, duplicates
-from prodsim_core.insights.categories import find_wrong_categories
+from prodsim_core.insights.categories import find_wrong_categories, judge_categories
 from prodsim_core.insights.insights import Insights
 from prodsim_core.labels.store import LabelStore
 from prodsim_core.runtime.errors import ProdsimError
@@ -76,6 +78,30 @@ def test_swapped_categories_head_the_list_with_the_right_suggestion(catalog, tmp
     assert (found["suggested"] == found["category_before"]).mean() >= 0.8
 
 
+@pytest.mark.parametrize("each", [8, 60])
+def test_a_clean_catalog_gets_an_empty_list(each):
+    kinds = ["ceramic coffee mug", "trail running shoes", "oak dining table", "wool winter scarf"]
+    products = pd.DataFrame(
+        [{"title": f"{kind} {n}", "category": kind} for kind in kinds for n in range(each)]
+    )
+    suspects, overlaps = judge_categories(products.assign(brand="", description=""), silent)
+    assert suspects.empty and overlaps.empty
+
+
+def test_overlapping_and_mixed_categories_are_reported_once_and_a_slip_with_its_evidence():
+    random = np.random.default_rng(0)
+    kinds = [f"{first}{second}word" for first in "bcdfg" for second in "aeio"]
+    filed = [(kind, kind) for kind in kinds for _ in range(60)]
+    filed += [(kinds[0], "Twin")] * 60 + [(kind, "Gifts") for kind in kinds[2:] for _ in range(2)]
+    filed.append((kinds[5], kinds[9]))
+    titles = [f"{kind} {kind[1::-1]}thing n{random.integers(99)} m{random.integers(99)}" for kind, _ in filed]
+    products = pd.DataFrame({"title": titles, "category": [category for _, category in filed]})
+    suspects, overlaps = judge_categories(products.assign(brand="", description=""), silent)
+    assert suspects["suggested"].to_dict() == {len(filed) - 1: kinds[5]}
+    assert "none in its own" in suspects["why"].iloc[0] and kinds[5] in suspects["example"].iloc[0]
+    assert ["Twin", kinds[0]] in overlaps[["category", "other"]].to_numpy().tolist()
+
+
 def test_relistings_do_not_vouch_for_each_other(tmp_path):
     kinds = {"ceramic coffee mug": "Kitchen", "trail running shoes": "Sport"}
     records = [{"title": f"{kind} model{n}", "category": kinds[kind]} for kind in kinds for n in range(8)]
@@ -116,7 +142,7 @@ def test_decisions_outlive_a_rebuild_from_a_reordered_file(shop):
     found = shop.insights.duplicates()
     shop.insights.decide(found, found.heads["finding"][0], "accepted", "labeler-1")
     rebuilt = built(shop.folder, listings(LISTINGS[::-1]), "renamed").insights
-    assert rebuilt.with_verdicts(rebuilt.duplicates().heads)["verdict"].tolist() == ["accepted"]
+    assert rebuilt.duplicates().heads["decision"].tolist() == ["accepted"]
     assert rebuilt.corrections()[["id", "field", "suggested", "person"]].to_numpy().tolist() == [
         ["a2", "duplicate_of", "a1", "labeler-1"],
         ["a3", "duplicate_of", "a1", "labeler-1"],
@@ -127,27 +153,42 @@ def test_decisions_outlive_a_rebuild_from_a_reordered_file(shop):
     assert other.insights.corrections().empty
 
 
-@pytest.mark.parametrize("verdict", ["dismissed", "open"])
-def test_the_last_decision_counts(shop, verdict):
+@pytest.mark.parametrize("last", ["dismissed", "open"])
+def test_the_last_decision_counts(shop, last):
     found = shop.insights.duplicates()
-    for decision in "accepted", verdict:
+    for decision in "accepted", last:
         shop.insights.decide(found, found.heads["finding"][0], decision)
-    assert shop.insights.with_verdicts(found.heads)["verdict"].tolist() == [verdict]
+    assert shop.insights.duplicates().heads["decision"].tolist() == [last]
     assert shop.insights.corrections().empty
 
 
-def test_the_first_stored_format_still_opens_and_a_newer_one_is_refused(shop):
-    with closing(sqlite3.connect(shop.folder / "findings.sqlite")) as database:
-        database.executescript("""
+def test_the_first_releases_decisions_are_shown_also_read_only(shop, tmp_path):
+    listed = [{"id": id, "title": title} for id, title, *_ in LISTINGS[1:3]]
+    stored = json.dumps([one | {"field": "duplicate_of", "current": "", "suggested": "a1"} for one in listed])
+    with closing(sqlite3.connect(tmp_path / "findings.sqlite")) as database:
+        database.executescript(f"""
             CREATE TABLE decisions (number INTEGER PRIMARY KEY, finding, verdict, corrections, catalog, person, time);
-            INSERT INTO decisions VALUES (1, 'cd0adc769a99b28ecd15', 'dismissed', '[]', 'catalog', '', '2027-01-01');
+            INSERT INTO decisions VALUES (1, 'cd0adc769a99b28ecd15', 'accepted', '{stored}', 'old', '', '2027-01-01');
             PRAGMA user_version = 1;
         """)
-        heads = shop.insights.duplicates().heads
-        assert shop.insights.with_verdicts(heads)["verdict"].tolist() == ["dismissed"]
-        database.execute("PRAGMA user_version = 2")
-    with pytest.raises(ProdsimError, match="newer prodsim"):
-        shop.insights.corrections()
+    labels = LabelStore(
+        tmp_path / "labels.sqlite", read_only=True, findings_file=tmp_path / "findings.sqlite"
+    )
+    insights = Insights(shop.current, labels, shop.folder, read_only=True)
+    assert insights.duplicates().heads["decision"].tolist() == ["accepted"]
+    assert insights.corrections()["suggested"].tolist() == ["a1", "a1"]
+    reused = built(tmp_path / "reused", listings([("a1", "Garden hose", "", 5), *LISTINGS[1:]]))
+    corrections = Insights(reused.current, labels, reused.folder, read_only=True).corrections()
+    assert corrections[["id", "suggested"]].to_numpy().tolist() == [["a3", "a2"]]
+
+
+def test_lists_show_as_escaped_tables_in_a_notebook(tmp_path):
+    title = "<script>alert(1)</script> ceramic coffee mug"
+    records = [{"id": id, "title": title} for id in "ab"]
+    insights = built(tmp_path, records, methods=["tfidf", "cbow-avg"]).insights
+    for result in insights.duplicates(), insights.disagreement("tfidf", "cbow-avg"):
+        html = result._repr_html_()
+        assert "<table" in html and "&lt;script&gt;" in html and "<script>" not in html
 
 
 def test_read_only_answers_without_writing(shop):
@@ -176,8 +217,8 @@ def test_two_products_give_empty_lists(tmp_path):
         {"id": "2", "title": "red lamp", "category": "B"},
     ]
     insights = built(tmp_path, records, methods=["tfidf", "cbow-avg"]).insights
-    assert insights.with_verdicts(insights.duplicates().heads).empty
-    assert insights.with_verdicts(insights.wrong_categories().heads).empty
+    assert insights.duplicates().heads.empty
+    assert insights.wrong_categories().heads.empty
     assert insights.disagreement("tfidf", "cbow-avg").histogram() == [0, 2]
     with pytest.raises(ProdsimError, match="no prices"):
         insights.odd_prices()

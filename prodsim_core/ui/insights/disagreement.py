@@ -42,7 +42,7 @@ def show_disagreement(insights: Insights, bar: DeltaGenerator) -> None:
     with bar:
         names = {"first": f"nearest_by_{first}", "second": f"nearest_by_{second}"}
         download_table(
-            lambda: products.drop(columns="row").rename(columns=names), "disagreement", label="This list"
+            lambda: page.listed.drop(columns="row").rename(columns=names), "disagreement", label="This list"
         )
 
     def acted(action: str, value: str) -> None:

@@ -22,11 +22,19 @@ _LISTS = {
 
 @dataclass(frozen=True)
 class Page:
-    rows: pd.DataFrame
+    listed: pd.DataFrame
+    """The rows of all pages, sorted."""
     start: int
-    total: int
     sort: str
     """A column's name, after "-" when descending."""
+
+    @property
+    def rows(self) -> pd.DataFrame:
+        return self.listed.iloc[self.start : self.start + _ROWS_A_PAGE]
+
+    @property
+    def total(self) -> int:
+        return len(self.listed)
 
 
 def answered(insights: Insights, question: Question) -> bool:
@@ -65,7 +73,7 @@ def page_of(rows: pd.DataFrame, sortable: Collection[str], given_order: str) -> 
         rows = rows.sort_values(sort.removeprefix("-"), ascending=not sort.startswith("-"), kind="stable")
     asked = st.query_params.get("from", "")[:9]
     start = min(int(asked) if asked.isdecimal() else 0, max(len(rows) - 1, 0)) // _ROWS_A_PAGE * _ROWS_A_PAGE
-    return Page(rows.iloc[start : start + _ROWS_A_PAGE], start, len(rows), sort)
+    return Page(rows, start, sort)
 
 
 def navigate(page: Page, action: str, value: str, methods: Sequence[str] = ()) -> None:

@@ -1,0 +1,69 @@
+"""How likely a category is wrong, found by comparing the shop's filing with categories drawn at random.
+
+A drawn category, a decoy, shows what a mistake looks like in this catalog. How many of the shop's own products
+look like the plainest decoys tells how many mistakes it has, so a clean catalog gets few findings.
+"""
+
+import numpy as np
+from sklearn.isotonic import isotonic_regression
+from sklearn.linear_model import LogisticRegression
+from sklearn.preprocessing import PolynomialFeatures
+
+_FEWEST_TO_LEARN_FROM, _MOST_TO_LEARN_FROM = 10, 30_000
+_PLAINEST_SHARES = np.linspace(0.25, 0.55, 7)
+_LEAST_SUSPICION = 1.5
+_LEAST_CHANCE = 0.25
+
+
+def with_decoys(own: np.ndarray) -> np.ndarray:
+    """Products × (own category, decoys). Half are drawn evenly, half by the categories' sizes."""
+    random, count = np.random.default_rng(0), own.max() + 1
+    shape = len(own), 2 if len(own) <= 2 * _MOST_TO_LEARN_FROM else 1
+    any_other = (own[:, None] + random.integers(1, max(count, 2), shape)) % count
+    return np.column_stack([own, any_other, random.choice(own, shape)])
+
+
+def likely_mistakes(signals: np.ndarray, candidates: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The products worth listing, most suspect first, and the estimated chance that each is misfiled."""
+    if len(signals) < _FEWEST_TO_LEARN_FROM or not candidates.any():
+        return np.empty(0, dtype=np.int64), np.empty(0)
+    suspicion, of_decoys = _suspicion(signals, candidates)
+    order = np.argsort(-suspicion, kind="stable")
+    # The share of all mistakes that a list of each length would hold.
+    recall = 1 - np.searchsorted(np.sort(of_decoys), suspicion[order]) / len(of_decoys)
+    plain = np.searchsorted(recall, _PLAINEST_SHARES).mean()
+    mistakes = (plain + 0.5) / _PLAINEST_SHARES.mean()
+    lengths = np.arange(1, len(order) + 1)
+    best_length = (np.minimum(mistakes * recall, lengths) / (lengths + mistakes)).argmax() + 1  # By F1.
+    # Where every product fits, the one that fits least is still no mistake.
+    listed = order[: min(best_length, (suspicion >= _LEAST_SUSPICION).sum())]
+    chance = isotonic_regression(mistakes * np.diff(recall, prepend=0), increasing=False)
+    listed = listed[chance[: len(listed)] >= _LEAST_CHANCE]
+    return listed, chance[: len(listed)].clip(max=min(0.99, (plain + 1) / (plain + 2)))
+
+
+def _suspicion(signals: np.ndarray, candidates: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The log odds of being a decoy, for each product's own category and for a sample of decoys.
+
+    Each half of the catalog is judged by a model of the other, which cannot have learnt its mistakes by heart.
+    """
+    halves = np.array_split(np.random.default_rng(0).permutation(len(signals)), 2)
+    is_decoy = candidates != candidates[:, :1]
+    known = signals[halves[0][:_MOST_TO_LEARN_FROM]].reshape(-1, signals.shape[2])
+    # A signal that hardly varies, such as the sizes of equal categories, must not be blown up.
+    centre, scale, products = known.mean(axis=0), known.std(axis=0) + 0.25, PolynomialFeatures(2).fit(known)
+
+    def terms(some: np.ndarray) -> np.ndarray:
+        return np.asarray(products.transform((some - centre) / scale))
+
+    suspicion, of_decoys = np.empty(len(signals)), []
+    for judged, others in halves, halves[::-1]:
+        taught, sampled = others[:_MOST_TO_LEARN_FROM], judged[:_MOST_TO_LEARN_FROM]
+        examples = terms(np.concatenate([signals[taught, 0], signals[taught][is_decoy[taught]]]))
+        # The penalty shrinks with the catalog, or a small one could never be sure of anything.
+        model = LogisticRegression(C=max(0.02, 10 / len(examples)), max_iter=500)
+        model.fit(examples, np.arange(len(examples)) >= len(taught))
+        for chunk in np.array_split(judged, 1 + len(judged) // _MOST_TO_LEARN_FROM):
+            suspicion[chunk] = model.decision_function(terms(signals[chunk, 0]))
+        of_decoys.append(model.decision_function(terms(signals[sampled][is_decoy[sampled]])))
+    return suspicion, np.concatenate(of_decoys)
