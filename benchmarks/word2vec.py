@@ -5,7 +5,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from prodsim_core import Workspace
-from prodsim_core.evaluation.experiment import DIMENSIONS, findings
+from prodsim_core.evaluation.experiment import DIMENSIONS, published_claims
 
 
 def measure(folder: Path) -> None:
@@ -20,7 +20,7 @@ def measure(folder: Path) -> None:
     print(f"\n{folder.name}: {evaluation.board.cases:,} triplets, coverage {table['coverage'].min():.3f}")
     print(table.pivot(index="method", columns="dimension", values="accuracy").round(3))
     print(f"Intervals reach at most {((table['high'] - table['low']) / 2).max():.3f} to each side.")
-    print(*findings(table), sep="\n", flush=True)
+    print(*published_claims(table), sep="\n", flush=True)
 
 
 if __name__ == "__main__":

@@ -49,7 +49,7 @@ def command(
 ) -> None:
     """The leaderboard: which method is right most often, and how sure that is."""
     from prodsim_core.catalog.exports import write_table
-    from prodsim_core.evaluation.experiment import DIMENSIONS, findings
+    from prodsim_core.evaluation.experiment import DIMENSIONS, published_claims
 
     check_out(out)
     check_out(scores)
@@ -86,5 +86,7 @@ def command(
     if evaluation and scores:
         write_table(evaluation.score_table, scores)
     show_rows(rows, format, out)
-    for line in [*findings(rows), results.notes[0]] if experiment else [results.conclusion, *results.notes]:
+    for line in (
+        [*published_claims(rows), results.notes[0]] if experiment else [results.conclusion, *results.notes]
+    ):
         note(line)

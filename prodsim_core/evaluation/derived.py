@@ -9,6 +9,7 @@ import numpy as np
 from prodsim_core.builds.build import Build
 from prodsim_core.catalog.schema import CATEGORY_SEPARATOR, from_titles
 from prodsim_core.evaluation.triplets import NothingToScore, Triplets, share_a_word
+from prodsim_core.features.relistings import first_of_each
 from prodsim_core.features.text import words
 
 _DRAWS_AN_ANCHOR = 20
@@ -27,7 +28,7 @@ def held_out_products(build: Build) -> HeldOut:
     facets = build.facets
     rows = np.flatnonzero(build.held_out)
     rows = rows[np.array(facets.categories, dtype=object)[facets.category[rows]] != ""]
-    rows = rows[np.sort(np.unique(facets.title_group[rows], return_index=True)[1])]
+    rows = rows[first_of_each(facets.title_group[rows])]
     categories = [facets.categories[code] for code in facets.category[rows]]
     return HeldOut(rows, build.column("title").take(rows).tolist(), categories)
 
@@ -62,11 +63,12 @@ def derive_triplets(build: Build) -> Triplets:
             "Label some triplets, or bring a file of them."
         )
     members = np.array(found)
+    unlisted = np.full(
+        len(pool.titles), -1
+    )  # Stored vectors may have read the category, which is the answer.
     return Triplets(
         from_titles(pool.titles),
-        np.full(
-            len(pool.titles), -1
-        ),  # Their stored vectors may have read the category, which is the answer.
+        unlisted,
         members,
         np.array(pool.categories, dtype=object)[members[:, 0]],
         np.full(len(members), "derived", dtype=object),

@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
+from prodsim_core.catalog.notebook import table_html
 from prodsim_core.catalog.schema import CATEGORY_SEPARATOR
 from prodsim_core.evaluation.conclusion import conclusion
 from prodsim_core.evaluation.leaderboard import Leaderboard, Marks, leaderboard
@@ -25,6 +26,8 @@ def headline_stream(triplets: Triplets) -> str | None:
 
 @dataclass(frozen=True, eq=False)
 class Evaluation:
+    """Methods scored on triplets: the `board`, its breakdowns, and each method's `mistakes`."""
+
     triplets: Triplets
     scores: dict[str, np.ndarray]
     marks: dict[str, Marks]
@@ -60,6 +63,9 @@ class Evaluation:
         if self.stream not in _HEADLINE_STREAMS:
             return "No conclusion from these triplets: they were picked for being hard, to find faults."
         return conclusion(self.board, "labels" if self.triplets.origin == "labels" else "triplets")
+
+    def _repr_html_(self) -> str:
+        return table_html(self.board.table, self.conclusion)
 
     @cached_property
     def by_kind(self) -> pd.DataFrame:

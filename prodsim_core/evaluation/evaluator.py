@@ -1,16 +1,16 @@
 """Scores one build's methods, and remembers what it has scored."""
 
 from collections.abc import Sequence
-from contextlib import suppress
 from functools import cached_property, lru_cache
 from pathlib import Path
 from threading import Lock
-from typing import TYPE_CHECKING
 
 import numpy as np
+import pandas as pd
 from cachetools import LRUCache
 
 from prodsim_core.builds.build import Build
+from prodsim_core.catalog.tables import TableSource
 from prodsim_core.evaluation import notes
 from prodsim_core.evaluation.derived import derive_triplets
 from prodsim_core.evaluation.evaluation import Evaluation, headline_stream
@@ -20,31 +20,31 @@ from prodsim_core.evaluation.retrieval import measure_retrieval, read_groups
 from prodsim_core.evaluation.scoring import mark, score_triplets, tuned_on
 from prodsim_core.evaluation.sources import labelled_triplets, read_triplets
 from prodsim_core.evaluation.triplets import NothingToScore, Triplets
+from prodsim_core.labels.store import LabelStore
 from prodsim_core.methods.registry import method_entry
+from prodsim_core.runtime.cache import Cache, Result
 from prodsim_core.runtime.errors import ProdsimError, unknown_choice
-from prodsim_core.runtime.files import replacing
 from prodsim_core.runtime.progress import Progress, silent
-
-if TYPE_CHECKING:
-    from prodsim_core.labels.store import LabelStore
 
 
 class Evaluator:
-    def __init__(self, build: Build, labels: "LabelStore", cache_folder: Path, read_only: bool) -> None:
+    """Scores the methods of one build: `Workspace.evaluator`."""
+
+    def __init__(self, build: Build, labels: LabelStore, cache_folder: Path, read_only: bool) -> None:
         self.build = build
         self.labels = labels
-        self._cache_folder = cache_folder
-        self._read_only = read_only
+        self.experiment = Experiment(build, cache_folder / "experiment", read_only)
+        self._scores = Cache(cache_folder / "scores", 1, read_only)
         self._labelled = lru_cache(8)(lambda revision, *which: team_triplets(build, labels, *which))
         self._evaluations: LRUCache[tuple[Triplets, tuple[str, ...]], Evaluation] = LRUCache(8)
         self._scoring = Lock()
 
     def evaluate(
         self,
-        triplets: str | Path | None = None,
+        triplets: TableSource | None = None,
         *,
-        groups: str | Path | None = None,
-        methods: Sequence[str] = (),
+        groups: TableSource | None = None,
+        methods: str | Sequence[str] = (),
         campaign: str | None = None,
         test_set: str | None = None,
         derived: bool = False,
@@ -57,11 +57,11 @@ class Evaluator:
         of_labels = campaign is not None or test_set is not None
         if (triplets is not None) + of_labels + derived > 1:
             raise ProdsimError("Choose one source of triplets: a file, the team's labels, or derived ones.")
-        twins = None if groups is None else read_groups(self.build, Path(groups))
+        twins = None if groups is None else read_groups(self.build, groups)
         evaluation, sentence, remarks = None, "", []
         if twins is None or triplets is not None or of_labels or derived or stream:
             if triplets is not None:
-                source = read_triplets(self.build, Path(triplets))
+                source = read_triplets(self.build, triplets)
             elif of_labels or stream:
                 source = self.labelled(campaign, test_set)
             else:
@@ -114,28 +114,29 @@ class Evaluator:
 
     def _scores_of(self, method: str, triplets: Triplets) -> np.ndarray:
         """Those of bare titles are kept on disk: encoding is slow, and such triplets seldom change."""
-        keep = triplets.origin != "file" and (triplets.rows < 0).all()
-        path = self._cache_folder / self.build.name / "scores" / f"{triplets.fingerprint}-{method}.npy"
-        with suppress(OSError, ValueError, EOFError):
-            return np.asarray(np.load(path))
-        scores = score_triplets(self.build, self.build.method(method), triplets, self.build.encoding(method))
-        if keep and not self._read_only:
-            with suppress(OSError), replacing(path) as draft:
-                np.save(draft, scores)
-        return scores
 
-    @cached_property
-    def experiment(self) -> Experiment:
-        return Experiment(self.build, self._cache_folder / "experiment", self._read_only)
+        def compute() -> Result:
+            scores = score_triplets(
+                self.build, self.build.method(method), triplets, self.build.encoding(method)
+            )
+            return Result(pd.DataFrame(scores, columns=["positive", "negative"]))
 
-    def _checked(self, methods: Sequence[str]) -> list[str]:
-        for name in methods:
+        if triplets.origin == "file" or (triplets.rows >= 0).any():
+            return compute().table.to_numpy()
+        entry = self._scores.entry(
+            self.build.name, str(self.build.manifest.created), triplets.fingerprint, method
+        )
+        return entry.get(compute).table.to_numpy()
+
+    def _checked(self, methods: str | Sequence[str]) -> list[str]:
+        names = list(dict.fromkeys([methods] if isinstance(methods, str) else methods))
+        for name in names:
             self.build.method_folder(method_entry(name).name)
-        return list(dict.fromkeys(methods)) or self.build.methods
+        return names or self.build.methods
 
 
 def team_triplets(
-    build: Build, labels: "LabelStore", campaign: str | None = None, test_set: str | None = None
+    build: Build, labels: LabelStore, campaign: str | None = None, test_set: str | None = None
 ) -> Triplets:
     consensus = labels.consensus(campaign, test_set)
     if test_set is not None:

@@ -23,7 +23,6 @@ from prodsim_core.methods.contract import Training
 from prodsim_core.methods.registry import METHODS, method_entry
 from prodsim_core.methods.settings import Settings
 from prodsim_core.runtime.errors import ProdsimError, require_writable
-from prodsim_core.runtime.jobs import Job
 from prodsim_core.runtime.progress import Progress, silent
 
 DIMENSIONS = (50, 100, 300)
@@ -60,16 +59,6 @@ class Experiment:
         for dimension in sorted(set(dimensions) - set(self.dimensions)):
             require_writable(self._read_only)
             self._train(dimension, progress)
-
-    @property
-    def job(self) -> Job:
-        return Job(self._cache_folder / "job.json")
-
-    def start(self, dimensions: Sequence[int]) -> None:
-        """Train in a worker process."""
-        require_writable(self._read_only)
-        folders = {"build_folder": str(self._build.folder), "cache_folder": str(self._cache_folder)}
-        self.job.start(f"{__name__}:_train", dimensions=list(dimensions), **folders)
 
     def _train(self, dimension: int, progress: Progress) -> None:
         built = self._build.manifest.settings
@@ -108,7 +97,7 @@ class Experiment:
         return [{"dimension": dimension, **vars(standing)} for standing in board.standings]
 
 
-def findings(table: pd.DataFrame) -> list[str]:
+def published_claims(table: pd.DataFrame) -> list[str]:
     """The published claims, held against an experiment's table."""
     accuracy = table.pivot(index="method", columns="dimension", values="accuracy")
     gains = accuracy.loc[["cbow-wc", "sg-wc"]].to_numpy() - accuracy.loc[["cbow-avg", "sg-avg"]].to_numpy()
@@ -125,7 +114,3 @@ def findings(table: pd.DataFrame) -> list[str]:
             f"More than {_PUBLISHED_DIMENSION} dimensions change accuracy by {100 * change:+.1f} points."
         )
     return found
-
-
-def _train(build_folder: str, cache_folder: str, dimensions: list[int], progress: Progress) -> None:
-    Experiment(Build(Path(build_folder)), Path(cache_folder), read_only=False).train(dimensions, progress)

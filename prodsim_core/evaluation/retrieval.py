@@ -1,13 +1,12 @@
 """Finding the same product: top-1 accuracy, MAP@10 and recall@k against known groups."""
 
 from dataclasses import dataclass
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
 from prodsim_core.builds.build import Build
-from prodsim_core.catalog.tables import read_table
+from prodsim_core.catalog.tables import TableSource, read_table, source_name
 from prodsim_core.evaluation.conclusion import conclusion
 from prodsim_core.evaluation.leaderboard import Leaderboard, Marks, leaderboard
 from prodsim_core.evaluation.scoring import tuned_on
@@ -29,6 +28,8 @@ class Groups:
 
 @dataclass(frozen=True)
 class Retrieval:
+    """Methods scored on finding the same product."""
+
     board: Leaderboard
     """Of top-1 accuracy."""
     measures: pd.DataFrame
@@ -40,25 +41,25 @@ class Retrieval:
         return conclusion(self.board, "products with a twin")
 
 
-def read_groups(build: Build, path: Path) -> Groups:
-    cells = read_table(path, required=("id", "group"))
+def read_groups(build: Build, source: TableSource) -> Groups:
+    cells, file = read_table(source, required=("id", "group")), source_name(source)
     ids, groups = cells["id"].str.strip(), cells["group"].str.strip()
     if (nameless := (ids == "") & (groups != "")).any():
-        raise ProdsimError(f"{path.name}, line {nameless.idxmax()}: the id is empty.")
+        raise ProdsimError(f"{file}, line {nameless.idxmax()}: the id is empty.")
     given = pd.DataFrame({"id": ids, "group": groups})[groups != ""].drop_duplicates()
     if (again := given["id"].duplicated()).any():
         line = again.idxmax()
-        raise ProdsimError(f"{path.name}, line {line}: '{ids[line]}' is in another group already.")
+        raise ProdsimError(f"{file}, line {line}: '{ids[line]}' is in another group already.")
     rows = build.rows_of(given["id"].tolist())
     if len(rows) and (rows < 0).all():
         raise ProdsimError(
-            f"No id in {path.name} is in this build: it has '{given['id'].iloc[0]}', "
+            f"No id in {file} is in this build: it has '{given['id'].iloc[0]}', "
             f"and the build's ids look like '{build.take([0])['id'].iloc[0]}'."
         )
     of_row = np.full(len(build), -1)
     of_row[rows[rows >= 0]] = pd.factorize(given["group"][rows >= 0])[0]
     if np.bincount(of_row[of_row >= 0], minlength=1).max() < 2:
-        raise ProdsimError(f"No two of this build's products share a group in {path.name}.")
+        raise ProdsimError(f"No two of this build's products share a group in {file}.")
     return Groups(of_row, int((rows < 0).sum()))
 
 

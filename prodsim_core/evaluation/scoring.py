@@ -7,6 +7,7 @@ from prodsim_core.builds.build import Build
 from prodsim_core.evaluation.leaderboard import Marks
 from prodsim_core.evaluation.triplets import Triplets
 from prodsim_core.methods.contract import Method, score_known
+from prodsim_core.methods.registry import method_entry
 from prodsim_core.vectors.encoding import Encoding, Pairs
 
 _TRIPLETS_AT_ONCE = 10_000
@@ -47,7 +48,8 @@ def score_triplets(
 
 def tuned_on(build: Build, method: str) -> frozenset[str]:
     """The title keys of the products that the method saw in labelled triplets."""
-    return getattr(build.method(method), "tuned_on", frozenset()) if method == "tuned" else frozenset()
+    # Loading a method only to ask it could import torch.
+    return build.method(method).tuned_on if method_entry(method).built == "from labels" else frozenset()
 
 
 def mark(triplets: Triplets, scores: np.ndarray, seen: frozenset[str] = frozenset()) -> Marks:

@@ -1,7 +1,6 @@
 """Adapting `hybrid` to the team's labels."""
 
 from dataclasses import dataclass, replace
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -9,21 +8,24 @@ import pandas as pd
 from prodsim_core.builds.build import Build
 from prodsim_core.builds.store import BuildStore
 from prodsim_core.catalog.notebook import table_html
+from prodsim_core.catalog.tables import TableSource
 from prodsim_core.evaluation.evaluation import headline_stream
 from prodsim_core.evaluation.evaluator import team_triplets
 from prodsim_core.evaluation.leaderboard import Leaderboard, leaderboard
 from prodsim_core.evaluation.scoring import full_products, mark, score_triplets
-from prodsim_core.evaluation.sources import labelled_triplets, read_triplets
+from prodsim_core.evaluation.sources import frozen_triplets, read_triplets
 from prodsim_core.evaluation.split import Split, split_triplets
 from prodsim_core.evaluation.triplets import Triplets
 from prodsim_core.labels.store import LabelStore
-from prodsim_core.labels.triplets import CLOSER
+from prodsim_core.methods.registry import METHODS
 from prodsim_core.runtime.errors import ProdsimError, require_writable
 from prodsim_core.runtime.progress import Progress, silent
 
+TUNED = next(entry for entry in METHODS.values() if entry.built == "from labels")
 FEWEST_TRIPLETS = 50
 FIGURES = ("Accuracy on unseen triplets before tuning", "Accuracy on unseen triplets after tuning")
 _FEWEST_TO_LEARN_FROM = 20
+_COLUMNS = ["method", "accuracy", "low", "high", "cases"]
 
 
 @dataclass(frozen=True)
@@ -34,24 +36,21 @@ class Tuning:
     set_aside: int
     """Triplets that are neither trained on nor unseen: they share products with both parts."""
     board: Leaderboard
-    """`hybrid` and `tuned` on the unseen triplets."""
+    """The method as it was and as tuned, on the unseen triplets."""
     notes: list[str]
 
     @property
     def before(self) -> float:
-        return self._accuracy("hybrid")
+        return float(self.table["accuracy"].iloc[0])
 
     @property
     def after(self) -> float:
-        return self._accuracy("tuned")
-
-    def _accuracy(self, method: str) -> float:
-        return next(standing.accuracy for standing in self.board.standings if standing.method == method)
+        return float(self.table["accuracy"].iloc[1])
 
     @property
     def table(self) -> pd.DataFrame:
         """Before, then after."""
-        return self.board.table[["method", "accuracy", "low", "high", "cases"]].sort_values("method")
+        return self.board.table.set_index("method").loc[[TUNED.adapts, TUNED.name], :].reset_index()[_COLUMNS]
 
     def __str__(self) -> str:
         cases = self.board.cases
@@ -73,7 +72,7 @@ def tune(
     build: Build,
     labels: LabelStore,
     store: BuildStore,
-    triplets: str | Path | None = None,
+    triplets: TableSource | None = None,
     campaign: str | None = None,
     progress: Progress = silent,
 ) -> Tuning:
@@ -82,7 +81,7 @@ def tune(
     from prodsim_core.methods.tuned.method import tune as learn
 
     require_writable(store.read_only)
-    hybrid, stored = build.method("hybrid"), build.encoding("hybrid")
+    base, stored = build.method(TUNED.adapts), build.encoding(TUNED.adapts)
     given, split = _split(build, labels, triplets, campaign)
     training, unseen = given.take(split.training), _fairest(given.take(split.unseen))
     products = full_products(build, training)
@@ -90,27 +89,26 @@ def tune(
         products.take(side).reset_index(drop=True) for side in training.members.T
     )
     seed = build.manifest.settings.get("seed", 0)
-    tuned = learn(hybrid, anchors, positives, negatives, build.products, seed, progress, stored)
+    tuned = learn(base, anchors, positives, negatives, build.products, seed, progress, stored)
     marks = {
-        "hybrid": mark(unseen, score_triplets(build, hybrid, unseen, stored)),
-        "tuned": mark(unseen, score_triplets(build, tuned, unseen), tuned.tuned_on),
+        TUNED.adapts: mark(unseen, score_triplets(build, base, unseen, stored)),
+        TUNED.name: mark(unseen, score_triplets(build, tuned, unseen), tuned.tuned_on),
     }
     set_aside = int((~split.training & ~split.unseen).sum())
     result = Tuning(len(training), set_aside, leaderboard(marks, unseen.key_codes[:, 0]), tuned.report.notes)
     figures = dict(zip(FIGURES, (result.before, result.after), strict=True))
     report = replace(tuned.report, notes=[str(result), *result.notes], figures=figures)
-    add_method(store, build, "tuned", tuned, report, progress)
+    add_method(store, build, TUNED.name, tuned, report, progress)
     return result
 
 
 def _split(
-    build: Build, labels: LabelStore, file: str | Path | None, campaign: str | None
+    build: Build, labels: LabelStore, file: TableSource | None, campaign: str | None
 ) -> tuple[Triplets, Split]:
     if file is not None and campaign is not None:
         raise ProdsimError("Tune on a file or on a campaign, not both.")
-    given = team_triplets(build, labels, campaign) if file is None else read_triplets(build, Path(file))
-    in_test_sets = labels.consensus().query("frozen").assign(verdict=CLOSER)
-    frozen = _among(given, labelled_triplets(build, in_test_sets))
+    given = team_triplets(build, labels, campaign) if file is None else read_triplets(build, file)
+    frozen = _among(given, frozen_triplets(build, labels, file))
     if (free := int((~frozen).sum())) < FEWEST_TRIPLETS:
         in_sets = (
             f", besides {frozen.sum():,} in frozen test sets, which are never tuned on"

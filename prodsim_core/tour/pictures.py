@@ -9,11 +9,10 @@ from prodsim_core.maps.colouring import colour_by
 from prodsim_core.maps.figure import figure_data
 from prodsim_core.maps.maps import Maps
 from prodsim_core.maps.product_map import ProductMap, side_by_side
+from prodsim_core.methods.registry import METHODS
 from prodsim_core.runtime.errors import CannotRepresent
 from prodsim_core.runtime.progress import Progress
 from prodsim_core.tour.scenes import Picture
-
-_BASELINE_AND_OURS = ("tfidf", "hybrid")
 
 
 @dataclass(frozen=True)
@@ -33,8 +32,10 @@ class MapView:
 def default_pictures(maps: Maps, progress: Progress) -> list[Picture]:
     """The pairs that the Map page offers first, so that both share one computation; then the baseline and ours."""
     pairs = list(maps.pairs)
-    if set(_BASELINE_AND_OURS) <= set(maps.build.methods).difference(*pairs):
-        pairs.append(_BASELINE_AND_OURS)
+    unpaired = [name for name in maps.build.methods if not any(name in pair for pair in pairs)]
+    baselines = [name for name in unpaired if METHODS[name].baseline]
+    if baselines and maps.build.default_method in set(unpaired) - set(baselines):
+        pairs.append((baselines[0], maps.build.default_method))
     pictures = []
     for done, pair in enumerate(pairs):
         progress("Drawing the maps", done / len(pairs))

@@ -3,11 +3,10 @@
 from collections.abc import Sequence
 from importlib.metadata import version
 
-from jinja2 import Environment, FileSystemLoader, StrictUndefined
-
 from prodsim_core.builds.build import Build
 from prodsim_core.methods.registry import METHODS
 from prodsim_core.runtime.resources import ASSETS
+from prodsim_core.runtime.templates import TEMPLATES
 from prodsim_core.tour.scenes import Story
 from prodsim_core.tour.views import SavedView
 
@@ -17,16 +16,8 @@ _STYLES = ("styles/base.css", "styles/leaderboard.css", "styles/showdown.css", "
 def render_report(build: Build, story: Story, views: Sequence[SavedView]) -> str:
     from plotly.offline import get_plotlyjs
 
-    templates = Environment(
-        loader=FileSystemLoader([ASSETS / "report", ASSETS / "templates"]),
-        autoescape=True,
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    templates.filters["thousands"] = "{:,}".format
     pictures = [*story.pictures, *(view.picture for view in views if view.picture)]
-    return templates.get_template("report.html").render(
+    return TEMPLATES.get_template("report.html").render(
         story=story,
         views=views,
         methods=METHODS,

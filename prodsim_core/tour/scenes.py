@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from datetime import datetime
 from typing import Any, Self
 
-from pydantic import AliasChoices, BaseModel, Field
+from pydantic import BaseModel
 
 from prodsim_core.builds.manifest import CatalogRecord
 from prodsim_core.catalog.money import money
@@ -97,8 +97,8 @@ class Story(BaseModel):
     """What makes a neighbour right in the showdowns."""
     cases: list[Cases]
     pictures: list[Picture]
-    conclusion: Conclusion | None = Field(validation_alias=AliasChoices("conclusion", "verdict"))
-    """None without labels and without categories. Tours of the first release store it as `verdict`."""
+    conclusion: Conclusion | None
+    """None without labels and without categories."""
     passed_over: list[str] = []
     """Titles that the presenter does not want as examples."""
 

@@ -8,6 +8,9 @@ from prodsim_core.methods.registry import METHODS
 from prodsim_core.tour.scenes import Cases, Picture, Showdown, Story
 from prodsim_core.tour.views import SavedView
 
+_SHOWDOWN_LEAD = (
+    "Each method has its own idea of the nearest products. This query was picked because they differ."
+)
 _MAP_LEAD = "Each dot is a product. A good method gathers each colour in one place."
 
 
@@ -29,25 +32,12 @@ def slides_of(story: Story, views: Sequence[SavedView]) -> list[Slide]:
     catalog = story.catalog
     products = f"{catalog.products:,} {'generated ' if catalog.generated else ''}products"
     methods = f"{len(story.methods)} {'way' if len(story.methods) == 1 else 'ways'} of comparing them"
-    lead, asked = (
-        f"{catalog.name}: {products}, and {methods}.",
-        [story.question.anchor] if story.question else [],
-    )
+    lead = f"{catalog.name}: {products}, and {methods}."
+    asked = [story.question.anchor] if story.question else []
     slides = [Slide("question", "Which products are alike?", lead, examples=asked)]
     if shown := story.side_by_side:
-        lead = (
-            "Each method has its own idea of the nearest products. This query was picked because they differ."
-        )
-        slides.append(
-            Slide(
-                "showdown",
-                "One query, side by side",
-                lead,
-                story.judged_by,
-                shown,
-                examples=[shown.query.title],
-            )
-        )
+        heading, asked = "One query, side by side", [shown.query.title]
+        slides.append(Slide("showdown", heading, _SHOWDOWN_LEAD, story.judged_by, shown, examples=asked))
     for cases in story.cases:
         entry = METHODS[cases.method]
         asked = [case.query.title for case in (cases.win, cases.loss) if case]

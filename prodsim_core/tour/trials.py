@@ -51,8 +51,7 @@ class Trials:
 
 
 def run_trials(build: Build, progress: Progress) -> Trials:
-    trials = _by_category(build, progress)
-    return trials or _by_misspelling(build, progress)
+    return _by_category(build, progress) or _by_misspelling(build, progress)
 
 
 def _by_category(build: Build, progress: Progress) -> Trials | None:
@@ -145,11 +144,10 @@ def _search(
     found = {}
     for done, name in enumerate(build.methods):
         progress("Looking for wins and losses", done / len(build.methods))
-        neighbours = build.matches(name, _RETRIEVED, from_titles(titles))
+        neighbours = build.matches(name, _RETRIEVED, from_titles(titles)).collapsed(groups)
         found[name] = np.full((len(titles), SHOWN), -1)
         for query, own_row in enumerate(own_rows):
             rows = neighbours.rows[neighbours.query_rows == query]
-            rows = rows[np.sort(np.unique(groups[rows], return_index=True)[1])]
             kept = (rows if own_row == UNLISTED else rows[groups[rows] != groups[own_row]])[:SHOWN]
             found[name][query, : len(kept)] = kept
     return found

@@ -29,7 +29,7 @@ class Vote:
 
 
 @dataclass
-class Score:
+class VoteCount:
     method: str
     won: int = 0
     tied: int = 0
@@ -42,12 +42,12 @@ def read_votes(texts: Iterable[str]) -> list[Vote]:
     return [vote for vote in votes if vote.a in METHODS and vote.b in METHODS and vote.choice in CHOICES]
 
 
-def tally(votes: Iterable[Vote]) -> list[Score]:
+def tally(votes: Iterable[Vote]) -> list[VoteCount]:
     """Best first."""
-    scores: dict[str, Score] = {}
+    scores: dict[str, VoteCount] = {}
     for vote in votes:
         for side, method in ("a", vote.a), ("b", vote.b):
-            score = scores.setdefault(method, Score(method))
+            score = scores.setdefault(method, VoteCount(method))
             score.won += vote.choice == side
             score.tied += vote.choice == "tie"
             score.lost += vote.choice not in (side, "tie")

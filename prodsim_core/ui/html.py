@@ -10,23 +10,15 @@ from threading import RLock
 from typing import Any
 
 import streamlit as st
-from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from streamlit.runtime.scriptrunner import StopException
 
 from prodsim_core.catalog.money import money
 from prodsim_core.runtime.resources import ASSETS
+from prodsim_core.runtime.templates import TEMPLATES
 from prodsim_core.ui.shell import friendly_errors
 
-_templates = Environment(
-    loader=FileSystemLoader(ASSETS / "templates"),
-    autoescape=True,
-    undefined=StrictUndefined,
-    trim_blocks=True,
-    lstrip_blocks=True,
-)
-_templates.filters["money"] = money
-_templates.filters["thousands"] = "{:,}".format
-_templates.tests["web_link"] = lambda link: str(link).lower().startswith(("https://", "http://"))
+TEMPLATES.filters["money"] = money
+TEMPLATES.tests["web_link"] = lambda link: str(link).lower().startswith(("https://", "http://"))
 
 
 @cache
@@ -81,5 +73,5 @@ def show_html(
             inbox.receive(message, on_action or (lambda action, value: None))
 
     styles = ("base", template) if (ASSETS / "styles" / f"{template}.css").exists() else ("base",)
-    html = _templates.get_template(f"{template}.html").render(context)
+    html = TEMPLATES.get_template(f"{template}.html").render(context)
     _component(styles)(key=key, data={"html": html, "confirmed": inbox.confirmed}, on_actions_change=acted)

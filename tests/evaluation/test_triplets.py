@@ -74,7 +74,7 @@ def test_a_file_as_a_spreadsheet_saves_it_gives_the_same_result(workspace, file,
 @pytest.mark.parametrize(
     ("content", "message"),
     [
-        ("anchor,positive,negative\na,b,c\na,,c\n", "line 3: the positive is empty"),
+        ("anchor,positive,negative\na,b,c\na,,c\n", "line 3, the positive is empty"),
         ("anchor,positive\na,b\n", "negative"),
         ("anchor,positive,negative\n", "bad.csv"),
     ],
@@ -190,3 +190,11 @@ def test_the_experiment_trains_once_and_matches_the_build(prodsim, workspace, fi
     monkeypatch.setattr("gensim.models.Word2Vec", None)
     assert prodsim(*arguments, "--dimension", 4).code == 0
     assert "between 2 and" in prodsim(*arguments, "--dimension", 0).err
+
+
+def test_a_dataframe_gives_what_its_file_gives_and_one_method_is_one_name(workspace, file):
+    results = workspace.evaluate(pd.read_csv(file), methods="tfidf")
+    pd.testing.assert_frame_equal(results.table, workspace.evaluate(file, methods=["tfidf"]).table)
+    assert results.verdict == results.conclusion and "<table" in results._repr_html_()
+    groups = pd.DataFrame({"id": workspace.current.column("id")[:4], "group": [1, 1, 2, 2]})
+    assert workspace.evaluate(groups=groups, methods="tfidf").table["cases"].tolist() == [4]

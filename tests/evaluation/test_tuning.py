@@ -73,7 +73,7 @@ def test_a_frozen_test_set_is_never_tuned_on_even_when_it_comes_back_in_a_file(w
     workspace.labels.add_triplets(frozen)
     workspace.labels.freeze("spring")
     pd.concat([frozen, labelled(150, seed=1)])[list(ROLES)].to_csv(tmp_path / "all.csv", index=False)
-    workspace.tune(tmp_path / "all.csv")
+    workspace.tune(pd.read_csv(tmp_path / "all.csv"))
     assert not keys_of(frozen).isin(workspace.current.method("tuned").tuned_on).any(axis=None)
     assert workspace.evaluate(test_set="spring", methods=["tuned"]).table["cases"].tolist() == [25]
 

@@ -24,10 +24,11 @@ _MOST_MEGABYTES = 200
 
 def choose_source(visit: Visit) -> str:
     labels = visit.workspace.labels
+    campaigns = [campaign.name for campaign in labels.campaigns() if campaign.plan.kind == "triplet"]
     names = {
         "labels": "The team's labels",
-        **{f"campaign:{name}": f"Campaign: {name}" for name in labels.campaign_names()},
-        **{f"set:{name}": f"Test set: {name}" for name in labels.test_sets()["name"]},
+        **{f"campaign:{name}": f"Campaign: {name}" for name in campaigns},
+        **{f"set:{name}": f"Test set: {name}" for name in labels.test_sets().query("triplets > 0")["name"]},
         "derived": "Derived from categories",
     }
     if visit.may_write("lead"):

@@ -4,8 +4,8 @@ import pandas as pd
 import streamlit as st
 
 from prodsim_core.evaluation.evaluation import Evaluation
-from prodsim_core.evaluation.experiment import DIMENSIONS, VARIANTS, findings
-from prodsim_core.evaluation.tuning import FEWEST_TRIPLETS, FIGURES
+from prodsim_core.evaluation.experiment import DIMENSIONS, VARIANTS, published_claims
+from prodsim_core.evaluation.tuning import FEWEST_TRIPLETS, FIGURES, TUNED
 from prodsim_core.methods.registry import METHODS
 from prodsim_core.ui.downloads import download_table
 from prodsim_core.ui.evaluate.jobs import is_at_work
@@ -13,7 +13,7 @@ from prodsim_core.ui.html import show_html
 from prodsim_core.ui.shell import friendly_errors
 from prodsim_core.ui.text import plain
 from prodsim_core.ui.visit import Visit, writer
-from prodsim_core.workspace import tuning
+from prodsim_core.workspace import background
 
 _OFFERED_DIMENSIONS = (10, 25, 50, 100, 200, 300)
 _COLOURS = {"cbow": "#0072b2", "sg": "#e69f00"}
@@ -26,13 +26,13 @@ def show_tuning(visit: Visit, evaluation: Evaluation) -> None:
         "Tuning adapts Hybrid to what your team calls similar, and adds it as the method Tuned hybrid. It keeps a "
         "fifth of the labels, and their products, unseen to test on. Frozen test sets are never tuned on."
     )
-    if "hybrid" not in build.methods:
+    if TUNED.adapts not in build.methods:
         st.info("Tuning starts from Hybrid, which this build lacks.", icon=":material/tune:")
         return
-    if "tuned" in build.methods:
-        training = build.manifest.methods["tuned"].training
+    if TUNED.name in build.methods:
+        training = build.manifest.methods[TUNED.name].training
         show_html("evaluate", "tuning", part="tuning", training=training, figures=FIGURES)
-    if is_at_work(tuning.tuning_job(workspace)):
+    if is_at_work(background.job_of(workspace, "tune")):
         return
     labelled = len(workspace.evaluator.labelled())
     if labelled < FEWEST_TRIPLETS:
@@ -42,13 +42,13 @@ def show_tuning(visit: Visit, evaluation: Evaluation) -> None:
             icon=":material/checklist:",
         )
     elif visit.may_write("lead"):
-        label = f"Tune {'again ' if 'tuned' in build.methods else ''}on the team's {labelled:,} triplets"
+        label = f"Tune {'again ' if TUNED.name in build.methods else ''}on the team's {labelled:,} triplets"
         st.button(label, type="primary", icon=":material/tune:", on_click=_tune)
 
 
 @friendly_errors()
 def _tune() -> None:
-    tuning.start_tuning(writer("lead").workspace)
+    background.start(writer("lead").workspace, "tune")
 
 
 def show_experiment(visit: Visit, evaluation: Evaluation) -> None:
@@ -70,10 +70,10 @@ def show_experiment(visit: Visit, evaluation: Evaluation) -> None:
             show_html(
                 "evaluate", "experiment", part="experiment", rows=rows, best=accuracy.max(), methods=METHODS
             )
-            st.caption(plain(" ".join([*findings(table), "The chart's whiskers are 95% intervals."])))
+            st.caption(plain(" ".join([*published_claims(table), "The chart's whiskers are 95% intervals."])))
             download_table(table, "experiment")
         chart.plotly_chart(_chart(table), height=250, config={"displayModeBar": False})
-    if is_at_work(experiment.job):
+    if is_at_work(background.job_of(visit.workspace, "experiment")):
         return
     untrained = [dimension for dimension in _OFFERED_DIMENSIONS if dimension not in trained]
     if untrained and visit.may_write("lead"):
@@ -88,7 +88,7 @@ def show_experiment(visit: Visit, evaluation: Evaluation) -> None:
 
 @friendly_errors()
 def _run(dimensions: list[int]) -> None:
-    writer("lead").workspace.evaluator.experiment.start(dimensions)
+    background.start(writer("lead").workspace, "experiment", dimensions)
 
 
 def _chart(table: pd.DataFrame) -> dict[str, object]:

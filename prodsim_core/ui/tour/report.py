@@ -2,6 +2,7 @@
 
 import streamlit as st
 
+from prodsim_core.ui.downloads import download_file
 from prodsim_core.ui.visit import Visit
 from prodsim_core.workspace import presenting
 
@@ -12,11 +13,9 @@ def report_button(visit: Visit) -> None:
     if presenting.prepared_tour(workspace) is None:
         st.page_link("pages/tour.py", label="Prepare the tour and the report", icon=":material/description:")
         return
-    st.download_button(
+    download_file(
+        lambda: presenting.report_html(workspace).encode(),
+        "prodsim-report.html",
         "Download the report",
-        lambda: presenting.report_html(workspace),
-        file_name="prodsim-report.html",
-        mime="text/html",
-        on_click="ignore",
-        icon=":material/description:",
+        ":material/description:",
     )
