@@ -54,7 +54,7 @@ def quantities(folded: str, alone: bool = False) -> list[Quantity]:
     ]
     if pack := _PACK.search(folded):
         count = _NAMED_PACKS[pack[2]] if pack[2] else int(pack[1] or pack[3])
-        found.append(Quantity(PACK, count, 1, pack[0].strip()))
+        found.append(Quantity(PACK, count, 1.0, pack[0].strip()))
     return found
 
 

@@ -1,0 +1,1 @@
+"""Are these two listings the same product? Match, duplicates and pair scoring all ask here."""

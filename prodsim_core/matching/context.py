@@ -1,0 +1,131 @@
+"""What the other pairs say about a pair: rivals for either listing, twins in common, and the crowd of look-alikes."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import expit
+
+from prodsim_core.search.index import place_in_run
+
+_RIVALS = 7
+_NONE = -9.0
+_PAIRS_AT_ONCE = 200_000
+# A short file says little about how common twins are, so so many usual listings are counted with it.
+_USUAL_LISTINGS, _USUAL_BEST, _USUAL_TWINS = 10, 0.4, 0.4
+
+
+@dataclass(frozen=True)
+class Graph:
+    """Pairs of listings, each once, with `left` above `right`, and sorted."""
+
+    left: np.ndarray
+    right: np.ndarray
+    found: np.ndarray
+    """Whether a search gave the pair. One that was merely asked about is no rival to others."""
+    across: np.ndarray
+    """Whether one is from outside and the other listed."""
+    surveyed: np.ndarray
+    """The listings that show how common twins are."""
+    outside_share: float
+    """Outside listings as a share of all; 0 within a catalog."""
+
+    def places(self, one: np.ndarray, other: np.ndarray) -> np.ndarray:
+        """Where these pairs are, in either order, or -1."""
+        codes, wanted = pair_codes(self.left, self.right), pair_codes(one, other)
+        places = np.searchsorted(codes, wanted)
+        return np.where(np.append(codes, -1)[places] == wanted, places, -1)
+
+
+def pair_codes(one: np.ndarray, other: np.ndarray) -> np.ndarray:
+    return np.maximum(one, other).astype(np.int64) << 32 | np.minimum(one, other)
+
+
+def pairs_of(codes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    return codes >> 32, codes & 0xFFFFFFFF
+
+
+@dataclass(frozen=True)
+class Context:
+    both: np.ndarray
+    sides: np.ndarray
+    """2 × pairs × columns: each listing's view of the other."""
+
+
+def gather_context(graph: Graph, log_odds: np.ndarray, own: np.ndarray) -> Context:
+    """`own` has more columns about each pair, of which the first says whether its attributes conflict."""
+    log_odds = np.clip(log_odds, _NONE, -_NONE).astype(np.float32)
+    partners, odds = _best_partners(graph, log_odds)
+    surveyed = expit(odds[graph.surveyed])
+    listings = len(surveyed) + _USUAL_LISTINGS
+    overall = [
+        (surveyed[:, 0].sum() + _USUAL_LISTINGS * _USUAL_BEST) / listings,
+        (np.log1p(surveyed.sum(axis=1)).sum() + _USUAL_LISTINGS * _USUAL_TWINS) / listings,
+        graph.outside_share,
+    ]
+    both = np.column_stack([log_odds / 4, expit(log_odds), own, np.tile(overall, (len(log_odds), 1))])
+    sides = [
+        np.concatenate(
+            [
+                _view(graph, log_odds, own[:, 0], partners, odds, one[chunk], other[chunk], log_odds[chunk])
+                for chunk in np.array_split(np.arange(len(one)), len(one) // _PAIRS_AT_ONCE + 1)
+            ]
+        )
+        for one, other in ((graph.left, graph.right), (graph.right, graph.left))
+    ]
+    return Context(both.astype(np.float32), np.array(sides, dtype=np.float32))
+
+
+def _best_partners(graph: Graph, log_odds: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Listings × their likeliest twins, and those pairs' log odds. With a file, twins are on the other side."""
+    counted = graph.found & (graph.across == (graph.outside_share > 0))
+    one = np.r_[graph.left[counted], graph.right[counted]]
+    other = np.r_[graph.right[counted], graph.left[counted]]
+    values = np.tile(log_odds[counted], 2)
+    order = np.lexsort((-values, one))
+    places = place_in_run(one[order])
+    order, places = order[places < _RIVALS], places[places < _RIVALS]
+    size = max(graph.left.max(initial=0), graph.surveyed.max(initial=0)) + 1
+    partners, odds = np.full((size, _RIVALS), -1), np.full((size, _RIVALS), _NONE, dtype=np.float32)
+    partners[one[order], places], odds[one[order], places] = other[order], values[order]
+    return partners, odds
+
+
+def _view(
+    graph: Graph,
+    log_odds: np.ndarray,
+    conflicts: np.ndarray,
+    partners: np.ndarray,
+    odds: np.ndarray,
+    one: np.ndarray,
+    other: np.ndarray,
+    own: np.ndarray,
+) -> np.ndarray:
+    rivals = partners[one]
+    rival_odds = np.where(rivals == other[:, None], _NONE, odds[one])
+    order = np.argsort(-rival_odds, axis=1, kind="stable")[:, :-1]
+    rivals, rival_odds = (np.take_along_axis(each, order, axis=1) for each in (rivals, rival_odds))
+    chance = expit(rival_odds)
+    # How each rival stands with the other listing: its twin, so no rival at all, or a stranger to it.
+    link = graph.places(rivals.clip(0), other[:, None])
+    linked = (link >= 0) & (rivals >= 0) & graph.found[link]
+    link_odds = np.where(linked, log_odds[link], -5)
+    friendly = expit(link_odds)
+    weights = np.exp(rival_odds - rival_odds[:, :1])
+    taken = odds[rivals[:, 0], 0] - rival_odds[:, 0]
+    columns = [
+        *(rival_odds[:, place] / 4 for place in (0, 1, 2, 5)),
+        np.tanh((own - rival_odds[:, 0]) / 2),
+        np.log1p(expit(2 * (rival_odds - own[:, None])).sum(axis=1)),
+        np.log1p(chance.sum(axis=1)),
+        np.minimum(rival_odds, link_odds).max(axis=1) / 4,
+        np.log1p((chance * friendly).sum(axis=1)),
+        np.minimum(rival_odds, -link_odds).max(axis=1) / 4,
+        np.log1p((chance * (1 - friendly)).sum(axis=1)),
+        (chance * link_odds).sum(axis=1) / (chance.sum(axis=1) + 0.3) / 4,
+        (weights * link_odds).sum(axis=1) / weights.sum(axis=1) / 4,
+        (chance * ~linked).max(axis=1),
+        (chance * linked * conflicts[link]).max(axis=1),
+        np.tanh(taken / 3) * (rivals[:, 0] >= 0),
+        (one > other) * (graph.outside_share > 0),
+    ]
+    return np.column_stack(columns)

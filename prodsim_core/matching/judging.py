@@ -1,0 +1,73 @@
+"""From a survey to each pair's probability."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import expit
+
+from prodsim_core.matching.context import gather_context
+from prodsim_core.matching.evidence import COLUMNS
+from prodsim_core.matching.keys import barcode_verdicts
+from prodsim_core.matching.networks import ROUNDS, Networks, round_columns
+from prodsim_core.matching.survey import Survey
+from prodsim_core.matching.tuning import Tuning, tuning_inputs
+from prodsim_core.runtime.progress import Progress, silent
+
+UNANSWERED = -1
+# No public set has barcodes to learn from. A checked one is nearly always right, though a multipack may carry its
+# piece's; and one product is now and then sold under two.
+_SAME_BARCODE, _SAME_BARCODE_IN_CONFLICT, _OTHER_BARCODE = 5.0, 0.4, -3.0
+_CERTAIN = 9.0
+
+
+@dataclass(frozen=True)
+class Judged:
+    """Arrays with one entry for each of the survey's pairs."""
+
+    survey: Survey
+    table: np.ndarray
+    """`COLUMNS`."""
+    alone: np.ndarray
+    """Log odds from the two listings alone."""
+    learnt: np.ndarray
+    """Log odds among the rivals, before any tuning."""
+    probability: np.ndarray
+    barcodes: np.ndarray
+    answers: np.ndarray
+    """1 for same, 0 for different, or `UNANSWERED`."""
+
+    def column(self, name: str) -> np.ndarray:
+        return self.table[:, COLUMNS.index(name)]
+
+
+def judge(
+    survey: Survey, networks: Networks, tuning: Tuning, answers: np.ndarray, progress: Progress = silent
+) -> Judged:
+    graph, pairs = survey.graph, len(survey.scores)
+    table = np.empty((pairs, len(COLUMNS)), dtype=np.float16)
+    alone, of_words, done = np.empty(pairs, dtype=np.float32), np.zeros(pairs, dtype=np.float32), 0
+    for chunk in survey.chunks(np.arange(pairs)):
+        progress("Comparing listings", done / pairs)
+        evidence = chunk.evidence()
+        table[chunk.places], alone[chunk.places] = evidence.table, networks.alone(evidence)
+        if tuning.words:
+            of_words[chunk.places] = [tuning.of_words(words) for words in chunk.differing_words()]
+        done += len(chunk.places)
+    barcodes = barcode_verdicts(survey.sources.keys, graph.left, graph.right)
+    conflict = table[:, COLUMNS.index("conflict")] > 0
+
+    def with_known(log_odds: np.ndarray) -> np.ndarray:
+        shared = np.where(conflict, _SAME_BARCODE_IN_CONFLICT, np.maximum(log_odds, _SAME_BARCODE))
+        other = np.minimum(log_odds, -_OTHER_BARCODE - 1) + _OTHER_BARCODE
+        log_odds = np.select([barcodes > 0, barcodes < 0], [shared, other], log_odds)
+        return np.where(answers == UNANSWERED, log_odds, np.where(answers == 1, _CERTAIN, -_CERTAIN))
+
+    learnt, own = alone, round_columns(table, alone)
+    for number in range(ROUNDS if pairs else 0):
+        learnt = networks.among_rivals(number, gather_context(graph, with_known(learnt), own))
+    tuned = learnt + (
+        tuning.of_evidence(tuning_inputs(learnt, alone, table)) + of_words if tuning.weights else 0
+    )
+    probability = np.where(answers == UNANSWERED, expit(with_known(tuned)), answers)
+    progress("Comparing listings", 1.0)
+    return Judged(survey, table, alone, learnt, probability, barcodes, answers)

@@ -1,0 +1,70 @@
+"""Barcodes and model numbers as keys, which find a twin whose title is worded quite otherwise."""
+
+from collections.abc import Mapping
+from itertools import pairwise
+from statistics import median
+
+import numpy as np
+import pandas as pd
+from rapidfuzz.fuzz import token_set_ratio
+
+from prodsim_core.catalog.attribute_columns import role_text
+from prodsim_core.features.attributes import LONGEST_DESCRIPTION, LONGEST_TITLE
+from prodsim_core.features.barcodes import barcodes_in_cell, barcodes_in_text
+from prodsim_core.features.model_numbers import model_numbers, stated_model
+from prodsim_core.features.word_lists import fold
+
+_SHORTEST_MODEL, _MOST_MODEL_HOLDERS = 6, 8
+_FEW_TITLES, _MOST_TITLES, _TITLES_ALIKE = 3, 50, 60
+_MOST_LINKS = 10
+
+
+def read_keys(products: pd.DataFrame, columns: Mapping[str, str], first_row: int = 0) -> pd.DataFrame:
+    """`row`, `key` (a hash), `barcode` (whether it is one) and `stated` (whether a column gave it)."""
+    cells = (role_text(products, columns, role).tolist() for role in ("gtin", "model"))
+    listings = zip(products["title"].tolist(), products["description"].tolist(), *cells, strict=True)
+    keys: list[tuple[int, str, bool, bool]] = []
+    for row, (title, description, gtin, model) in enumerate(listings, start=first_row):
+        text = fold(f"{title[:LONGEST_TITLE]} {description[:LONGEST_DESCRIPTION]}")
+        stated = barcodes_in_cell(gtin)
+        keys += [(row, f"#{code}", True, bool(stated)) for code in stated or barcodes_in_text(text)]
+        models = {code for code in model_numbers(text) if len(code) >= _SHORTEST_MODEL}
+        keys += [(row, code, False, False) for code in sorted(models | {stated_model(fold(model))}) if code]
+    table = pd.DataFrame(keys, columns=["row", "key", "barcode", "stated"])
+    hashes = pd.util.hash_array(table["key"].to_numpy(dtype=object))
+    return table.assign(key=hashes).astype({"row": "int64", "barcode": bool, "stated": bool})
+
+
+def placeholders(keys: pd.DataFrame, titles: pd.Series) -> np.ndarray:
+    """The barcodes that many different products share."""
+    codes = keys[keys["barcode"]]
+    codes = codes[codes.groupby("key")["row"].transform("size") > _FEW_TITLES]
+    holders = titles.take(codes["row"]).str.lower().groupby(codes["key"].to_numpy()).unique()
+    return np.array([key for key, held in holders.items() if _are_unlike(list(held))], dtype=np.uint64)
+
+
+def _are_unlike(titles: list[str]) -> bool:
+    if not _FEW_TITLES < len(titles) <= _MOST_TITLES:
+        return len(titles) > _MOST_TITLES
+    return median(token_set_ratio(*pair) for pair in pairwise(titles)) < _TITLES_ALIKE
+
+
+def sharing_a_key(asking: pd.DataFrame, listed: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
+    """Rows of `asking`, and the rows of `listed` that have one of their keys."""
+    listed = listed[listed["key"].isin(asking["key"])]
+    holders = listed.groupby("key")["row"].transform("size")
+    listed = listed[listed["barcode"] | (holders <= _MOST_MODEL_HOLDERS)].groupby("key").head(_MOST_LINKS)
+    links = asking.merge(listed, on="key").sort_values("barcode_x", ascending=False, kind="stable")
+    links = links.drop_duplicates(["row_x", "row_y"]).groupby("row_x").head(_MOST_LINKS)
+    return links["row_x"].to_numpy(), links["row_y"].to_numpy()
+
+
+def barcode_verdicts(keys: pd.DataFrame, left: np.ndarray, right: np.ndarray) -> np.ndarray:
+    """For each pair 1 if they share a barcode, -1 if their barcode columns differ, and else 0."""
+    codes = keys[keys["barcode"]]
+    stated = codes.loc[codes["stated"], "row"]
+    verdicts = -(np.isin(left, stated) & np.isin(right, stated)).astype(np.int8)
+    pairs = pd.DataFrame({"row": left, "other": right}).reset_index()
+    shared = pairs.merge(codes, on="row").merge(codes, left_on=["other", "key"], right_on=["row", "key"])
+    verdicts[shared["index"].to_numpy()] = 1
+    return verdicts

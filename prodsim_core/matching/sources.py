@@ -1,0 +1,119 @@
+"""The listings that a question is about: a catalog's, and perhaps those of a file from outside."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from prodsim_core.builds.build import Build
+from prodsim_core.catalog.attribute_columns import propose_column, role_text
+from prodsim_core.matching.keys import placeholders, read_keys
+from prodsim_core.matching.listings import Listing, prepare
+from prodsim_core.matching.words import WordCounts
+from prodsim_core.search.searcher import Searcher
+from prodsim_core.vectors.encoding import Encoding
+
+_ROLES = ("gtin", "model", "quantity")
+_MOST_COUNTED, _ROWS_AT_ONCE = 200_000, 50_000
+
+
+@dataclass(frozen=True)
+class Outside:
+    """Listings that are not in the build."""
+
+    products: pd.DataFrame
+    """A clean table, such as `Catalog.products`."""
+    columns: Mapping[str, str] = field(default_factory=dict)
+    """`Catalog.columns`. A role that it lacks is looked for by the headers."""
+
+
+def _with_roles(columns: Mapping[str, str], products: pd.DataFrame) -> dict[str, str]:
+    """Settled once, so that a few rows are read as the whole table is."""
+    return {role: columns[role] if role in columns else propose_column(products, role) for role in _ROLES}
+
+
+@dataclass(frozen=True)
+class Listed:
+    """A catalog, as matching needs it. What is derived from it is computed once."""
+
+    take: Callable[[np.ndarray], pd.DataFrame]
+    titles: pd.Series
+    given_columns: Mapping[str, str]
+    searcher: Searcher
+    is_hybrid: bool
+
+    @classmethod
+    def of(cls, build: Build) -> "Listed":
+        method = next((name for name in ("hybrid", "tfidf") if name in build.methods), build.default_method)
+        columns = build.manifest.catalog.columns
+        return cls(build.take, build.column("title"), columns, build.searcher(method), method == "hybrid")
+
+    def __len__(self) -> int:
+        return len(self.titles)
+
+    def spread(self, most: int) -> np.ndarray:
+        """At most so many rows, always the same."""
+        return np.sort(np.random.default_rng(0).permutation(len(self))[:most])
+
+    @cached_property
+    def columns(self) -> dict[str, str]:
+        return _with_roles(self.given_columns, self.take(self.spread(2_000)))
+
+    @cached_property
+    def counts(self) -> WordCounts:
+        sample = self.take(self.spread(_MOST_COUNTED))
+        return WordCounts.of(sample["title"].tolist(), role_text(sample, self.columns, "model").tolist())
+
+    @cached_property
+    def keys(self) -> pd.DataFrame:
+        chunks = np.array_split(np.arange(len(self)), len(self) // _ROWS_AT_ONCE + 1)
+        return pd.concat(
+            [read_keys(self.take(rows), self.columns, rows[0]) for rows in chunks], ignore_index=True
+        )
+
+
+@dataclass(frozen=True)
+class Sources:
+    """Numbers the catalog's listings by their rows, and the outside ones after them."""
+
+    listed: Listed
+    outside: Outside | None = None
+
+    def __len__(self) -> int:
+        return len(self.listed) + len(self.outside_products)
+
+    @cached_property
+    def outside_products(self) -> pd.DataFrame:
+        return (
+            self.outside.products.reset_index(drop=True) if self.outside else self.listed.take(np.arange(0))
+        )
+
+    @cached_property
+    def outside_columns(self) -> dict[str, str]:
+        return _with_roles(self.outside.columns if self.outside else {}, self.outside_products)
+
+    @cached_property
+    def outside_encoding(self) -> Encoding:
+        method = self.listed.searcher.method
+        return method.encode(self.outside_products)
+
+    @cached_property
+    def keys(self) -> pd.DataFrame:
+        """Without the barcodes that prove nothing."""
+        keys, titles = self.listed.keys, self.listed.titles
+        if self.outside:
+            theirs = read_keys(self.outside_products, self.outside_columns, len(self.listed))
+            keys = pd.concat([keys, theirs], ignore_index=True)
+            titles = pd.concat([titles, self.outside_products["title"]], ignore_index=True)
+        return keys[~keys["key"].isin(placeholders(keys, titles))]
+
+    def listings(self, numbers: np.ndarray) -> list[Listing]:
+        """`numbers` ascend."""
+        listed = self.listed
+        ours, theirs = numbers[numbers < len(listed)], numbers[numbers >= len(listed)] - len(listed)
+        found = prepare(listed.take(ours), listed.columns, listed.counts, False) if len(ours) else []
+        if len(theirs):
+            found += prepare(self.outside_products.take(theirs), self.outside_columns, listed.counts, True)
+        return found

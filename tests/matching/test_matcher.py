@@ -1,0 +1,175 @@
+import shutil
+from itertools import combinations
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from prodsim_core import Workspace
+from prodsim_core.builds.build import Build
+from prodsim_core.builds.manifest import DamagedWorkspace
+from prodsim_core.catalog.schema import as_products, from_titles
+from prodsim_core.features.attributes import read_attributes
+from prodsim_core.features.comparing import compare
+from prodsim_core.matching.answers import Answers
+from prodsim_core.matching.differences import differing_words
+from prodsim_core.matching.matcher import Matcher, freeze
+from prodsim_core.matching.sources import Outside
+from prodsim_core.matching.teaching import most_instructive
+from prodsim_core.matching.tuning import Tuning
+
+LOOK_ALIKES = [
+    ("s21", "s21+"),
+    ("s21", "s21 256"),
+    ("c++", "c#"),
+    ("+2.5", "-2.5"),
+    ("half inch", "1-2 inch"),
+    ("rice 1", "rice 5"),
+    ("cola", "cola 6"),
+    ("phone", "other phone"),
+]
+TWINS = [("s21", "s21 again"), ("rice 1", "rice 1 again"), ("phone", "phone again")]
+
+
+def judged(matcher, shop, pairs, **options):
+    return matcher.pairs(*(shop.rows_of(side) for side in zip(*pairs, strict=True)), **options)
+
+
+def answers(shop, *given):
+    left, right, same = zip(*given, strict=True)
+    return Answers(shop.rows_of(left), shop.rows_of(right), np.array(same))
+
+
+def groups_by_id(matcher, shop, *given):
+    groups = (matcher.duplicates(answers(shop, *given)) if given else matcher.duplicates()).groups
+    return dict(zip(shop.column("id").take(groups["row"]), groups["group"], strict=True))
+
+
+@pytest.mark.parametrize("workspace_name", ["workspace", "plain"])
+def test_twins_are_told_from_look_alikes_with_or_without_hybrid(shop_folder, workspace_name):
+    build = Workspace(shop_folder / workspace_name).current
+    table = judged(Matcher.of(build), build, TWINS + LOOK_ALIKES)
+    assert (table["probability"] > 0.5).tolist() == [True] * len(TWINS) + [False] * len(LOOK_ALIKES)
+    assert "same" not in table["decision"][len(TWINS) :].tolist()
+
+
+def test_reasons_can_be_checked_and_variants_are_marked(matcher, shop):
+    pairs = [("s21", "s21 256"), ("s21 256", "s21"), ("phone", "phone again"), ("c++", "c#"), ("pen", "pen")]
+    table = judged(matcher, shop, pairs)
+    assert table["reason"].tolist() == [
+        "128 GB against 256 GB",
+        "256 GB against 128 GB",
+        "same model number KXTG4323B",
+        "C++ against C#",
+        "the same listing",
+    ]
+    assert table["variant"].tolist() == [True, True, False, False, False]
+    assert table["probability"][0] == table["probability"][1]
+
+
+def test_a_barcode_finds_its_product_unless_many_different_ones_share_it(matcher, shop):
+    theirs = pd.DataFrame(
+        {
+            "title": ["Taschentücher", "鉛筆", "Brass lamp"],
+            "UPC": ["0036000291452", "4.0064E+12", "5012345678900"],
+        }
+    )
+    best = matcher.match(Outside(as_products(theirs)), k=1)
+    assert best["decision"].tolist() == ["same", "different", "different"]
+    assert (best["right"][0], best["reason"][0]) == (shop.rows_of(["tissues"])[0], "same barcode")
+    assert best["right"][1] == -1
+
+
+def test_what_the_catalog_does_not_sell_is_an_answer(matcher, shop):
+    theirs = from_titles(["Zingo cherry cola can, 330ml, pack of 6", "Samsung Galaxy S21 512GB Phantom Grey"])
+    table = matcher.match(Outside(theirs), k=3)
+    assert table["rank"].tolist() == [1, 2, 3] * 2
+    best = table[table["rank"] == 1]
+    assert best["decision"].tolist() == ["same", "different"]
+    assert best["right"].iloc[0] == shop.rows_of(["cola 6"])[0]
+
+
+def test_rivals_share_the_probability(matcher, shop):
+    theirs = Outside(from_titles(["Brassfit Copper Pipe Clamp", "Stabilo Point 88 fineliner"]))
+    best = matcher.match(theirs, k=1)
+    assert best["decision"][0] != "same"
+    assert best["probability"][0] < best["probability"][1]
+
+
+def test_duplicates_neither_mix_look_alikes_nor_chain(matcher, shop):
+    group = groups_by_id(matcher, shop)
+    assert all(group[left] == group[right] for left, right in TWINS)
+    assert all(group.get(left, left) != group.get(right, right) for left, right in LOOK_ALIKES)
+    listings = read_attributes(shop.products, {})
+    for _, rows in matcher.duplicates().groups.groupby("group")["row"]:
+        assert len(rows) > 1
+        assert not any(compare(listings[a], listings[b]).conflicts for a, b in combinations(rows, 2))
+
+
+def test_answers_overrule_the_model(matcher, shop):
+    given = ("s21 again", "s21", False), ("cola", "cola 6", True)
+    group = groups_by_id(matcher, shop, *given)
+    assert group["cola"] == group["cola 6"]
+    assert group.get("s21", 0) != group.get("s21 again", -1)
+    table = judged(matcher, shop, [("s21", "s21 again"), ("cola", "cola 6")], answers=answers(shop, *given))
+    assert table[["probability", "decision"]].to_numpy().tolist() == [[0, "different"], [1, "same"]]
+    assert most_instructive(table).empty
+
+
+def test_an_answer_about_an_outside_listing_comes_first(matcher, shop):
+    theirs = Outside(from_titles(["Panasonic KX-TG4323B Cordless Phone"]))
+    table = matcher.match(theirs, answers=Answers(np.array([0]), shop.rows_of(["pen"]), np.array([True])))
+    assert (table["right"][0], table["reason"][0]) == (shop.rows_of(["pen"])[0], "answered as same")
+
+
+def test_no_pairs_and_a_catalog_of_one(matcher, tmp_path):
+    assert matcher.pairs([], []).empty
+    assert matcher.match(Outside(from_titles([]))).empty
+    (tmp_path / "one.csv").write_text("title\nOak stool\n")
+    alone = Matcher.of(Workspace(tmp_path / "workspace").build(tmp_path / "one.csv", methods=["hybrid"]))
+    assert alone.duplicates().groups.empty
+    assert alone.match(Outside(from_titles(["oak stool", "!!!"])))["right"].tolist() == [0, -1]
+
+
+def test_a_build_keeps_its_weights_and_its_tuning(matcher, shop, tmp_path):
+    folder = shutil.copytree(shop.folder, tmp_path / "build")
+    freeze(folder, Tuning({"constant": -20.0}))
+    assert judged(Matcher.of(Build(folder)), shop, TWINS)["probability"].max() < 0.01
+    next((folder / "matching").glob("*.safetensors")).write_bytes(b"cut short")
+    with pytest.raises(DamagedWorkspace):
+        Matcher.of(Build(folder))
+
+
+def test_refitting_learns_a_teams_view_and_ignores_random_answers(matcher):
+    pairs = matcher.duplicates().doubtful
+    rng = np.random.default_rng(0)
+    left, right = pairs["left"].to_numpy(), pairs["right"].to_numpy()
+    assert len(pairs) >= 20
+    tuning = matcher.refit([Answers(left[::2], right[::2], np.ones(len(left[::2]), dtype=bool))])
+    before, after = (
+        each.pairs(left[1::2], right[1::2])["probability"] for each in (matcher, matcher.with_tuning(tuning))
+    )
+    assert (after < 0.5).sum() < 2 / 3 * (before < 0.5).sum()
+    anyhow = Answers(rng.integers(300, size=200), rng.integers(300, size=200), rng.random(200) < 0.5)
+    assert not matcher.refit([anyhow]).weights
+
+
+def test_the_most_doubtful_pairs_teach_most():
+    table = pd.DataFrame(
+        {"left": [0, 0, 1, 2], "right": [5, 6, 7, 8], "probability": [0.5, 0.45, 0.3, 0.99], "reason": ""}
+    )
+    assert most_instructive(table, 3)["right"].tolist() == [5, 7, 6]
+
+
+@pytest.mark.parametrize(
+    ("title", "other", "marked"),
+    [
+        ("Galaxy S21+ 128 GB, schwarz", "galaxy s21 256GB black", ["S21+", "128", "GB"]),
+        ("Rice 1 kg (KX-TG43)", "RICE kxtg43 1000g", []),
+        ("Glasses +2.5", "Glasses -2.5", ["+2.5"]),
+    ],
+)
+def test_differing_words(title, other, marked):
+    pieces = differing_words(title, other)
+    assert "".join(piece for piece, _ in pieces) == title
+    assert [piece for piece, differs in pieces if differs] == marked
