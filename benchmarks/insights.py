@@ -5,7 +5,6 @@ python -m benchmarks.insights DATA_FOLDER [--only categories|duplicates] [--time
 
 import argparse
 import tempfile
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -14,9 +13,12 @@ import pandas as pd
 from benchmarks.maps import timing
 from prodsim_core import Workspace
 from prodsim_core.catalog.reader import read_catalog
-from prodsim_core.catalog.schema import CATEGORY_SEPARATOR, as_products
+from prodsim_core.catalog.schema import CATEGORY_SEPARATOR
+from prodsim_core.features.relistings import title_groups
+from prodsim_core.insights.categories import misfiled
 from prodsim_core.insights.insights import Insights
 from prodsim_core.querying.comparison import side_by_side_methods
+from prodsim_core.runtime.progress import silent
 
 SWAPPED_SHARE = 0.01
 CATALOGS = (
@@ -51,22 +53,18 @@ def plant(categories: pd.Series, planting: str, seed: int) -> pd.Series:
     return planted
 
 
-def swapped_categories(file: Path, scratch: Path, seed: int) -> None:
-    catalog = read_catalog(file)
-    products, figures = catalog.products, []
+def swapped_categories(file: Path, seed: int) -> None:
+    products, figures = read_catalog(file).products, []
+    groups = title_groups(products["title"])
     for planting in PLANTINGS:
         planted = plant(products["category"], planting, seed)
-        workspace = Workspace(tempfile.mkdtemp(dir=scratch))
-        workspace.build(
-            replace(catalog, products=as_products(products.assign(category=planted))), methods=["tfidf"]
-        )
-        found = workspace.insights.wrong_categories()
-        swapped, listed = set(products["id"][planted != products["category"]]), set(found.table["id"])
+        found, overlaps = misfiled(products.assign(category=planted), groups, silent)
+        swapped, listed = set(products.index[planted != products["category"]]), set(found.index)
         right = len(swapped & listed)
         figures.append(
             f"{2 * right / (len(swapped) + len(listed)):.2f} ({right} of {len(listed)})"
             if swapped
-            else f"{len(listed)} listed, {len(found.overlaps)} overlaps"
+            else f"{len(listed)} listed, {len(overlaps)} overlaps"
         )
     print(
         f"{file}: {products['category'].nunique()} categories",
@@ -119,7 +117,7 @@ def main() -> None:
             return
         if given.only != "duplicates":
             for name in CATALOGS:
-                swapped_categories(given.data / name, Path(scratch), given.seed)
+                swapped_categories(given.data / name, given.seed)
         if given.only != "categories":
             for name in "abt_buy", "amazon_google":
                 known_twins(given.data / "matches" / name, Path(scratch))

@@ -9,7 +9,7 @@ import pandas as pd
 from prodsim_core.builds.brief import brief
 from prodsim_core.builds.build import Build
 from prodsim_core.catalog.schema import CATEGORY_SEPARATOR
-from prodsim_core.insights.category_fit import measure_fit
+from prodsim_core.insights.category_fit import branch_codes, measure_fit
 from prodsim_core.insights.decoys import likely_mistakes, with_decoys
 from prodsim_core.insights.findings import OVERLAP_COLUMNS
 from prodsim_core.runtime.cache import Result
@@ -23,31 +23,39 @@ _DESCRIPTIONS_UP_TO = 200_000
 
 def find_wrong_categories(build: Build, progress: Progress) -> Result:
     progress("Reading the products", 0.0)
-    facets = build.facets
-    rows = np.flatnonzero(np.array(facets.categories, dtype=object)[facets.category] != "")
-    # Relistings count once, so that they cannot vouch for each other.
-    listing = facets.title_group[rows].astype(np.int64) * len(facets.categories) + facets.category[rows]
-    _, firsts, distinct = np.unique(listing, return_index=True, return_inverse=True)
-    products = brief(build, rows[firsts]).assign(description="")
-    if len(build) <= _DESCRIPTIONS_UP_TO:
-        products["description"] = build.column("description").array.take(rows[firsts])
-    suspects, overlaps = judge_categories(products, progress)
-
-    listed = np.isin(distinct, suspects.index)
-    found = brief(build, rows[listed]).set_axis(distinct[listed]).join(suspects)
-    found = found.iloc[np.argsort(suspects.index.get_indexer(found.index), kind="stable")]
-    unfiled = len(build) - len(rows)
+    products = brief(build, np.arange(len(build)))
+    described = products.assign(
+        description=build.column("description") if len(build) <= _DESCRIPTIONS_UP_TO else ""
+    )
+    suspects, overlaps = misfiled(described, build.facets.title_group, progress)
+    unfiled = int((products["category"] == "").sum())
     notes = [f"{unfiled:,} products have no category, and were not checked."] if unfiled else []
-    return Result(found, {"notes": notes, "overlaps": overlaps.to_dict("records")})
+    return Result(
+        products.loc[suspects.index].join(suspects), {"notes": notes, "overlaps": overlaps.to_dict("records")}
+    )
+
+
+def misfiled(
+    products: pd.DataFrame, title_groups: np.ndarray, progress: Progress
+) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """As `judge_categories`, with relistings counted once so that they cannot vouch for each other."""
+    filed = (products["category"] != "").to_numpy()
+    products = products[filed]
+    listing = products.groupby([title_groups[filed], "category"], sort=False).ngroup()
+    suspects, overlaps = judge_categories(products[~listing.duplicated()].reset_index(drop=True), progress)
+    places = pd.Series(suspects.index.get_indexer(listing), products.index)
+    places = places[places >= 0].sort_values(kind="stable")
+    return suspects.iloc[places].set_axis(places.index), overlaps
 
 
 def judge_categories(products: pd.DataFrame, progress: Progress) -> tuple[pd.DataFrame, pd.DataFrame]:
     """The suspects, likeliest first and indexed by their place in `products`, and the overlaps."""
     own, paths = pd.factorize(products["category"], sort=True)
-    candidates = with_decoys(own)
+    parents = branch_codes(paths.tolist(), -1)
+    candidates = with_decoys(own, parents)
     fit = measure_fit(products, candidates, paths.tolist(), progress)
     progress("Weighing the evidence", 0.0)
-    likeliest, chance = likely_mistakes(fit.signals, candidates)
+    chances = likely_mistakes(fit, candidates, parents)
     filed_under = np.where(fit.neighbours >= 0, own[fit.neighbours], -1)
     there = filed_under == fit.best[:, None]
     judged = pd.DataFrame(
@@ -68,9 +76,7 @@ def judge_categories(products: pd.DataFrame, progress: Progress) -> tuple[pd.Dat
     astray = judged[judged["there"] > judged["here"].clip(lower=1)]
     astray = astray[np.array(list(map(_unrelated, astray["category"], astray["suggested"])), dtype=bool)]
     overlapping, pairs = _overlapping_pairs(astray)
-    suspects = pd.DataFrame({"score": chance.round(2)}, index=likeliest).join(
-        astray[~overlapping], how="inner"
-    )
+    suspects = chances.round(2).to_frame("score").join(astray[~overlapping], how="inner")
     mixed, categories = _mixed_categories(suspects)
     suspects = suspects[~mixed]
     why = [

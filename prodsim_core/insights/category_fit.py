@@ -39,7 +39,7 @@ def measure_fit(products: pd.DataFrame, candidates: np.ndarray, paths: list[str]
     vectors, names = _vectors(products, paths)
     members = _one_hot(own, len(paths))
     words, postings = _CategoryWords(csr_array(vectors.T @ members + names.T)), Postings.of(_thinned(vectors))
-    branches = [_branch_codes(paths, depth) for depth in (1, -1)]
+    branches = [branch_codes(paths, depth) for depth in (1, -1)]
     parts = []
     step = min(20_000, max(1, _CELLS_AT_ONCE // len(paths)))
     for start in range(0, count, step):
@@ -153,7 +153,8 @@ def _thinned(vectors: Matrix) -> Matrix:
     )
 
 
-def _branch_codes(paths: list[str], depth: int) -> np.ndarray:
+def branch_codes(paths: list[str], depth: int) -> np.ndarray:
+    """A number for each path's first `depth` levels; -1 gives its parent."""
     cut = [CATEGORY_SEPARATOR.join(path.split(CATEGORY_SEPARATOR)[:depth]) for path in paths]
     return pd.factorize(np.array(cut, dtype=object))[0]
 

@@ -5,28 +5,54 @@ look like the plainest decoys tells how many mistakes it has, so a clean catalog
 """
 
 import numpy as np
+import pandas as pd
 from sklearn.isotonic import isotonic_regression
 from sklearn.linear_model import LogisticRegression
 from sklearn.preprocessing import PolynomialFeatures
 
+from prodsim_core.insights.category_fit import Fit
+
 _FEWEST_TO_LEARN_FROM, _MOST_TO_LEARN_FROM = 10, 30_000
 _PLAINEST_SHARES = np.linspace(0.25, 0.55, 7)
 _LEAST_SUSPICION = 1.5
-_LEAST_CHANCE = 0.25
+_LEAST_CHANCE, _LEAST_CHANCE_AMONG_SIBLINGS = 0.25, 0.5
+_AGREEING_SHARE = 0.7
 
 
-def with_decoys(own: np.ndarray) -> np.ndarray:
-    """Products × (own category, decoys). Half are drawn evenly, half by the categories' sizes."""
-    random, count = np.random.default_rng(0), own.max() + 1
+def with_decoys(own: np.ndarray, parents: np.ndarray) -> np.ndarray:
+    """Products × (own category, decoys). They are drawn evenly, by the categories' sizes, and last among siblings."""
+    random, count = np.random.default_rng(0), len(parents)
     shape = len(own), 2 if len(own) <= 2 * _MOST_TO_LEARN_FROM else 1
     any_other = (own[:, None] + random.integers(1, max(count, 2), shape)) % count
-    return np.column_stack([own, any_other, random.choice(own, shape)])
+    by_parent, family = np.argsort(parents, kind="stable"), np.bincount(parents)[parents[own]]
+    first = np.searchsorted(parents[by_parent], parents[own])
+    place = (np.argsort(by_parent)[own] - first + random.integers(1, family.clip(min=2))) % family
+    return np.column_stack([own, any_other, random.choice(own, shape), by_parent[first + place]])
 
 
-def likely_mistakes(signals: np.ndarray, candidates: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The products worth listing, most suspect first, and the estimated chance that each is misfiled."""
+def likely_mistakes(fit: Fit, candidates: np.ndarray, parents: np.ndarray) -> pd.Series:
+    """The estimated chance of being misfiled, for the products worth listing; most suspect first.
+
+    A slip into a sibling category is far less plain than one into any, so it is sought in a round of its own.
+    """
+    far = _listed(fit.signals[:, :-1], candidates[:, :-1])
+    rest = (parents[fit.best] == parents[candidates[:, 0]]) & (candidates[:, -1] != candidates[:, 0])
+    rest[far.index] = False
+    if not parents.any() or rest.sum() < _FEWEST_TO_LEARN_FROM:
+        return far
+    near = _listed(fit.signals[rest][:, [0, -1]], candidates[rest][:, [0, -1]])
+    near = near.set_axis(np.flatnonzero(rest)[near.index])
+    # Siblings often overlap, so most of the similar products must agree as well.
+    agreeing = (candidates[fit.neighbours[near.index], 0] == fit.best[near.index, None]) & (
+        fit.neighbours[near.index] >= 0
+    )
+    near = near[(near >= _LEAST_CHANCE_AMONG_SIBLINGS) & (agreeing.mean(axis=1) >= _AGREEING_SHARE)]
+    return pd.concat([far, near]).sort_values(ascending=False, kind="stable")
+
+
+def _listed(signals: np.ndarray, candidates: np.ndarray) -> pd.Series:
     if len(signals) < _FEWEST_TO_LEARN_FROM or not candidates.any():
-        return np.empty(0, dtype=np.int64), np.empty(0)
+        return pd.Series(np.empty(0), np.empty(0, dtype=np.int64))
     suspicion, of_decoys = _suspicion(signals, candidates)
     order = np.argsort(-suspicion, kind="stable")
     # The share of all mistakes that a list of each length would hold.
@@ -39,7 +65,7 @@ def likely_mistakes(signals: np.ndarray, candidates: np.ndarray) -> tuple[np.nda
     listed = order[: min(best_length, (suspicion >= _LEAST_SUSPICION).sum())]
     chance = isotonic_regression(mistakes * np.diff(recall, prepend=0), increasing=False)
     listed = listed[chance[: len(listed)] >= _LEAST_CHANCE]
-    return listed, chance[: len(listed)].clip(max=min(0.99, (plain + 1) / (plain + 2)))
+    return pd.Series(chance[: len(listed)].clip(max=min(0.99, (plain + 1) / (plain + 2))), listed)
 
 
 def _suspicion(signals: np.ndarray, candidates: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
