@@ -17,8 +17,9 @@ from benchmarks.peers import CategoryClassifier, TfidfWords
 from prodsim_core.catalog.reader import read_catalog
 from prodsim_core.catalog.schema import from_titles
 from prodsim_core.catalog.tables import read_table
+from prodsim_core.features.relistings import title_groups
 from prodsim_core.methods.contract import Method, Training, score_known
-from prodsim_core.methods.holdout import hold_out, title_groups
+from prodsim_core.methods.holdout import hold_out
 from prodsim_core.methods.hybrid.matcher import Matchers
 from prodsim_core.methods.hybrid.method import Hybrid
 from prodsim_core.methods.registry import method_entry

@@ -12,9 +12,9 @@ from torch.nn.functional import binary_cross_entropy_with_logits
 
 from benchmarks.match_sets import MATCH_SETS, MatchSet, mistyped
 from prodsim_core.methods.hybrid.evidence import gather_evidence
-from prodsim_core.methods.hybrid.habits import with_contrast, with_steadiness
 from prodsim_core.methods.hybrid.matcher import SHIPPED, Matcher, Matchers, sides_swapped
 from prodsim_core.methods.hybrid.titles import TitleEncoder, distinct_titles
+from prodsim_core.methods.hybrid.word_statistics import with_contrast, with_steadiness
 from prodsim_core.runtime.progress import silent
 from prodsim_core.vectors.encoding import Pairs
 from prodsim_core.vectors.postings import Postings
@@ -86,8 +86,8 @@ def lessons(data: Path, name: str) -> list[Lesson]:
     ]
 
 
-def lists_of(taught: Lesson, scout: Matcher | None) -> Lists:
-    encoder = with_contrast(taught.encoder, taught.distinct, scout) if scout else taught.encoder
+def lists_of(taught: Lesson, first_pass: Matcher | None) -> Lists:
+    encoder = with_contrast(taught.encoder, taught.distinct, first_pass) if first_pass else taught.encoder
     encoding = encoder.encode(taught.titles)
     queries = np.repeat(taught.queries, taught.candidates.shape[1])
     pairs = Pairs(encoding, queries, encoding, taught.candidates.ravel())
@@ -154,8 +154,8 @@ def train_matcher(taught: Sequence[Lists], members: int) -> Matcher:
 
 def train_matchers(data: Path, sets: Sequence[str]) -> Matchers:
     taught = [each for name in sets for each in lessons(data, name)]
-    scout = train_matcher([lists_of(each, None) for each in taught], 1)
-    return Matchers(scout, train_matcher([lists_of(each, scout) for each in taught], MEMBERS))
+    first_pass = train_matcher([lists_of(each, None) for each in taught], 1)
+    return Matchers(first_pass, train_matcher([lists_of(each, first_pass) for each in taught], MEMBERS))
 
 
 def main() -> None:

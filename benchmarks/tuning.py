@@ -10,8 +10,9 @@ import pandas as pd
 from benchmarks.labelers import RULES, Labeler, accuracy, slipped
 from prodsim_core.catalog.reader import read_catalog
 from prodsim_core.catalog.schema import from_titles
+from prodsim_core.features.relistings import title_groups
 from prodsim_core.methods.contract import Training
-from prodsim_core.methods.holdout import hold_out, title_groups
+from prodsim_core.methods.holdout import hold_out
 from prodsim_core.methods.hybrid.method import Hybrid
 from prodsim_core.methods.tuned.method import tune
 

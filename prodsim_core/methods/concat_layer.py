@@ -18,10 +18,10 @@ from prodsim_core.catalog.schema import CATEGORY_LEVELS
 from prodsim_core.features.text import words
 from prodsim_core.features.tokens import largest_first
 from prodsim_core.methods.contract import Explanation, Method, Training, TrainingReport
-from prodsim_core.methods.network.encoder import Encoder, supplied
+from prodsim_core.methods.network.encoder import NetworkEncoder, supplied
 from prodsim_core.methods.network.fitting import trained_network
 from prodsim_core.methods.network.inputs import Cells, TokenInput, align_category
-from prodsim_core.methods.network.layout import Features
+from prodsim_core.methods.network.layout import NetworkInputs
 from prodsim_core.runtime.errors import ProdsimError, unknown_choice
 from prodsim_core.vectors.encoding import Encoding, Pairs, unit_rows
 
@@ -53,19 +53,13 @@ _SLICES = TypeAdapter(list[Slice])
 
 def _block_of(source: TokenInput) -> str:
     if source.unit == "value":
-        return (
-            "category"
-            if source.column in CATEGORY_LEVELS
-            else "brand"
-            if source.column == "brand"
-            else "details"
-        )
+        return (dict.fromkeys(CATEGORY_LEVELS, "category") | {"brand": "brand"}).get(source.column, "details")
     if source.column == "title":
         return "words" if source.unit == "words" else "letters"
     return "description"
 
 
-def _raw_slices(encoder: Encoder, features: Features) -> list[tuple[np.ndarray, np.ndarray]]:
+def _raw_slices(encoder: NetworkEncoder, features: NetworkInputs) -> list[tuple[np.ndarray, np.ndarray]]:
     """Each slice's values, and which products supply it.
 
     A number becomes an angle, as at a fixed length it would keep only its sign. Word counts and "is missing"
@@ -82,7 +76,7 @@ def _raw_slices(encoder: Encoder, features: Features) -> list[tuple[np.ndarray, 
 class ConcatLayer(Method):
     cannot_represent = "it knows nothing that the query gives, or every such block is switched off"
 
-    def __init__(self, encoder: Encoder, slices: list[Slice]) -> None:
+    def __init__(self, encoder: NetworkEncoder, slices: list[Slice]) -> None:
         self.encoder = encoder
         self.slices = slices
         self._widths = np.array([len(part.centre) for part in slices])
@@ -91,7 +85,7 @@ class ConcatLayer(Method):
     @classmethod
     def fit(cls, training: Training) -> tuple[Self, TrainingReport]:
         network = trained_network(training)
-        encoder = Encoder(network.layout, network.weights)
+        encoder = NetworkEncoder(network.layout, network.weights)
         raw = _raw_slices(encoder, network.sample)
         parts = [(_block_of(one), _LEVEL_WEIGHTS.get(one.column, 1)) for one in network.layout.tokens]
         parts += [("numbers", 1)] * (len(raw) - len(parts))
@@ -113,7 +107,7 @@ class ConcatLayer(Method):
 
     @classmethod
     def load(cls, folder: Path) -> Self:
-        return cls(Encoder.load(folder), _SLICES.validate_json((folder / "slices.json").read_bytes()))
+        return cls(NetworkEncoder.load(folder), _SLICES.validate_json((folder / "slices.json").read_bytes()))
 
     @property
     def blocks(self) -> dict[str, str]:

@@ -71,7 +71,7 @@ class Method(ABC):
     Loading, scoring and explaining must not import torch, gensim or scikit-learn: browsing has to start fast.
     """
 
-    pool: ClassVar[int] = 0
+    pool: int = 0
     """How many candidates to retrieve before scoring. 0 says that the score is the vectors' dot product."""
     cannot_represent: ClassVar[str] = "it knows none of the title's words"
     tuned_on: frozenset[str] = frozenset()
@@ -88,7 +88,8 @@ class Method(ABC):
 
     @classmethod
     @abstractmethod
-    def load(cls, folder: Path) -> Self: ...
+    def load(cls, folder: Path) -> Self:
+        """Read what `save` wrote."""
 
     @abstractmethod
     def encode(self, products: pd.DataFrame) -> Encoding:

@@ -16,7 +16,7 @@ from prodsim_core.runtime.errors import MissingExtra, ProdsimError
 from prodsim_core.vectors.encoding import Encoding, Pairs, unit_rows
 
 _WORDS_TO_EXPLAIN = 24
-_CPU_ONLY = "cpu_only"
+_CPU_ONLY, _PROMPT = "cpu_only", "prodsim"
 # These models were trained with prefixes, but most of them say so only on their page.
 _E5 = re.compile(r"(?!.*instruct)(.*[-_])?e5-(small|base|large)")
 
@@ -66,8 +66,7 @@ class Pretrained(Method):
         method.device = None if wanted == "auto" else choose_device(wanted).type
         model = method.model
         if prefix := _prefix(name, model.prompts, model.default_prompt_name):
-            # As the default, it is saved with the model and applied to every title.
-            model.prompts["title"], model.default_prompt_name = prefix, "title"
+            model.prompts[_PROMPT] = prefix  # Saved with the model.
         width = model.get_embedding_dimension()
         training.progress("Loading the pretrained model", 1)
         notes = [f"{name}, {width} wide, not trained on this catalog."]
@@ -84,7 +83,8 @@ class Pretrained(Method):
         return cls(str(folder), "cpu" if (folder / _CPU_ONLY).exists() else None)
 
     def _vectors(self, titles: list[str]) -> np.ndarray:
-        vectors = self.model.encode(titles or [""], batch_size=64, show_progress_bar=False)
+        prefix = self.model.prompts.get(_PROMPT)
+        vectors = self.model.encode(titles or [""], prompt=prefix, batch_size=64, show_progress_bar=False)
         return unit_rows(vectors[: len(titles)].astype(np.float32))
 
     def encode(self, products: pd.DataFrame) -> Encoding:

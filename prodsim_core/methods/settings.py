@@ -118,6 +118,8 @@ def _problems(error: ValidationError, *section: str) -> str:
 
 
 class Settings(_Section):
+    """How a build is trained. docs/methods.md lists every setting."""
+
     seed: int = Field(default=0, ge=0, lt=2**32)
     preset: Literal["fast", "article"] = "fast"
     target: str | None = None
@@ -139,6 +141,7 @@ class Settings(_Section):
 
     @classmethod
     def from_toml(cls, path: Path | str) -> Self:
+        """Read and check a settings file."""
         try:
             settings = cls.model_validate(tomllib.loads(Path(path).read_text(encoding="utf-8-sig")))
         except OSError as error:

@@ -62,7 +62,7 @@ class Comparables:
 
 
 @dataclass(frozen=True)
-class Candidates:
+class PricedNeighbours:
     """Priced neighbours, before the product's own relistings are kept or left out."""
 
     build: Build

@@ -11,7 +11,7 @@ import pandas as pd
 from prodsim_core.builds.build import Build
 from prodsim_core.builds.manifest import reading
 from prodsim_core.catalog.schema import as_products
-from prodsim_core.prices.comparables import Candidates, Comparables
+from prodsim_core.prices.comparables import Comparables, PricedNeighbours
 from prodsim_core.prices.model import EXPECTED, FEWEST_PRICES, PriceModel, expected_by
 from prodsim_core.querying.query import Query
 from prodsim_core.runtime.errors import ProdsimError, unknown_choice
@@ -30,6 +30,8 @@ AMOUNTS = ["estimate", "low", "high"]
 
 @dataclass(frozen=True)
 class Estimate:
+    """What one product is worth, and the listings that say so."""
+
     estimate: float
     """NaN, like the range, for a listing that has no comparables."""
     low: float
@@ -50,6 +52,8 @@ def own_rows_of(build: Build, products: pd.DataFrame) -> np.ndarray:
 
 
 class Prices:
+    """A build's price estimates."""
+
     def __init__(self, build: Build) -> None:
         self.build = build
         self.folder = build.folder / "prices"
@@ -76,6 +80,7 @@ class Prices:
             return PriceModel.load(self.folder)
 
     def estimate(self, query: Query) -> Estimate:
+        """For a listed product or a typed one. Its own price is never used."""
         amounts, found = self._estimate(query.products, np.array([query.row]))
         weights = found.weights(self._model.emphasis)[0]
         order = np.argsort(-weights, kind="stable")[: found.found[0]]
@@ -109,7 +114,7 @@ class Prices:
 
     def _estimate(self, products: pd.DataFrame, own_rows: np.ndarray) -> tuple[np.ndarray, Comparables]:
         model = self._model
-        found = Candidates.search(self.build, products, own_rows).comparables(with_relistings=False)
+        found = PricedNeighbours.search(self.build, products, own_rows).comparables(with_relistings=False)
         logs, new = model.of_listed(found), own_rows == UNLISTED
         if new.any():
             logs[new] = model.of_new(products[new], found.take(new))

@@ -9,8 +9,8 @@ import pandas as pd
 
 from prodsim_core.builds.build import Build
 from prodsim_core.methods.contract import ROWS_AT_ONCE
+from prodsim_core.prices.calibration import Calibration
 from prodsim_core.prices.comparables import Comparables
-from prodsim_core.prices.finisher import Finisher
 from prodsim_core.prices.ridges import Ridges
 
 FEWEST_PRICES = 30
@@ -35,19 +35,19 @@ class PriceModel:
     ridges: Ridges
     emphasis: np.ndarray
     """How comparables are weighted."""
-    for_new: Finisher
-    for_listed: Finisher
+    for_new: Calibration
+    for_listed: Calibration
 
     def of_new(self, products: pd.DataFrame, comparables: Comparables) -> np.ndarray:
         """Rows of log estimate, low and high."""
         by_ridges = self.ridges.features(self.ridges.recipe.read(products))
-        return self.for_new.finish(joined_features(by_ridges, comparables, self.emphasis), by_ridges[:, 0])
+        return self.for_new.apply(joined_features(by_ridges, comparables, self.emphasis), by_ridges[:, 0])
 
     def of_listed(self, comparables: Comparables) -> np.ndarray:
         """The same from comparables alone, as the ridges have seen the listing's price. NaN without any."""
         features = comparables.features(self.emphasis)
         return np.where(
-            comparables.found[:, None] > 0, self.for_listed.finish(features, features[:, 0]), np.nan
+            comparables.found[:, None] > 0, self.for_listed.apply(features, features[:, 0]), np.nan
         )
 
     def save(self, folder: Path) -> None:
@@ -58,5 +58,5 @@ class PriceModel:
 
     @classmethod
     def load(cls, folder: Path) -> Self:
-        finishers = (Finisher.load(folder / name) for name in ("new", "listed"))
-        return cls(Ridges.load(folder / "ridges"), np.load(folder / "emphasis.npy"), *finishers)
+        calibrations = (Calibration.load(folder / name) for name in ("new", "listed"))
+        return cls(Ridges.load(folder / "ridges"), np.load(folder / "emphasis.npy"), *calibrations)

@@ -16,6 +16,7 @@ from prodsim_core.methods.network.columns import Columns
 from prodsim_core.methods.network.inputs import Cells, NumberInput
 from prodsim_core.prices.terms import BUCKETS, Block, choose_blocks, terms_of
 from prodsim_core.vectors.encoding import Matrix
+from prodsim_core.vectors.postings import entry_rows
 from prodsim_core.vectors.storage import load_parts, save_parts
 
 # Long descriptions, many numbers and many commas tell of lots and of dearer things.
@@ -31,7 +32,7 @@ _VIEWS: tuple[Callable[[Block], bool], ...] = (
 """The blocks that each ridge reads. The narrower ones still hold when a product lacks the other fields."""
 
 
-class Recipe(BaseModel):
+class RidgeInputs(BaseModel):
     blocks: list[Block]
     texts: list[str]
     labels: list[str]
@@ -44,7 +45,7 @@ class Recipe(BaseModel):
         blocks, texts = choose_blocks(products, columns), ["title", *columns.text]
         return cls(blocks=blocks, texts=texts, labels=columns.categorical, numbers=numbers, average=average)
 
-    def read(self, products: pd.DataFrame) -> "Reading":
+    def read(self, products: pd.DataFrame) -> "RidgeFeatures":
         terms, measures = [], []
         for start in range(0, len(products), ROWS_AT_ONCE):
             cells = Cells(products.iloc[start : start + ROWS_AT_ONCE])
@@ -54,21 +55,21 @@ class Recipe(BaseModel):
             missing = [(cells.texts(name) == "").to_numpy() for name in self.labels] + list(np.isnan(numbers))
             measures.append(np.column_stack([*counts, *np.nan_to_num(numbers), *missing]).astype(np.float32))
             terms.append(terms_of(self.blocks, cells))
-        return Reading(vstack(terms, format="csr"), np.concatenate(measures))
+        return RidgeFeatures(vstack(terms, format="csr"), np.concatenate(measures))
 
 
 @dataclass(frozen=True)
-class Reading:
+class RidgeFeatures:
     terms: Matrix
     measures: np.ndarray
 
-    def take(self, rows: np.ndarray) -> "Reading":
-        return Reading(self.terms[rows], self.measures[rows])
+    def take(self, rows: np.ndarray) -> "RidgeFeatures":
+        return RidgeFeatures(self.terms[rows], self.measures[rows])
 
 
 @dataclass(frozen=True)
 class Ridges:
-    recipe: Recipe
+    recipe: RidgeInputs
     terms: np.ndarray
     """The sorted terms that have a weight."""
     scale: np.ndarray
@@ -78,7 +79,7 @@ class Ridges:
 
     @classmethod
     def fit(
-        cls, recipe: Recipe, reading: Reading, log_prices: np.ndarray, folds: list[np.ndarray]
+        cls, recipe: RidgeInputs, reading: RidgeFeatures, log_prices: np.ndarray, folds: list[np.ndarray]
     ) -> list[Self]:
         """One model a fold, fitted without that fold's rows."""
         holders = np.bincount(reading.terms.indices)
@@ -99,7 +100,7 @@ class Ridges:
                 weights[:, view, columns] = ridge(part, answers[:, None], _PENALTY, 100, 1e-3, used).T
         return [cls(recipe, terms, scale, of_fold) for of_fold in weights]
 
-    def _design(self, reading: Reading) -> Matrix:
+    def _design(self, reading: RidgeFeatures) -> Matrix:
         found = reading.terms
         places = np.searchsorted(self.terms, found.indices).clip(max=len(self.terms) - 1).astype(np.int32)
         values = found.data * (self.terms[places] == found.indices)
@@ -108,14 +109,14 @@ class Ridges:
         measures = ((reading.measures - self.scale[0]) / self.scale[1]).clip(-4, 4) * _MEASURE_WEIGHT
         return hstack([known, csr_array(measures)], format="csr")
 
-    def features(self, reading: Reading) -> np.ndarray:
+    def features(self, reading: RidgeFeatures) -> np.ndarray:
         """The first column is the log price by the ridge that reads everything.
 
         Then come the other ridges', what each block added to the first, and the measures.
         """
         design, blocks = self._design(reading), len(self.recipe.blocks) + 1
         predicted = np.column_stack([design @ weights for weights in self.weights]) + self.recipe.average
-        rows = np.repeat(np.arange(design.shape[0]), np.diff(design.indptr))
+        rows = entry_rows(design).astype(np.int64)
         block = self.terms[design.indices.clip(max=len(self.terms) - 1)] // BUCKETS
         block[design.indices >= len(self.terms)] = blocks - 1
         added = np.bincount(
@@ -129,4 +130,6 @@ class Ridges:
 
     @classmethod
     def load(cls, folder: Path) -> Self:
-        return cls(Recipe.model_validate_json((folder / "recipe.json").read_bytes()), **load_parts(folder))
+        return cls(
+            RidgeInputs.model_validate_json((folder / "recipe.json").read_bytes()), **load_parts(folder)
+        )

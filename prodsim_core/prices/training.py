@@ -12,17 +12,17 @@ from prodsim_core.catalog.schema import CATEGORY_LEVELS, as_products
 from prodsim_core.methods.network.columns import detect_columns
 from prodsim_core.methods.network.target import Target
 from prodsim_core.methods.registry import LARGE_CATALOG
-from prodsim_core.prices.comparables import Candidates, Comparables
-from prodsim_core.prices.finisher import Finisher
+from prodsim_core.prices.calibration import Calibration
+from prodsim_core.prices.comparables import Comparables, PricedNeighbours
 from prodsim_core.prices.model import EXPECTED, FEWEST_PRICES, PriceModel, expected_by, joined_features
-from prodsim_core.prices.ridges import Recipe, Ridges
+from prodsim_core.prices.ridges import RidgeInputs, Ridges
 from prodsim_core.runtime.progress import Progress, silent
 
 _STAGE = "Learning prices"
 _MOST_ROWS = 400_000
 _FOLDS = 8
-# Rehearsed listings are priced as if they were new. Each costs a search, which is dearer in a large catalog.
-_REHEARSED, _REHEARSED_WHEN_LARGE = 16_000, 3_000
+# Validation listings are priced as if they were new. Each costs a search, which is dearer in a large catalog.
+_VALIDATED, _VALIDATED_WHEN_LARGE = 16_000, 3_000
 _PARTIAL_SHARE = 0.2
 
 
@@ -35,23 +35,25 @@ def fit_prices(build: Build, folder: Path, progress: Progress = silent) -> None:
     progress(_STAGE, 0)
     rows = priced[:_MOST_ROWS]
     products = build.take(rows)
-    log_prices = _tamed(np.log1p(build.facets.price[rows]))
-    recipe = Recipe.of(products, detect_columns(products, Target("price", log_prices)), log_prices.mean())
-    rehearsed = min(len(rows), _REHEARSED if len(build) <= LARGE_CATALOG else _REHEARSED_WHEN_LARGE)
-    folds = np.array_split(np.arange(rehearsed), int(np.ceil(_FOLDS * rehearsed / len(rows))))
+    log_prices = _clipped(np.log1p(build.facets.price[rows]))
+    recipe = RidgeInputs.of(
+        products, detect_columns(products, Target("price", log_prices)), log_prices.mean()
+    )
+    validated = min(len(rows), _VALIDATED if len(build) <= LARGE_CATALOG else _VALIDATED_WHEN_LARGE)
+    folds = np.array_split(np.arange(validated), int(np.ceil(_FOLDS * validated / len(rows))))
     by_fold = Ridges.fit(recipe, recipe.read(products), log_prices, folds)
     ridges = replace(by_fold[0], weights=np.mean([model.weights for model in by_fold], axis=0))
     progress(_STAGE, 0.4)
 
-    partial = random.choice(rehearsed, int(rehearsed * _PARTIAL_SHARE), replace=False)
-    asked = np.concatenate([np.arange(rehearsed), partial])
-    whole = np.arange(len(asked)) < rehearsed
-    queries = pd.concat([products.iloc[:rehearsed], _with_fields_blanked(products.iloc[partial], random)])
+    partial = random.choice(validated, int(validated * _PARTIAL_SHARE), replace=False)
+    asked = np.concatenate([np.arange(validated), partial])
+    whole = np.arange(len(asked)) < validated
+    queries = pd.concat([products.iloc[:validated], _with_fields_blanked(products.iloc[partial], random)])
     reading, truth = recipe.read(queries), log_prices[asked]
     places = [np.flatnonzero(np.isin(asked, fold)) for fold in folds]
     unseen = [model.features(reading.take(own)) for model, own in zip(by_fold, places, strict=True)]
     by_ridges = np.concatenate(unseen)[np.argsort(np.concatenate(places))]
-    candidates = Candidates.search(build, queries, rows[asked])
+    candidates = PricedNeighbours.search(build, queries, rows[asked])
     progress(_STAGE, 0.7)
 
     of_listed = candidates.comparables(with_relistings=False).take(whole)
@@ -62,22 +64,22 @@ def fit_prices(build: Build, folder: Path, progress: Progress = silent) -> None:
     emphasis = _best_emphasis(of_listed, listed_truth)
     by_comparables = of_listed.features(emphasis)
     joined = joined_features(by_ridges, candidates.comparables(with_relistings=True), emphasis)
-    for_new = Finisher.fit(joined, truth - by_ridges[:, 0], True, whole)
-    for_listed = Finisher.fit(
+    for_new = Calibration.fit(joined, truth - by_ridges[:, 0], True, whole)
+    for_listed = Calibration.fit(
         by_comparables, listed_truth - by_comparables[:, 0], False, comparable[comparable]
     )
     PriceModel(ridges, emphasis, for_new, for_listed).save(folder)
 
     expected = np.full(len(build), np.nan, dtype=np.float32)
-    expected[rows[:rehearsed]] = by_ridges[whole, 0]
-    others = np.sort(priced[rehearsed:])
+    expected[rows[:validated]] = by_ridges[whole, 0]
+    others = np.sort(priced[validated:])
     expected[others] = expected_by(ridges, build, others)
     table = pd.DataFrame({"id": build.column("id"), "expected": expected})
     table.dropna().to_parquet(folder / EXPECTED, index=False)
     progress(_STAGE, 1)
 
 
-def _tamed(log_prices: np.ndarray) -> np.ndarray:
+def _clipped(log_prices: np.ndarray) -> np.ndarray:
     """A price typed with too many zeros must not drag its words along."""
     low, high = np.quantile(log_prices, [0.1, 0.9])
     margin = max(1.5 * (high - low), 2)

@@ -46,7 +46,9 @@ def rank(build: Build, query: Query, method: str, options: SearchOptions | None 
     searcher = build.searcher(method)
     selection = options.filter.select(build.facets, query.product)
     weights = _checked_weights(searcher, options.weights)
-    encoding = query.encode(build, method)
+    entry = method_entry(method)
+    answerable = query.listed or entry.reads_text
+    encoding = query.encode(build, method) if answerable else _no_vector(searcher.catalog)
     asked = searcher.method.as_queries(encoding, weights)
     own_row = np.array([query.row])
     if options.collapse:
@@ -66,14 +68,20 @@ def rank(build: Build, query: Query, method: str, options: SearchOptions | None 
     hits = pd.concat([pd.DataFrame(added), products.drop(columns=list(added), errors="ignore")], axis=1)
     if not asked.known[0]:
         cause = searcher.method.cannot_represent
-        if encoding.known[0]:
+        if not answerable:
+            cause = "it reads no text, so it knows only the catalog's own products"
+        elif encoding.known[0]:
             cause = "every block that the query fills is switched off"
-        return Ranking(method, hits, f"{method_entry(method).label} cannot answer: {cause}.")
+        return Ranking(method, hits, f"{entry.label} cannot answer: {cause}.")
     if not options.explain or hits.empty:
         return Ranking(method, hits)
     pairs = Pairs(asked, found.query_rows, searcher.catalog, found.rows)
     explanations = searcher.method.explain(pairs, [query.title] * len(hits), hits["title"].tolist())
     return Ranking(method, hits, explanations=explanations)
+
+
+def _no_vector(catalog: Encoding) -> Encoding:
+    return Encoding(np.zeros(1, dtype=bool), catalog.take(slice(1)).parts)
 
 
 def _checked_weights(searcher: Searcher, weights: Mapping[str, float]) -> Mapping[str, float] | None:
@@ -97,7 +105,7 @@ def _collapsed(
     title_groups: np.ndarray,
 ) -> tuple[Neighbours, np.ndarray]:
     """The best listing of each of the k nearest titles, and how many listings that pass the filter share it."""
-    wanted = max(2 * k, searcher.method.pool)
+    wanted = max(k, searcher.method.pool) if searcher.method.pool else 2 * k
     while True:
         found = searcher.search(asked, own_row, wanted, selection)
         distinct = found.collapsed(title_groups)

@@ -42,6 +42,8 @@ class Selection:
 
 @dataclass(frozen=True)
 class Filter:
+    """Which products may be among the neighbours. A product must meet every condition."""
+
     categories: Sequence[str] = ()
     """Any of these, each with all that lies under it."""
     brands: Sequence[str] = ()

@@ -24,6 +24,8 @@ class SearchRecord(BaseModel):
     """How much of an approximate index a query reads; None for exact search."""
     recall: float = 1.0
     """The share of exact search's top 10 that this search finds, on a sample of the catalog."""
+    rates_all: bool = False
+    """Candidates come from the method's rough scores of every product, not from its vectors."""
     usual_scores: list[float] = []
     """Percentiles 0 to 100 of that sample's top-10 scores."""
 
@@ -33,8 +35,10 @@ class SearchRecord(BaseModel):
             return (
                 f"Approximate search finds {self.recall:.1%} of the top 10 that reading every vector finds."
             )
-        if pool:
+        if self.rates_all:
             return "Every product is rated roughly, and the most promising are scored in full."
+        if pool:
+            return "Only the nearest by its vectors are scored, so asking for more can bring up better ones."
         return "Exact search."
 
     def percentile(self, scores: np.ndarray) -> np.ndarray:
@@ -65,8 +69,9 @@ def write_indexes(folder: Path, method: Method, catalog: Encoding) -> SearchReco
         SparseIndex.write(folder, catalog.parts["sparse"])
     known = np.flatnonzero(catalog.known)
     sample = np.random.default_rng(0).permutation(known)[:_SAMPLE_QUERIES]
-    exact = open_searcher(folder, method, catalog, None).search_listed(sample, 10)
-    record = SearchRecord()
+    searcher = open_searcher(folder, method, catalog, None)
+    exact = searcher.search_listed(sample, 10)
+    record = SearchRecord(rates_all=searcher.rough_scores is not None)
     if len(exact.scores):
         record.usual_scores = np.percentile(exact.scores, range(101)).round(6).tolist()
     if len(known) <= limits.EXACT_UP_TO:

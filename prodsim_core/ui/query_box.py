@@ -43,7 +43,8 @@ def read_query(build: Build) -> Query | None:
     if product_id := st.query_params.get("id"):
         return listed_query(build, product_id)
     if title := st.query_params.get("q", "").strip():
-        return typed_query(build, title, _given_fields())
+        is_id = not _given_fields() and build.rows_of([title])[0] >= 0
+        return listed_query(build, title) if is_id else typed_query(build, title, _given_fields())
     return None
 
 

@@ -14,10 +14,10 @@ from prodsim_core.ui.query_box import query_parameters, walk_to
 from prodsim_core.ui.tour.examples import save_view_button
 from prodsim_core.ui.visit import Visit
 
-Layout = Literal["cards", "table", "columns"]
+ResultsLayout = Literal["cards", "table", "columns"]
 
 
-def show_results(visit: Visit, comparison: Comparison, layout: Layout) -> None:
+def show_results(visit: Visit, comparison: Comparison, layout: ResultsLayout) -> None:
     hits = {name: ranking.hits.to_dict("records") for name, ranking in comparison.rankings.items()}
     # By the rows that were shown, so that a late click cannot be taken for another pair.
     corrections = {

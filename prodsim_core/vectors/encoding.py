@@ -1,11 +1,11 @@
 """What a method makes of products, and pairs of such products to score."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, TypeAlias
 
 import numpy as np
-from scipy.sparse import csr_array, issparse
+from scipy.sparse import csr_array, issparse, vstack
 
 Matrix: TypeAlias = Any
 """A NumPy array or a SciPy `csr_array`, with one row a product."""
@@ -73,6 +73,16 @@ class Pairs:
                 left.multiply(right).sum(axis=1) if issparse(left) else np.einsum("ij,ij->i", left, right)
             )
         return products
+
+
+def stacked(encodings: Sequence[Encoding]) -> Encoding:
+    """One after the other."""
+    parts = {name: stacked_rows([each.parts[name] for each in encodings]) for name in encodings[0].parts}
+    return Encoding(stacked_rows([each.known for each in encodings]), parts)
+
+
+def stacked_rows(matrices: Sequence[Matrix]) -> Matrix:
+    return vstack(matrices, format="csr") if issparse(matrices[0]) else np.concatenate(matrices)
 
 
 def unit_rows(matrix: Matrix) -> Matrix:

@@ -14,8 +14,9 @@ from hypothesis import strategies as st
 from scipy.sparse import issparse
 
 from prodsim_core.catalog.schema import as_products, from_titles
+from prodsim_core.features.relistings import title_groups
 from prodsim_core.methods.contract import Training, score_known
-from prodsim_core.methods.holdout import hold_out, title_groups
+from prodsim_core.methods.holdout import hold_out
 from prodsim_core.methods.registry import METHODS
 from prodsim_core.methods.settings import Settings
 from prodsim_core.runtime.errors import CannotTrain

@@ -9,13 +9,14 @@ from hypothesis import strategies as st
 from scipy.sparse import csr_array
 
 from prodsim_core.catalog.schema import as_products
+from prodsim_core.features.relistings import title_groups
 from prodsim_core.methods.concat_layer import ConcatLayer
 from prodsim_core.methods.contract import Training
-from prodsim_core.methods.holdout import hold_out, title_groups
+from prodsim_core.methods.holdout import hold_out
 from prodsim_core.methods.network.columns import Columns, choose_columns
 from prodsim_core.methods.network.fitting import new_trainer, prepare, trained_network
 from prodsim_core.methods.network.inputs import Cells, TokenInput
-from prodsim_core.methods.network.layout import Layout
+from prodsim_core.methods.network.layout import NetworkLayout
 from prodsim_core.methods.network.model import PriceNetwork
 from prodsim_core.methods.network.recurrent import Recurrent
 from prodsim_core.methods.network.target import choose_target
@@ -52,11 +53,11 @@ def test_the_article_preset_is_787_wide_at_mercaris_cardinalities():
         for row in range(4_521)
     )
     article, cells = Settings(preset="article").network_settings(), Cells(products)
-    layout = Layout.fit(cells, columns_of(products), article)
+    layout = NetworkLayout.fit(cells, columns_of(products), article)
     network = PriceNetwork(layout, article)
     assert network.concatenated(layout.read(cells).take(slice(4))).shape == (4, 787)
     assert sorted(one.branch.width for one in layout.tokens) == [4, 6, 23, 50, 50, 71, 178, 200, 200]
-    assert Layout.fit(cells, columns_of(products), Settings().network_settings()).width <= 256
+    assert NetworkLayout.fit(cells, columns_of(products), Settings().network_settings()).width <= 256
 
 
 @settings(max_examples=15)

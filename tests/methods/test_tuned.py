@@ -9,8 +9,9 @@ import pytest
 from benchmarks.labelers import RULES, Labeler, accuracy, slipped
 from prodsim_core.catalog.schema import as_products, from_titles
 from prodsim_core.demo.generate import generate_catalog
+from prodsim_core.features.relistings import title_groups
 from prodsim_core.methods.contract import Training
-from prodsim_core.methods.holdout import hold_out, title_groups
+from prodsim_core.methods.holdout import hold_out
 from prodsim_core.methods.hybrid.method import Hybrid
 from prodsim_core.methods.tuned.method import Tuned, tune
 from prodsim_core.runtime.errors import ProdsimError

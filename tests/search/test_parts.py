@@ -8,7 +8,8 @@ from scipy.sparse import csr_array
 from prodsim_core import Filter, ProdsimError
 from prodsim_core.builds import table
 from prodsim_core.catalog.schema import as_products
-from prodsim_core.methods.holdout import hold_out, title_groups
+from prodsim_core.features.relistings import title_groups
+from prodsim_core.methods.holdout import hold_out
 from prodsim_core.search.facets import Facets
 from prodsim_core.search.filters import find_category
 from prodsim_core.search.finder import Finder

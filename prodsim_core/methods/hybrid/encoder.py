@@ -10,14 +10,14 @@ import pandas as pd
 
 from prodsim_core.methods.contract import Training
 from prodsim_core.methods.hybrid.graph import Graph
-from prodsim_core.methods.hybrid.habits import with_contrast, with_steadiness
-from prodsim_core.methods.hybrid.kinds import MOST_PRODUCTS, NARROW, Kinds, Reader
+from prodsim_core.methods.hybrid.kinds import MOST_PRODUCTS, NARROW, KindFeatures, Kinds
 from prodsim_core.methods.hybrid.lexicon import Lexicon
 from prodsim_core.methods.hybrid.matcher import Matcher
 from prodsim_core.methods.hybrid.spelling import TITLES_AT_ONCE, Spelling, mixed
-from prodsim_core.methods.hybrid.titles import TitleEncoder, distinct_titles, stacked
-from prodsim_core.methods.hybrid.vocabulary import Vocabulary
-from prodsim_core.vectors.encoding import Encoding, Matrix, unit_rows
+from prodsim_core.methods.hybrid.titles import TitleEncoder, distinct_titles
+from prodsim_core.methods.hybrid.vocabulary import FeatureTable
+from prodsim_core.methods.hybrid.word_statistics import with_contrast, with_steadiness
+from prodsim_core.vectors.encoding import Encoding, Matrix, stacked, unit_rows
 from prodsim_core.vectors.postings import entry_rows
 from prodsim_core.vectors.storage import load_parts, save_parts
 
@@ -43,48 +43,49 @@ def log_prices(products: pd.DataFrame) -> np.ndarray:
 
 
 @dataclass(frozen=True)
-class Encoder:
+class HybridEncoder:
     titles: TitleEncoder
     kinds: Kinds
 
     @classmethod
-    def fit(cls, training: Training, scout: Matcher) -> "Encoder":
+    def fit(cls, training: Training, first_pass: Matcher) -> "HybridEncoder":
         products, progress = training.products, training.progress
         rng = np.random.default_rng(training.settings.seed)
         rows = rng.permutation(len(products))[:MOST_PRODUCTS]
         sample = products[["title", "description", "category"]].take(rows)
-        with ThreadPoolExecutor(1) as beside:
-            kinds = beside.submit(
+        with ThreadPoolExecutor(1) as thread:
+            kinds = thread.submit(
                 Kinds.fit, sample, sample["category"].mask(training.held_out[rows], ""), rng
             )
             progress("Hybrid: reading the titles", 0.0)
             distinct = distinct_titles(products["title"].tolist())
             titles = TitleEncoder.fit(distinct, progress)
             progress("Hybrid: learning which words matter", 0.0)
-            encoder = cls(with_contrast(with_steadiness(titles), distinct, scout), kinds.result())
+            encoder = cls(with_contrast(with_steadiness(titles), distinct, first_pass), kinds.result())
         progress("Hybrid: learning which words matter", 1.0)
         return encoder
 
     def encode(self, products: pd.DataFrame) -> Encoding:
         starts = range(0, max(len(products), 1), TITLES_AT_ONCE)
-        return stacked([self._parts(products.iloc[start : start + TITLES_AT_ONCE]) for start in starts])
+        return stacked([self._encode(products.iloc[start : start + TITLES_AT_ONCE]) for start in starts])
 
-    def _parts(self, products: pd.DataFrame) -> dict[str, Matrix]:
+    def _encode(self, products: pd.DataFrame) -> Encoding:
         titles = products["title"].tolist()
         spelling = Spelling(titles)
-        parts = self.titles.parts(spelling)
+        of_titles = self.titles.encode_spelt(spelling)
         kinds = self.kinds.vectors(spelling, products)
         identity = [
             pd.util.hash_array(np.array(titles, dtype=object), categorize=False).view(np.int64),
             spelling.title_hashes().view(np.int64),
             *(name_hashes(products[column]) for column in ("brand", "category")),
         ]
-        return parts | {
-            "dense": self._dense(kinds, parts["sparse"]),
+        parts = {
+            "dense": self._dense(kinds, of_titles.parts["sparse"]),
             "kind": np.rint(127 * kinds).astype(np.int8),
             "identity": np.column_stack(identity),
             "log_price": log_prices(products)[:, None],
         }
+        return Encoding(of_titles.known, {**of_titles.parts, **parts})
 
     def _dense(self, kinds: np.ndarray, sparse: Matrix) -> np.ndarray:
         """The kind, narrowed, then a random sketch of the spelling that keeps near-duplicates together."""
@@ -100,7 +101,7 @@ class Encoder:
         titles, kinds = self.titles, self.kinds
         words = vars(titles.lexicon.vocabulary)
         save_parts(folder / "graph", [vars(titles.graph)])
-        save_parts(folder / "words", [words | {"habits": titles.habits, "added": titles.added}])
+        save_parts(folder / "words", [words | {"habits": titles.word_statistics, "added": titles.added}])
         arrays = {"weights": kinds.weights, "priors": kinds.priors, "narrowing": kinds.narrowing}
         reader = {**vars(kinds.reader.vocabulary), "importance": kinds.reader.importance}
         save_parts(folder / "kinds", [arrays | reader])
@@ -108,11 +109,11 @@ class Encoder:
         (folder / "kinds.json").write_text(json.dumps(facts), encoding="utf-8")
 
     @classmethod
-    def load(cls, folder: Path) -> "Encoder":
+    def load(cls, folder: Path) -> "HybridEncoder":
         graph = Graph(**load_parts(folder / "graph"))
         words, kinds = load_parts(folder / "words"), load_parts(folder / "kinds")
-        lexicon = Lexicon(Vocabulary(words["keys"], words["counts"]), len(graph.hashes))
-        reader = Reader(Vocabulary(kinds.pop("keys"), kinds.pop("counts")), kinds.pop("importance"))
+        lexicon = Lexicon(FeatureTable(words["keys"], words["counts"]), len(graph.hashes))
+        reader = KindFeatures(FeatureTable(kinds.pop("keys"), kinds.pop("counts")), kinds.pop("importance"))
         facts = json.loads((folder / "kinds.json").read_text(encoding="utf-8"))
         titles = TitleEncoder(
             lexicon, graph, words["habits"], words.get("added", np.empty(0, dtype=np.int64))

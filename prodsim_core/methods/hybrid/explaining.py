@@ -7,15 +7,17 @@ import numpy as np
 from prodsim_core.catalog.schema import from_titles
 from prodsim_core.features.text import words
 from prodsim_core.methods.contract import Explanation
-from prodsim_core.methods.hybrid.encoder import Encoder
-from prodsim_core.methods.hybrid.scoring import Shares
+from prodsim_core.methods.hybrid.encoder import HybridEncoder
+from prodsim_core.methods.hybrid.scoring import ScoreParts
 from prodsim_core.methods.hybrid.spelling import Spelling
 from prodsim_core.vectors.encoding import Pairs
 
 _SMALLEST_SHOWN = 0.002
 
 
-def explain_pairs(encoder: Encoder, pairs: Pairs, shares: Shares, titles: Sequence[str]) -> list[Explanation]:
+def explain_pairs(
+    encoder: HybridEncoder, pairs: Pairs, parts: ScoreParts, titles: Sequence[str]
+) -> list[Explanation]:
     """A word earns the part of the match that its spelling carries, and of the kind that it points to."""
     by_title = {title: list(dict.fromkeys(words(title))) for title in titles}
     distinct = list(dict.fromkeys(word for found in by_title.values() for word in found))
@@ -35,9 +37,9 @@ def explain_pairs(encoder: Encoder, pairs: Pairs, shares: Shares, titles: Sequen
         spelt = features[rows].multiply(shared[[pair] * len(rows)]).sum(axis=1)
         meant = known[rows] * np.maximum(kinds[rows] @ candidate_kinds[pair], 0) ** 3
         blocks = {
-            "Same product": float(shares.same_product[pair]),
-            "Kind of product": float(shares.kind[pair]),
-            "Spelling": float(shares.spelling[pair]),
+            "Same product": float(parts.same_product[pair]),
+            "Kind of product": float(parts.kind[pair]),
+            "Spelling": float(parts.spelling[pair]),
         }
         earned = _shared_out(spelt, blocks["Same product"] + blocks["Spelling"])
         earned += _shared_out(meant, blocks["Kind of product"])

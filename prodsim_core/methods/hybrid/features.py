@@ -16,7 +16,7 @@ _SHORT_WORD = 4
 
 
 @dataclass(frozen=True)
-class Features:
+class HashedFeatures:
     """Entry i says that title `rows[i]` has the feature `keys[i]`: a block number, then a hash."""
 
     rows: np.ndarray
@@ -33,12 +33,12 @@ def atom_keys(spelling: Spelling) -> np.ndarray:
     return keys_of(spelling.hashes(atoms), np.where(spelling.is_digit[atoms.starts], NUMBERS, WORDS))
 
 
-def title_features(spelling: Spelling) -> Features:
+def title_features(spelling: Spelling) -> HashedFeatures:
     rows, keys = [spelling.rows[spelling.atoms.starts]], [atom_keys(spelling)]
     for block, spans in ((JOINS, _joins(spelling)), (CODES, _codes(spelling)), (GRAMS, _grams(spelling))):
         rows.append(spelling.rows[spans.starts])
         keys.append(keys_of(spelling.hashes(spans), block))
-    return Features(np.concatenate(rows), np.concatenate(keys), spelling.count)
+    return HashedFeatures(np.concatenate(rows), np.concatenate(keys), spelling.count)
 
 
 def _joins(spelling: Spelling) -> Spans:
@@ -77,7 +77,7 @@ def _grams(spelling: Spelling) -> Spans:
     return Spans(starts, np.minimum(starts + _GRAM, words.ends[owners]))
 
 
-def kind_features(spelling: Spelling) -> Features:
+def kind_features(spelling: Spelling) -> HashedFeatures:
     """Atoms, and their runs of four with the edges marked, so that "speacker" is still close to "speaker"."""
     atoms = spelling.atoms
     owners, steps = counted(atoms.lengths + 3 - _GRAM)
@@ -89,4 +89,4 @@ def kind_features(spelling: Spelling) -> Features:
     keys = [atom_keys(spelling), keys_of(mixed(hashes + edges.astype(np.uint64)), GRAMS)]
     keys.append(keys_of(spelling.hashes(joins), WORDS))
     rows = spelling.rows[np.concatenate([atoms.starts, firsts, joins.starts])]
-    return Features(rows, np.concatenate(keys), spelling.count)
+    return HashedFeatures(rows, np.concatenate(keys), spelling.count)

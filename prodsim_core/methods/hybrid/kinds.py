@@ -12,7 +12,7 @@ from prodsim_core.features.algebra import idf, main_directions, ridge
 from prodsim_core.methods.hybrid.features import GRAMS, HASH_BITS, WORDS, kind_features
 from prodsim_core.methods.hybrid.spelling import Spelling, spelt
 from prodsim_core.methods.hybrid.topics import title_topics
-from prodsim_core.methods.hybrid.vocabulary import Vocabulary
+from prodsim_core.methods.hybrid.vocabulary import FeatureTable
 from prodsim_core.vectors.encoding import Matrix, unit_rows
 
 MOST_PRODUCTS = 120_000
@@ -61,10 +61,10 @@ def _openings(products: pd.DataFrame) -> list[str]:
 
 
 @dataclass(frozen=True)
-class Reader:
+class KindFeatures:
     """Products as the weighted features that the ridge model takes."""
 
-    vocabulary: Vocabulary
+    vocabulary: FeatureTable
     importance: np.ndarray
 
     def read(self, titles: Spelling, products: pd.DataFrame) -> Matrix:
@@ -81,7 +81,7 @@ class Reader:
 
 @dataclass(frozen=True)
 class Kinds:
-    reader: Reader
+    reader: KindFeatures
     weights: np.ndarray
     """Features × (classes, then topics)."""
     classes: list[str]
@@ -95,14 +95,16 @@ class Kinds:
         """`categories` is empty for the products whose category must not be learnt."""
         titles = list(spelt(products["title"].tolist()))
         texts = [*titles, *spelt([opening for opening in _openings(products) if opening])]
-        vocabulary = Vocabulary.of(map(kind_features, texts))
+        vocabulary = FeatureTable.of(map(kind_features, texts))
         kept = np.argsort(-vocabulary.counts, kind="stable")[:_MOST_FEATURES]
         if len(products) > 1_000:
             kept = kept[vocabulary.counts[kept] > 1]
         vocabulary = vocabulary.take(np.sort(kept))
         blocks = vocabulary.keys >> HASH_BITS
         rarity = 1 + idf(vocabulary.counts, sum(text.count for text in texts))
-        reader = Reader(vocabulary, (rarity * np.where(blocks == GRAMS, 1, _WHOLE_WORD)).astype(np.float32))
+        reader = KindFeatures(
+            vocabulary, (rarity * np.where(blocks == GRAMS, 1, _WHOLE_WORD)).astype(np.float32)
+        )
         ends = np.cumsum([batch.count for batch in titles])
         batches = [
             reader.read(b, products.iloc[end - b.count : end]) for b, end in zip(titles, ends, strict=True)

@@ -33,7 +33,7 @@ def _commonness(counts: np.ndarray) -> np.ndarray:
 
 
 def lay_out(
-    spelling: Spelling, lexicon: Lexicon, habits: np.ndarray, unlisted: np.ndarray
+    spelling: Spelling, lexicon: Lexicon, word_statistics: np.ndarray, unlisted: np.ndarray
 ) -> dict[str, np.ndarray]:
     """A title that is `unlisted` is counted as if it were in the catalog."""
     vocabulary = lexicon.vocabulary
@@ -55,7 +55,7 @@ def lay_out(
     columns, rows = vocabulary.columns(keys), spelling.rows[atoms.starts]
     word = spelling.word_of[atoms.starts]
     roles = IS_NUMBER * spelling.is_digit[atoms.starts] + IN_MODEL_NUMBER * is_model[word]
-    atom_fields = [*placed(atoms, columns), roles, *habits.take(columns, axis=0, mode="clip").T]
+    atom_fields = [*placed(atoms, columns), roles, *word_statistics.take(columns, axis=0, mode="clip").T]
 
     models = words.take(is_model & within_reach(words))
     models = models.take(np.lexsort((-models.lengths, spelling.rows[models.starts])))

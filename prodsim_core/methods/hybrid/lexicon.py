@@ -7,7 +7,7 @@ import numpy as np
 from prodsim_core.features.algebra import idf
 from prodsim_core.methods.hybrid.features import BLOCKS, title_features
 from prodsim_core.methods.hybrid.spelling import Spelling
-from prodsim_core.methods.hybrid.vocabulary import Vocabulary
+from prodsim_core.methods.hybrid.vocabulary import FeatureTable
 from prodsim_core.vectors.encoding import Matrix
 from prodsim_core.vectors.postings import entry_rows
 
@@ -21,12 +21,12 @@ _LEAST_LENGTH = 0.1
 
 @dataclass(frozen=True)
 class Lexicon:
-    vocabulary: Vocabulary
+    vocabulary: FeatureTable
     titles: int
 
     @property
     def width(self) -> int:
-        return len(self.vocabulary) + (len(BLOCKS) << Vocabulary.SPARE_BITS)
+        return len(self.vocabulary) + (len(BLOCKS) << FeatureTable.SPARE_BITS)
 
     def rarity(self, counts: np.ndarray) -> np.ndarray:
         """About 1 for a feature that one title has, near 0 for one that all have."""

@@ -13,6 +13,7 @@ from prodsim_core.runtime.resources import ASSETS
 from prodsim_core.vectors.encoding import Pairs
 
 SHIPPED = ASSETS / "hybrid"
+_FILES = ("scout", "final")
 _PAIRS_AT_ONCE = 2_048
 
 
@@ -57,17 +58,17 @@ def sides_swapped(columns: dict[str, list[str]]) -> np.ndarray:
 
 @dataclass(frozen=True)
 class Matchers:
-    scout: Matcher
+    first_pass: Matcher
     """Labels the catalog's near pairs while fitting, from which the words' contrast is learnt."""
     final: Matcher
 
     def save(self, folder: Path) -> None:
         (folder / "evidence.json").write_text(json.dumps(self.final.columns, indent=1), encoding="utf-8")
-        for name, matcher in vars(self).items():
+        for name, matcher in zip(_FILES, (self.first_pass, self.final), strict=True):
             (folder / f"{name}.safetensors").write_bytes(save(matcher.weights))
 
     @classmethod
     def load(cls, folder: Path = SHIPPED) -> "Matchers":
         columns = json.loads((folder / "evidence.json").read_text(encoding="utf-8"))
-        weights = (load((folder / f"{name}.safetensors").read_bytes()) for name in ("scout", "final"))
+        weights = (load((folder / f"{name}.safetensors").read_bytes()) for name in _FILES)
         return cls(*(Matcher(columns, each) for each in weights))

@@ -9,39 +9,41 @@ import numpy as np
 import pandas as pd
 
 from prodsim_core.methods.contract import Explanation, Method, RoughScores, Training, TrainingReport
-from prodsim_core.methods.hybrid.encoder import INPUTS, Encoder
+from prodsim_core.methods.hybrid.encoder import INPUTS, HybridEncoder
 from prodsim_core.methods.hybrid.explaining import explain_pairs
 from prodsim_core.methods.hybrid.kinds import MOST_PRODUCTS
 from prodsim_core.methods.hybrid.matcher import Matchers
 from prodsim_core.methods.hybrid.scoring import (
     FOR_NEW_BUILDS,
+    ScoreParts,
     ScoreWeights,
-    Shares,
     rough_signals,
-    score_shares,
+    score_parts,
 )
 from prodsim_core.runtime.errors import CannotTrain
 from prodsim_core.vectors.encoding import Encoding, Matrix, Pairs
 
 _WEIGHTS = "score.json"
-_LEANING = 2
 
 
 @dataclass(eq=False)
 class Hybrid(Method):
-    encoder: Encoder
+    encoder: HybridEncoder
     matchers: Matchers
     weights: ScoreWeights = FOR_NEW_BUILDS
 
-    pool = 50
+    pool = FOR_NEW_BUILDS.pool
     same_product_score = 0.8
     cannot_represent = "no word of the title is spelt like any in the catalog"
+
+    def __post_init__(self) -> None:
+        self.pool = self.weights.pool
 
     @classmethod
     def fit(cls, training: Training, matchers: Matchers | None = None) -> tuple[Self, TrainingReport]:
         """`matchers` take the place of the shipped ones."""
         matchers = matchers or Matchers.load()
-        encoder = Encoder.fit(training, matchers.scout)
+        encoder = HybridEncoder.fit(training, matchers.first_pass)
         if not len(encoder.titles.lexicon.vocabulary):
             raise CannotTrain("No title has a letter or a digit.")
         classes = len(encoder.kinds.classes)
@@ -62,7 +64,7 @@ class Hybrid(Method):
     @classmethod
     def load(cls, folder: Path) -> Self:
         saved = (folder / _WEIGHTS).read_bytes() if (folder / _WEIGHTS).exists() else "{}"
-        return cls(Encoder.load(folder), Matchers.load(folder), ScoreWeights.model_validate_json(saved))
+        return cls(HybridEncoder.load(folder), Matchers.load(folder), ScoreWeights.model_validate_json(saved))
 
     def updated(self, products: pd.DataFrame, stored: Encoding) -> tuple[Self, Encoding]:
         titles = self.encoder.titles.with_features_of(products["title"].tolist())
@@ -71,20 +73,22 @@ class Hybrid(Method):
     def encode(self, products: pd.DataFrame) -> Encoding:
         return self.encoder.encode(products)
 
-    def shares(self, pairs: Pairs) -> Shares:
-        return score_shares(pairs, self.matchers.final, self.encoder.titles.lexicon, self.weights)
+    def score_parts(self, pairs: Pairs) -> ScoreParts:
+        return score_parts(pairs, self.matchers.final, self.encoder.titles.lexicon, self.weights)
 
-    def rough_scorer(self, catalog: Encoding, by_feature: Matrix | None) -> RoughScores:
+    def rough_scorer(self, catalog: Encoding, by_feature: Matrix | None) -> RoughScores | None:
+        if self.weights.leaning is None:
+            return None
         signals = rough_signals(catalog, by_feature, self.encoder.titles.lexicon, self.weights)
         return lambda queries: self.rough_scores(*signals(queries))
 
     def rough_scores(self, likeness: np.ndarray, overlap: np.ndarray) -> list[np.ndarray]:
         """The score of a product that is not the same one, and a leaning to those that may be."""
         other_product = self.weights.kind * likeness + self.weights.spelling * overlap
-        return [other_product, other_product + _LEANING * overlap]
+        return [other_product, other_product + (self.weights.leaning or 0) * overlap]
 
     def score(self, pairs: Pairs) -> np.ndarray:
-        return self.shares(pairs).total
+        return self.score_parts(pairs).total
 
     def explain(self, pairs: Pairs, query_titles: Sequence[str], titles: Sequence[str]) -> list[Explanation]:
-        return explain_pairs(self.encoder, pairs, self.shares(pairs), query_titles)
+        return explain_pairs(self.encoder, pairs, self.score_parts(pairs), query_titles)

@@ -45,14 +45,16 @@ class ScoreWeights(BaseModel, frozen=True):
     """A trace of the spelling's sketch parts the pairs that a tiny catalog knows nothing else about."""
     typo_tiebreak: float = 1 / 200
     title_tiebreak: float = 1 / 400
+    pool: int = 30
+    leaning: float | None = None
+    """How much more the spelling counts in the second rough score. With None the vectors retrieve instead."""
 
 
-FOR_NEW_BUILDS = ScoreWeights()
-"""A release that wants other weights gives them here."""
+FOR_NEW_BUILDS = ScoreWeights(pool=50, leaning=2)
 
 
 @dataclass(frozen=True)
-class Shares:
+class ScoreParts:
     """What each aspect adds to each pair's score."""
 
     same_product: np.ndarray
@@ -67,12 +69,12 @@ class Shares:
         return self.same_product + self.kind + self.spelling
 
 
-def score_shares(pairs: Pairs, matcher: Matcher, lexicon: Lexicon, weights: ScoreWeights) -> Shares:
-    shares = np.empty((len(fields(Shares)), len(pairs)), dtype=np.float32)
+def score_parts(pairs: Pairs, matcher: Matcher, lexicon: Lexicon, weights: ScoreWeights) -> ScoreParts:
+    parts = np.empty((len(fields(ScoreParts)), len(pairs)), dtype=np.float32)
     for start in range(0, len(pairs), _PAIRS_AT_ONCE):
         chunk = slice(start, start + _PAIRS_AT_ONCE)
-        shares[:, chunk] = _shares(pairs.take(chunk), matcher, lexicon, weights)
-    return Shares(*shares)
+        parts[:, chunk] = _parts(pairs.take(chunk), matcher, lexicon, weights)
+    return ScoreParts(*parts)
 
 
 def _kind_likeness(pairs: Pairs, weights: ScoreWeights) -> np.ndarray:
@@ -107,7 +109,7 @@ def rough_signals(
     return signals
 
 
-def _shares(pairs: Pairs, matcher: Matcher, lexicon: Lexicon, weights: ScoreWeights) -> list[np.ndarray]:
+def _parts(pairs: Pairs, matcher: Matcher, lexicon: Lexicon, weights: ScoreWeights) -> list[np.ndarray]:
     judgement = matcher.judge(pairs, lexicon)
     left, right = pairs.sides("identity")
     # A field that either side lacks says nothing.

@@ -1,19 +1,19 @@
 """The parts of an encoding that tell whether two titles name one product."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
-from scipy.sparse import issparse, vstack
+from scipy.sparse import vstack
 
 from prodsim_core.methods.hybrid.features import CODES, HASH_BITS, JOINS, title_features
 from prodsim_core.methods.hybrid.graph import NO_TITLE, Graph
 from prodsim_core.methods.hybrid.layout import NEUTRAL, lay_out
 from prodsim_core.methods.hybrid.lexicon import Lexicon
 from prodsim_core.methods.hybrid.spelling import Spelling, spelt
-from prodsim_core.methods.hybrid.vocabulary import Vocabulary
+from prodsim_core.methods.hybrid.vocabulary import FeatureTable
 from prodsim_core.runtime.progress import Progress
-from prodsim_core.vectors.encoding import Encoding, Matrix
+from prodsim_core.vectors.encoding import Encoding, stacked
 from prodsim_core.vectors.postings import entry_rows
 
 # The columns of the part "unseen": the title has a feature that the catalog lacks; it is inside one word.
@@ -31,35 +31,25 @@ def _hashes(titles: Sequence[str]) -> np.ndarray:
     return np.concatenate([batch.title_hashes() for batch in spelt(titles)])
 
 
-def stacked(batches: Sequence[Mapping[str, Matrix]]) -> Encoding:
-    parts = {
-        name: vstack([batch[name] for batch in batches], format="csr")
-        if issparse(part)
-        else np.concatenate([batch[name] for batch in batches])
-        for name, part in batches[0].items()
-    }
-    return Encoding(parts.pop("known"), parts)
-
-
 @dataclass(frozen=True)
 class TitleEncoder:
     lexicon: Lexicon
     graph: Graph
-    habits: np.ndarray
-    """Atoms × (steadiness, contrast); see `habits`. The last row is for atoms that the catalog lacks."""
+    word_statistics: np.ndarray
+    """Atoms × (steadiness, contrast); see `word_statistics`. The last row is for atoms that the catalog lacks."""
     added: np.ndarray = field(default_factory=lambda: np.empty(0, dtype=np.int64))
     """The keys of the features that updates brought. They stay in the spare columns, so no vector changes."""
 
     @classmethod
     def fit(cls, titles: Sequence[str], progress: Progress) -> "TitleEncoder":
-        """`titles` come from `distinct_titles`. The habits start out neutral."""
-        lexicon = Lexicon(Vocabulary.of(map(title_features, spelt(titles))), len(titles))
+        """`titles` come from `distinct_titles`. The word statistics start out neutral."""
+        lexicon = Lexicon(FeatureTable.of(map(title_features, spelt(titles))), len(titles))
         progress("Hybrid: reading the titles", 0.5)
         vectors = vstack([lexicon.vectors(batch) for batch in spelt(titles)], format="csr")
         progress("Hybrid: reading the titles", 1.0)
         atoms = np.searchsorted(lexicon.vocabulary.keys, JOINS << HASH_BITS)
-        habits = np.full((atoms + 1, 2), NEUTRAL, dtype=np.uint8)
-        return cls(lexicon, Graph.of(_hashes(titles), vectors, progress), habits)
+        word_statistics = np.full((atoms + 1, 2), NEUTRAL, dtype=np.uint8)
+        return cls(lexicon, Graph.of(_hashes(titles), vectors, progress), word_statistics)
 
     def with_features_of(self, titles: Sequence[str]) -> "TitleEncoder":
         vocabulary = self.lexicon.vocabulary
@@ -76,9 +66,9 @@ class TitleEncoder:
         return np.bincount(features.rows[found], minlength=spelling.count) > 0
 
     def encode(self, titles: Sequence[str]) -> Encoding:
-        return stacked([self.parts(batch) for batch in spelt(titles)])
+        return stacked([self.encode_spelt(batch) for batch in spelt(titles)])
 
-    def parts(self, spelling: Spelling) -> dict[str, Matrix]:
+    def encode_spelt(self, spelling: Spelling) -> Encoding:
         sparse = self.lexicon.vectors(spelling)
         places = self.graph.places_of(spelling.title_hashes())
         around = self.graph.around(places, sparse)
@@ -89,11 +79,11 @@ class TitleEncoder:
         unseen[rows, ANYTHING_UNSEEN] = 1
         unseen[rows[(blocks != JOINS) & (blocks != CODES)], SPELLING_UNSEEN] = 1
         known = np.diff(sparse.indptr) > np.bincount(rows, minlength=spelling.count)
-        return {
-            "known": known if known.all() else known | self.has_added_feature(spelling),
+        parts = {
             "sparse": sparse,
             "unseen": unseen,
             "places": np.column_stack([places, around.places]),
             "closeness": around.closeness,
-            **lay_out(spelling, self.lexicon, self.habits, places == NO_TITLE),
+            **lay_out(spelling, self.lexicon, self.word_statistics, places == NO_TITLE),
         }
+        return Encoding(known if known.all() else known | self.has_added_feature(spelling), parts)

@@ -6,13 +6,13 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.sparse import csc_array, csr_array
 
-from prodsim_core.methods.hybrid.features import HASH_BITS, KEY_BITS, Features
+from prodsim_core.methods.hybrid.features import HASH_BITS, KEY_BITS, HashedFeatures
 from prodsim_core.vectors.encoding import Matrix
 
 _ROW_BITS = 63 - KEY_BITS
 
 
-def _by_key(features: Features) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+def _by_key(features: HashedFeatures) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """The distinct keys, where each one's titles begin, and those titles."""
     packed = np.sort(features.keys << _ROW_BITS | features.rows)
     packed = packed[np.diff(packed, prepend=-1) != 0]
@@ -22,7 +22,7 @@ def _by_key(features: Features) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
 
 
 @dataclass(frozen=True)
-class Vocabulary:
+class FeatureTable:
     """Column i stands for `keys[i]`. Features that the catalog lacks share spare columns after those."""
 
     keys: np.ndarray
@@ -31,7 +31,7 @@ class Vocabulary:
     SPARE_BITS = 16
 
     @classmethod
-    def of(cls, batches: Iterable[Features]) -> "Vocabulary":
+    def of(cls, batches: Iterable[HashedFeatures]) -> "FeatureTable":
         keys, counts = [], []
         for features in batches:
             distinct, offsets, _ = _by_key(features)
@@ -43,8 +43,8 @@ class Vocabulary:
     def __len__(self) -> int:
         return len(self.keys)
 
-    def take(self, which: np.ndarray) -> "Vocabulary":
-        return Vocabulary(self.keys[which], self.counts[which])
+    def take(self, which: np.ndarray) -> "FeatureTable":
+        return FeatureTable(self.keys[which], self.counts[which])
 
     def columns(self, keys: np.ndarray) -> np.ndarray:
         spare = len(self) + (keys >> HASH_BITS << self.SPARE_BITS | keys & (1 << self.SPARE_BITS) - 1)
@@ -64,7 +64,7 @@ class Vocabulary:
             return spare
         return np.where(columns < len(self), self.keys.take(columns, mode="clip") >> HASH_BITS, spare)
 
-    def presence(self, features: Features, spare_blocks: int = 0) -> Matrix:
+    def presence(self, features: HashedFeatures, spare_blocks: int = 0) -> Matrix:
         """Titles × columns, 1 where the title has the feature. Without spare blocks, new features are dropped."""
         keys, offsets, rows = _by_key(features)
         entries = np.ones(len(rows), dtype=np.float32), rows.astype(np.int32), offsets.astype(np.int32)

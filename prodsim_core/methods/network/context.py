@@ -4,7 +4,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from prodsim_core.features.algebra import idf
-from prodsim_core.methods.network.layout import Features, Layout
+from prodsim_core.methods.network.layout import NetworkInputs, NetworkLayout
 from prodsim_core.vectors.encoding import Matrix, unit_rows
 
 _ROWS_TO_SKETCH = 200_000
@@ -32,7 +32,7 @@ def _sketch(matrix: Matrix, size: int, random: np.random.Generator) -> np.ndarra
     return unit_rows(sketch @ whitening[:, ::-1].astype(np.float32))
 
 
-def starting_tables(layout: Layout, features: Features, seed: int) -> list[np.ndarray]:
+def starting_tables(layout: NetworkLayout, features: NetworkInputs, seed: int) -> list[np.ndarray]:
     """One table a token input: the mean of the titles that a token occurs with, longer for rarer words."""
     random = np.random.default_rng(seed)
     sample = features.take(slice(_ROWS_TO_SKETCH))

@@ -9,7 +9,7 @@ import numpy as np
 from safetensors.numpy import load_file, save
 
 from prodsim_core.methods.network.inputs import TokenInput
-from prodsim_core.methods.network.layout import Features, Layout
+from prodsim_core.methods.network.layout import NetworkInputs, NetworkLayout
 from prodsim_core.vectors.encoding import Matrix
 
 Weights = dict[str, np.ndarray]
@@ -29,8 +29,8 @@ def supplied(tokens: Matrix) -> np.ndarray:
     return np.diff(np.concatenate(([0], np.cumsum(tokens.data > 0)))[tokens.indptr]) > 0
 
 
-class Encoder:
-    def __init__(self, layout: Layout, weights: list[Weights]) -> None:
+class NetworkEncoder:
+    def __init__(self, layout: NetworkLayout, weights: list[Weights]) -> None:
         self.layout = layout
         self.weights = weights
         """Each token input's branch."""
@@ -39,7 +39,7 @@ class Encoder:
     def _branches(self) -> list[Callable[[Matrix], np.ndarray]]:
         return list(map(_branch, self.layout.tokens, self.weights))
 
-    def outputs(self, features: Features) -> list[np.ndarray]:
+    def outputs(self, features: NetworkInputs) -> list[np.ndarray]:
         """Each token input's part of the concatenated layer."""
         return [branch(tokens) for branch, tokens in zip(self._branches, features.tokens, strict=True)]
 
@@ -51,5 +51,5 @@ class Encoder:
 
     @classmethod
     def load(cls, folder: Path) -> Self:
-        layout = Layout.model_validate_json((folder / "layout.json").read_bytes())
+        layout = NetworkLayout.model_validate_json((folder / "layout.json").read_bytes())
         return cls(layout, [load_file(folder / f"branch-{n}.safetensors") for n in range(len(layout.tokens))])

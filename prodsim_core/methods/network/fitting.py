@@ -6,12 +6,13 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from prodsim_core.catalog.schema import CATEGORY_LEVELS
+from prodsim_core.features.relistings import title_groups
 from prodsim_core.methods.contract import Training, TrainingReport
-from prodsim_core.methods.holdout import hold_out, title_groups
+from prodsim_core.methods.holdout import hold_out
 from prodsim_core.methods.network.columns import choose_columns
 from prodsim_core.methods.network.context import starting_tables
 from prodsim_core.methods.network.inputs import Cells, align_category
-from prodsim_core.methods.network.layout import Features, Layout
+from prodsim_core.methods.network.layout import NetworkInputs, NetworkLayout
 from prodsim_core.methods.network.target import Target, choose_target
 from prodsim_core.methods.settings import NetworkSettings
 from prodsim_core.runtime.errors import CannotTrain
@@ -26,8 +27,8 @@ _ROWS_TO_KEEP = 5_000
 class Prepared:
     """The rows that training may see, shuffled, followed by the held-out rows that have a target."""
 
-    layout: Layout
-    features: Features
+    layout: NetworkLayout
+    features: NetworkInputs
     target: Target
     seen: int
     train: np.ndarray
@@ -38,10 +39,10 @@ class Prepared:
 
 @dataclass(frozen=True)
 class TrainedNetwork:
-    layout: Layout
+    layout: NetworkLayout
     weights: list[dict[str, np.ndarray]]
     """Each token input's branch."""
-    sample: Features
+    sample: NetworkInputs
     report: TrainingReport
 
 
@@ -68,7 +69,7 @@ def prepare(training: Training, settings: NetworkSettings) -> Prepared:
     if columns.restating:
         notes.append(f"Not read, as they restate the {target.column}: {', '.join(columns.restating)}.")
     cells = Cells(visible)
-    layout = Layout.fit(cells, columns, settings)
+    layout = NetworkLayout.fit(cells, columns, settings)
     if not any(one.entries for one in layout.tokens):
         raise CannotTrain("the network found no words or categories to read")
     features = layout.read(cells).followed_by(

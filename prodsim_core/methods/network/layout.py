@@ -23,22 +23,22 @@ def embedding_size(distinct_values: int, largest: int) -> int:
 
 
 @dataclass(frozen=True)
-class Features:
+class NetworkInputs:
     numbers: np.ndarray
     tokens: list[Matrix]
 
     def __len__(self) -> int:
         return len(self.numbers)
 
-    def take(self, rows: np.ndarray | slice) -> "Features":
-        return Features(self.numbers[rows], [matrix[rows] for matrix in self.tokens])
+    def take(self, rows: np.ndarray | slice) -> "NetworkInputs":
+        return NetworkInputs(self.numbers[rows], [matrix[rows] for matrix in self.tokens])
 
-    def followed_by(self, other: "Features") -> "Features":
+    def followed_by(self, other: "NetworkInputs") -> "NetworkInputs":
         tokens = [vstack(both, format="csr") for both in zip(self.tokens, other.tokens, strict=True)]
-        return Features(np.concatenate([self.numbers, other.numbers]), tokens)
+        return NetworkInputs(np.concatenate([self.numbers, other.numbers]), tokens)
 
 
-class Layout(BaseModel):
+class NetworkLayout(BaseModel):
     numbers: list[NumberInput]
     tokens: list[TokenInput]
 
@@ -79,6 +79,6 @@ class Layout(BaseModel):
         found = (place for place, one in enumerate(self.tokens) if (one.column, one.unit) == (column, unit))
         return next(found, None)
 
-    def read(self, cells: Cells) -> Features:
+    def read(self, cells: Cells) -> NetworkInputs:
         numbers = np.column_stack([number.read(cells) for number in self.numbers])
-        return Features(numbers, [one.read(cells) for one in self.tokens])
+        return NetworkInputs(numbers, [one.read(cells) for one in self.tokens])

@@ -5,7 +5,7 @@ import torch
 from torch import Tensor, nn
 
 from prodsim_core.methods.network.inputs import TokenInput
-from prodsim_core.methods.network.layout import Features, Layout
+from prodsim_core.methods.network.layout import NetworkInputs, NetworkLayout
 from prodsim_core.methods.network.recurrent import Recurrent
 from prodsim_core.methods.settings import HeadLayer, NetworkSettings
 from prodsim_core.vectors.encoding import Matrix
@@ -56,7 +56,7 @@ def _head(width: int, layers: list[HeadLayer], outputs: int) -> nn.Module:
 
 
 class PriceNetwork(nn.Module):
-    def __init__(self, layout: Layout, settings: NetworkSettings, outputs: int = 1) -> None:
+    def __init__(self, layout: NetworkLayout, settings: NetworkSettings, outputs: int = 1) -> None:
         super().__init__()
         self.numbers = nn.BatchNorm1d(len(layout.numbers))
         self.branches = nn.ModuleList((Recurrent if one.recurrent else Bag)(one) for one in layout.tokens)
@@ -70,12 +70,12 @@ class PriceNetwork(nn.Module):
         for branch, table in zip(self.branches, tables, strict=True):
             branch.get_parameter("table.weight").data.copy_(torch.as_tensor(table))
 
-    def concatenated(self, features: Features) -> Tensor:
+    def concatenated(self, features: NetworkInputs) -> Tensor:
         numbers = torch.as_tensor(np.nan_to_num(features.numbers), device=self.numbers.weight.device)
         branches = zip(self.branches, self.dropouts, features.tokens, strict=True)
         return torch.cat([self.numbers(numbers), *(drop(branch(x)) for branch, drop, x in branches)], dim=1)
 
-    def forward(self, features: Features) -> Tensor:
+    def forward(self, features: NetworkInputs) -> Tensor:
         return self.head(self.concatenated(features))
 
     def branch_weights(self) -> list[dict[str, np.ndarray]]:

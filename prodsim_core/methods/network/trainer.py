@@ -8,7 +8,7 @@ import numpy as np
 import torch
 from torch.nn import functional
 
-from prodsim_core.methods.network.layout import Features
+from prodsim_core.methods.network.layout import NetworkInputs
 from prodsim_core.methods.network.model import PriceNetwork
 from prodsim_core.methods.network.recurrent import Recurrent
 from prodsim_core.methods.network.target import Target
@@ -33,7 +33,7 @@ class Trainer:
     def __init__(
         self,
         network: PriceNetwork,
-        features: Features,
+        features: NetworkInputs,
         target: Target,
         rows: np.ndarray,
         settings: NetworkSettings,

@@ -10,7 +10,7 @@ import numpy as np
 from scipy.optimize import minimize
 from scipy.special import expit
 
-from prodsim_core.methods.tuned.taste import HYBRID
+from prodsim_core.methods.tuned.preferences import HYBRID
 
 _SLIPS = 0.1
 # Log-likelihood that a signal must add. Chance gives one signal that much about once in 600 tries.

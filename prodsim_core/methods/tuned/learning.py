@@ -1,4 +1,4 @@
-"""From labelled triplets to a taste. Arrays of three rows hold the anchors, positives and negatives."""
+"""From labelled triplets to preferences. Arrays of three rows hold the anchors, positives and negatives."""
 
 from collections.abc import Mapping
 
@@ -6,7 +6,7 @@ import numpy as np
 
 from prodsim_core.features.algebra import ridge
 from prodsim_core.methods.tuned.choice import Choices, log_likelihoods, slopes
-from prodsim_core.methods.tuned.taste import BAND, HYBRID, WINDOW, WORDS, Taste, agreement
+from prodsim_core.methods.tuned.preferences import BAND, HYBRID, WINDOW, WORDS, Preferences, agreement
 from prodsim_core.methods.tuned.traits import Traits
 from prodsim_core.vectors.encoding import Matrix
 
@@ -19,9 +19,9 @@ _FOLDS = 5
 _MOST_WORDS = 300
 
 
-def learn_taste(
+def learn_preferences(
     likeness: Mapping[str, np.ndarray], traits: Traits, words: Matrix, rng: np.random.Generator
-) -> Taste:
+) -> Preferences:
     """`likeness` has the margins of hybrid's signals; `words` those of each word, one row a triplet."""
     prices = traits.log_prices.reshape(3, -1)
     margins = dict(likeness)
@@ -30,35 +30,41 @@ def learn_taste(
     # Twice, because edges in price are seen more sharply once the other signals have their weights.
     for _ in range(2):
         searched = prices[:, :_MOST_SEARCHED], _Gains(odds[:_MOST_SEARCHED])
-        taste = Taste(cuts=_band_cuts(*searched), window=_window(*searched))
-        choices = _choices(taste, margins, traits)
-        taste.weights = choices.select()
-        by_price = {BAND, *taste.price_signals(prices[0], prices[0])}
-        odds = choices.odds({name: weight for name, weight in taste.weights.items() if name not in by_price})
+        preferences = Preferences(cuts=_band_cuts(*searched), window=_window(*searched))
+        choices = _choices(preferences, margins, traits)
+        preferences.weights = choices.select()
+        by_price = {BAND, *preferences.price_signals(prices[0], prices[0])}
+        odds = choices.odds(
+            {name: weight for name, weight in preferences.weights.items() if name not in by_price}
+        )
 
-    wanted = slopes(choices.odds(taste.weights))
+    wanted = slopes(choices.odds(preferences.weights))
     folds = rng.permutation(len(wanted)) % _FOLDS
     margins[WORDS] = np.zeros(len(wanted))
     for fold in range(_FOLDS):
         learnt = _word_weights(words[folds != fold], wanted[folds != fold])
         margins[WORDS][folds == fold] = words[folds == fold] @ learnt
-    weights = _choices(taste, margins, traits).select()
+    weights = _choices(preferences, margins, traits).select()
     if WORDS in weights:
         learnt = _word_weights(words, wanted)
-        taste.words = {int(column): float(learnt[column]) for column in np.flatnonzero(learnt)}
+        preferences.words = {int(column): float(learnt[column]) for column in np.flatnonzero(learnt)}
     total = sum(map(abs, weights.values()))
-    taste.weights = (
+    preferences.weights = (
         {name: weight / total for name, weight in weights.items()} if len(weights) > 1 else {HYBRID: 1.0}
     )
-    return taste
+    return preferences
 
 
-def _choices(taste: Taste, others: Mapping[str, np.ndarray], traits: Traits) -> Choices:
-    labels = {name: _label_margins(values.reshape(3, -1)) for name, values in taste.labels(traits).items()}
+def _choices(preferences: Preferences, others: Mapping[str, np.ndarray], traits: Traits) -> Choices:
+    labels = {
+        name: _label_margins(values.reshape(3, -1)) for name, values in preferences.labels(traits).items()
+    }
     anchors, *candidates = traits.log_prices.reshape(3, -1)
-    chosen, passed_over = (taste.price_signals(anchors, side) for side in candidates)
+    chosen, passed_over = (preferences.price_signals(anchors, side) for side in candidates)
     margins = {**others, **labels, **{name: chosen[name] - passed_over[name] for name in chosen}}
-    return Choices(margins, labels, {BAND: _SEARCH_SURCHARGE * len(taste.cuts), WINDOW: _SEARCH_SURCHARGE})
+    return Choices(
+        margins, labels, {BAND: _SEARCH_SURCHARGE * len(preferences.cuts), WINDOW: _SEARCH_SURCHARGE}
+    )
 
 
 def _label_margins(labels: np.ndarray) -> np.ndarray:

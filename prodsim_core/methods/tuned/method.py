@@ -21,17 +21,17 @@ from prodsim_core.methods.contract import (
 from prodsim_core.methods.hybrid.encoder import INPUTS
 from prodsim_core.methods.hybrid.method import Hybrid
 from prodsim_core.methods.hybrid.scoring import rough_signals
-from prodsim_core.methods.tuned.retrieval import retrieval_vectors
-from prodsim_core.methods.tuned.taste import (
+from prodsim_core.methods.tuned.preferences import (
     HYBRID,
     KIND,
     PRICE_SCALES,
     SPELLING,
     WINDOW,
     WORDS,
-    Taste,
+    Preferences,
     agreement,
 )
+from prodsim_core.methods.tuned.retrieval import retrieval_vectors
 from prodsim_core.methods.tuned.traits import Listings
 from prodsim_core.runtime.errors import ProdsimError
 from prodsim_core.runtime.progress import Progress, silent
@@ -45,7 +45,7 @@ _FEWEST_TRIPLETS = 10
 class Tuned(Method):
     hybrid: Hybrid
     listings: Listings
-    taste: Taste
+    preferences: Preferences
     tuned_on: frozenset[str] = frozenset()
     """The title keys of the products in the triplets that it learnt from."""
     stored: Encoding | None = field(default=None, repr=False)
@@ -54,25 +54,28 @@ class Tuned(Method):
     pool = Hybrid.pool
     cannot_represent = Hybrid.cannot_represent
 
+    def __post_init__(self) -> None:
+        self.pool = self.hybrid.pool
+
     @classmethod
     def fit(cls, training: Training) -> tuple[Self, TrainingReport]:
         """Without labels it is hybrid; `tune` adapts it."""
         hybrid, _ = Hybrid.fit(training)
         stored = hybrid.encode(training.products)
-        tuned = cls(hybrid, _listings(hybrid, training.products, stored), Taste(), stored=stored)
+        tuned = cls(hybrid, _listings(hybrid, training.products, stored), Preferences(), stored=stored)
         return tuned, tuned.report
 
     @property
     def report(self) -> TrainingReport:
         learnt_from = ["category"] if self.hybrid.encoder.kinds.classes else []
-        return TrainingReport([*INPUTS, *self.listings.columns], learnt_from, [self.taste.describe()])
+        return TrainingReport([*INPUTS, *self.listings.columns], learnt_from, [self.preferences.describe()])
 
     def save(self, folder: Path) -> None:
         self.hybrid.save(folder)
         arrays = vars(self.listings).copy()
         facts = {
             "columns": arrays.pop("columns"),
-            "taste": self.taste.model_dump(),
+            "taste": self.preferences.model_dump(),
             "tuned_on": sorted(self.tuned_on),
         }
         save_parts(folder / "listings", [arrays])
@@ -82,7 +85,7 @@ class Tuned(Method):
     def load(cls, folder: Path) -> Self:
         facts = json.loads((folder / "tuning.json").read_text(encoding="utf-8"))
         listings = Listings(facts["columns"], **load_parts(folder / "listings"))
-        return cls(Hybrid.load(folder), listings, Taste(**facts["taste"]), frozenset(facts["tuned_on"]))
+        return cls(Hybrid.load(folder), listings, Preferences(**facts["taste"]), frozenset(facts["tuned_on"]))
 
     def encode(self, products: pd.DataFrame) -> Encoding:
         return self._extended(products, self.hybrid.encode(products))
@@ -96,14 +99,20 @@ class Tuned(Method):
             yield self._extended(products.iloc[rows], self.stored.take(rows))
 
     def _extended(self, products: pd.DataFrame, encoding: Encoding) -> Encoding:
-        taste, traits = self.taste, self.listings.traits(products, encoding)
-        labels = {name: values for name, values in taste.labels(traits).items() if name in taste.weights}
-        words = (encoding.parts["sparse"][:, list(taste.words)] > 0).astype(np.float32)
-        words.data *= np.sqrt(list(taste.words.values()), dtype=np.float32)[words.indices]
+        preferences, traits = self.preferences, self.listings.traits(products, encoding)
+        labels = {
+            name: values for name, values in preferences.labels(traits).items() if name in preferences.weights
+        }
+        words = (encoding.parts["sparse"][:, list(preferences.words)] > 0).astype(np.float32)
+        words.data *= np.sqrt(list(preferences.words.values()), dtype=np.float32)[words.indices]
         parts = {
             **encoding.parts,
-            **retrieval_vectors(taste, encoding, labels, traits.log_prices, words),
-            **{f"label_{n}": labels[name][:, None] for n, name in enumerate(taste.weights) if name in labels},
+            **retrieval_vectors(preferences, encoding, labels, traits.log_prices, words),
+            **{
+                f"label_{n}": labels[name][:, None]
+                for n, name in enumerate(preferences.weights)
+                if name in labels
+            },
             "likely_log_price": traits.log_prices[:, None],
             "favoured_words": words,
         }
@@ -121,18 +130,20 @@ class Tuned(Method):
         self, signals: dict[str, Any], sides: Callable[[str], list[np.ndarray]]
     ) -> dict[str, np.ndarray]:
         """`signals` are the titles'. The others are read from the two `sides` of a part of the encoding."""
-        if self.taste.weights.keys() & {WINDOW, *PRICE_SCALES}:
-            signals = signals | self.taste.price_signals(*sides("likely_log_price"))
+        if self.preferences.weights.keys() & {WINDOW, *PRICE_SCALES}:
+            signals = signals | self.preferences.price_signals(*sides("likely_log_price"))
         terms = {}
-        for number, (name, weight) in enumerate(self.taste.weights.items()):
+        for number, (name, weight) in enumerate(self.preferences.weights.items()):
             value = signals[name] if name in signals else agreement(*sides(f"label_{number}"))
             value = np.minimum(value, 1) if name in (WORDS, SPELLING) else value
             terms[name] = weight * value if weight > 0 else -weight * (1 - value)
         return terms
 
-    def rough_scorer(self, catalog: Encoding, by_feature: Matrix | None) -> RoughScores:
+    def rough_scorer(self, catalog: Encoding, by_feature: Matrix | None) -> RoughScores | None:
         """The score itself, with each of hybrid's rough scores in the place of hybrid's."""
         hybrid = self.hybrid
+        if hybrid.weights.leaning is None:
+            return None
         title_signals = rough_signals(catalog, by_feature, hybrid.encoder.titles.lexicon, hybrid.weights)
         by_word = catalog.parts["favoured_words"].T.tocsr()
 
@@ -141,7 +152,7 @@ class Tuned(Method):
             words = (queries.parts["favoured_words"] @ by_word).toarray()
             signals = {HYBRID: 0, KIND: likeness, SPELLING: overlap, WORDS: words}
             terms = self._weighed(signals, lambda part: [queries.parts[part], catalog.parts[part].T])
-            rest, share = sum(terms.values()), self.taste.weights[HYBRID]
+            rest, share = sum(terms.values()), self.preferences.weights[HYBRID]
             return [rest + share * rough for rough in hybrid.rough_scores(likeness, overlap)]
 
         return rough_scores
@@ -150,13 +161,13 @@ class Tuned(Method):
         return np.array(list(self._terms(pairs).values()), dtype=np.float32).sum(axis=0)
 
     def explain(self, pairs: Pairs, query_titles: Sequence[str], titles: Sequence[str]) -> list[Explanation]:
-        terms, share = self._terms(pairs), self.taste.weights[HYBRID]
+        terms, share = self._terms(pairs), self.preferences.weights[HYBRID]
         return [
             Explanation(
                 {word: share * value for word, value in plain.words.items()},
                 plain.unknown,
                 {
-                    _capitalised(self.taste.name(signal)): float(values[pair])
+                    _capitalised(self.preferences.name(signal)): float(values[pair])
                     for signal, values in terms.items()
                 },
             )
@@ -173,8 +184,8 @@ def _listings(hybrid: Hybrid, products: pd.DataFrame, stored: Encoding) -> Listi
 
 
 def _likeness(hybrid: Hybrid, pairs: Pairs) -> dict[str, np.ndarray]:
-    shares = hybrid.shares(pairs)
-    return {HYBRID: shares.total, KIND: shares.kind_likeness, SPELLING: shares.overlap}
+    parts = hybrid.score_parts(pairs)
+    return {HYBRID: parts.total, KIND: parts.kind_likeness, SPELLING: parts.overlap}
 
 
 def tune(
@@ -189,7 +200,7 @@ def tune(
 ) -> Tuned:
     """Learn from row-aligned product tables. `products` is the catalog, and `stored` hybrid's encoding of it."""
     # Here, because browsing must not wait for SciPy's optimisers to load.
-    from prodsim_core.methods.tuned.learning import learn_taste
+    from prodsim_core.methods.tuned.learning import learn_preferences
 
     assert isinstance(hybrid, Hybrid)
     progress("Tuning: reading the triplets", 0.0)
@@ -211,12 +222,14 @@ def tune(
     progress("Tuning: learning what counts", 0.0)
     asking, *sides = np.arange(len(kept)).reshape(3, -1)
     chosen, passed_over = (_likeness(hybrid, Pairs(encoding, asking, encoding, side)) for side in sides)
-    atoms = (encoding.parts["sparse"][:, : len(hybrid.encoder.titles.habits) - 1] > 0).astype(np.float32)
-    taste = learn_taste(
+    atoms = (encoding.parts["sparse"][:, : len(hybrid.encoder.titles.word_statistics) - 1] > 0).astype(
+        np.float32
+    )
+    preferences = learn_preferences(
         {name: chosen[name] - passed_over[name] for name in chosen},
         listings.traits(members, encoding),
         atoms[asking].multiply(atoms[sides[0]] - atoms[sides[1]]),
         np.random.default_rng(seed),
     )
     progress("Tuning: learning what counts", 1.0)
-    return Tuned(hybrid, listings, taste, seen, stored)
+    return Tuned(hybrid, listings, preferences, seen, stored)

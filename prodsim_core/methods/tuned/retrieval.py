@@ -6,7 +6,15 @@ import numpy as np
 from scipy.sparse import csr_array, hstack
 
 from prodsim_core.methods.hybrid.spelling import mixed
-from prodsim_core.methods.tuned.taste import HYBRID, KIND, PRICE_SCALES, SPELLING, WINDOW, WORDS, Taste
+from prodsim_core.methods.tuned.preferences import (
+    HYBRID,
+    KIND,
+    PRICE_SCALES,
+    SPELLING,
+    WINDOW,
+    WORDS,
+    Preferences,
+)
 from prodsim_core.vectors.encoding import Encoding, Matrix
 
 _STRONGEST_PULL = 3.0
@@ -17,12 +25,16 @@ _FREQUENCIES = np.array([0.35, 0.8, 1.7, 3.1], dtype=np.float32)
 
 
 def retrieval_vectors(
-    taste: Taste, encoding: Encoding, labels: Mapping[str, np.ndarray], log_prices: np.ndarray, words: Matrix
+    preferences: Preferences,
+    encoding: Encoding,
+    labels: Mapping[str, np.ndarray],
+    log_prices: np.ndarray,
+    words: Matrix,
 ) -> dict[str, Matrix]:
-    titles = sum(taste.weights.get(name, 0) for name in (HYBRID, KIND, SPELLING))
+    titles = sum(preferences.weights.get(name, 0) for name in (HYBRID, KIND, SPELLING))
 
     def scale(*signals: str) -> np.float32:
-        pull = sum(taste.weights.get(name, 0) for name in signals) / titles
+        pull = sum(preferences.weights.get(name, 0) for name in signals) / titles
         return np.sqrt(np.float32(np.clip(2 * pull, 0, _STRONGEST_PULL)))
 
     dense, sparse = [encoding.parts["dense"]], [encoding.parts["sparse"], words * scale(WORDS)]

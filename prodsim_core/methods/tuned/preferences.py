@@ -11,7 +11,7 @@ WORDS, BAND, WINDOW = "sharing certain words", "price band", "a price within a m
 PRICE_SCALES = {"nearly the same price": 0.3, "a similar price": 1.5}
 
 
-class Taste(BaseModel):
+class Preferences(BaseModel):
     weights: dict[str, float] = {HYBRID: 1.0}
     """Signal -> weight. A signal that is not named above is 1 when both products have the same such label."""
     cuts: list[float] = []

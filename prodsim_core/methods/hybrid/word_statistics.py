@@ -26,7 +26,7 @@ class _NearPairs:
         self.rows, slots = np.nonzero(graph.neighbours[:titles, :nearest] != NO_TITLE)
         self.others = graph.neighbours[self.rows, slots]
         self.weights = np.minimum(graph.closeness[self.rows, slots], 1) ** 2
-        atoms = (graph.vectors[:, : len(encoder.habits) - 1] > 0).astype(np.float32)
+        atoms = (graph.vectors[:, : len(encoder.word_statistics) - 1] > 0).astype(np.float32)
         self._had = atoms[self.rows]
         self._kept = self._had.multiply(atoms[self.others])
 
@@ -37,10 +37,10 @@ class _NearPairs:
 def with_steadiness(encoder: TitleEncoder) -> TitleEncoder:
     near = _NearPairs(encoder, 300_000, 3)
     steadiness = np.rint(255 * near.kept_share(near.weights)).astype(np.uint8)
-    return replace(encoder, habits=np.column_stack([steadiness, encoder.habits[:, 1]]))
+    return replace(encoder, word_statistics=np.column_stack([steadiness, encoder.word_statistics[:, 1]]))
 
 
-def with_contrast(encoder: TitleEncoder, titles: Sequence[str], scout: Matcher) -> TitleEncoder:
+def with_contrast(encoder: TitleEncoder, titles: Sequence[str], first_pass: Matcher) -> TitleEncoder:
     """`titles` are the graph's."""
     near = _NearPairs(encoder, 10_000 + min(len(titles) // 20, 50_000), 6)
     if not len(near.rows):
@@ -48,7 +48,7 @@ def with_contrast(encoder: TitleEncoder, titles: Sequence[str], scout: Matcher) 
     used, places = np.unique(np.concatenate([near.rows, near.others]), return_inverse=True)
     encoding = encoder.encode([titles[place] for place in used])
     rows, others = np.split(places, 2)
-    same = expit(scout.judge(Pairs(encoding, rows, encoding, others), encoder.lexicon).log_odds)
+    same = expit(first_pass.judge(Pairs(encoding, rows, encoding, others), encoder.lexicon).log_odds)
     contrast = near.kept_share(same) - near.kept_share((1 - same) * near.weights)
     contrast = np.clip(np.rint(NEUTRAL + 255 * contrast), 0, 255).astype(np.uint8)
-    return replace(encoder, habits=np.column_stack([encoder.habits[:, 0], contrast]))
+    return replace(encoder, word_statistics=np.column_stack([encoder.word_statistics[:, 0], contrast]))

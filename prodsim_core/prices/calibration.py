@@ -15,7 +15,7 @@ _NARROWEST = 0.3
 
 
 @dataclass(frozen=True)
-class Finisher:
+class Calibration:
     """Kernel ridge regression on a few hundred centres. It did better than boosted trees here, and its
     leave-one-out errors come for free, so the ranges are calibrated on rows that the fit did not see."""
 
@@ -70,7 +70,7 @@ class Finisher:
         )
         return np.exp(-_REACH * squared)
 
-    def finish(self, features: np.ndarray, log_prices: np.ndarray) -> np.ndarray:
+    def apply(self, features: np.ndarray, log_prices: np.ndarray) -> np.ndarray:
         """Rows of log estimate, low and high."""
         correction, size = (self._kernel(features) @ self.weights).T
         expected_error = (self.usual_error + size).clip(min=_NARROWEST * self.usual_error)
