@@ -88,7 +88,7 @@ class _Generator:
             pairs = self._pairs(slot.stream, anchor, one, other)
             if choosy:
                 is_close = self._second_opinion(anchor, methods, one, other)
-                pairs = (pair for pair in pairs if any(map(is_close, pair)))
+                pairs = (pair for pair in pairs if any(map(is_close, pair)) and self._is_clear(anchor, *pair))
             source = DERIVED if slot.stream in CHECKS else " and ".join(methods)
             drafts.append(_Draft(slot, source, self._first_fit(slot, anchor, pairs)))
         return drafts
@@ -120,6 +120,11 @@ class _Generator:
         if not self.facets.categories[own]:
             return lambda row: row in both or not two_families
         return lambda row: row in both or self.facets.category[row] == own
+
+    def _is_clear(self, anchor: int, first: int, second: int) -> bool:
+        """A one-word title seldom says what the product is, and look-alike candidates make a toss-up."""
+        own, one, other = map(self.candidates.words_of, (anchor, first, second))
+        return min(map(len, (own, one, other))) > 1 and 2 * len(one & other) <= len(one | other)
 
     def _obvious_pairs(self, anchor: int, one: list[int], other: list[int]) -> Iterable[tuple[int, int]]:
         """A neighbour from the anchor's category that two families agree on, and a product from far away."""

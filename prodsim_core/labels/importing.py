@@ -75,7 +75,8 @@ def store_labels(connection: Connection, file: LabelFile) -> Imported:
     rule_unless_ruled(connection, rulings)
     _freeze(connection, members)
     result = merge_answers(connection, given)
-    recount(connection, set(task_ids))
+    handed_out = connection.scalars(sql.select(tasks.c.id).where(tasks.c.wanted > 0))
+    recount(connection, set(task_ids).intersection(handed_out))
     others = sum(connection.execute(_SIZES).one()) - sum(before)
     if result.added or others:
         mark_changed(connection)

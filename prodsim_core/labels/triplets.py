@@ -4,6 +4,7 @@ import hashlib
 import json
 import unicodedata
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import NamedTuple, Self
 
 import pandas as pd
@@ -16,7 +17,7 @@ LONGEST_NAME = 100
 ROLES = ("anchor", "positive", "negative")
 
 STREAMS = {
-    "representative": "Candidates taken equally from each family of methods; gives the headline accuracy.",
+    "representative": "Generated. Triplets come equally from each family of methods, and give the headline accuracy.",
     "disagreement": "Chosen because methods disagree; finds faults and feeds tuning.",
     "correction": "One click on a wrong ranking; finds faults and feeds tuning.",
     "composed": "Put together by a labeler; reported on its own.",
@@ -98,7 +99,7 @@ class TaskContent:
     def products(self) -> tuple[Product, Product, Product]:
         return self.anchor, self.first, self.second
 
-    @property
+    @cached_property
     def in_stored_order(self) -> "TaskContent":
         """Candidates by id, then title: an order that says nothing of which is closer."""
         return (

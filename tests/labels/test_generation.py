@@ -6,6 +6,7 @@ import pytest
 
 from prodsim_core import Workspace
 from prodsim_core.builds.build import Build
+from prodsim_core.features.text import words
 from prodsim_core.labels.campaigns import Plan
 from prodsim_core.labels.generation import Slot, families, generate_triplets
 from prodsim_core.labels.store import LabelStore
@@ -41,6 +42,9 @@ def test_families_give_equally_many_candidates_over_many_categories(build, no_sh
         triplet.anchor.category in (triplet.first.category, triplet.second.category) for triplet in triplets
     ]
     assert np.mean(close) > (0.4 if no_shared_word else 0.8)  # Two random products would give 0.04.
+    for triplet in triplets:
+        one, other = (set(words(product.title)) for product in triplet.products[1:])
+        assert len(one & other) / len(one | other) <= 0.5
 
 
 @pytest.mark.parametrize("no_shared_word", [False, True])

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import partial
+from textwrap import shorten
 from typing import TYPE_CHECKING
 
 import streamlit as st
@@ -51,6 +52,7 @@ def show_judge(campaign_id: int, name: str) -> None:
         labels=store.labels_made(campaign, exact=task is None),
         notice=messages.notice,
     )
+    messages.notice = ""
 
 
 def _act(desk: "Desk", action: str, value: str) -> None:
@@ -72,4 +74,4 @@ def _taken_back(task: "Task | None") -> str:
     if task is None or task.answer is None:
         return "There is no answer to take back."
     about = task.anchor.title or task.left.title
-    return f"Took back your answer “{task.kind.label_of(task.answer)}” on “{about[:80]}”."
+    return f"Took back your answer “{task.kind.label_of(task.answer)}” on “{shorten(about, 70, placeholder='…')}”."
