@@ -1,7 +1,9 @@
+from functools import partial
+
 import streamlit as st
 
 from prodsim_core.ui import url
-from prodsim_core.ui.catalog import builds, job, review, start, upload
+from prodsim_core.ui.catalog import builds, job, review, start, update, upload
 from prodsim_core.ui.shell import start_page
 
 VIEWS = {"add": ":material/upload: Add a file", "builds": ":material/history: Catalogs and builds"}
@@ -18,5 +20,6 @@ view = st.segmented_control(
 )
 if view == "builds":
     builds.show_builds(visit.workspace)
-elif (file := upload.chosen_file(visit.workspace)) and (reviewed := review.show_review(file)):
-    start.show_start(visit.workspace, file, reviewed.catalog)
+elif file := upload.chosen_file(visit.workspace):
+    catalog = review.show_review(file, partial(update.can_update, visit.workspace, file))
+    start.show_start(visit.workspace, file, catalog)

@@ -25,4 +25,4 @@ wanted = match_list.pasted_list(build) if source == "list" else match_list.uploa
 if wanted is None:
     st.caption("You get each product's closest listings in this catalog, as a table to download.")
 else:
-    match_list.show_matches(visit.workspace.prices, wanted, method, k)
+    match_list.show_matches(visit.workspace, wanted, method, k)

@@ -1,17 +1,30 @@
 """An open build. It loads each part when first asked, and is safe to share between threads."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 
-from prodsim_core.builds.manifest import read_manifest, reading
+from prodsim_core.builds.catalogs import Catalogs
+from prodsim_core.builds.integrity import Verifier
+from prodsim_core.builds.manifest import (
+    MANIFEST,
+    Manifest,
+    build_names,
+    read_manifest,
+    read_versioned,
+    reading,
+)
+from prodsim_core.builds.remote import RemoteIndexes
 from prodsim_core.builds.table import ProductTable
+from prodsim_core.catalog.precedent import Precedent
+from prodsim_core.catalog.schema import STANDARD_COLUMNS
 from prodsim_core.methods.contract import Method, score_known
-from prodsim_core.methods.registry import METHODS, method_entry
+from prodsim_core.methods.entry import MethodEntry
+from prodsim_core.methods.registry import METHODS, method_entry, not_registered
 from prodsim_core.runtime.errors import ProdsimError
 from prodsim_core.runtime.progress import Progress, silent
 from prodsim_core.search.facets import Facets
@@ -21,28 +34,55 @@ from prodsim_core.search.setup import open_searcher
 from prodsim_core.vectors.encoding import Encoding, Pairs
 from prodsim_core.vectors.storage import load_encoding, load_parts
 
-if TYPE_CHECKING:
-    from prodsim_core.builds.remote import RemoteIndexes
-
 _QUERIES_AT_ONCE = 4_000
 
 
 class Build:
-    def __init__(self, folder: Path, index_uri: str | None = None) -> None:
+    """A catalog with its trained methods and vectors. Each part is checked against its checksum before use."""
+
+    def __init__(self, folder: Path, index_uri: str | None = None, verifier: Verifier | None = None) -> None:
         self.folder = folder
         self.name = folder.name
         self.index_uri = index_uri
-        self.manifest = read_manifest(folder)
+        self._verifier = verifier or Verifier(folder)
         self._methods: dict[str, Method] = {}
         self._encodings: dict[str, Encoding] = {}
         self._searchers: dict[str, Searcher] = {}
+        with reading(folder / MANIFEST, self._way_back):
+            self.manifest = Manifest.model_validate(read_versioned(folder / MANIFEST))
+        self.verify(MANIFEST)
+        if known := Catalogs(folder.parent.parent).get(self.manifest.catalog.id):
+            self.manifest.catalog.name = known.name
+
+    def verify(self, part: str = "", again: bool = False) -> None:
+        """Raises `DamagedWorkspace` unless the files under `part` are whole. `again` reads them all anew."""
+        with reading(self.folder / part, self._way_back):
+            self._verifier.verify(part, again, checksums_expected=self.manifest.format > 1)
+
+    @contextmanager
+    def reading(self, part: str) -> Iterator[Path]:
+        """The path of a part, once verified; a failure to read it becomes a message."""
+        self.verify(part)
+        with reading(self.folder / part, self._way_back):
+            yield self.folder / part
+
+    def _way_back(self) -> str:
+        for name in build_names(self.folder.parent):
+            with suppress(ProdsimError, OSError, ValueError, TypeError):
+                other = read_manifest(self.folder.parent / name)
+                ours = getattr(self, "manifest", other).catalog.id == other.catalog.id
+                if ours and name != self.name:
+                    Verifier(self.folder.parent / name).verify(checksums_expected=other.format > 1)
+                    return f"The build {name} is whole: switch to it with `prodsim builds --use {name}`"
+        return "No other build of this catalog is whole. Restore a copy"
 
     def __len__(self) -> int:
         return self.manifest.catalog.products
 
     @cached_property
     def table(self) -> ProductTable:
-        return ProductTable(self.folder / "catalog" / "products.parquet")
+        with self.reading("catalog/products.parquet") as path:
+            return ProductTable(path)
 
     @property
     def products(self) -> pd.DataFrame:
@@ -55,6 +95,26 @@ class Build:
     def column(self, name: str) -> pd.Series:
         return self.table.column(name)
 
+    def short_rows(self, rows: np.ndarray) -> pd.DataFrame:
+        """`row, id, title, brand, category, price`. `take` would read a large catalog's every description."""
+        facets = self.facets
+        return pd.DataFrame(
+            {
+                "row": rows,
+                "id": self.column("id").array.take(rows),
+                "title": self.column("title").array.take(rows),
+                "brand": pd.array(facets.brands, dtype="str").take(facets.brand[rows]),
+                "category": pd.array(facets.categories, dtype="str").take(facets.category[rows]),
+                "price": facets.price[rows],
+            }
+        )
+
+    def precedent(self, is_update: bool = False) -> Precedent:
+        """How a later file is to be read."""
+        record, table = self.manifest.catalog, self.table
+        is_numeric = {name: table.is_numeric(name) for name in table.columns if name not in STANDARD_COLUMNS}
+        return Precedent(record.columns, record.layout, record.decimal, is_numeric, is_update)
+
     def rows_of(self, ids: Iterable[str]) -> np.ndarray:
         """-1 for an id that is not in the catalog."""
         return self.table.rows_of(list(ids))
@@ -66,23 +126,23 @@ class Build:
 
     def left_out_rows(self) -> pd.DataFrame:
         """The file's rows that gave no product, with the line and the reason."""
-        with reading(path := self.folder / "catalog" / "left_out.parquet"):
+        with self.reading("catalog/left_out.parquet") as path:
             return pd.read_parquet(path)
 
     @cached_property
     def facets(self) -> Facets:
-        with reading(folder := self.folder / "catalog" / "facets"):
+        with self.reading("catalog/facets") as folder:
             return Facets.load(folder)
 
     @cached_property
     def held_out(self) -> np.ndarray:
         """Mask of the products that no supervised training saw."""
-        with reading(folder := self.folder / "catalog" / "split"):
+        with self.reading("catalog/split") as folder:
             return np.asarray(load_parts(folder)["held_out"])
 
     @cached_property
     def _finder(self) -> Finder:
-        with reading(folder := self.folder / "catalog" / "finder"):
+        with self.reading("catalog/finder") as folder:
             return Finder(folder)
 
     @property
@@ -91,26 +151,43 @@ class Build:
         return [name for name in METHODS if name in self.manifest.methods]
 
     @property
+    def unregistered(self) -> list[str]:
+        """The build's methods whose classes this process lacks."""
+        return [name for name in self.manifest.methods if name not in METHODS]
+
+    @property
     def default_method(self) -> str:
+        if not self.methods:
+            raise ProdsimError(not_registered(self.unregistered[0]))
         return self.methods[0]
 
-    def method_folder(self, name: str) -> Path:
-        if method_entry(name).name not in self.manifest.methods:
-            reason = self.manifest.left_out.get(name, "it was not among the methods asked for").rstrip(".")
+    def entry(self, name: str) -> MethodEntry:
+        """What the method declares. Raises unless this build has it."""
+        if name in self.unregistered:
+            raise ProdsimError(not_registered(name))
+        if name not in self.manifest.methods:
+            reason = self.manifest.left_out.get(name)
+            if reason is None:
+                method_entry(name)
+            reason = (reason or "it was not among the methods asked for").rstrip(".")
             raise ProdsimError(f"This build lacks '{name}': {reason}. It has: {', '.join(self.methods)}.")
-        return self.folder / "methods" / name
+        return METHODS[name]
+
+    def method_folder(self, name: str) -> Path:
+        return self.folder / "methods" / self.entry(name).name
 
     def method(self, name: str) -> Method:
         if name not in self._methods:
-            with reading(folder := self.method_folder(name)):
-                self._methods[name] = method_entry(name).load_class().load(folder / "model")
+            method_class = self.entry(name).load_class()
+            with self.reading(f"methods/{name}/model") as folder:
+                self._methods[name] = method_class.load(folder)
         return self._methods[name]
 
     def encoding(self, name: str) -> Encoding:
         """The whole catalog's, memory-mapped."""
         if name not in self._encodings:
-            with reading(folder := self.method_folder(name)):
-                self._encodings[name] = load_encoding(folder / "vectors")
+            with self.reading(f"methods/{self.entry(name).name}/vectors") as folder:
+                self._encodings[name] = load_encoding(folder)
         return self._encodings[name]
 
     def searcher(self, name: str) -> Searcher:
@@ -119,17 +196,15 @@ class Build:
             if self.index_uri:
                 self._searchers[name] = Searcher(method, encoding, self.remote.open(name))
             else:
-                with reading(folder := self.method_folder(name)):
+                with self.reading(f"methods/{name}/index") as folder:
                     effort = self.manifest.methods[name].search.effort
-                    self._searchers[name] = open_searcher(folder / "index", method, encoding, effort)
+                    self._searchers[name] = open_searcher(folder, method, encoding, effort)
         return self._searchers[name]
 
     @cached_property
-    def remote(self) -> "RemoteIndexes":
+    def remote(self) -> RemoteIndexes:
         if not self.index_uri:
             raise ProdsimError("Give the Milvus server's address with --index URI.")
-        from prodsim_core.builds.remote import RemoteIndexes
-
         return RemoteIndexes(self, self.index_uri)
 
     def score(self, name: str, queries: pd.DataFrame, candidates: pd.DataFrame) -> np.ndarray:

@@ -15,7 +15,6 @@ import numpy as np
 
 from prodsim_core.builds.table import ProductTable
 from prodsim_core.methods.contract import ROWS_AT_ONCE, Method
-from prodsim_core.methods.registry import method_entry
 from prodsim_core.runtime.errors import MissingExtra, ProdsimError
 from prodsim_core.vectors.encoding import Encoding
 from prodsim_core.vectors.storage import load_encoding, save_encoding
@@ -45,7 +44,7 @@ def connect(address: str) -> None:
     ray.data.DataContext.get_current().enable_progress_bars = False
 
 
-def encode_on_cluster(table: Path, name: str, model: Path) -> Iterator[Encoding]:
+def encode_on_cluster(table: Path, kind: type[Method], model: Path) -> Iterator[Encoding]:
     """Each task reads its own rows and writes its own shard, so that Ray may repeat one whose worker died."""
     import ray.data
 
@@ -54,7 +53,7 @@ def encode_on_cluster(table: Path, name: str, model: Path) -> Iterator[Encoding]
     tasks = -(-products // size)
     shards = model.with_name("shards")
     encode = partial(
-        _encode_shard, table=str(table), name=name, model=str(model), shards=str(shards), size=size
+        _encode_shard, table=str(table), kind=kind, model=str(model), shards=str(shards), size=size
     )
     work = ray.data.range(tasks, override_num_blocks=tasks).map(encode)
     finished: dict[int, str] = {}
@@ -75,9 +74,9 @@ def encode_on_cluster(table: Path, name: str, model: Path) -> Iterator[Encoding]
 
 
 def _encode_shard(
-    task: dict[str, Any], table: str, name: str, model: str, shards: str, size: int
+    task: dict[str, Any], table: str, kind: type[Method], model: str, shards: str, size: int
 ) -> dict[str, Any]:
-    method, products = _open(table, name, model)
+    method, products = _open(table, kind, model)
     rows = np.arange(task["id"] * size, min((task["id"] + 1) * size, len(products)))
     shard = uuid.uuid4().hex
     save_encoding(Path(shards) / shard, [method.encode(products.take(rows))])
@@ -85,5 +84,5 @@ def _encode_shard(
 
 
 @lru_cache(maxsize=1)
-def _open(table: str, name: str, model: str) -> tuple[Method, ProductTable]:
-    return method_entry(name).load_class().load(Path(model)), ProductTable(Path(table))
+def _open(table: str, kind: type[Method], model: str) -> tuple[Method, ProductTable]:
+    return kind.load(Path(model)), ProductTable(Path(table))

@@ -1,21 +1,23 @@
 """What a build says about itself."""
 
 import json
-from collections.abc import Iterator
+import re
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from datetime import datetime
 from pathlib import Path
 from typing import Any
 
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 from safetensors import SafetensorError
 
 from prodsim_core.methods.contract import TrainingReport
 from prodsim_core.runtime.errors import ProdsimError
 from prodsim_core.search.setup import SearchRecord
 
-FORMAT = 1
+FORMAT = 2
 MANIFEST = "manifest.json"
+_BUILD_NAME = re.compile(r"(\d{8}-\d{6})(?:-(\d+))?")
 
 
 class CatalogRecord(BaseModel):
@@ -27,6 +29,13 @@ class CatalogRecord(BaseModel):
     notes: list[str]
     currency: str
     generated: bool
+    id: str = Field(default_factory=lambda record: record["name"])
+    """Lasts through updates, rebuilds and renaming. In format 1 a catalog was known by its first name."""
+    partition: str = ""
+    """Its part of the label store. The first catalog, and all those of format 1, have the unnamed one."""
+    file_names: list[str] = []
+    layout: str = ""
+    decimal: str = ""
 
 
 class MethodRecord(BaseModel):
@@ -68,7 +77,7 @@ class DamagedWorkspace(ProdsimError):
 
 
 @contextmanager
-def reading(path: Path) -> Iterator[None]:
+def reading(path: Path, advice: Callable[[], str] = lambda: "Go back to an earlier build") -> Iterator[None]:
     """Turn a failure to read stored files into a message."""
     try:
         yield
@@ -76,7 +85,7 @@ def reading(path: Path) -> Iterator[None]:
         cause = str(error).partition("\n")[0]
         raise DamagedWorkspace(
             f"The workspace is damaged at {path.parent.name}/{path.name} ({cause}). "
-            "Go back to an earlier build, or build again; your labels are kept."
+            f"{advice()}, or build again; your labels are kept."
         ) from error
 
 
@@ -89,6 +98,18 @@ def read_versioned(path: Path) -> dict[str, Any]:
                 f"this one reads up to {FORMAT}). Upgrade prodsim to open it."
             )
     return content
+
+
+def build_names(builds_folder: Path) -> list[str]:
+    """Newest first. A folder of the user's own is not named like a build."""
+    named = (
+        match
+        for path in builds_folder.glob("*/catalog")
+        if (match := _BUILD_NAME.fullmatch(path.parent.name))
+    )
+    return [
+        match[0] for match in sorted(named, key=lambda match: (match[1], int(match[2] or 1)), reverse=True)
+    ]
 
 
 def read_manifest(build_folder: Path) -> Manifest:

@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from prodsim_core.builds import cluster
+from prodsim_core.builds.catalogs import KnownCatalog
 from prodsim_core.builds.manifest import MANIFEST, CatalogRecord, Manifest, MethodRecord
 from prodsim_core.builds.table import ProductTable
 from prodsim_core.catalog.catalog import Catalog
@@ -25,7 +26,7 @@ from prodsim_core.search.setup import write_indexes
 from prodsim_core.vectors.encoding import Encoding
 from prodsim_core.vectors.storage import load_encoding, save_encoding, save_parts
 
-_RECORD = "record.json"
+RECORD = "record.json"
 
 
 @contextmanager
@@ -76,7 +77,9 @@ def write_method(
         (folder / "model").mkdir()
         method.save(folder / "model")
         if ray_address:
-            chunks = cluster.encode_on_cluster(draft / "catalog" / "products.parquet", name, folder / "model")
+            chunks = cluster.encode_on_cluster(
+                draft / "catalog" / "products.parquet", type(method), folder / "model"
+            )
         save_encoding(folder / "vectors", reported(chunks))
         encoding = load_encoding(folder / "vectors")
         if not encoding.known.any():
@@ -88,13 +91,18 @@ def write_method(
             dimensions=encoding.vectors.shape[1],
             seconds=round(time.perf_counter() - started, 2),
         )
-        (folder / _RECORD).write_text(record.model_dump_json(), encoding="utf-8")
+        (folder / RECORD).write_text(record.model_dump_json(), encoding="utf-8")
     progress(f"{label}: storing vectors", 1.0)
 
 
-def describe(catalog: Catalog) -> CatalogRecord:
+def describe(catalog: Catalog, known: KnownCatalog) -> CatalogRecord:
     return CatalogRecord(
-        name=catalog.name,
+        id=known.id,
+        name=known.name,
+        partition=known.partition,
+        file_names=list(catalog.file_names),
+        layout=catalog.layout,
+        decimal=catalog.decimal,
         products=len(catalog.products),
         rows_read=catalog.rows_read,
         rows_left_out=len(catalog.left_out),
@@ -113,7 +121,7 @@ def write_manifest(
     left_out: dict[str, str],
     started: float,
 ) -> None:
-    records = sorted((draft / "methods").glob(f"*/{_RECORD}"))
+    records = sorted((draft / "methods").glob(f"*/{RECORD}"))
     manifest = Manifest(
         created=datetime.now(UTC),
         origin=origin,

@@ -5,24 +5,22 @@ import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
-from itertools import chain, count
+from itertools import chain
 from pathlib import Path
 
 import pandas as pd
 from filelock import FileLock, Timeout
 
 from prodsim_core.builds.build import Build
-from prodsim_core.builds.manifest import (
-    FORMAT,
-    MANIFEST,
-    DamagedWorkspace,
-    read_manifest,
-    read_versioned,
-    reading,
-)
+from prodsim_core.builds.catalogs import Catalogs, KnownCatalog, checked_name
+from prodsim_core.builds.integrity import Verifier, write_checksums
+from prodsim_core.builds.manifest import FORMAT, DamagedWorkspace, build_names, read_versioned, reading
 from prodsim_core.runtime.errors import ProdsimError, require_writable, unknown_choice
 from prodsim_core.runtime.files import flush_to_disk, write_text
 from prodsim_core.runtime.progress import Progress, silent
+
+# The folder may be one of the user's own, so only what bears this mark is ever cleared out of it.
+_DRAFT = "prodsim-draft-"
 
 
 class BuildStore:
@@ -33,117 +31,176 @@ class BuildStore:
         self.builds = folder / "builds"
         self.drafts = folder / "drafts"
         self.pointer = folder / "current.json"
+        self.catalogs = Catalogs(folder)
+        self._verifiers: dict[str, Verifier] = {}
 
     def names(self) -> list[str]:
         """Newest first."""
-        return sorted((path.parent.name for path in self.builds.glob(f"*/{MANIFEST}")), reverse=True)
+        return build_names(self.builds)
 
     def current(self) -> str | None:
         if not self.pointer.exists():
             return None
-        with reading(self.pointer):
+        with reading(self.pointer, lambda: "Choose a build with `prodsim builds --use`"):
             return Path(read_versioned(self.pointer)["build"]).name
 
-    def listing(self) -> pd.DataFrame:
-        current = None
-        with suppress(DamagedWorkspace):
-            current = self.current()
+    def open(self, name: str) -> Build:
+        return Build(self.builds / name, self.index_uri, self._verifier(name))
+
+    def require(self, name: str) -> str:
+        if name not in self.names():
+            raise unknown_choice("build", name, self.names())
+        return name
+
+    def readable_builds(self) -> Iterator[Build]:
+        """The one in use, then the newest first."""
+        current = self._current_if_readable()
+        for name in sorted(self.names(), key=lambda name: name != current):
+            with suppress(DamagedWorkspace):
+                build = self.open(name)
+                yield build
+
+    def known_catalog(self, build: Build) -> KnownCatalog:
+        record = build.manifest.catalog
+        return self.catalogs.get(record.id) or KnownCatalog(
+            id=record.id, name=record.name, partition=record.partition
+        )
+
+    def known_catalogs(self) -> list[KnownCatalog]:
+        """The one in use first; also those that have no build left."""
+        every = chain(map(self.known_catalog, self.readable_builds()), self.catalogs.all())
+        return list({known.id: known for known in every}.values())
+
+    def listing(self, verify_again: bool = False) -> pd.DataFrame:
+        current = self._current_if_readable()
         rows = []
         for name in self.names():
-            try:
-                manifest = read_manifest(self.builds / name)
+            facts, whole = ("", 0, 0, "cannot be opened"), False
+            with suppress(ProdsimError):
+                manifest = (build := self.open(name)).manifest
                 facts = (
                     manifest.catalog.name,
                     manifest.catalog.products,
                     len(manifest.methods),
                     manifest.origin,
                 )
-            except ProdsimError:
-                facts = "", 0, 0, "cannot be opened"
-            rows.append((name, name == current, *facts))
-        return pd.DataFrame(rows, columns=["build", "current", "catalog", "products", "methods", "origin"])
-
-    def path_of(self, name: str) -> Path:
-        if name not in self.names():
-            raise unknown_choice("build", name, self.names())
-        return self.builds / name
+                build.verify(again=verify_again)
+                whole = True
+            rows.append((name, name == current, *facts, whole))
+        return pd.DataFrame(
+            rows, columns=["build", "current", "catalog", "products", "methods", "origin", "whole"]
+        )
 
     def use(self, name: str) -> None:
         require_writable(self.read_only)
-        self.path_of(name)
-        write_text(self.pointer, json.dumps({"format": FORMAT, "build": name}))
+        self.open(self.require(name)).verify()
+        self._point_to(name)
+
+    def rename(self, build: Build, name: str) -> None:
+        require_writable(self.read_only)
+        known, name = self.known_catalog(build), checked_name(name)
+        if any(
+            other.name.casefold() == name.casefold() and other.id != known.id
+            for other in self.known_catalogs()
+        ):
+            raise ProdsimError(f"There is a catalog called '{name}' already. Choose another name.")
+        self.catalogs.save(known.model_copy(update={"name": name}))
+        self.pointer.touch()  # A running app then opens its build again.
 
     def delete(self, name: str) -> None:
         require_writable(self.read_only)
-        path = self.path_of(name)
+        path = self.builds / self.require(name)
         try:
             with self._lock().acquire(timeout=0):
                 if name == self.current():
                     raise ProdsimError("That build is in use. Switch to another before deleting it.")
-                if self.index_uri:
-                    Build(path, self.index_uri).remote.drop()
+                with suppress(DamagedWorkspace):
+                    build = self.open(name)
+                    if not (known := self.known_catalog(build)).sample:
+                        self.catalogs.save(known, build.products)
+                    if self.index_uri:
+                        build.remote.drop()
                 # Moved first, so that an interrupted deletion leaves no half of a build in the list.
                 self.drafts.mkdir(exist_ok=True)
-                shutil.rmtree(path.rename(self.drafts / name))
+                shutil.rmtree(path.rename(self.drafts / f"{_DRAFT}{name}"))
+                self._verifier(name).memo.unlink(missing_ok=True)
+                del self._verifiers[name]
         except Timeout:
             raise ProdsimError("A build is running. Delete old builds once it has finished.") from None
 
     @contextmanager
-    def draft(self, key: str, progress: Progress = silent) -> Iterator[Path]:
-        """A folder to fill, one writer at a time. It becomes the current build if the block succeeds.
-
-        After a kill, the same `key` gets the same folder back with what had been written.
-        """
+    def writing(self, progress: Progress = silent) -> Iterator[None]:
+        """One writer at a time."""
         require_writable(self.read_only)
-        draft = self.drafts / key
         try:
-            self.drafts.mkdir(parents=True, exist_ok=True)
-            with self._turn(progress):
-                self._refuse_newer_format()
-                for stale in set(self.drafts.iterdir()) - {draft}:
-                    shutil.rmtree(stale)
-                draft.mkdir(exist_ok=True)
-                try:
-                    yield draft
-                    name = self._publish(draft)
-                except (OSError, ProdsimError):
-                    shutil.rmtree(draft, ignore_errors=True)
-                    raise
-                if self.index_uri:
-                    Build(self.builds / name, self.index_uri).remote.upload(progress)
-                self.use(name)
+            self.folder.mkdir(parents=True, exist_ok=True)
+            self._refuse_foreign_pointer()
+            lock = self._lock()
+            try:
+                lock.acquire(timeout=0)
+            except Timeout:
+                progress("Waiting for another build to finish", 0.0)
+                lock.acquire()
+            try:
+                yield
+            finally:
+                lock.release()
         except OSError as error:
             raise ProdsimError(
                 f"The build could not be written to {self.folder}: {error.strerror or error}. "
                 "Earlier builds and labels are untouched."
             ) from error
 
+    @contextmanager
+    def draft(self, key: str, progress: Progress = silent) -> Iterator[Path]:
+        """While `writing`: a folder to fill, which becomes the current build if the block succeeds.
+
+        After a kill, the same `key` gets the same folder back with what had been written.
+        """
+        draft = self.drafts / f"{_DRAFT}{key}"
+        for stale in set(self.drafts.glob(f"{_DRAFT}*")) - {draft}:
+            shutil.rmtree(stale)
+        draft.mkdir(parents=True, exist_ok=True)
+        try:
+            yield draft
+            name = self._publish(draft)
+        except (OSError, ProdsimError):
+            shutil.rmtree(draft, ignore_errors=True)
+            raise
+        if self.index_uri:
+            self.open(name).remote.upload(progress)
+        self._point_to(name)
+
+    def _point_to(self, name: str) -> None:
+        write_text(self.pointer, json.dumps({"format": FORMAT, "build": name}))
+
+    def _verifier(self, name: str) -> Verifier:
+        return self._verifiers.setdefault(name, Verifier(self.builds / name, writes=not self.read_only))
+
     def _lock(self) -> FileLock:
         return FileLock(self.folder / "build.lock")
 
-    @contextmanager
-    def _turn(self, progress: Progress) -> Iterator[None]:
-        lock = self._lock()
-        try:
-            lock.acquire(timeout=0)
-        except Timeout:
-            progress("Waiting for another build to finish", 0.0)
-            lock.acquire()
-        try:
-            yield
-        finally:
-            lock.release()
+    def _current_if_readable(self) -> str | None:
+        with suppress(DamagedWorkspace):
+            return self.current()
+        return None
 
-    def _refuse_newer_format(self) -> None:
-        with suppress(DamagedWorkspace):  # Building again is how a damaged pointer is mended.
-            self.current()
+    def _refuse_foreign_pointer(self) -> None:
+        """Building again mends a damaged pointer, but must not overwrite a newer prodsim's or a stranger's."""
+        if self._current_if_readable() is None and self.pointer.exists() and not self.names():
+            raise ProdsimError(
+                f"{self.pointer} is not prodsim's, and would be overwritten. Choose another folder."
+            )
 
     def _publish(self, draft: Path) -> str:
         for path in draft.rglob("*"):
             if path.is_file():
                 flush_to_disk(path)
+        verified = write_checksums(draft)
         stamp = datetime.now(UTC).strftime("%Y%m%d-%H%M%S")
-        names = chain([stamp], (f"{stamp}-{number}" for number in count(2)))
-        name = next(name for name in names if not (self.builds / name).exists())
+        newest = max((int(name[16:] or 1) for name in self.names() if name.startswith(stamp)), default=0)
+        name = f"{stamp}-{newest + 1}" if newest else stamp
         self.builds.mkdir(exist_ok=True)
-        return draft.rename(self.builds / name).name
+        draft.rename(self.builds / name)
+        self._verifier(name).remember(verified)
+        return name

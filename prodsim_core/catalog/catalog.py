@@ -7,6 +7,8 @@ import pandas as pd
 
 @dataclass(frozen=True)
 class Catalog:
+    """A catalog file once read: `products` is the clean table, and the rest says how it was read."""
+
     products: pd.DataFrame
     """The clean table; see `schema`. Ids are unique."""
     name: str = "catalog"
@@ -19,3 +21,10 @@ class Catalog:
     """Sentences for the user: what was left out, folded or assumed, and why."""
     currency: str = ""
     generated: bool = False
+    file_names: tuple[str, ...] = ()
+    """What the file is called, so that no export overwrites it."""
+    layout: str = ""
+    decimal: str = ""
+    """The prices' decimal mark, if the user or the file settled it."""
+    stated: dict[str, bool] | None = None
+    """The columns that the file speaks of, and whether a blank cell there means "none" rather than "not said"."""

@@ -5,11 +5,13 @@ import shlex
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import reduce
+from typing import TYPE_CHECKING
 
 import pandas as pd
 
 from prodsim_core.catalog.headers import (
     ABOVE_CATEGORY,
+    ATTRIBUTE_NAMES,
     BELOW_CATEGORY,
     NAMES,
     NUMBERED_CATEGORY,
@@ -19,8 +21,12 @@ from prodsim_core.catalog.headers import (
 from prodsim_core.catalog.layouts import Layout
 from prodsim_core.runtime.errors import ProdsimError, unknown_choice
 
+if TYPE_CHECKING:
+    from prodsim_core.catalog.precedent import Precedent
+
 DECIMAL = "decimal"
 """Given beside the roles where prices are ambiguous: "." or ","."""
+COLUMN_OPTIONS = (*ROLES, *ATTRIBUTE_NAMES, DECIMAL)
 
 
 class ColumnChoiceNeeded(ProdsimError):
@@ -72,22 +78,36 @@ def find_headers(names: Iterable[str], headers: Iterable[str]) -> tuple[str, ...
     return tuple(dict.fromkeys(filter(None, found)))
 
 
-def choose_columns(cells: pd.DataFrame, layout: Layout, given: Mapping[str, str]) -> dict[str, Choice]:
-    """A choice for every role: the user's, else the layout's, else by the headers' names."""
+def choose_columns(
+    cells: pd.DataFrame, layout: Layout, given: Mapping[str, str], precedent: "Precedent"
+) -> dict[str, Choice]:
+    """A choice for every role: the user's, else the catalog's, else the layout's, else by the headers' names."""
     for role in given:
-        if role not in (*ROLES, DECIMAL):
-            raise unknown_choice("column role", role, (*ROLES, DECIMAL))
+        if role not in COLUMN_OPTIONS:
+            raise unknown_choice("column role", role, COLUMN_OPTIONS)
     if given.get(DECIMAL, "") not in ("", ".", ","):
         raise unknown_choice("decimal mark", given[DECIMAL], ("'.'", "','"))
     headers = list(cells.columns)
-    chosen = {role: _parse(role, given[role], headers) for role in ROLES if role in given}
-    free = [header for header in headers if not any(header in choice.headers for choice in chosen.values())]
+    chosen = {role: parse_choice(role, given[role], headers) for role in ROLES if role in given}
+    chosen |= precedent.choices(headers, layout, given)
+    unchosen = [
+        header for header in headers if not any(header in choice.headers for choice in chosen.values())
+    ]
     for role in ROLES:
         if role not in chosen:
+            passed_over = precedent.passed_over(role, layout)
+            free = [header for header in unchosen if header_key(header) not in passed_over]
             chosen[role] = Choice(find_headers(layout.columns.get(role, ()), free))
             if not chosen[role].headers:
                 chosen[role] = _propose(role, cells[free])
-    if not chosen["title"].headers:
+    if precedent.is_update and precedent.columns.get("id") and not chosen["id"].headers and "id" not in given:
+        raise ColumnChoiceNeeded(
+            f"The catalog's ids come from '{precedent.columns['id']}', which the file lacks, so its rows cannot be "
+            "told from new products. Say which column holds the id; with none, products are found by their titles.",
+            role="id",
+            candidates=["", *headers],
+        )
+    if not chosen["title"].headers and not (precedent.is_update and chosen["id"].headers):
         raise ColumnChoiceNeeded(
             f"No column with text in it is named like a title; is the header row missing? "
             f"The columns are: {_listed(headers)}.",
@@ -101,7 +121,7 @@ def _listed(headers: Sequence[str]) -> str:
     return ", ".join(f"'{header[:60]}'" for header in headers[:60])
 
 
-def _parse(role: str, text: str, headers: list[str]) -> Choice:
+def parse_choice(role: str, text: str, headers: list[str]) -> Choice:
     if not text.strip():
         return Choice()
     if text in headers:

@@ -67,6 +67,11 @@ for _code, _signs in _SIGNS.items():
         _MEANINGS.setdefault(_sign.casefold(), set()).add(_code)
 
 
+def may_be_one(first: str, second: str) -> bool:
+    """Whether two marks can name one currency, as "$" and "USD" do. No mark may be any."""
+    return not first or not second or first == second or bool(meanings(first) & meanings(second))
+
+
 def meanings(mark: str) -> set[str]:
     """The currencies that a mark such as "$", "kr." or "US $" can stand for; none if it is another word."""
     mark = mark.replace(" ", "").rstrip(".")

@@ -105,9 +105,9 @@ STOCK_OR_PACK_NAMES = _keys(
 UNIT_NAMES = _keys("unit uom unit_of_measure size_unit weight_unit einheit unité unidad jednostka")
 ATTRIBUTE_NAMES = {
     "gtin": _keys(
-        "gtin gtin13 gtin14 gtin12 gtin8 ean ean13 ean_code ean_upc upc_ean upc upc_code barcode barcodes variant_barcode "
-        "gtin_upc_ean_or_isbn jan jan_code isbn isbn13 strichcode code_barre code_barres código_de_barras "
-        "codice_a_barre kod_ean barkod штрихкод 条形码 条码 janコード 바코드"
+        "gtin gtin13 gtin14 gtin12 gtin8 ean ean13 ean_code ean_upc upc_ean upc upc_code barcode barcodes "
+        "variant_barcode gtin_upc_ean_or_isbn jan jan_code isbn isbn13 strichcode code_barre code_barres "
+        "código_de_barras codice_a_barre kod_ean barkod штрихкод 条形码 条码 janコード 바코드"
     ),
     "model": _keys(
         "mpn model_number model_no model_nr model_code manufacturer_part_number mfr_part_number part_number part_no "

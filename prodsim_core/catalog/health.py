@@ -16,38 +16,38 @@ _MISSING = {
 
 
 @dataclass(frozen=True)
-class Finding:
-    problem: str
+class Problem:
+    name: str
     meaning: str
     rows: np.ndarray
     """Positions in the product table, with alike rows together and the worst first."""
 
 
-def check_health(products: pd.DataFrame) -> list[Finding]:
+def check_health(products: pd.DataFrame) -> list[Problem]:
     """Only the problems that some product has."""
-    findings = [
-        Finding(
+    problems = [
+        Problem(
             f"No {name}",
             meaning,
             np.flatnonzero(products[name].isna() if name == "price" else products[name] == ""),
         )
         for name, meaning in _MISSING.items()
     ]
-    findings += [
-        Finding("Price is 0", _MISSING["price"], np.flatnonzero(products["price"] == 0)),
-        Finding(
+    problems += [
+        Problem("Price is 0", _MISSING["price"], np.flatnonzero(products["price"] == 0)),
+        Problem(
             "Absurd price",
             f"Over {_ABSURD_FACTOR} times, or under 1/{_ABSURD_FACTOR} of, the usual price in the category: "
             "a slip of the decimal mark, a wrong category or a true rarity.",
             _absurd_prices(products),
         ),
-        Finding(
+        Problem(
             "Same title as another",
             "They will be each other's closest neighbours. Explore can collapse them.",
             _same_titles(products),
         ),
     ]
-    return [finding for finding in findings if len(finding.rows)]
+    return [problem for problem in problems if len(problem.rows)]
 
 
 def _absurd_prices(products: pd.DataFrame) -> np.ndarray:

@@ -6,7 +6,7 @@ import pandas as pd
 
 from prodsim_core.catalog.schema import other_columns
 
-_IDENTIFYING = ("title", "brand", "category", "description")
+IDENTIFYING = ("title", "brand", "category", "description")
 _SLICE = 100_000
 
 
@@ -15,13 +15,13 @@ def with_content_ids(products: pd.DataFrame) -> pd.Series:
     blank = products["id"] == ""
     if not blank.any():
         return products["id"]
-    unnamed = products.loc[blank, list(_IDENTIFYING)]
+    unnamed = products.loc[blank, list(IDENTIFYING)]
     hashes = [
         # The letter keeps a spreadsheet from reading "12e45" as a number.
         "p" + blake2b("\x1f".join(fields).encode(), digest_size=6).hexdigest()
         for start in range(0, len(unnamed), _SLICE)
         for fields in zip(
-            *(unnamed[name].iloc[start : start + _SLICE].tolist() for name in _IDENTIFYING), strict=True
+            *(unnamed[name].iloc[start : start + _SLICE].tolist() for name in IDENTIFYING), strict=True
         )
     ]
     ids = products["id"].copy()
@@ -43,7 +43,7 @@ def numbered_apart(products: pd.DataFrame) -> pd.Series:
     if not repeated.any():
         return ids
     order = [
-        *_IDENTIFYING,
+        *IDENTIFYING,
         "image",
         *sorted(other_columns(products), key=lambda name: (products[name].dtype != "str", name)),
         "price",

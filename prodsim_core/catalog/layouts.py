@@ -17,6 +17,10 @@ class Variants:
     only_where: tuple[str, str] | None = None
     """A header, and the text that its cell holds in a variant's row."""
 
+    def can_fold(self, headers: Iterable[str]) -> bool:
+        needed = [self.parent, *(self.only_where or ())[:1]]
+        return set(map(header_key, headers)).issuperset(map(header_key, needed))
+
 
 @dataclass(frozen=True)
 class Layout:
@@ -41,14 +45,16 @@ _SHOPIFY_COLUMNS: dict[str, tuple[str, ...]] = {
     "image": ("Image Src", "Product image URL", "Variant Image"),
 }
 
+CLEAN_TABLE = Layout(
+    "prodsim's clean table",
+    signature=STANDARD_COLUMNS,
+    columns={role: (role,) for role in ROLES},
+    category_separator=">",
+    decimal=".",
+)
+
 LAYOUTS = (
-    Layout(
-        "prodsim's clean table",
-        signature=STANDARD_COLUMNS,
-        columns={role: (role,) for role in ROLES},
-        category_separator=">",
-        decimal=".",
-    ),
+    CLEAN_TABLE,
     *(
         Layout(
             "a Shopify export",

@@ -2,6 +2,10 @@
 
 import math
 
+import numpy as np
+
+_OTHER_CURRENCY_FROM = 3
+
 
 def money(amount: float | None, currency: str = "") -> str:
     if amount is None or not math.isfinite(amount):
@@ -10,3 +14,11 @@ def money(amount: float | None, currency: str = "") -> str:
     whole = amount >= 1000 or (currency and round(amount, 2) % 1 == 0)
     number = f"{amount:,.0f}" if whole else f"{amount:,.2f}"
     return f"{number} {currency}" if len(currency) > 1 and currency.isalpha() else f"{currency}{number}"
+
+
+def on_one_scale(first: np.ndarray, second: np.ndarray) -> bool:
+    """Whether two lists of the same products' prices are near enough to be in one currency."""
+    both = (first > 0) & (second > 0)
+    return not both.any() or bool(
+        abs(np.median(np.log(first[both] / second[both]))) < np.log(_OTHER_CURRENCY_FROM)
+    )

@@ -1,5 +1,6 @@
 """The columns that have no role: kept under their headers, as numbers where they hold numbers."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 import pandas as pd
@@ -17,26 +18,38 @@ _SAMPLE = 500
 @dataclass
 class OtherColumns:
     columns: dict[str, pd.Series] = field(default_factory=dict)
+    names: dict[str, str] = field(default_factory=dict)
+    """Header -> its column's name in the clean table."""
     notes: list[str] = field(default_factory=list)
 
 
-def read_other_columns(table: Table, cells: pd.DataFrame, price_decimal: str) -> OtherColumns:
-    """Without those that are empty or only count the rows. One named like a standard column gets a "(2)"."""
+def read_other_columns(
+    table: Table, cells: pd.DataFrame, price_decimal: str, is_numeric: Mapping[str, bool]
+) -> OtherColumns:
+    """Without those that are empty or only count the rows. One named like a standard column gets a "(2)".
+
+    Those in `is_numeric`, which a catalog has already, keep its spelling and their type.
+    """
     others = OtherColumns()
     names = unique_headers([*STANDARD_COLUMNS, *cells.columns])[len(STANDARD_COLUMNS) :]
+    spelling = {name.casefold(): name for name in is_numeric if name not in names}
     for name, header in zip(names, cells.columns, strict=True):
-        column = cells[header]
+        name, column = spelling.pop(name.casefold(), name), cells[header]
         filled = column[column != ""]
-        if filled.empty:
+        if name in is_numeric:
+            written = WrittenNumbers(column) if is_numeric[name] else None
+        elif filled.empty:
             continue
-        if (
+        elif (
             ROW_COUNTER.fullmatch(header_key(header) or "#x")
             and filled.str.fullmatch(r"[0-9]+(?:\.0)?").all()
         ):
             others.notes.append(f"The column '{header}' only numbers the rows, and was left out.")
             continue
-        others.columns[name] = column
-        if written := _as_numbers(header, column, filled):
+        else:
+            written = _as_numbers(header, column, filled)
+        others.columns[name], others.names[header] = column, name
+        if written:
             proven = written.decimal_marks
             decimal = (
                 "."

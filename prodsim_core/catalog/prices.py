@@ -22,11 +22,16 @@ class Prices:
     notes: list[str]
 
 
-def read_prices(table: Table, cells: pd.Series, headers: list[str], decimal: str) -> Prices:
-    """`cells` come from the columns named in `headers`. `decimal` is the mark, if it is known already."""
+def read_prices(
+    table: Table, cells: pd.Series, headers: list[str], decimal: str, usual_decimal: str
+) -> Prices:
+    """`cells` come from the columns in `headers`. `decimal` is the mark; `usual_decimal` counts if none is proven."""
     written = WrittenNumbers(cells)
     currency = _one_currency(table, written, headers)
     notes = []
+    if not decimal and len(written.decimal_marks) != 1 and not table.stored_as_numbers.intersection(headers):
+        decimal = usual_decimal
+    settled = bool(decimal) or len(written.decimal_marks) == 1 or not written.ambiguous.empty
     if not decimal:
         decimal = _decimal_mark(table, written, headers, currency)
         if not written.decimal_marks and not currency and "," in (example := "".join(written.ambiguous[:1])):
@@ -40,7 +45,7 @@ def read_prices(table: Table, cells: pd.Series, headers: list[str], decimal: str
                 f"The price is {problem} in {table.places(wrong.index)}, such as '{wrong.iloc[0][:40]}'. "
                 "Those products are kept without a price."
             )
-    return Prices(values.where(values >= 0), currency, decimal, notes)
+    return Prices(values.where(values >= 0), currency, decimal if settled else "", notes)
 
 
 def _one_currency(table: Table, written: WrittenNumbers, headers: list[str]) -> str:
@@ -57,7 +62,7 @@ def _one_currency(table: Table, written: WrittenNumbers, headers: list[str]) -> 
                 "Convert the prices to one currency, or choose no price column (--column price=)."
             )
     in_header = [mark for mark in re.findall(r"[^\s_()\[\]]+", headers[0])[1:] if meanings(mark)]
-    return min(found or in_header, key=len, default="")
+    return min(found or in_header, key=lambda mark: (len(meanings(mark)), len(mark)), default="")
 
 
 def _decimal_mark(table: Table, written: WrittenNumbers, headers: list[str], currency: str) -> str:

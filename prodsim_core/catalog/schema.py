@@ -37,5 +37,9 @@ def from_titles(titles: Iterable[str]) -> pd.DataFrame:
     return as_products(pd.DataFrame({"title": list(titles)}))
 
 
+def is_blank(column: pd.Series) -> pd.Series:
+    return column.isna() | (column == "")
+
+
 def other_columns(products: pd.DataFrame) -> list[str]:
     return [column for column in products.columns if column not in STANDARD_COLUMNS]

@@ -2,9 +2,10 @@
 
 import pandas as pd
 
+from prodsim_core.catalog.attribute_columns import role_headers
 from prodsim_core.catalog.catalog import Catalog
 from prodsim_core.catalog.formats.table import cell_text
-from prodsim_core.catalog.headers import ROLES
+from prodsim_core.catalog.headers import ATTRIBUTE_NAMES, ROLES
 from prodsim_core.catalog.schema import other_columns
 
 
@@ -15,12 +16,17 @@ def counts(catalog: Catalog) -> str:
 def column_summary(catalog: Catalog) -> pd.DataFrame:
     """`role, column, filled, example`: the roles first, then the file's other columns."""
     rows = []
+    attributes = {
+        header: role
+        for role in ATTRIBUTE_NAMES
+        for header in role_headers(catalog.columns.get(role, ""), list(catalog.products.columns))
+    }
     for name in (*ROLES, *other_columns(catalog.products)):
         cells = catalog.products[name]
         numeric = cells.dtype.kind == "f"
         filled = cells.notna() if numeric else cells != ""
         example = cell_text(cells.iloc[filled.argmax()].item()) if numeric else cells.iloc[filled.argmax()]
-        other_role = "other number" if numeric else "other text"
+        other_role = attributes.get(name, "other number" if numeric else "other text")
         role, header = (name, catalog.columns.get(name, "")) if name in ROLES else (other_role, name)
         rows.append((role, header, int(filled.sum()), " ".join(example.split())[:60]))
     return pd.DataFrame(rows, columns=["role", "column", "filled", "example"])

@@ -4,6 +4,7 @@ import zipfile
 import zlib
 from collections.abc import Collection, Sequence
 from pathlib import Path
+from typing import TypeAlias
 
 import pandas as pd
 
@@ -22,7 +23,7 @@ SUFFIXES = ("csv", "tsv", "txt", "xlsx", "xls", "json", "jsonl", "ndjson", "xml"
 _OLD_EXCEL = b"\xd0\xcf\x11\xe0"
 
 
-TableSource = str | Path | pd.DataFrame
+TableSource: TypeAlias = str | Path | pd.DataFrame
 """Whatever takes a file takes a DataFrame too."""
 
 

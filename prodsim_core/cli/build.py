@@ -15,6 +15,13 @@ def command(
     workspace: options.WorkspaceOption = options.DEFAULT_WORKSPACE,
     methods: Annotated[str | None, typer.Option(metavar="A,B", help="Only these methods.")] = None,
     column: options.ColumnOption = None,
+    name: Annotated[
+        str | None,
+        typer.Option("--name", metavar="NAME", help="What to call the catalog, or which to continue."),
+    ] = None,
+    separate: Annotated[
+        bool, typer.Option("--separate", help="Start a new catalog, even if one here has the same products.")
+    ] = False,
     target: Annotated[
         str | None, typer.Option(metavar="COLUMN", help="What the network learns; by default the price.")
     ] = None,
@@ -38,7 +45,9 @@ def command(
     with progress_bars() as progress:
         build = options.open_workspace(workspace, index=index).build(
             file,
-            methods=[name.strip().lower() for name in (methods or "").split(",") if name.strip()],
+            methods=methods,
+            name=name,
+            separate=separate,
             columns=options.assignments("--column", column),
             target=target,
             preset=preset,
@@ -62,8 +71,8 @@ def summarise(build: "Build") -> None:
     for name, value in manifest.figures.items():
         note(f"  {name}: {value:.3f}")
     for name, record in manifest.methods.items():
-        if record.search.effort is not None:
-            note(f"  {name} is searched approximately, with recall@10 of {record.search.recall:.3f}.")
+        if record.search.effort is not None or record.search.recall < 1:
+            note(f"  {name}: {record.search.describe(build.method(name).pool)}")
     for name, reason in manifest.left_out.items():
         note(f"Left out {name}: {reason}")
     note(f"Built {', '.join(build.methods)} in {manifest.seconds:.0f} s.")

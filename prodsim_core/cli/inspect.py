@@ -4,7 +4,7 @@ from typing import Annotated
 import typer
 
 from prodsim_core.cli import options
-from prodsim_core.cli.output import check_out, note, progress_bars, show_rows
+from prodsim_core.cli.output import check_outputs, note, progress_bars, show_rows
 
 
 def command(
@@ -22,8 +22,7 @@ def command(
     from prodsim_core.catalog.reader import read_catalog
     from prodsim_core.catalog.summary import column_summary, counts
 
-    check_out(out, file)
-    check_out(left_out, file)
+    check_outputs([out, left_out], [file])
     with progress_bars() as progress:
         catalog = read_catalog(file, options.assignments("--column", column), progress)
     show_rows(column_summary(catalog), format)
@@ -33,8 +32,8 @@ def command(
         note(counts(catalog))
     for text in catalog.notes:
         note(f"  {text}")
-    for finding in check_health(catalog.products):
-        note(f"  {finding.problem}: {len(finding.rows):,} of {len(catalog.products):,}.")
+    for problem in check_health(catalog.products):
+        note(f"  {problem.name}: {len(problem.rows):,} of {len(catalog.products):,}.")
     if out:
         show_rows(catalog.products, format, out)
     if left_out:

@@ -4,7 +4,7 @@ from typing import Annotated
 import typer
 
 from prodsim_core.cli import options
-from prodsim_core.cli.output import check_out, note, progress_bars, show_rows
+from prodsim_core.cli.output import check_outputs, note, progress_bars, show_rows
 from prodsim_core.runtime.errors import ProdsimError
 
 
@@ -30,7 +30,7 @@ def command(
     """Map coordinates for the catalog, or for a sample of 20,000."""
     from prodsim_core.maps.product_map import MapSpec
 
-    check_out(out)
+    check_outputs([out], workspace=workspace)
     if vectors and (out is None or out.suffix.lower() != ".parquet"):
         raise ProdsimError("Vectors need a Parquet file. Add --out map.parquet.")
     maps = options.open_workspace(workspace).maps

@@ -4,7 +4,7 @@ from typing import Annotated
 import typer
 
 from prodsim_core.cli import options
-from prodsim_core.cli.output import check_out, note, progress_bars, show_rows
+from prodsim_core.cli.output import check_outputs, note, progress_bars, show_rows
 from prodsim_core.cli.price import read_and_report
 
 
@@ -22,15 +22,14 @@ def command(
     format: options.FormatOption = options.Format.table,
 ) -> None:
     """For each product in a file: its best matches in the catalog, the price gaps and a price estimate."""
-    from prodsim_core.prices.matching import match
     from prodsim_core.querying.outside import read_lines
 
-    check_out(out, file)
-    prices = options.open_workspace(workspace, index=index).prices
+    check_outputs([out], [file], workspace)
+    opened = options.open_workspace(workspace, index=index)
     columns = options.assignments("--column", column)
-    wanted = read_lines(file) if lines else read_and_report(prices.build, file, columns)
+    wanted = read_lines(file).splitlines() if lines else read_and_report(opened.current, file, columns)
     with progress_bars() as progress:
-        matches = match(prices, wanted, method, k, progress)
+        matches = opened.match(wanted, method, k, progress=progress)
     for text in matches.notes:
         note(text)
     if matches.unmatched:

@@ -1,5 +1,5 @@
 from prodsim_core.cli import options
-from prodsim_core.cli.output import check_out, note, progress_bars, show_rows
+from prodsim_core.cli.output import check_outputs, note, progress_bars, show_rows
 
 
 def command(
@@ -11,7 +11,7 @@ def command(
     format: options.FormatOption = options.Format.csv,
 ) -> None:
     """The neighbours of every product."""
-    check_out(out)
+    check_outputs([out], workspace=workspace)
     opened = options.open_workspace(workspace, index=index)
     build = opened.current
     name = method or build.default_method

@@ -2,12 +2,12 @@
 
 import re
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from prodsim_core.cli.options import Format
+from prodsim_core.cli.options import Format, open_workspace
 from prodsim_core.runtime.errors import ProdsimError
 from prodsim_core.runtime.progress import Progress
 
@@ -23,14 +23,27 @@ def note(text: str) -> None:
     print(_CONTROL.sub(" ", text), file=sys.stderr, flush=True)
 
 
-def check_out(out: Path | None, source: Path | None = None) -> None:
-    """Call before long work, so that a wrong file name fails at once."""
+def check_outputs(
+    outputs: Sequence[Path | None], inputs: Sequence[Path | None] = (), workspace: Path | None = None
+) -> None:
+    """Call before long work, so that a wrong name, or one that would overwrite something, fails at once."""
     from prodsim_core.catalog.exports import format_of
 
-    if out is not None:
+    taken = [(path, "which is being read") for path in inputs if path]
+    for out in filter(None, outputs):
         format_of(out)
-    if out and source and out.exists() and source.exists() and out.samefile(source):
-        raise ProdsimError(f"That would overwrite {source}, the file being read. Choose another name.")
+        for path, why in taken:
+            if out.resolve().is_relative_to(path.resolve()) or (
+                out.exists() and path.exists() and out.samefile(path)
+            ):
+                raise ProdsimError(f"That would overwrite {path}, {why}. Choose another name.")
+        if workspace:
+            open_workspace(workspace).check_output(out)
+        taken.append((out, "which another result goes to"))
+
+
+def check_out(out: Path | None) -> None:
+    check_outputs([out])
 
 
 def show_rows(rows: "pd.DataFrame", format: Format, out: Path | None = None) -> None:

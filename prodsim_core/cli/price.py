@@ -3,7 +3,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from prodsim_core.cli import options
-from prodsim_core.cli.output import check_out, note, progress_bars, show_rows
+from prodsim_core.cli.output import check_outputs, note, progress_bars, show_rows
 from prodsim_core.runtime.errors import ProdsimError
 
 if TYPE_CHECKING:
@@ -31,9 +31,9 @@ def command(
     format: options.FormatOption = options.Format.table,
 ) -> None:
     """Estimate the price of each product in a file, with a range that holds 8 prices in 10."""
-    from prodsim_core.prices.matching import currency_clash
+    from prodsim_core.workspace.matches import currency_clash
 
-    check_out(out, file)
+    check_outputs([out], [file], workspace)
     prices = options.open_workspace(workspace, index=index).prices
     if prices.reason:
         raise ProdsimError(prices.reason)

@@ -3,7 +3,7 @@ from typing import Annotated
 import typer
 
 from prodsim_core.cli import options
-from prodsim_core.cli.output import check_out, note, show_rows
+from prodsim_core.cli.output import check_outputs, note, show_rows
 from prodsim_core.runtime.errors import ProdsimError
 
 
@@ -44,7 +44,7 @@ def command(
     """The neighbours of a title or a listed product."""
     from prodsim_core.search.filters import Filter
 
-    check_out(out)
+    check_outputs([out], workspace=workspace)
     try:
         weights = {block: float(value) for block, value in options.assignments("--weight", weight).items()}
     except ValueError:
@@ -53,7 +53,7 @@ def command(
         text,
         id=id,
         fields=options.assignments("--field", field),
-        methods=[name.strip().lower() for names in method or () for name in names.split(",")],
+        methods=method or (),
         k=k,
         filter=Filter(
             category or (), brand or (), min_price, max_price, same_category, other_brand, price_within

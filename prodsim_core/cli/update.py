@@ -12,23 +12,29 @@ def command(
     column: options.ColumnOption = None,
     keep_missing: Annotated[
         bool,
-        typer.Option("--keep-missing", help="The file holds only new and changed products: remove none."),
-    ] = False,
+        typer.Option(
+            "--keep-missing/--remove-missing", help="Keep the products that the file lacks, or remove them."
+        ),
+    ] = True,
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Only say what would change.")] = False,
     ray: options.RayOption = None,
     index: options.IndexOption = None,
 ) -> None:
-    """Add, change and remove products without retraining.
+    """Add and change products without retraining.
 
-    FILE is the catalog as it now stands: products that it lacks are removed. The previous build is kept.
+    Columns and products that FILE lacks stay as they are. For a full export, add --remove-missing.
     """
     opened = options.open_workspace(workspace, index=index)
-    previous = opened.current.name
     with progress_bars() as progress:
         columns = options.assignments("--column", column)
-        changes = opened.update(
-            file, columns=columns, keep_missing=keep_missing, ray_address=ray, progress=progress
-        )
-    for text in opened.current.manifest.catalog.notes:
+        plan = opened.plan_update(file, columns=columns, keep_missing=keep_missing, progress=progress)
+    for text in (*plan.notes, str(plan)):
         note(text)
+    if keep_missing and plan.missing:
+        note(f"The {plan.missing:,} that the file lacks are kept. For a full export, add --remove-missing.")
+    if dry_run:
+        return
+    with progress_bars() as progress:
+        changes = opened.update(plan, ray_address=ray, progress=progress)
     note(f"Updated: {changes}.")
-    note(f"To undo: prodsim builds -w {workspace} --use {previous}")
+    note(f"To undo: prodsim builds -w {workspace} --use {plan.base.name}")

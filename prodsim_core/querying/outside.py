@@ -1,33 +1,69 @@
 """Products from outside a build, to price, match or add: a second catalog file, or pasted lines."""
 
-from collections.abc import Mapping
+import re
+from collections.abc import Iterable, Mapping
 from pathlib import Path
+from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
 
 from prodsim_core.builds.build import Build
 from prodsim_core.catalog.catalog import Catalog
+from prodsim_core.catalog.precedent import Precedent
 from prodsim_core.catalog.schema import as_products
+from prodsim_core.catalog.tables import SUFFIXES, TableSource
 from prodsim_core.querying.query import LONGEST_FIELD
 from prodsim_core.runtime.errors import ProdsimError
 from prodsim_core.runtime.progress import Progress, silent
 
+_FILE_NAME = re.compile(rf"(?i)[^\n]+\.(?:{'|'.join(SUFFIXES)})")
+
+Products: TypeAlias = TableSource | Iterable[str]
+"""A file or a DataFrame; or titles, as a list or as lines of text."""
+
 
 def read_outside(
-    build: Build, path: Path, columns: Mapping[str, str] | None = None, progress: Progress = silent
+    build: Build,
+    source: TableSource | Catalog,
+    columns: Mapping[str, str] | None = None,
+    progress: Progress = silent,
+    is_update: bool = False,
 ) -> Catalog:
-    """Read a second catalog. Headers that the build's own file had too keep their roles and spelling."""
-    from prodsim_core.catalog.reader import catalog_from, catalog_name, load_rows
+    """Read a second file as the build's own was read, where it has the same columns."""
+    from prodsim_core.catalog.reader import CatalogFile
 
-    built, given = build.manifest.catalog, dict(columns or {})
-    table = load_rows(path, built.columns | given, progress)
-    headers = set(table.cells.columns) - set(given.values())
-    inherited = {role: header for role, header in built.columns.items() if header in headers}
-    catalog = catalog_from(table, catalog_name(path.name), inherited | given, progress)
-    spelling = {name.casefold(): name for name in build.table.columns if name not in catalog.products}
-    catalog.products.columns = [spelling.pop(name.casefold(), name) for name in catalog.products.columns]
-    return catalog
+    if isinstance(source, Catalog):
+        return source
+    precedent = build.precedent(is_update)
+    return CatalogFile(source, {**precedent.columns, **(columns or {})}, progress).read(
+        columns, progress, precedent
+    )
+
+
+def read_wanted(
+    build: Build,
+    products: Products | Catalog,
+    columns: Mapping[str, str] | None = None,
+    progress: Progress = silent,
+) -> Catalog | list[str]:
+    """A table as a catalog, and titles as lines. Text that ends like a file's name is one."""
+    if isinstance(products, str) and not _FILE_NAME.fullmatch(products):
+        return products.splitlines()
+    if isinstance(products, str | Path | pd.DataFrame | Catalog):
+        return read_outside(build, products, columns, progress)
+    return ["" if pd.isna(line) else str(line) for line in products]
+
+
+def every_row(build: Build, products: Products) -> pd.DataFrame:
+    """The clean table with one row for each that was given: none is folded or left out."""
+    from prodsim_core.catalog.reader import clean_rows
+
+    if isinstance(products, str) and not _FILE_NAME.fullmatch(products):
+        products = [products]
+    if not isinstance(products, str | Path | pd.DataFrame):
+        return clean_rows(pd.DataFrame({"title": list(products)}), Precedent())
+    return clean_rows(products, build.precedent())
 
 
 def read_lines(path: Path) -> str:
@@ -39,11 +75,9 @@ def read_lines(path: Path) -> str:
         raise ProdsimError(f"{path.name} is not text in UTF-8. Save it so, or leave out --lines.") from None
 
 
-def products_of_lines(build: Build, text: str) -> tuple[pd.DataFrame, np.ndarray]:
+def products_of_lines(build: Build, lines: Iterable[str]) -> tuple[pd.DataFrame, np.ndarray]:
     """A line is a listed product's id, or else a title. Also gives each one's catalog row, or -1."""
-    numbered = {
-        number: line.strip() for number, line in enumerate(text.splitlines(), start=1) if line.strip()
-    }
+    numbered = {number: line.strip() for number, line in enumerate(lines, start=1) if line.strip()}
     if not numbered:
         raise ProdsimError("The list is empty. Give one id or title a line.")
     for number, line in numbered.items():

@@ -13,13 +13,12 @@ from prodsim_core.catalog.columns import ColumnChoiceNeeded
 from prodsim_core.catalog.summary import counts
 from prodsim_core.catalog.tables import SUFFIXES
 from prodsim_core.catalog.uploads import safe_file_name
-from prodsim_core.prices.estimator import Prices
-from prodsim_core.prices.matching import match
 from prodsim_core.querying.outside import read_outside
 from prodsim_core.runtime.errors import ProdsimError
 from prodsim_core.ui import url
 from prodsim_core.ui.downloads import download_table
 from prodsim_core.ui.text import plain
+from prodsim_core.workspace.workspace import Workspace
 
 T = TypeVar("T")
 MOST_PRODUCTS = 50_000
@@ -71,7 +70,9 @@ def pasted_list(build: Build) -> str | None:
 
 
 def uploaded_catalog(build: Build) -> Catalog | None:
-    upload = st.file_uploader("A supplier's or a competitor's catalog. Only a title is needed.", SUFFIXES)
+    upload = st.file_uploader(
+        "A supplier's or a competitor's catalog. Only a title is needed.", SUFFIXES, max_upload_size=200
+    )
     if upload is None:
         return None
     title_header = st.session_state.get(f"title-of-{upload.file_id}")
@@ -99,7 +100,7 @@ def uploaded_catalog(build: Build) -> Catalog | None:
     return catalog
 
 
-def show_matches(prices: Prices, wanted: Catalog | str, method: str, k: int) -> None:
+def show_matches(workspace: Workspace, wanted: Catalog | str, method: str, k: int) -> None:
     size = wanted.strip().count("\n") + 1 if isinstance(wanted, str) else len(wanted.products)
     if size > MOST_PRODUCTS:
         raise ProdsimError(
@@ -112,8 +113,11 @@ def show_matches(prices: Prices, wanted: Catalog | str, method: str, k: int) -> 
         bar.progress(done, stage)
 
     source = wanted if isinstance(wanted, str) else st.session_state["match-file"][0]
-    key = (prices.build.name, source, method, k)
-    matches = _remembered("match-result", key, lambda: match(prices, wanted, method, k, progress))
+    products = wanted.splitlines() if isinstance(wanted, str) else wanted
+    key = (workspace.current.name, source, method, k)
+    matches = _remembered(
+        "match-result", key, lambda: workspace.match(products, method, k, progress=progress)
+    )
     bar.empty()
     table = matches.table
     for note in matches.notes:

@@ -1,8 +1,6 @@
 """A workspace's long calls in a process of their own, which outlives the page that asked."""
 
-from collections.abc import Mapping, Sequence
 from operator import attrgetter
-from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
 from prodsim_core.builds.remote import is_milvus_lite
@@ -57,21 +55,3 @@ def _run(
     call = _CALLS[work]
     result = attrgetter(call.method)(Workspace(**opening))(*arguments, **options, progress=progress)
     return call.message.format(*((len(result), len(result.methods)) if work == "build" else [result]))
-
-
-def start_build(
-    workspace: Workspace,
-    file: Path,
-    columns: Mapping[str, str] | None = None,
-    methods: Sequence[str] | None = None,
-    preset: str | None = None,
-) -> None:
-    start(
-        workspace, "build", file.resolve(), columns=columns and dict(columns), methods=methods, preset=preset
-    )
-
-
-def start_update(
-    workspace: Workspace, file: Path, columns: Mapping[str, str] | None = None, keep_missing: bool = False
-) -> None:
-    start(workspace, "update", file.resolve(), columns=columns and dict(columns), keep_missing=keep_missing)

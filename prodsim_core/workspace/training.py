@@ -9,10 +9,13 @@ import pandas as pd
 
 from prodsim_core.builds import cluster, stages
 from prodsim_core.builds.build import Build
+from prodsim_core.builds.catalogs import KnownCatalog
+from prodsim_core.builds.integrity import Unfinished
 from prodsim_core.builds.store import BuildStore
 from prodsim_core.catalog.catalog import Catalog
+from prodsim_core.features.relistings import title_groups
 from prodsim_core.methods.contract import Training
-from prodsim_core.methods.holdout import hold_out, title_groups
+from prodsim_core.methods.holdout import hold_out
 from prodsim_core.methods.registry import method_entry
 from prodsim_core.methods.settings import Settings
 from prodsim_core.prices.training import fit_prices
@@ -23,14 +26,14 @@ from prodsim_core.runtime.progress import Progress
 def train_build(
     store: BuildStore,
     catalog: Catalog,
+    known: KnownCatalog,
     names: list[str],
     settings: Settings,
     ray_address: str | None,
     progress: Progress,
 ) -> None:
+    """Call it while `store.writing`."""
     started = time.perf_counter()
-    if "tuned" in names:
-        raise ProdsimError("'tuned' learns from labels: build with 'hybrid', then run `prodsim tune`.")
     classes = {name: method_entry(name).load_class() for name in names}
     if ray_address:
         cluster.connect(ray_address)
@@ -59,14 +62,15 @@ def train_build(
         if len(left_out) == len(names):
             reasons = " ".join(f"{name}: {reason.rstrip('.')}." for name, reason in left_out.items())
             raise ProdsimError(f"No method could be built. {reasons}")
-        facts = stages.describe(catalog), settings.model_dump(mode="json"), left_out, started
+        facts = stages.describe(catalog, known), settings.model_dump(mode="json"), left_out, started
         stages.write_manifest(draft, "trained", *facts)
         _train_prices(draft, progress)
         stages.write_manifest(draft, "trained", *facts)  # Again, for the time that the prices took.
+        store.catalogs.save(known, catalog.products)
 
 
 def _train_prices(draft: Path, progress: Progress) -> None:
-    build = Build(draft)
+    build = Build(draft, verifier=Unfinished(draft))
     if not build.facets.has_prices or (draft / "prices").exists():
         return
     with stages.stage(draft / "prices") as folder:

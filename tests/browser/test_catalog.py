@@ -67,6 +67,7 @@ def test_a_cancelled_build_changes_nothing_and_an_update_adds(app, page, catalog
     before = app.workspace.current
     page.goto(f"{app.url}/catalog")
     upload(page, catalog_file.read_text(encoding="utf-8") + "new-1,Walnut turntable,,,,80,New,Buyer pays\n")
+    page.get_by_text("Choose the methods yourself").click()
     page.get_by_text("Article: the published sizes").click()
     page.wait_for_url("**preset=article*")
     page.get_by_role("button", name="Build", exact=True).click()
@@ -75,9 +76,24 @@ def test_a_cancelled_build_changes_nothing_and_an_update_adds(app, page, catalog
     assert app.workspace.current.name == before.name
 
     page.get_by_text("Add a file").click()
+    expect(page.get_by_text("This update adds 1, changes 0 and removes 0")).to_be_visible()
     page.get_by_role("button", name="Update", exact=True).click()
     expect(page.get_by_text("1 added, 0 changed, 0 removed").first).to_be_visible()
     assert len(app.workspace.current) == len(before) + 1
+
+
+def test_ids_and_prices_alone_update_the_catalog(app, page):
+    before = app.workspace.current.products
+    page.goto(f"{app.url}/catalog")
+    upload(page, f"id,price\n{before['id'][0]},12345\n", "prices.csv")
+    expect(page.get_by_text("This update adds 0, changes 1 and removes 0")).to_be_visible()
+    page.get_by_text("that the file lacks", exact=False).last.click()
+    expect(page.get_by_text(f"removes {len(before) - 1} of")).to_be_visible()
+    page.get_by_text("that the file lacks", exact=False).last.click()
+    expect(page.get_by_text("removes 0 of")).to_be_visible()
+    page.get_by_role("button", name="Update", exact=True).click()
+    expect(page.get_by_text("Updated: 0 added, 1 changed")).to_be_visible()
+    assert app.workspace.current.products.drop(columns="price").equals(before.drop(columns="price"))
 
 
 def test_the_url_cannot_name_a_file_and_a_bad_file_gets_a_message(app, page, catalog_file):

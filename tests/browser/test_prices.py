@@ -6,7 +6,6 @@ import pandas as pd
 from playwright.sync_api import expect
 
 from prodsim_core.catalog.money import money
-from prodsim_core.prices.matching import match
 
 
 def downloaded(page, label):
@@ -23,7 +22,7 @@ def test_a_pasted_list_is_matched_downloaded_and_kept_in_the_url(app, page):
     expect(page.get_by_text("Matches for 2 of 3")).to_be_visible()
     page.reload()
     table = pd.read_csv(downloaded(page, "Download CSV"))
-    expected = match(app.workspace.prices, lines, k=2).table
+    expected = app.workspace.match(lines, k=2).table
     assert table["id"].dropna().tolist() == expected["id"].dropna().tolist()
     assert table["estimate"].equals(expected["estimate"])
 

@@ -210,7 +210,7 @@ def test_woocommerce_variations_fold(read):
 
 def test_health(read):
     products = read("title,brand,price\nMug,A,5\nmug,,6\nCap,A,0\nHat,A,9000\nBag,A,\nPen,A,4\n").products
-    found = {finding.problem: finding.rows.tolist() for finding in check_health(products)}
+    found = {problem.name: problem.rows.tolist() for problem in check_health(products)}
     assert found == {
         "No description": [0, 1, 2, 3, 4, 5],
         "No category": [0, 1, 2, 3, 4, 5],

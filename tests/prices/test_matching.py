@@ -8,7 +8,6 @@ import pandas as pd
 import pytest
 
 from prodsim_core import Workspace
-from prodsim_core.prices.matching import match
 from prodsim_core.runtime.errors import ProdsimError
 
 
@@ -32,7 +31,7 @@ def supplier(listing, tmp_path):
 
 
 def test_pasted_lines_are_ids_or_titles_and_none_is_lost(shop, listing):
-    matches = match(shop.prices, f"bluetooth speaker\r\n\n ᚠᚢᚦ\n{listing['id']}\t\n", "tfidf", k=2)
+    matches = shop.match(f"bluetooth speaker\r\n\n ᚠᚢᚦ\n{listing['id']}\t\n", "tfidf", k=2)
     table = matches.table
     assert table["query_id"].tolist() == ["line 1", "line 1", "line 3", listing["id"], listing["id"]]
     assert (matches.products, matches.unmatched) == (3, 1)
@@ -47,11 +46,11 @@ def test_pasted_lines_are_ids_or_titles_and_none_is_lost(shop, listing):
 
 def test_an_empty_list_is_refused(shop):
     with pytest.raises(ProdsimError, match="empty"):
-        match(shop.prices, " \n")
+        shop.match(" \n")
 
 
 def test_prices_in_another_currency_give_no_gap(shop, catalog):
-    matches = match(shop.prices, replace(catalog, products=catalog.products.iloc[:2], currency="€"))
+    matches = shop.match(replace(catalog, products=catalog.products.iloc[:2], currency="€"))
     assert "price_gap" not in matches.table
     assert "€" in matches.notes[0]
 
@@ -59,7 +58,7 @@ def test_prices_in_another_currency_give_no_gap(shop, catalog):
 def test_matching_works_without_prices(catalog, tmp_path):
     shop = Workspace(tmp_path)
     shop.build(replace(catalog, products=catalog.products.iloc[:40].assign(price=np.nan)), methods=["tfidf"])
-    table = match(shop.prices, replace(catalog, products=catalog.products.iloc[:2]), k=1).table
+    table = shop.match(replace(catalog, products=catalog.products.iloc[:2]), k=1).table
     assert table["id"].tolist() == catalog.products["id"][:2].tolist()
     assert not {"price", "price_gap", "estimate"} & set(table)
 

@@ -11,7 +11,7 @@ import pytest
 
 from prodsim_core import ProdsimError, Workspace
 from prodsim_core.catalog.schema import as_products
-from prodsim_core.workspace.background import start_build
+from prodsim_core.workspace.background import job_of, start
 
 QUICK = ["tfidf", "cbow-avg"]
 # Dies as `kill -9` would when the given stage is first reported.
@@ -147,31 +147,31 @@ def test_update_adds_changes_and_removes_without_training(workspace, catalog):
     products.loc[5, "title"] = "JBL bluetooth speaker waterproof black"
     added = products.loc[[6]].assign(id="007")
     products = pd.concat([added, products.iloc[::-1]], ignore_index=True)
-    changes = workspace.update(replace(catalog, products=products))
+    changes = workspace.update(replace(catalog, products=products), keep_missing=False)
     assert (changes.added, changes.changed, changes.removed, changes.unchanged) == (1, 1, 5, 794)
     updated = workspace.current
     assert updated.column("id").tolist() == products["id"].tolist()
     assert set(updated.column("id")[updated.held_out]) <= set(base.column("id")[base.held_out])
     for name in base.methods:
-        expected, stored = base.method(name).encode(products), updated.encoding(name)
+        expected, stored = updated.method(name).encode(products), updated.encoding(name)
         assert np.array_equal(expected.known, stored.known)
         assert abs(expected.vectors[stored.known] - stored.vectors[stored.known]).max() < 1e-3, name
     assert catalog.products["id"][6] in workspace.similar(id="007", k=3).table["id"].tolist()
-    kept = workspace.update(replace(catalog, products=added.assign(id="008")), keep_missing=True)
+    kept = workspace.update(replace(catalog, products=added.assign(id="008")))
     assert (kept.added, kept.removed, len(workspace.current)) == (1, 0, 797)
 
 
 def test_a_background_build_can_be_cancelled_and_run_again(workspace, catalog_file):
     before = workspace.current.name
-    start_build(workspace, catalog_file)
+    start(workspace, "build", catalog_file)
     with pytest.raises(ProdsimError, match="running already"):
-        start_build(workspace, catalog_file)
-    workspace.build_job.cancel()
-    assert (workspace.build_job.status.state, workspace.current.name) == ("cancelled", before)
-    start_build(workspace, catalog_file, methods=["tfidf"])
-    while workspace.build_job.running:
+        start(workspace, "build", catalog_file)
+    job_of(workspace, "build").cancel()
+    assert (job_of(workspace, "build").status.state, workspace.current.name) == ("cancelled", before)
+    start(workspace, "build", catalog_file, methods=["tfidf"])
+    while job_of(workspace, "build").running:
         time.sleep(0.1)
-    assert (workspace.build_job.status.state, workspace.current.methods) == ("done", ["tfidf"])
+    assert (job_of(workspace, "build").status.state, workspace.current.methods) == ("done", ["tfidf"])
 
 
 def test_browsing_by_id_imports_no_training_library(built_folder):

@@ -36,6 +36,8 @@ class Table:
     notes: list[str] = field(default_factory=list)
     stored_as_numbers: frozenset[str] = frozenset()
     """Headers whose cells the file itself types as numbers, so that their point is a decimal point."""
+    omits_blanks: bool = False
+    """In JSON and XML a record may leave a field out, which reads like an empty one."""
 
     def places(self, lines: Sequence[int] | pd.Index) -> str:
         return places(self.unit, lines)
@@ -111,6 +113,7 @@ class TableBuilder:
         self.unit = unit
         self.broken: list[BrokenRow] = []
         self.stored_as_numbers: set[str] = set()
+        self._omits_blanks = False
         self._lines: list[np.ndarray] = []
         self._rows = self._rows_of_earlier_files = 0
         self._columns: dict[str, list[pa.Array]] = {header: [] for header in headers}
@@ -124,6 +127,7 @@ class TableBuilder:
             self.add_columns(lines, dict(zip(self._columns, zip(*rows, strict=True), strict=True)))
 
     def add_records(self, lines: Sequence[int], records: Sequence[Mapping[str, str]]) -> None:
+        self._omits_blanks = True
         headers = dict.fromkeys(header for record in records for header in record)
         limits.check_shape(len(records), len(headers))
         self.add_columns(
@@ -159,7 +163,14 @@ class TableBuilder:
         cells = pd.DataFrame(columns, index=lines, copy=False)
         filled = (cells != "").any(axis="columns")
         numbers = frozenset(headers[name] for name in self.stored_as_numbers)
-        return Table(cells if filled.all() else cells[filled], self.unit, self.broken, notes, numbers)
+        return Table(
+            cells if filled.all() else cells[filled],
+            self.unit,
+            self.broken,
+            notes,
+            numbers,
+            self._omits_blanks,
+        )
 
 
 def _blanks(count: int) -> pa.Array:

@@ -11,7 +11,10 @@ from prodsim_core.ui.downloads import download_table
 from prodsim_core.ui.shell import friendly_errors
 from prodsim_core.ui.text import plain
 from prodsim_core.ui.visit import writer
+from prodsim_core.workspace.background import job_of
 from prodsim_core.workspace.workspace import Workspace
+
+_NAME = "catalog-name"
 
 
 def show_builds(workspace: Workspace) -> None:
@@ -21,10 +24,14 @@ def show_builds(workspace: Workspace) -> None:
             "Nothing is built yet. Each finished build will be listed here.", icon=":material/inventory_2:"
         )
         return
-    st.caption("Everyone sees the build in use. Switching is instant, and labels outlive every build.")
+    st.caption("Everyone sees the build in use. Each catalog keeps its own labels, decisions and views.")
     for name, its_builds in builds.groupby("catalog", sort=False):
         with st.container(border=True):
-            st.subheader(plain(name) or "Unreadable builds", anchor=False)
+            with st.container(horizontal=True, vertical_alignment="center"):
+                st.subheader(plain(name) or "Unreadable builds", anchor=False, width="content")
+                if name and its_builds["current"].any():
+                    with st.popover("Rename", icon=":material/edit:", type="tertiary"):
+                        st.text_input("The catalog's name", str(name), 80, key=_NAME, on_change=_rename)
             for build in its_builds.itertuples():
                 _row(build)
                 if build.current:
@@ -36,11 +43,18 @@ def _row(build: Any) -> None:
     with st.container(horizontal=True, vertical_alignment="center", key=f"build-{build.build}"):
         facts = f"{build.products:,} products · {build.methods} method{'s' * (build.methods != 1)} · {build.origin}"
         st.markdown(f"**{plain(_when(build.build))}** &ensp; :gray[{plain(facts)}]", width="stretch")
+        if not build.whole:
+            st.badge("Damaged", icon=":material/error:", color="red")
         if build.current:
             st.badge("In use", icon=":material/check:", color="green")
             return
         st.button(
-            "Use", key=f"use-{build.build}", icon=":material/swap_horiz:", on_click=_use, args=(build.build,)
+            "Use",
+            key=f"use-{build.build}",
+            icon=":material/swap_horiz:",
+            on_click=_use,
+            args=(build.build,),
+            disabled=not build.whole,
         )
         with st.popover("Delete", icon=":material/delete:", key=f"ask-{build.build}"):
             st.write("Its trained models go for good. Labels are kept.")
@@ -80,7 +94,12 @@ def _details(build: Build) -> None:
 def _use(name: str) -> None:
     workspace = writer("lead").workspace
     workspace.use(name)
-    workspace.build_job.clear()
+    job_of(workspace, "build").clear()
+
+
+@friendly_errors()
+def _rename() -> None:
+    writer("lead").workspace.rename(st.session_state[_NAME])
 
 
 @friendly_errors()

@@ -8,13 +8,14 @@ from prodsim_core.builds.estimate import in_words
 from prodsim_core.ui.shell import friendly_errors
 from prodsim_core.ui.text import plain
 from prodsim_core.ui.visit import writer
+from prodsim_core.workspace.background import job_of
 from prodsim_core.workspace.workspace import Workspace
 
 
 def show_job(workspace: Workspace) -> None:
     # Always one container, so that the widgets below keep their place when a job starts or ends.
     with st.container():
-        status = workspace.build_job.status
+        status = job_of(workspace, "build").status
         if status is None:
             return
         if status.state == "running":
@@ -37,7 +38,7 @@ def show_job(workspace: Workspace) -> None:
 @st.fragment(run_every=1)
 @friendly_errors()
 def _follow() -> None:
-    status = writer("lead").workspace.build_job.status
+    status = job_of(writer("lead").workspace, "build").status
     if status is None or status.state != "running":
         st.rerun()
     with st.container(border=True):
@@ -52,9 +53,9 @@ def _follow() -> None:
 
 @friendly_errors()
 def _cancel() -> None:
-    writer("lead").workspace.build_job.cancel()
+    job_of(writer("lead").workspace, "build").cancel()
 
 
 @friendly_errors()
 def _dismiss() -> None:
-    writer("lead").workspace.build_job.clear()
+    job_of(writer("lead").workspace, "build").clear()

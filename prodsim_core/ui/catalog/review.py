@@ -1,5 +1,6 @@
 """The Catalog page's second step: check the columns and the data."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -8,12 +9,10 @@ import pandas as pd
 import streamlit as st
 
 from prodsim_core.catalog.catalog import Catalog
-from prodsim_core.catalog.columns import DECIMAL, Choice, ColumnChoiceNeeded, choose_columns
-from prodsim_core.catalog.formats.table import Table
+from prodsim_core.catalog.columns import COLUMN_OPTIONS, DECIMAL, Choice, ColumnChoiceNeeded
 from prodsim_core.catalog.headers import ROLES
-from prodsim_core.catalog.health import Finding, check_health
-from prodsim_core.catalog.layouts import layout_of
-from prodsim_core.catalog.reader import catalog_from, catalog_name, load_rows
+from prodsim_core.catalog.health import Problem, check_health
+from prodsim_core.catalog.reader import CatalogFile
 from prodsim_core.catalog.summary import counts
 from prodsim_core.runtime.errors import ProdsimError
 from prodsim_core.ui import url
@@ -21,7 +20,7 @@ from prodsim_core.ui.downloads import download_table
 from prodsim_core.ui.text import plain
 
 _PREVIEW_ROWS = 100
-_KEEP_SECONDS = 900
+KEEP_SECONDS = 900
 _JOINABLE = {
     "title": "Several columns are joined into one title.",
     "category": "One column with a path, or one column for each level, the top level first.",
@@ -33,19 +32,26 @@ _DECIMAL_MARKS = {".": "A point: 1.250 is one and a quarter", ",": "A comma: 1.2
 @dataclass(frozen=True)
 class Review:
     catalog: Catalog
-    findings: list[Finding]
+    problems: list[Problem]
 
 
-def show_review(file: Path) -> Review | None:
-    """None until the file and the choices make a catalog."""
-    table = _rows(file)
-    given = {role: st.query_params[role] for role in (*ROLES, DECIMAL) if role in st.query_params}
+def given_columns() -> dict[str, str]:
+    """The choices that the user made on this page."""
+    return {role: st.query_params[role] for role in COLUMN_OPTIONS if role in st.query_params}
+
+
+def show_review(file: Path, can_update: Callable[[], bool]) -> Catalog | None:
+    """None until the file and the choices make a whole catalog, which an update need not be."""
+    table, given = loaded(file), given_columns()
     st.subheader("1. Check the columns", anchor=False)
     try:
-        _column_choices(table, choose_columns(table.cells, layout_of(table.cells.columns), given))
+        _column_choices(table, table.choices(given))
         review = _review(file, given)
     except ProdsimError as problem:
-        _ask(problem)
+        if is_update := can_update():
+            st.caption("This file cannot be built on its own, but it can update the catalog in use.")
+        with st.expander("To build it on its own") if is_update else st.container():
+            ask(problem, "build")
         _preview(table.cells)
         return None
     products, as_saved = st.tabs(["As products", "As in the file"])
@@ -61,25 +67,25 @@ def show_review(file: Path) -> Review | None:
             download_table(review.catalog.left_out, "left-out-rows", label="Download the left-out rows")
     with health:
         _health(review)
-    return review
+    return review.catalog
 
 
 def show_notes(headline: str, notes: list[str]) -> None:
     st.markdown("\n".join([f"**{plain(headline)}**\n", *(f"- {plain(note)}" for note in notes)]))
 
 
-@st.cache_resource(max_entries=1, ttl=_KEEP_SECONDS, show_spinner="Reading the file")
-def _rows(file: Path) -> Table:
-    return load_rows(file)
+@st.cache_resource(max_entries=1, ttl=KEEP_SECONDS, show_spinner="Reading the file")
+def loaded(file: Path) -> CatalogFile:
+    return CatalogFile(file)
 
 
-@st.cache_resource(max_entries=2, ttl=_KEEP_SECONDS, show_spinner="Cleaning the products")
+@st.cache_resource(max_entries=2, ttl=KEEP_SECONDS, show_spinner="Cleaning the products")
 def _review(file: Path, given: dict[str, str]) -> Review:
-    catalog = catalog_from(_rows(file), catalog_name(file.name), given)
+    catalog = loaded(file).read(given)
     return Review(catalog, check_health(catalog.products))
 
 
-def _column_choices(table: Table, chosen: dict[str, Choice]) -> None:
+def _column_choices(table: CatalogFile, chosen: dict[str, Choice]) -> None:
     headers = list(table.cells.columns)
     places = [*st.columns(2), *st.columns(len(ROLES) - len(_JOINABLE))]
     for place, role in zip(places, sorted(ROLES, key=lambda role: role not in _JOINABLE), strict=True):
@@ -110,15 +116,15 @@ def _store_choice(role: str, key: str) -> None:
     url.change({role: str(Choice(tuple(picked), joined=True)) if isinstance(picked, list) else picked or ""})
 
 
-def _ask(problem: ProdsimError) -> None:
+def ask(problem: ProdsimError, purpose: str) -> None:
     st.warning(plain(getattr(problem, "cause", problem)), icon=":material/help:")
     if isinstance(problem, ColumnChoiceNeeded):
-        role, key = problem.role, f"choose-{problem.role}"
+        role, key = problem.role, f"choose-{purpose}-{problem.role}"
         st.selectbox(
             "Which is the decimal mark?" if role == DECIMAL else f"Which column holds the {role}?",
             problem.candidates,
             index=None,
-            format_func=lambda option: _DECIMAL_MARKS[option] if role == DECIMAL else option,
+            format_func=lambda option: _DECIMAL_MARKS[option] if role == DECIMAL else option or "None",
             key=key,
             on_change=_store_choice,
             args=(role, key),
@@ -134,13 +140,13 @@ def _preview(rows: pd.DataFrame) -> None:
 
 def _health(review: Review) -> None:
     products = review.catalog.products
-    if not review.findings:
+    if not review.problems:
         st.success("No missing values, repeated titles or absurd prices.", icon=":material/check_circle:")
-    absent = [finding for finding in review.findings if len(finding.rows) == len(products)]
+    absent = [problem for problem in review.problems if len(problem.rows) == len(products)]
     if absent:
-        st.caption(f"In every product: {', '.join(finding.problem.lower() for finding in absent)}.")
-    for finding in review.findings:
-        if (count := len(finding.rows)) < len(products):
-            with st.expander(f"**{finding.problem}**: {count:,} of {len(products):,}"):
-                st.caption(finding.meaning)
-                _preview(products[["title", "price", "category", "id"]].take(finding.rows[:_PREVIEW_ROWS]))
+        st.caption(f"In every product: {', '.join(problem.name.lower() for problem in absent)}.")
+    for problem in review.problems:
+        if (count := len(problem.rows)) < len(products):
+            with st.expander(f"**{problem.name}**: {count:,} of {len(products):,}"):
+                st.caption(problem.meaning)
+                _preview(products[["title", "price", "category", "id"]].take(problem.rows[:_PREVIEW_ROWS]))

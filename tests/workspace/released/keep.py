@@ -14,7 +14,6 @@ from prodsim_core.builds.manifest import FORMAT
 from prodsim_core.demo.generate import generate_catalog
 from prodsim_core.labels.campaigns import Plan
 from prodsim_core.methods.settings import Settings
-from prodsim_core.workspace.presenting import saved_views
 
 HERE = Path(__file__).parent
 
@@ -42,7 +41,7 @@ def fill(workspace):
     odd = workspace.insights.odd_prices()
     workspace.insights.decide(odd, odd.heads["finding"].iloc[0], "accepted", person="labeler-1")
     Roster(workspace.folder).invite("labeler-1", "lead")
-    saved_views(workspace).save("explore", {"q": ["speaker"]})
+    workspace.views.save("explore", {"q": ["speaker"]})
     labels.close()
 
 
@@ -65,7 +64,7 @@ def answers(workspace):
         "campaigns": labels.campaign_names(),
         "corrections": workspace.insights.corrections()["id"].tolist(),
         "people": [member.name for member in Roster(workspace.folder).members()],
-        "views": [view.parameters for view in saved_views(workspace).all()],
+        "views": [view.parameters for view in workspace.views.all()],
     }
     labels.close()
     return {"scores": scores, "facts": facts}

@@ -1,0 +1,162 @@
+"""What a later file changes in a catalog. It changes only what it speaks of."""
+
+import re
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+
+from prodsim_core.catalog.catalog import Catalog
+from prodsim_core.catalog.lasting_ids import lasting_ids
+from prodsim_core.catalog.schema import CATEGORY_LEVELS, as_products, is_blank, other_columns
+from prodsim_core.runtime.errors import ProdsimError
+
+_RENUMBERED_FROM = 20
+
+
+@dataclass(frozen=True)
+class Changes:
+    """How many products an update adds, changes, removes and leaves as they are."""
+
+    added: int
+    changed: int
+    removed: int
+    unchanged: int
+
+    def __str__(self) -> str:
+        return (
+            f"{self.added:,} added, {self.changed:,} changed, {self.removed:,} removed, "
+            f"{self.unchanged:,} unchanged"
+        )
+
+
+@dataclass(frozen=True)
+class Revision:
+    catalog: Catalog
+    """The whole catalog as it will be, with the account of how the file was read."""
+    old_rows: np.ndarray
+    """Each product's row in the old catalog, or -1."""
+    unchanged: np.ndarray
+    missing: int
+    """How many of the old products the file lacks."""
+    changes: Changes
+
+
+def stated_columns(file: Catalog) -> dict[str, bool]:
+    """`file.stated`; a table that was made by hand speaks of the columns that it fills."""
+    products = file.products.drop(columns=list(CATEGORY_LEVELS), errors="ignore")
+    filled = {name: True for name in products if not is_blank(products[name]).all()}
+    return filled | {name: clears for name, clears in (file.stated or {}).items() if name in products}
+
+
+def revise(old: pd.DataFrame, former: pd.DataFrame, file: Catalog, keep_missing: bool) -> Revision:
+    """`former` holds removed products whose ids are still theirs."""
+    stated = stated_columns(file)
+    if file.stated is not None and "id" not in file.stated:
+        del stated["id"]
+    old, new = _with_one_set_of_columns(old, as_products(file.products))
+    new["category"] = _spelt_as_in(old["category"], new["category"])
+    new["id"] = lasting_ids(new, with_former(old, former), stated, is_update=True)
+    rows = pd.Index(old["id"]).get_indexer(pd.Index(new["id"]))
+    file, kept = _without_nameless(file, new, rows)
+    new, rows = new[kept].reset_index(drop=True), rows[kept]
+
+    before = old.take(rows).reset_index(drop=True)
+    untitled = new["title"] == ""
+    for name in new.columns.drop("id"):
+        silent = (
+            is_blank(new[name]) & (untitled | (not stated[name] and keep_missing)) if name in stated else True
+        )
+        new[name] = new[name].mask((rows >= 0) & silent, before[name])
+    new = as_products(new)
+    same = (rows >= 0) & ((new == before) | (new.isna() & before.isna())).all(axis=1).to_numpy()
+
+    missing = np.setdiff1d(np.arange(len(old)), rows)
+    staying = missing if keep_missing else missing[_in_unread_rows(old["id"].take(missing), file)]
+    if keep_missing:
+        _refuse_new_numbering(old.take(missing), new[rows < 0], len(old))
+    old_rows = np.concatenate([rows, staying])
+    # A partial file leaves the products in their order, by which ties are broken.
+    place = np.where(old_rows >= 0, old_rows, len(old)) if keep_missing else np.zeros(len(old_rows))
+    order = np.argsort(place, kind="stable")
+    products = pd.concat([new, old.take(staying)], ignore_index=True).take(order).reset_index(drop=True)
+    unchanged = np.concatenate([same, np.ones(len(staying), dtype=bool)])[order]
+    changes = Changes(
+        int((rows < 0).sum()),
+        int(((rows >= 0) & ~same).sum()),
+        len(missing) - len(staying),
+        int(unchanged.sum()),
+    )
+    return Revision(replace(file, products=products), old_rows[order], unchanged, len(missing), changes)
+
+
+def with_lasting_ids(catalog: Catalog, known: pd.DataFrame) -> Catalog:
+    """For a catalog that is built anew from a whole file."""
+    ids = lasting_ids(catalog.products, known, catalog.products.columns.drop(list(CATEGORY_LEVELS)), False)
+    return replace(catalog, products=catalog.products.assign(id=ids))
+
+
+def with_former(products: pd.DataFrame, former: pd.DataFrame) -> pd.DataFrame:
+    former = former[~former["id"].isin(products["id"])]
+    if former.empty:
+        return products
+    return pd.concat(_with_one_set_of_columns(products, former), ignore_index=True)
+
+
+def _with_one_set_of_columns(old: pd.DataFrame, new: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """The trained models know the old columns' types, so the new rows take those."""
+    old, new = old.copy(deep=False), new.copy(deep=False)
+    for name in other_columns(new):
+        if name not in old:
+            old[name] = np.nan if pd.api.types.is_numeric_dtype(new[name]) else ""
+    for name in other_columns(old):
+        if pd.api.types.is_numeric_dtype(old[name]):
+            new[name] = pd.to_numeric(new[name], errors="coerce").astype("float64") if name in new else np.nan
+        else:
+            new[name] = new[name].convert_dtypes().astype("str").fillna("") if name in new else ""
+    return old, new[old.columns]
+
+
+def _spelt_as_in(known: pd.Series, categories: pd.Series) -> pd.Series:
+    """A few rows cannot show whether the slash in "Audio/Video" parts two levels; the catalog can."""
+
+    def key(path: str) -> str:
+        return re.sub(r"\s*[>/|;]\s*", ">", path)
+
+    paths = set(known.unique())
+    spelling = {key(path): path for path in sorted(paths)}
+    respelt = {path: path if path in paths else spelling.get(key(path), path) for path in categories.unique()}
+    return categories.map(respelt).astype("str")
+
+
+def _without_nameless(file: Catalog, new: pd.DataFrame, rows: np.ndarray) -> tuple[Catalog, np.ndarray]:
+    nameless = ((new["title"] == "") & (rows < 0)).to_numpy()
+    if not nameless.any():
+        return file, ~nameless
+    example = new["id"][nameless].iloc[0]
+    if nameless.all():
+        raise ProdsimError(
+            f"None of the file's ids, such as '{example}', is in the catalog, and a new product needs a title."
+        )
+    reason = "is not in the catalog, and has no title"
+    left_out = pd.concat([file.left_out, new.loc[nameless, ["id"]].assign(reason=reason)], ignore_index=True)
+    note = f"Left out {nameless.sum():,} rows, such as the id '{example}': each {reason}."
+    return replace(file, left_out=left_out, notes=[*file.notes, note]), ~nameless
+
+
+def _in_unread_rows(ids: pd.Series, file: Catalog) -> np.ndarray:
+    """A product whose row is broken is not missing from the file."""
+    unread = file.left_out.get("unparsed", ())
+    return ids.isin(
+        {cell.strip() for text in unread for cell in re.split(r'[,;|\t":]', str(text))}
+    ).to_numpy()
+
+
+def _refuse_new_numbering(missing: pd.DataFrame, added: pd.DataFrame, listed: int) -> None:
+    again = added[added["title"].isin(missing["title"])]
+    if len(again) >= max(min(_RENUMBERED_FROM, listed), listed / 2, 2):
+        raise ProdsimError(
+            f"{len(again):,} rows have a listed product's title under another id, such as '{again['id'].iloc[0]}', "
+            "which would double the catalog. Name the right id column with --column id=HEADER, find the products "
+            "by their titles with --column id=, or replace them with --remove-missing."
+        )

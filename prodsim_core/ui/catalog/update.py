@@ -1,0 +1,56 @@
+"""The Catalog page's way to change the catalog in use: what a file would do to it, and then doing it."""
+
+from contextlib import suppress
+from pathlib import Path
+
+import streamlit as st
+
+from prodsim_core.builds.updating import UpdatePlan
+from prodsim_core.runtime.errors import ProdsimError
+from prodsim_core.ui import url
+from prodsim_core.ui.catalog.review import KEEP_SECONDS, ask, given_columns, loaded, show_notes
+from prodsim_core.ui.shell import friendly_errors
+from prodsim_core.ui.text import plain
+from prodsim_core.ui.visit import writer
+from prodsim_core.workspace.background import start
+from prodsim_core.workspace.workspace import Workspace
+
+
+def can_update(workspace: Workspace, file: Path) -> bool:
+    with suppress(ProdsimError):
+        return bool(_plan(workspace, workspace.current.name, file, given_columns(), True))
+    return False
+
+
+def show_update(workspace: Workspace, file: Path, busy: bool) -> None:
+    build, given, removal = workspace.current, given_columns(), url.flag("remove")
+    st.markdown(f"**Update {plain(build.manifest.catalog.name)}**")
+    try:
+        plan = _plan(workspace, build.name, file, given, not url.value(removal))
+    except ProdsimError as problem:
+        ask(problem, "update")
+        st.checkbox("Remove the products that the file lacks", **removal)
+        return
+    st.write(plain(plan))
+    st.caption("It is quick, as nothing is trained again. Columns that the file lacks stay as they are.")
+    if plan.missing:
+        st.checkbox(f"Remove the {plan.missing:,} that the file lacks", **removal)
+    with st.expander("How the update reads the file"):
+        show_notes("As the catalog's own file was read, unless you chose otherwise.", plan.notes)
+    arguments = file, given, not url.value(removal)
+    st.button("Update", icon=":material/sync:", disabled=busy, on_click=_update, args=arguments)
+
+
+@st.cache_resource(max_entries=2, ttl=KEEP_SECONDS, show_spinner="Comparing the file with the catalog")
+def _plan(
+    _workspace: Workspace, build: str, file: Path, given: dict[str, str], keep_missing: bool
+) -> UpdatePlan:
+    """`build` is there for the cache's key."""
+    catalog = loaded(file).read(given, precedent=_workspace.current.precedent(is_update=True))
+    return _workspace.plan_update(catalog, keep_missing=keep_missing)
+
+
+@friendly_errors()
+def _update(file: Path, columns: dict[str, str], keep_missing: bool) -> None:
+    start(writer("lead").workspace, "update", file.resolve(), columns=columns, keep_missing=keep_missing)
+    url.change({"view": "builds"})
