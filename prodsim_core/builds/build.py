@@ -12,10 +12,8 @@ from prodsim_core.builds.catalogs import Catalogs
 from prodsim_core.builds.integrity import Verifier
 from prodsim_core.builds.manifest import (
     MANIFEST,
-    Manifest,
     build_names,
     read_manifest,
-    read_versioned,
     reading,
 )
 from prodsim_core.builds.remote import RemoteIndexes
@@ -48,8 +46,7 @@ class Build:
         self._methods: dict[str, Method] = {}
         self._encodings: dict[str, Encoding] = {}
         self._searchers: dict[str, Searcher] = {}
-        with reading(folder / MANIFEST, self._way_back):
-            self.manifest = Manifest.model_validate(read_versioned(folder / MANIFEST))
+        self.manifest = read_manifest(folder, self._way_back)
         self.verify(MANIFEST)
         if known := Catalogs(folder.parent.parent).get(self.manifest.catalog.id):
             self.manifest.catalog.name = known.name

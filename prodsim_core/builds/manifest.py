@@ -76,8 +76,12 @@ class DamagedWorkspace(ProdsimError):
     pass
 
 
+def _go_back() -> str:
+    return "Go back to an earlier build"
+
+
 @contextmanager
-def reading(path: Path, advice: Callable[[], str] = lambda: "Go back to an earlier build") -> Iterator[None]:
+def reading(path: Path, advice: Callable[[], str] = _go_back) -> Iterator[None]:
     """Turn a failure to read stored files into a message."""
     try:
         yield
@@ -90,13 +94,12 @@ def reading(path: Path, advice: Callable[[], str] = lambda: "Go back to an earli
 
 
 def read_versioned(path: Path) -> dict[str, Any]:
-    with reading(path):
-        content: dict[str, Any] = json.loads(path.read_text(encoding="utf-8"))
-        if content["format"] > FORMAT:
-            raise ProdsimError(
-                f"This workspace was written by a newer prodsim (format {content['format']}; "
-                f"this one reads up to {FORMAT}). Upgrade prodsim to open it."
-            )
+    content: dict[str, Any] = json.loads(path.read_text(encoding="utf-8"))
+    if content["format"] > FORMAT:
+        raise ProdsimError(
+            f"This workspace was written by a newer prodsim (format {content['format']}; "
+            f"this one reads up to {FORMAT}). Upgrade prodsim to open it."
+        )
     return content
 
 
@@ -112,6 +115,6 @@ def build_names(builds_folder: Path) -> list[str]:
     ]
 
 
-def read_manifest(build_folder: Path) -> Manifest:
-    with reading(build_folder / MANIFEST):
+def read_manifest(build_folder: Path, advice: Callable[[], str] = _go_back) -> Manifest:
+    with reading(build_folder / MANIFEST, advice):
         return Manifest.model_validate(read_versioned(build_folder / MANIFEST))
