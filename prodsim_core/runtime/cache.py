@@ -34,16 +34,6 @@ class Result:
     table: pd.DataFrame = field(default_factory=pd.DataFrame)
     summary: dict[str, Any] = field(default_factory=dict)
 
-    def save(self, path: Path) -> None:
-        table = pa.Table.from_pandas(self.table, preserve_index=False)
-        with replacing(path) as draft:
-            pq.write_table(table.replace_schema_metadata({"summary": json.dumps(self.summary)}), draft)
-        with suppress(FileNotFoundError):  # Another worker is clearing out too.
-            saved = sorted(path.parent.glob("[!.]*.parquet"), key=lambda file: file.stat().st_mtime)
-            for old in saved[:-_MOST_KEPT]:
-                for file in path.parent.glob(f"{old.stem}.*"):
-                    file.unlink()
-
 
 @dataclass(frozen=True)
 class CacheEntry:
@@ -144,37 +134,3 @@ def _read(path: Path, *identity: int) -> Result:
         raise ValueError(f"{path} is damaged")
     file = pq.ParquetFile(pa.BufferReader(content))
     return Result(file.read().to_pandas(), json.loads(file.metadata.metadata[b"summary"]))
-
-
-class NotComputed(Exception):
-    """The result is absent, or damaged and so to be computed again."""
-
-
-class Results:
-    """Where it may not write, it uses what the folder holds and keeps new results in a temporary one."""
-
-    def __init__(self, folder: Path, read_only: bool) -> None:
-        self._folder = folder
-        existing = next(path for path in (folder, *folder.parents) if path.exists())
-        self._read_only = read_only or not os.access(existing, os.W_OK)
-
-    def find(self, key: str) -> Path:
-        stored = self._folder / f"{key}.parquet"
-        return stored if stored.exists() and not self.path(key).exists() else self.path(key)
-
-    def load(self, key: str) -> Result:
-        """Raises `NotComputed`, which unlike a None is not remembered by a caller's `lru_cache`."""
-        with suppress(OSError, ValueError, KeyError, TypeError), pq.ParquetFile(self.find(key)) as file:
-            return Result(file.read().to_pandas(), json.loads(file.metadata.metadata[b"summary"]))
-        raise NotComputed(key)
-
-    def path(self, key: str) -> Path:
-        """Where the worker is to save it."""
-        return (Path(self._scratch.name) if self._read_only else self._folder) / f"{key}.parquet"
-
-    def job(self, key: str, worker: Worker | None = None) -> Job:
-        return Job(self.path(key).with_suffix(".json"), worker)
-
-    @cached_property
-    def _scratch(self) -> tempfile.TemporaryDirectory[str]:
-        return tempfile.TemporaryDirectory(prefix="prodsim-", ignore_cleanup_errors=True)
