@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from prodsim_core.cli import options
-from prodsim_core.cli.output import check_out, note, progress_bars, show_rows
+from prodsim_core.cli.output import check_outputs, note, progress_bars, show_rows
 from prodsim_core.runtime.errors import ProdsimError
 
 
@@ -51,8 +51,7 @@ def command(
     from prodsim_core.catalog.exports import write_table
     from prodsim_core.evaluation.experiment import DIMENSIONS, published_claims
 
-    check_out(out)
-    check_out(scores)
+    check_outputs([out, scores], [triplets, groups], workspace)
     experiment = experiment or bool(dimension)
     if by and experiment:
         raise ProdsimError("Choose --by or --experiment, not both.")

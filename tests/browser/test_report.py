@@ -4,7 +4,6 @@ from prodsim_core import Workspace
 from prodsim_core.catalog.catalog import Catalog
 from prodsim_core.catalog.schema import as_products
 from prodsim_core.tour.scenes import Showdown
-from prodsim_core.workspace.presenting import saved_views
 
 HOSTILE = [
     "<img src=x onerror=alert(1)>",
@@ -23,7 +22,7 @@ def test_the_report_opens_offline_and_titles_stay_text(page, prodsim, catalog, t
     workspace = Workspace(tmp_path / "workspace")
     workspace.build(Catalog(as_products(products), name=HOSTILE[1]), methods=["tfidf", "cbow-wc"])
     for text in HOSTILE:
-        saved_views(workspace).save("explore", {"q": [text]}, Showdown.of(workspace.similar(text), ""))
+        workspace.views.save("explore", {"q": [text]}, Showdown.of(workspace.similar(text), ""))
     report = tmp_path / "report.html"
     assert prodsim("report", "-w", workspace.folder, "--out", report).code == 0
 

@@ -1,7 +1,6 @@
 from playwright.sync_api import expect
 
 from prodsim_core.tour.slides import slides_of
-from prodsim_core.workspace import presenting
 
 OVERFLOW = "main => Math.max(main.scrollHeight - main.clientHeight, main.scrollWidth - main.clientWidth)"
 
@@ -11,7 +10,7 @@ def test_the_tour_prepares_itself_and_every_slide_fits_a_projector(page, app):
     opening = page.get_by_role("heading", name="Which products are alike?")
     opening.or_(page.get_by_role("alert")).wait_for(timeout=300_000)  # It draws six maps.
     expect(opening).to_be_visible(timeout=1)
-    slides = slides_of(presenting.prepared_tour(app.workspace), [])
+    slides = slides_of(app.workspace.tour.prepared(), [])
     assert {slide.kind for slide in slides} == {"question", "showdown", "cases", "picture", "conclusion"}
     body = {"showdown": ".panels", "cases": ".rival", "picture": ".captions", "conclusion": ".board"}
     for number, slide in enumerate(slides[1:], start=2):
@@ -26,7 +25,7 @@ def test_the_tour_prepares_itself_and_every_slide_fits_a_projector(page, app):
 
 
 def test_a_saved_view_becomes_a_slide_that_can_be_named_and_removed(page, app):
-    presenting.prepare_tour(app.workspace)
+    app.workspace.tour.prepare()
     page.goto(f"{app.url}/compare?q=wireless+speaker&m=tfidf&m=cbow-wc")
     page.get_by_role("button", name="Save for the tour").click()
     expect(page.get_by_text("It is now a slide")).to_be_visible()
@@ -44,12 +43,12 @@ def test_a_saved_view_becomes_a_slide_that_can_be_named_and_removed(page, app):
 
 
 def test_an_unwelcome_example_is_replaced_for_good(page, app):
-    before = presenting.prepare_tour(app.workspace)
+    before = app.workspace.tour.prepare()
     for number, title in (1, before.question.anchor), (2, before.side_by_side.query.title):
         page.goto(f"{app.url}/tour?slide={number}")
         expect(page.get_by_text(title, exact=True)).to_be_visible()
         page.get_by_role("button", name="Another example").click()
         expect(page.get_by_text(title, exact=True)).to_have_count(0)
-    after = presenting.prepared_tour(app.workspace)
+    after = app.workspace.tour.prepared()
     shown = {title for slide in slides_of(after, []) for title in slide.examples}
     assert shown and shown.isdisjoint([before.question.anchor, before.side_by_side.query.title])

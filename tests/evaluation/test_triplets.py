@@ -198,3 +198,13 @@ def test_a_dataframe_gives_what_its_file_gives_and_one_method_is_one_name(worksp
     assert results.verdict == results.conclusion and "<table" in results._repr_html_()
     groups = pd.DataFrame({"id": workspace.current.column("id")[:4], "group": [1, 1, 2, 2]})
     assert workspace.evaluate(groups=groups, methods="tfidf").table["cases"].tolist() == [4]
+
+
+@pytest.mark.parametrize(
+    "flags",
+    [("--triplets", "--out"), ("--triplets", "--scores"), ("--groups", "--out"), ("--scores", "--out")],
+)
+def test_no_result_overwrites_an_input_or_another_result(prodsim, built_folder, file, flags):
+    before = file.read_bytes()
+    ran = prodsim("evaluate", "-w", built_folder, flags[0], file, flags[1], file)
+    assert ran.code == 1 and "overwrite" in ran.err and file.read_bytes() == before

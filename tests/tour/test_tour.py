@@ -8,7 +8,6 @@ from prodsim_core.tour import pictures
 from prodsim_core.tour.scenes import Showdown
 from prodsim_core.tour.slides import slides_of
 from prodsim_core.tour.vote import Vote, draw_ballot, read_votes, tally
-from prodsim_core.workspace import presenting
 
 
 @pytest.fixture(scope="module", autouse=True)
@@ -22,7 +21,7 @@ def without_maps():
 @pytest.fixture(scope="module")
 def prepared(built_folder, tmp_path_factory, without_maps):
     workspace = Workspace(shutil.copytree(built_folder, tmp_path_factory.mktemp("tour") / "workspace"))
-    presenting.prepare_tour(workspace)
+    workspace.tour.prepare()
     return workspace
 
 
@@ -31,7 +30,7 @@ def ticks(column):
 
 
 def test_each_method_wins_and_loses_by_what_the_slide_shows(prepared):
-    story = presenting.prepared_tour(prepared)
+    story = prepared.tour.prepared()
     assert [cases.method for cases in story.cases] == prepared.current.methods
     held_out = set(prepared.current.column("title")[prepared.current.held_out])
     for cases in story.cases:
@@ -44,7 +43,7 @@ def test_each_method_wins_and_loses_by_what_the_slide_shows(prepared):
 
 
 def test_the_conclusion_is_the_leaderboards(prepared):
-    story, results = presenting.prepared_tour(prepared), prepared.evaluate()
+    story, results = prepared.tour.prepared(), prepared.evaluate()
     assert (
         story.conclusion.sentence == results.conclusion and story.conclusion.board == results.triplets.board
     )
@@ -55,7 +54,7 @@ def test_the_conclusion_is_the_leaderboards(prepared):
 def test_a_prepared_tour_opens_no_method(prepared):
     fresh = Workspace(prepared.folder)
     fresh.current.method = fresh.current.encoding = None
-    assert presenting.prepare_tour(fresh) == presenting.prepared_tour(prepared)
+    assert fresh.tour.prepare() == prepared.tour.prepared()
 
 
 def test_the_conclusion_moves_to_the_teams_labels_once_there_are_enough(prepared, tmp_path):
@@ -63,10 +62,10 @@ def test_the_conclusion_moves_to_the_teams_labels_once_there_are_enough(prepared
     titles = workspace.current.column("title").drop_duplicates().to_numpy()[:180].reshape(60, 3)
     labels = pd.DataFrame(titles, columns=["anchor", "positive", "negative"]).assign(stream="representative")
     workspace.labels.add_triplets(labels.head(5))
-    assert not presenting.is_up_to_date(workspace, presenting.prepared_tour(workspace))
-    assert presenting.prepare_tour(workspace).conclusion.derived
+    assert not workspace.tour.is_up_to_date(workspace.tour.prepared())
+    assert workspace.tour.prepare().conclusion.derived
     workspace.labels.add_triplets(labels.tail(55))
-    assert "60 representative triplets labelled by the team" in presenting.report_html(workspace)
+    assert "60 representative triplets labelled by the team" in workspace.tour.report_html()
 
 
 @pytest.mark.parametrize(("products", "methods"), [(1, ["tfidf"]), (200, ["tfidf", "cbow-avg"])])
@@ -74,7 +73,7 @@ def test_a_catalog_of_bare_titles_still_gets_a_tour_and_a_report(catalog, tmp_pa
     catalog.products[["title"]].head(products).to_csv(tmp_path / "titles.csv", index=False)
     workspace = Workspace(tmp_path / "workspace")
     workspace.build(tmp_path / "titles.csv", methods=methods)
-    story = presenting.prepare_tour(workspace)
+    story = workspace.tour.prepare()
     assert (
         story.conclusion is None and "typo" in story.judged_by and ticks(story.side_by_side.columns[0]) <= 1
     )
@@ -84,20 +83,20 @@ def test_a_catalog_of_bare_titles_still_gets_a_tour_and_a_report(catalog, tmp_pa
 def test_a_read_only_workspace_gets_its_tour_without_a_write(workspace):
     before = set(workspace.folder.rglob("*"))
     read_only = Workspace(workspace.folder, read_only=True)
-    assert presenting.prepare_tour(read_only) is presenting.prepared_tour(read_only)
+    assert read_only.tour.prepare() == read_only.tour.prepared()
     with pytest.raises(ProdsimError, match="read-only"):
-        presenting.saved_views(read_only).save("explore", {})
+        read_only.views.save("explore", {})
     assert set(workspace.folder.rglob("*")) == before
 
 
 def test_saved_views_are_snapshots_that_outlive_the_build(workspace, catalog_file):
     shown = Showdown.of(workspace.similar("wireless speaker", methods=["tfidf", "cbow-wc"]), "$")
-    views = presenting.saved_views(workspace)
+    views = workspace.views
     views.rename(views.save("compare", {"q": ["wireless speaker"]}, shown), "Look at this")
     views.save("compare", {"q": ["wireless speaker"]}, shown)
     (workspace.folder / "views" / "damaged.json").write_text("{")
     workspace.update(catalog_file)
-    (view,) = presenting.saved_views(workspace).all()
+    (view,) = workspace.views.all()
     assert (view.heading, view.showdown) == ("Look at this", shown)
     views.remove(view)
     assert views.all() == []

@@ -22,16 +22,13 @@ def save_view_button(visit: Visit, page: str, shown: "Comparison | MapView | Non
 @friendly_errors()
 def _save(page: str, shown: "Comparison | MapView | None") -> None:
     from prodsim_core.tour.scenes import Showdown
-    from prodsim_core.workspace.presenting import saved_views
 
     workspace = writer("lead").workspace
     build = workspace.current
     if isinstance(shown, Comparison):
-        saved_views(workspace).save(
-            page, url.parameters(), Showdown.of(shown, build.manifest.catalog.currency)
-        )
+        workspace.views.save(page, url.parameters(), Showdown.of(shown, build.manifest.catalog.currency))
     else:
-        saved_views(workspace).save(page, url.parameters(), picture=shown.picture(build) if shown else None)
+        workspace.views.save(page, url.parameters(), picture=shown.picture(build) if shown else None)
     st.toast(
         "Saved. It is now a slide of the tour, and part of the report.", icon=":material/bookmark_added:"
     )

@@ -12,13 +12,13 @@ from prodsim_core.ui.job_progress import follow
 from prodsim_core.ui.shell import friendly_errors
 from prodsim_core.ui.tour.report import report_button
 from prodsim_core.ui.visit import Visit, writer
-from prodsim_core.workspace import presenting
+from prodsim_core.workspace import background
 
 
 def story_when_ready(visit: Visit) -> Story:
     """The first visit prepares it; the page stops until then."""
     workspace = visit.workspace
-    if story := presenting.prepared_tour(workspace):
+    if story := workspace.tour.prepared():
         return story
     st.title("Preparing the tour", anchor=False)
     st.caption("This happens once for each build. After it, nothing is computed while your audience waits.")
@@ -28,9 +28,9 @@ def story_when_ready(visit: Visit) -> Story:
         def show(stage: str, done: float) -> None:
             bar.progress(done, stage)
 
-        presenting.prepare_tour(workspace, show)
+        workspace.tour.prepare(show)
         st.rerun()
-    follow(presenting.tour_job(workspace), lambda: presenting.start_preparing_tour(workspace))
+    follow(background.job_of(workspace, "tour"), lambda: background.start(workspace, "tour"))
     st.stop()
 
 
@@ -48,9 +48,9 @@ def show_tools(visit: Visit, story: Story, slide: Slide) -> None:
 
 def _offer_changes(visit: Visit, story: Story, slide: Slide) -> None:
     workspace = visit.workspace
-    if not visit.may_write("lead") or is_at_work(presenting.tour_job(workspace)):
+    if not visit.may_write("lead") or is_at_work(background.job_of(workspace, "tour")):
         return
-    if slide.kind == "question" and not presenting.is_up_to_date(workspace, story):
+    if slide.kind == "question" and not workspace.tour.is_up_to_date(story):
         st.button("Update the conclusion", icon=":material/refresh:", on_click=_prepare_again)
         st.caption("The labels have changed since this tour was prepared.")
     if slide.examples:
@@ -66,7 +66,7 @@ def _offer_changes(visit: Visit, story: Story, slide: Slide) -> None:
 
 @friendly_errors()
 def _prepare_again(pass_over: Sequence[str] = ()) -> None:
-    presenting.start_preparing_tour(writer("lead").workspace, pass_over)
+    background.start(writer("lead").workspace, "tour", pass_over=list(pass_over))
 
 
 def _saved_view_tools(visit: Visit, view: SavedView) -> None:
@@ -82,11 +82,11 @@ def _saved_view_tools(visit: Visit, view: SavedView) -> None:
 
     @friendly_errors()
     def rename() -> None:
-        presenting.saved_views(writer("lead").workspace).rename(view, st.session_state[key])
+        writer("lead").workspace.views.rename(view, st.session_state[key])
 
     @friendly_errors()
     def remove() -> None:
-        presenting.saved_views(writer("lead").workspace).remove(view)
+        writer("lead").workspace.views.remove(view)
 
     with st.popover("Edit", icon=":material/edit:", type="tertiary"):
         st.text_input("Heading", view.heading, max_chars=LONGEST_HEADING, key=key, on_change=rename)

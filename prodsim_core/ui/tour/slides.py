@@ -11,7 +11,6 @@ from prodsim_core.tour.slides import Slide, slides_of
 from prodsim_core.ui import url
 from prodsim_core.ui.html import show_html
 from prodsim_core.ui.visit import Visit
-from prodsim_core.workspace.presenting import saved_views
 
 _LARGER = 1.2
 _QUIET = {"displayModeBar": False, "responsive": True}
@@ -23,7 +22,7 @@ def project() -> None:
 
 def show_tour(visit: Visit, story: Story) -> Slide:
     project()
-    slides = slides_of(story, saved_views(visit.workspace).all())
+    slides = slides_of(story, visit.workspace.views.all())
     number = min(url.value(url.number("slide", 1, low=1)), len(slides))
     slide = slides[number - 1]
 
