@@ -6,7 +6,6 @@ No method's vectors are used: some read the category, and others have learnt it 
 import numpy as np
 import pandas as pd
 
-from prodsim_core.builds.brief import brief
 from prodsim_core.builds.build import Build
 from prodsim_core.catalog.schema import CATEGORY_SEPARATOR
 from prodsim_core.insights.category_fit import branch_codes, measure_fit
@@ -23,7 +22,7 @@ _DESCRIPTIONS_UP_TO = 200_000
 
 def find_wrong_categories(build: Build, progress: Progress) -> Result:
     progress("Reading the products", 0.0)
-    products = brief(build, np.arange(len(build)))
+    products = build.short_rows(np.arange(len(build)))
     described = products.assign(
         description=build.column("description") if len(build) <= _DESCRIPTIONS_UP_TO else ""
     )

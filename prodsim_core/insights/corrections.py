@@ -11,7 +11,6 @@ import numpy as np
 import pandas as pd
 from rapidfuzz.distance import Indel
 
-from prodsim_core.builds.brief import brief
 from prodsim_core.builds.build import Build
 from prodsim_core.features.text import words
 from prodsim_core.insights.findings import CORRECTION_COLUMNS, DUPLICATE_OF, Correction, as_text, finding_key
@@ -35,7 +34,7 @@ class CurrentDecisions:
         self._categories = set(build.facets.categories)
         ids = {one[key] for _, corrections in made for one in corrections for key in ("id", "suggested")}
         rows = build.rows_of(ids)
-        self.products = brief(build, np.sort(rows[rows >= 0])).set_index("id").to_dict("index")
+        self.products = build.short_rows(np.sort(rows[rows >= 0])).set_index("id").to_dict("index")
         for row, corrections in made:
             if row.decision == "open" or not corrections:
                 continue

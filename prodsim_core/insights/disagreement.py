@@ -6,7 +6,6 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from prodsim_core.builds.brief import brief
 from prodsim_core.builds.build import Build
 from prodsim_core.catalog.notebook import table_html
 from prodsim_core.insights.sampling import MOST_SEARCHED, at_most, search_from
@@ -65,7 +64,7 @@ def compare_methods(build: Build, progress: Progress, first: str, second: str) -
         sureness = np.minimum(sureness, percentiles)
     shared = np.bincount(np.intersect1d(*pairs) // len(build), minlength=len(rows))
     # Where both methods are sure and still share nothing, there is most to learn.
-    products = brief(build, rows).assign(shared=shared, **nearest).iloc[np.lexsort((-sureness, shared))]
+    products = build.short_rows(rows).assign(shared=shared, **nearest).iloc[np.lexsort((-sureness, shared))]
     notes = []
     if len(rows) < len(known):
         notes.append(f"Measured on {len(rows):,} of {len(known):,} products, drawn at random.")

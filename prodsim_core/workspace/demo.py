@@ -14,7 +14,6 @@ def demo_folder(dataset: str = "generated") -> Path:
 
 
 def build_demo(workspace: Workspace, dataset: str, progress: Progress) -> None:
-    from prodsim_core.workspace.presenting import prepare_tour
 
     if dataset == "bestbuy":
         from prodsim_core.demo.bestbuy import fetch_bestbuy
@@ -26,4 +25,4 @@ def build_demo(workspace: Workspace, dataset: str, progress: Progress) -> None:
         progress("Generating the marketplace", 0.0)
         workspace.build(generate_catalog(), progress=progress)
     workspace.maps.prepare_defaults(progress)
-    prepare_tour(workspace, progress)
+    workspace.tour.prepare(progress)
