@@ -7,7 +7,6 @@ import numpy as np
 import pandas as pd
 
 from prodsim_core.builds.build import Build
-from prodsim_core.methods.registry import METHODS
 from prodsim_core.search.filters import Selection
 from prodsim_core.search.index import place_in_run
 
@@ -19,7 +18,7 @@ _FURTHEST = np.log(8)
 
 
 def comparing_method(build: Build) -> str:
-    return min(build.methods, key=lambda name: METHODS[name].pricing_rank)
+    return min(build.methods, key=lambda name: build.entry(name).pricing_rank)
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,6 @@ import numpy as np
 import pandas as pd
 
 from prodsim_core.builds.build import Build
-from prodsim_core.builds.manifest import reading
 from prodsim_core.catalog.schema import as_products
 from prodsim_core.prices.comparables import Comparables, PricedNeighbours
 from prodsim_core.prices.model import EXPECTED, FEWEST_PRICES, PriceModel, expected_by
@@ -76,8 +75,8 @@ class Prices:
     def _model(self) -> PriceModel:
         if self.reason:
             raise ProdsimError(self.reason)
-        with reading(self.folder):
-            return PriceModel.load(self.folder)
+        with self.build.reading("prices") as folder:
+            return PriceModel.load(folder)
 
     def estimate(self, query: Query) -> Estimate:
         """For a listed product or a typed one. Its own price is never used."""
@@ -154,8 +153,8 @@ class Prices:
     def _gaps(self) -> np.ndarray:
         """Each listing's log price less what was expected of it; 0 without a price."""
         ridges, prices = self._model.ridges, self.build.facets.price
-        with reading(self.folder / EXPECTED):
-            stored = pd.read_parquet(self.folder / EXPECTED)
+        with self.build.reading("prices") as folder:
+            stored = pd.read_parquet(folder / EXPECTED)
         rows = self.build.rows_of(stored["id"].tolist())
         expected = np.full(len(self.build), np.nan)
         expected[rows[rows >= 0]] = stored["expected"][rows >= 0]

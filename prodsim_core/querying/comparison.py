@@ -8,7 +8,7 @@ from itertools import combinations
 import pandas as pd
 
 from prodsim_core.builds.build import Build
-from prodsim_core.methods.registry import METHODS, method_entry
+from prodsim_core.methods.registry import METHODS
 from prodsim_core.querying.query import Query
 from prodsim_core.querying.ranking import RANKING_COLUMNS, Ranking, SearchOptions, rank
 from prodsim_core.runtime.errors import ProdsimError
@@ -67,7 +67,7 @@ class Comparison:
 
 
 def compare(build: Build, query: Query, methods: Sequence[str], options: SearchOptions) -> Comparison:
-    if options.weights and not any(method_entry(name).reweightable for name in methods):
+    if options.weights and not any(build.entry(name).reweightable for name in methods):
         able = " and ".join(f"'{name}'" for name, entry in METHODS.items() if entry.reweightable)
         raise ProdsimError(f"Block weights apply to {able}, which is not among the methods asked for.")
     rankings = {name: rank(build, query, name, options) for name in dict.fromkeys(methods)}
@@ -83,5 +83,5 @@ def compare(build: Build, query: Query, methods: Sequence[str], options: SearchO
 
 def side_by_side_methods(build: Build) -> list[str]:
     """The two to compare first: the price network's, or else the two that lead the build."""
-    published = [name for name in build.methods if METHODS[name].family == "network"]
+    published = [name for name in build.methods if build.entry(name).family == "network"]
     return published if len(published) == 2 else build.methods[:2]

@@ -8,7 +8,6 @@ import pandas as pd
 
 from prodsim_core.builds.build import Build
 from prodsim_core.methods.contract import Explanation
-from prodsim_core.methods.registry import method_entry
 from prodsim_core.querying.query import Query
 from prodsim_core.runtime.errors import ProdsimError, unknown_choice
 from prodsim_core.search.filters import Filter, Selection
@@ -46,7 +45,7 @@ def rank(build: Build, query: Query, method: str, options: SearchOptions | None 
     searcher = build.searcher(method)
     selection = options.filter.select(build.facets, query.product)
     weights = _checked_weights(searcher, options.weights)
-    entry = method_entry(method)
+    entry = build.entry(method)
     answerable = query.listed or entry.reads_text
     encoding = query.encode(build, method) if answerable else _no_vector(searcher.catalog)
     asked = searcher.method.as_queries(encoding, weights)

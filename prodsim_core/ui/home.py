@@ -14,7 +14,7 @@ def show_catalog(build: Build) -> None:
         "products": len(build),
         "categories": sum(map(bool, facets.categories)),
         "brands": sum(map(bool, facets.brand_codes)),
-        "methods": len(build.methods),
+        "methods" if len(build.methods) > 1 else "method": len(build.methods),
     }
     show_html("home", "catalog", part="catalog", manifest=build.manifest, counts=counts)
 

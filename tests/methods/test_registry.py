@@ -11,6 +11,9 @@ from prodsim_core import ProdsimError, Workspace
 from prodsim_core.builds.estimate import estimate_seconds
 from prodsim_core.methods.contract import Method, TrainingReport
 from prodsim_core.methods.registry import METHODS, default_methods, register
+from prodsim_core.querying.comparison import compare
+from prodsim_core.querying.query import listed_query
+from prodsim_core.querying.ranking import SearchOptions
 from prodsim_core.runtime import inheritance
 from prodsim_core.runtime.jobs import Job, Worker
 from prodsim_core.vectors.encoding import Encoding, unit_rows
@@ -115,3 +118,17 @@ def test_an_entry_point_adds_a_method_and_a_broken_one_only_warns(tmp_path):
     done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, env=environment)
     assert done.stdout.strip() == "letters", done.stderr
     assert "'broken' cannot be loaded" in done.stderr
+
+
+def test_a_method_that_reads_no_text_answers_for_listed_products_only(catalog, tmp_path):
+    register(LetterCounts, reads_text=False)
+    workspace = Workspace(tmp_path)
+    build = workspace.build(catalog, methods=["letter-counts"])
+    assert (
+        len(compare(build, listed_query(build, build.column("id")[0]), build.methods, SearchOptions()).table)
+        == 10
+    )
+    typed = workspace.similar("<b>steel</b> pan")
+    assert typed.table.empty
+    assert "reads no text" in typed._repr_html_()
+    assert "<b>steel" not in typed._repr_html_()
