@@ -6,7 +6,6 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
-from scipy import sparse
 
 from prodsim_core.builds import cluster, stages
 from prodsim_core.builds.build import Build
@@ -20,7 +19,7 @@ from prodsim_core.features.relistings import title_groups
 from prodsim_core.methods.contract import ROWS_AT_ONCE, Method
 from prodsim_core.runtime.errors import ProdsimError
 from prodsim_core.runtime.progress import Progress
-from prodsim_core.vectors.encoding import Encoding
+from prodsim_core.vectors.encoding import Encoding, stacked
 
 _FILE_NAMES_KEPT = 50
 
@@ -137,15 +136,5 @@ def _reusing(
         encoding = stored.take(rows[kept])
         if len(fresh):
             added = method.encode(products.take(start + fresh).reset_index(drop=True))
-            encoding = _stacked(encoding, added).take(np.argsort(np.concatenate([kept, fresh])))
+            encoding = stacked([encoding, added]).take(np.argsort(np.concatenate([kept, fresh])))
         yield encoding
-
-
-def _stacked(top: Encoding, bottom: Encoding) -> Encoding:
-    parts = {
-        name: sparse.vstack([part, bottom.parts[name]], format="csr")
-        if sparse.issparse(part)
-        else np.concatenate([part, bottom.parts[name]])
-        for name, part in top.parts.items()
-    }
-    return Encoding(np.concatenate([top.known, bottom.known]), parts)

@@ -15,7 +15,7 @@ from prodsim_core.runtime.errors import ProdsimError
 
 
 @dataclass(frozen=True)
-class Prices:
+class PriceColumn:
     values: pd.Series
     currency: str
     decimal: str
@@ -24,7 +24,7 @@ class Prices:
 
 def read_prices(
     table: Table, cells: pd.Series, headers: list[str], decimal: str, usual_decimal: str
-) -> Prices:
+) -> PriceColumn:
     """`cells` come from the columns in `headers`. `decimal` is the mark; `usual_decimal` counts if none is proven."""
     written = WrittenNumbers(cells)
     currency = _one_currency(table, written, headers)
@@ -45,7 +45,7 @@ def read_prices(
                 f"The price is {problem} in {table.places(wrong.index)}, such as '{wrong.iloc[0][:40]}'. "
                 "Those products are kept without a price."
             )
-    return Prices(values.where(values >= 0), currency, decimal if settled else "", notes)
+    return PriceColumn(values.where(values >= 0), currency, decimal if settled else "", notes)
 
 
 def _one_currency(table: Table, written: WrittenNumbers, headers: list[str]) -> str:

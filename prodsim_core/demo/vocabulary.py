@@ -42,7 +42,7 @@ class Style(BaseModel):
     model_numbers: bool = False
 
 
-class Vocabulary(BaseModel):
+class DemoVocabulary(BaseModel):
     kinds: list[Kind]
     conditions: list[Condition]
     styles: dict[str, Style]
@@ -51,9 +51,9 @@ class Vocabulary(BaseModel):
 
 
 @cache
-def load_vocabulary() -> Vocabulary:
+def load_vocabulary() -> DemoVocabulary:
     kinds, wording = (
         tomllib.loads((ASSETS / "demo" / name).read_text(encoding="utf-8"))
         for name in ("kinds.toml", "wording.toml")
     )
-    return Vocabulary(**kinds, **wording)
+    return DemoVocabulary(**kinds, **wording)

@@ -5,8 +5,7 @@ from typing import Literal
 
 import streamlit as st
 
-from prodsim_core.methods.registry import METHODS
-from prodsim_core.methods.registry import method_label as method_label
+from prodsim_core.methods.registry import METHODS, method_label as method_label
 from prodsim_core.querying.comparison import Comparison
 from prodsim_core.ui.downloads import download_table
 from prodsim_core.ui.html import show_html

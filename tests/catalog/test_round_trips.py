@@ -4,8 +4,7 @@ import zipfile
 
 import pandas as pd
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 from pandas.testing import assert_frame_equal
 
 from prodsim_core.catalog.exports import FORMATS, table_bytes, write_table

@@ -2,8 +2,7 @@ import math
 
 import pandas as pd
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
+from hypothesis import given, settings, strategies as st
 
 from prodsim_core.catalog.schema import as_products
 from prodsim_core.features.attributes import attributes_of, read_attributes

@@ -2,8 +2,7 @@ from types import SimpleNamespace
 
 import pandas as pd
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
+from hypothesis import given, settings, strategies as st
 
 from prodsim_core import Workspace
 from prodsim_core.catalog.catalog import Catalog

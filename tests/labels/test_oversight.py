@@ -2,8 +2,7 @@ import krippendorff
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import assume, given
-from hypothesis import strategies as st
+from hypothesis import assume, given, strategies as st
 
 from prodsim_core.labels.agreement import alpha
 from prodsim_core.labels.campaigns import Plan

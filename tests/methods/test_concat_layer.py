@@ -2,8 +2,7 @@
 
 import numpy as np
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 
 from prodsim_core.catalog.schema import as_products
 from prodsim_core.methods.concat_layer import BLOCK_NAMES, ConcatLayer
