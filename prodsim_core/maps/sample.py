@@ -8,7 +8,6 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from prodsim_core.builds.brief import brief
 from prodsim_core.builds.build import Build
 from prodsim_core.catalog.schema import CATEGORY_SEPARATOR
 from prodsim_core.maps.naming import word_counts
@@ -47,7 +46,7 @@ def draw_sample(build: Build, categories: Sequence[str], most: int = MOST_SHOWN)
     out_of = len(rows)
     if out_of > most:
         rows = np.sort(np.random.default_rng(seed_of(build)).choice(rows, most, replace=False))
-    return Sample(paths, brief(build, rows), out_of)
+    return Sample(paths, build.short_rows(rows), out_of)
 
 
 def vectors_of(build: Build, sample: Sample, method: str) -> tuple[pd.DataFrame, Matrix]:
