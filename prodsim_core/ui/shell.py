@@ -40,7 +40,7 @@ _PAGES = {
         "", "Insights", "lightbulb", "Duplicates, wrong categories, odd prices and disagreements."
     ),
     "label": _Entry(
-        "Judge", "Label", "checklist", "Say which of two products is closer.", "labeler", writes=True
+        "Judge", "Label", "checklist", "Say which products are closer, or the same.", "labeler", writes=True
     ),
     "campaign": _Entry("Judge", "Campaign", "flag", "Plan the labelling, and follow its quality.", "lead"),
     "evaluate": _Entry(

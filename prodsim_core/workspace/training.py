@@ -14,6 +14,7 @@ from prodsim_core.builds.integrity import Unfinished
 from prodsim_core.builds.store import BuildStore
 from prodsim_core.catalog.catalog import Catalog
 from prodsim_core.features.relistings import title_groups
+from prodsim_core.matching.matcher import freeze
 from prodsim_core.methods.contract import Training
 from prodsim_core.methods.holdout import hold_out
 from prodsim_core.methods.registry import method_entry
@@ -62,6 +63,7 @@ def train_build(
         if len(left_out) == len(names):
             reasons = " ".join(f"{name}: {reason.rstrip('.')}." for name, reason in left_out.items())
             raise ProdsimError(f"No method could be built. {reasons}")
+        freeze(draft)
         facts = stages.describe(catalog, known), settings.model_dump(mode="json"), left_out, started
         stages.write_manifest(draft, "trained", *facts)
         _train_prices(draft, progress)

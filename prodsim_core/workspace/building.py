@@ -1,0 +1,116 @@
+"""The part of `Workspace` that makes builds."""
+
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Literal
+
+from prodsim_core.builds.build import Build
+from prodsim_core.catalog.catalog import Catalog
+from prodsim_core.catalog.tables import TableSource
+from prodsim_core.methods.registry import default_methods, method_entry
+from prodsim_core.methods.settings import Settings
+from prodsim_core.querying.outside import read_outside
+from prodsim_core.runtime.errors import ProdsimError, require_writable
+from prodsim_core.runtime.progress import Progress, silent
+from prodsim_core.workspace.folder import WorkspaceFolder, method_names
+
+if TYPE_CHECKING:
+    from prodsim_core.builds.recognising import Recognition
+    from prodsim_core.builds.updating import UpdatePlan
+    from prodsim_core.catalog.revision import Changes
+
+
+class Building(WorkspaceFolder):
+    def build(
+        self,
+        catalog: TableSource | Catalog,
+        *,
+        methods: str | Sequence[str] | None = None,
+        columns: Mapping[str, str] | None = None,
+        name: str | None = None,
+        separate: bool = False,
+        target: str | None = None,
+        preset: Literal["fast", "article"] | None = None,
+        seed: int | None = None,
+        model: str | None = None,
+        settings: Settings | None = None,
+        ray_address: str | None = None,
+        progress: Progress = silent,
+    ) -> Build:
+        """Train on a catalog and make the result current.
+
+        A file with the products of a catalog that is here already continues it, unless `separate`. `name` names the
+        catalog, or chooses the one to continue. `target`, `preset`, `seed` and `model` override `settings`, and a
+        `model` adds the method "pretrained".
+        """
+        from prodsim_core.builds.recognising import continued, recognise
+        from prodsim_core.catalog.reader import read_catalog
+        from prodsim_core.workspace.training import train_build
+
+        given = {"target": target, "preset": preset, "seed": seed, "pretrained_model": model}
+        settings = Settings.model_validate(
+            (settings or Settings()).model_dump(exclude_unset=True)
+            | {key: value for key, value in given.items() if value is not None}
+        )
+        asked = method_names(methods)
+        for entry in map(method_entry, asked):  # A wrong name should fail before a large file is read.
+            if entry.built == "from labels":
+                raise ProdsimError(
+                    f"'{entry.name}' learns from labels: build with '{entry.adapts}', then run `prodsim tune`."
+                )
+        read = catalog if isinstance(catalog, Catalog) else read_catalog(catalog, columns, progress)
+        names = [*(asked or default_methods(len(read.products))), *(["pretrained"] if model else [])]
+        with self._store.writing(progress):
+            recognition = recognise(self._store, read, name, separate)
+            read = continued(self._store, read, recognition)
+            train_build(
+                self._store,
+                read,
+                recognition.known,
+                list(dict.fromkeys(names)),
+                settings,
+                ray_address,
+                progress,
+            )
+        return self.current
+
+    def recognise(self, catalog: Catalog, name: str | None = None, separate: bool = False) -> "Recognition":
+        """Which catalog `build` would take this one for."""
+        from prodsim_core.builds.recognising import recognise
+
+        return recognise(self._store, catalog, name, separate)
+
+    def plan_update(
+        self,
+        catalog: TableSource | Catalog,
+        *,
+        columns: Mapping[str, str] | None = None,
+        keep_missing: bool = True,
+        progress: Progress = silent,
+    ) -> "UpdatePlan":
+        """What `update` would add, change and remove. It changes nothing."""
+        from prodsim_core.builds.updating import plan_update
+
+        base = self.current
+        file = read_outside(base, catalog, columns, progress, is_update=True)
+        return plan_update(self._store, base, file, keep_missing)
+
+    def update(
+        self,
+        catalog: "TableSource | Catalog | UpdatePlan",
+        *,
+        columns: Mapping[str, str] | None = None,
+        keep_missing: bool = True,
+        ray_address: str | None = None,
+        progress: Progress = silent,
+    ) -> "Changes":
+        """Add and change products in a new build, without training again.
+
+        Columns that the file lacks stay as they were. So do products that it lacks, unless `keep_missing` is False.
+        """
+        from prodsim_core.builds.updating import UpdatePlan, apply_update
+
+        require_writable(self.read_only)
+        if not isinstance(catalog, UpdatePlan):
+            catalog = self.plan_update(catalog, columns=columns, keep_missing=keep_missing, progress=progress)
+        apply_update(self._store, catalog, ray_address, progress)
+        return catalog.changes
