@@ -40,7 +40,9 @@ def misfiled(
     """As `judge_categories`, with relistings counted once so that they cannot vouch for each other."""
     filed = (products["category"] != "").to_numpy()
     products = products[filed]
-    listing = products.groupby([title_groups[filed], "category"], sort=False).ngroup()
+    # A word or two may name a whole series, whose products only the description tells apart.
+    detail = products["description"].where(products["title"].str.count(" ") < 2, "")
+    listing = products.groupby([title_groups[filed], "category", detail], sort=False).ngroup()
     suspects, overlaps = judge_categories(products[~listing.duplicated()].reset_index(drop=True), progress)
     places = pd.Series(suspects.index.get_indexer(listing), products.index)
     places = places[places >= 0].sort_values(kind="stable")
