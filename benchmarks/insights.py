@@ -26,8 +26,8 @@ CATALOGS = (
     "catalogs/amazon_in_11k.csv",
     "catalogs/mercari_10k.tsv",
     "catalogs/mercari_women_68k.csv.gz",
-    # No setting was chosen on these.
     "exports/ikea_semicolon.csv",
+    # No setting was chosen on these.
     "pictures/fashion/catalog.csv",
     "matches/pricerunner/catalog.csv",
 )
