@@ -1,6 +1,6 @@
-"""How many planted category mistakes and known twins the Insights lists find, and how long the lists take.
+"""How many planted mistakes the Insights lists find, and how long the lists take.
 
-python -m benchmarks.insights DATA_FOLDER [--only categories|duplicates] [--time WORKSPACE]
+python -m benchmarks.insights DATA_FOLDER [--only categories|prices] [--time WORKSPACE]
 """
 
 import argparse
@@ -17,6 +17,7 @@ from prodsim_core.catalog.schema import CATEGORY_SEPARATOR
 from prodsim_core.features.relistings import title_groups
 from prodsim_core.insights.categories import misfiled
 from prodsim_core.insights.insights import Insights
+from prodsim_core.prices.slips import find_slips
 from prodsim_core.querying.comparison import side_by_side_methods
 from prodsim_core.runtime.progress import silent
 
@@ -74,17 +75,21 @@ def swapped_categories(file: Path, seed: int) -> None:
     )
 
 
-def known_twins(folder: Path, scratch: Path) -> None:
-    workspace = Workspace(scratch / folder.name)
-    workspace.build(folder / "titles.csv", methods=["hybrid"])
-    truth = pd.read_csv(folder / "groups.csv", dtype=str).set_index("id")["group"]
-    found = workspace.insights.duplicates().table
-    found = found.assign(product=found["id"].map(truth))
-    right = found.duplicated(["group", "product"], keep=False)
+def slipped_prices(file: Path, seed: int) -> None:
+    """1% of the prices are multiplied or divided by ten, and rounded to two decimals."""
+    catalog = read_catalog(file)
+    products = catalog.products[catalog.products["price"] > 0].reset_index(drop=True)
+    if products.empty:
+        return
+    random, prices = np.random.default_rng(seed), products["price"].to_numpy().copy()
+    rows = random.permutation(len(prices))[: round(SWAPPED_SHARE * len(prices))]
+    prices[rows] = (prices[rows] * random.choice([0.1, 10], len(rows))).round(2).clip(min=0.01)
+    listed = find_slips(products.assign(price=prices), catalog.columns, silent).index
+    right, clean = len(listed.intersection(rows)), len(find_slips(products, catalog.columns, silent))
+    f1 = 2 * right / (len(rows) + len(listed))
     print(
-        f"{folder.name}: {len(found):,} listings in {found['group'].nunique():,} groups; "
-        f"{right.mean():.0%} of them are grouped with a twin, "
-        f"which is {right.sum() / truth.duplicated(keep=False).sum():.0%} of those that have one."
+        f"{file}: F1 {f1:.2f} ({right} of {len(listed)}; {len(rows)} planted); none: {clean} listed",
+        flush=True,
     )
 
 
@@ -105,7 +110,7 @@ def time_lists(workspace: Workspace, scratch: Path) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
-    parser.add_argument("--only", choices=["categories", "duplicates"])
+    parser.add_argument("--only", choices=["categories", "prices"])
     parser.add_argument(
         "--time", type=Path, metavar="WORKSPACE", help="Only time the lists of this workspace."
     )
@@ -115,12 +120,11 @@ def main() -> None:
         if given.time:
             time_lists(Workspace(given.time), Path(scratch))
             return
-        if given.only != "duplicates":
-            for name in CATALOGS:
+        for name in CATALOGS:
+            if given.only != "prices":
                 swapped_categories(given.data / name, given.seed)
-        if given.only != "categories":
-            for name in "abt_buy", "amazon_google":
-                known_twins(given.data / "matches" / name, Path(scratch))
+            if given.only != "categories":
+                slipped_prices(given.data / name, given.seed)
 
 
 if __name__ == "__main__":

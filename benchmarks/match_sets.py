@@ -10,7 +10,7 @@ import pandas as pd
 from prodsim_core.catalog.reader import read_catalog
 from prodsim_core.catalog.tables import read_table
 
-MATCH_SETS = ("abt_buy", "amazon_google", "pricerunner")
+MATCH_SETS = ("abt_buy", "amazon_google", "pricerunner", "wdc")
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,7 @@
 import streamlit as st
 
-from prodsim_core.querying.comparison import compare, side_by_side_methods
-from prodsim_core.ui import query_box, results, search_options, url
+from prodsim_core import side_by_side_methods
+from prodsim_core.ui import filters, query_box, results, search_options, url
 from prodsim_core.ui.shell import start_page
 
 MOST_METHODS = 4
@@ -9,12 +9,10 @@ MOST_METHODS = 4
 visit = start_page("compare")
 build = visit.workspace.current
 
-bar = st.container(horizontal=True, vertical_alignment="center")
-with bar:
-    query_box.search_controls(build)
-query = query_box.read_query(build)
-with bar:
-    options = search_options.filter_controls(build, query, k=10)
+query = query_box.read_query(visit.workspace)
+with st.container(horizontal=True, vertical_alignment="center", key="search-bar"):
+    query_box.search_controls(build, query)
+    rules = filters.filter_controls(visit, query)
     methods = st.multiselect(
         "Methods",
         build.methods,
@@ -31,10 +29,12 @@ if query is None:
     query_box.show_examples(build)
     st.stop()
 
-query_box.show_query(build, query)
 if not methods:
     st.info("Choose at least one method.", icon=":material/compare_arrows:")
     st.stop()
-comparison = compare(build, query, methods, search_options.with_block_sliders(build, methods, options))
+heading = st.container()
+comparison = search_options.search(visit, query, methods, rules)
+with heading:
+    query_box.show_query(build, query, comparison.corrected)
 results.show_results(visit, comparison, "columns")
 results.show_actions(visit, comparison, "compare")

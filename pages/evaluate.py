@@ -19,8 +19,8 @@ visit = start_page("evaluate")
 bar = st.container(horizontal=True, vertical_alignment="center")
 with bar:
     source = sources.choose_source(visit)
-if source == sources.GROUPS:
-    results.show_retrieval(sources.uploaded_groups(visit))
+if source in sources.OTHER_SOURCES:
+    results.show_other(sources.other_results(visit, source))
     st.stop()
 
 evaluation = sources.evaluation_of(visit, source)

@@ -1,19 +1,16 @@
 import streamlit as st
 
-from prodsim_core.querying.comparison import compare
-from prodsim_core.ui import query_box, results, search_options, url
+from prodsim_core.ui import filters, query_box, results, search_options, url
 from prodsim_core.ui.price_panel import price_panel
 from prodsim_core.ui.shell import start_page
 
 visit = start_page("explore")
 build = visit.workspace.current
 
-bar = st.container(horizontal=True, vertical_alignment="center")
-with bar:
-    query_box.search_controls(build)
-query = query_box.read_query(build)
-with bar:
-    options = search_options.filter_controls(build, query, k=12)
+query = query_box.read_query(visit.workspace)
+with st.container(horizontal=True, vertical_alignment="center", key="search-bar"):
+    query_box.search_controls(build, query)
+    rules = filters.filter_controls(visit, query)
     method = st.selectbox(
         "Method",
         build.methods,
@@ -36,8 +33,10 @@ if query is None:
     query_box.show_examples(build)
     st.stop()
 
-query_box.show_query(build, query)
-price_panel(visit.workspace, query)
-comparison = compare(build, query, [method], search_options.with_block_sliders(build, [method], options))
+heading = st.container()
+comparison = search_options.search(visit, query, [method], rules)
+with heading:
+    query_box.show_query(build, query, comparison.corrected)
+    price_panel(visit.workspace, query)
 results.show_results(visit, comparison, layout)
 results.show_actions(visit, comparison, "explore")

@@ -1,6 +1,6 @@
 import streamlit as st
 
-from prodsim_core.tour.pictures import MapView
+from prodsim_core import MapView
 from prodsim_core.ui.map import chart, controls, view
 from prodsim_core.ui.shell import start_page
 from prodsim_core.ui.tour.examples import save_view_button

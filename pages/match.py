@@ -1,6 +1,8 @@
 import streamlit as st
 
-from prodsim_core.ui import match_list, results, url
+from prodsim_core.ui import results, url
+from prodsim_core.ui.match import sources
+from prodsim_core.ui.match.results import show_matches
 from prodsim_core.ui.shell import start_page
 
 SOURCES = {"list": "Paste a list", "file": "Upload a catalog"}
@@ -19,10 +21,10 @@ with st.container(horizontal=True, vertical_alignment="bottom"):
     method = st.selectbox(
         "Method", build.methods, format_func=results.method_label, width=200, **url.choice("m", build.methods)
     )
-    k = st.number_input("Matches for each", 1, 20, width=140, **url.number("k", 3, 1, 20))
+    k = st.number_input("Candidates for each", 1, 20, width=160, **url.number("k", 3, 1, 20))
 
-wanted = match_list.pasted_list(build) if source == "list" else match_list.uploaded_catalog(build)
+wanted = sources.pasted_list(build) if source == "list" else sources.uploaded_catalog(visit.workspace)
 if wanted is None:
-    st.caption("You get each product's closest listings in this catalog, as a table to download.")
+    st.caption("For each product you learn whether this catalog has it, why, and how the prices compare.")
 else:
-    match_list.show_matches(visit.workspace, wanted, method, k)
+    show_matches(visit, wanted, method, k)

@@ -1,10 +1,94 @@
+# The public API. The manual shows what Python users need; the command and the pages use the rest.
 from .builds.build import Build as Build
+from .builds.estimate import estimate_seconds as estimate_seconds, in_words as in_words
+from .builds.manifest import Manifest as Manifest
+from .builds.recognising import Recognition as Recognition
+from .builds.supplying import Added as Added
 from .builds.updating import UpdatePlan as UpdatePlan
 from .catalog.catalog import Catalog as Catalog
-from .catalog.reader import read_catalog as read_catalog
+from .catalog.columns import (
+    COLUMN_OPTIONS as COLUMN_OPTIONS,
+    DECIMAL as DECIMAL,
+    Choice as Choice,
+    ColumnChoiceNeeded as ColumnChoiceNeeded,
+)
+from .catalog.exports import (
+    TableFormat as TableFormat,
+    format_of as format_of,
+    table_bytes as table_bytes,
+    write_parts as write_parts,
+    write_table as write_table,
+)
+from .catalog.headers import COLUMN_ROLES as COLUMN_ROLES
+from .catalog.health import Problem as Problem, check_health as check_health
+from .catalog.money import money as money
+from .catalog.reader import CatalogFile as CatalogFile, read_catalog as read_catalog
 from .catalog.revision import Changes as Changes
-from .labels.campaigns import Plan as Plan
-from .maps.product_map import MapSpec as MapSpec, side_by_side as side_by_side
+from .catalog.summary import column_summary as column_summary
+from .catalog.tables import SUFFIXES as SUFFIXES
+from .catalog.uploads import Uploads as Uploads, safe_file_name as safe_file_name
+from .evaluation.evaluation import Evaluation as Evaluation
+from .evaluation.experiment import (
+    EXPERIMENT_DIMENSIONS as EXPERIMENT_DIMENSIONS,
+    EXPERIMENT_METHODS as EXPERIMENT_METHODS,
+    published_claims as published_claims,
+)
+from .evaluation.pair_scores import PairScores as PairScores
+from .evaluation.pair_tuning import PairTuning as PairTuning
+from .evaluation.results import EvaluationResults as EvaluationResults
+from .evaluation.search_tuning import SearchTuning as SearchTuning
+from .evaluation.searches import SearchScores as SearchScores
+from .evaluation.triplets import NothingToScore as NothingToScore, Triplets as Triplets
+from .evaluation.tuning import (
+    FEWEST_TRIPLETS as FEWEST_TRIPLETS,
+    TUNED as TUNED,
+    TUNING_FIGURES as TUNING_FIGURES,
+    Tuning as Tuning,
+)
+from .insights.disagreement import Disagreement as Disagreement
+from .insights.findings import FindingKind as FindingKind, Findings as Findings
+from .insights.insights import Insights as Insights, Question as Question
+from .labels.campaigns import (
+    LARGEST_GOLD_SHARE as LARGEST_GOLD_SHARE,
+    LONGEST_GUIDELINES as LONGEST_GUIDELINES,
+    MOST_PEOPLE_A_TASK as MOST_PEOPLE_A_TASK,
+    MOST_PRACTICE as MOST_PRACTICE,
+    MOST_TRIPLETS as MOST_TRIPLETS,
+    Campaign as Campaign,
+    Plan as Plan,
+)
+from .labels.decisions import Decision as Decision
+from .labels.desk import Desk as Desk
+from .labels.kinds import TASK_KINDS as TASK_KINDS
+from .labels.store import LabelStore as LabelStore
+from .labels.triplets import (
+    CHECKS as CHECKS,
+    DERIVED as DERIVED,
+    ROLES as ROLES,
+    STREAMS as STREAMS,
+    UNNAMED as UNNAMED,
+    Product as Product,
+    TaskContent as TaskContent,
+    shared_words as shared_words,
+    snapshots as snapshots,
+)
+from .labels.views import Task as Task
+from .maps.colouring import colour_by as colour_by, colour_choices as colour_choices
+from .maps.figure import figure_data as figure_data
+from .maps.inspecting import (
+    Placement as Placement,
+    SelectionSummary as SelectionSummary,
+    place_on_map as place_on_map,
+    summarise_selection as summarise_selection,
+)
+from .maps.maps import Maps as Maps
+from .maps.product_map import (
+    PROJECTIONS as PROJECTIONS,
+    MapSpec as MapSpec,
+    ProductMap as ProductMap,
+    side_by_side as side_by_side,
+)
+from .matching.differences import SideBySide as SideBySide
 from .methods.contract import (
     Explanation as Explanation,
     Method as Method,
@@ -12,11 +96,35 @@ from .methods.contract import (
     TrainingReport as TrainingReport,
 )
 from .methods.entry import Cost as Cost, MethodEntry as MethodEntry
-from .methods.registry import register as register
+from .methods.registry import (
+    METHODS as METHODS,
+    default_methods as default_methods,
+    method_entry as method_entry,
+    method_label as method_label,
+    not_registered as not_registered,
+    register as register,
+)
 from .methods.settings import Settings as Settings
-from .querying.comparison import Comparison as Comparison
+from .prices.estimator import Estimate as Estimate, Prices as Prices
+from .querying.bulk import Coverage as Coverage, Lists as Lists
+from .querying.comparison import Comparison as Comparison, side_by_side_methods as side_by_side_methods
+from .querying.examples import Example as Example, examples as examples
+from .querying.outside import read_lines as read_lines
+from .querying.query import Query as Query, query_fields as query_fields
+from .querying.rules import Rules as Rules
 from .runtime.errors import CannotTrain as CannotTrain, ProdsimError as ProdsimError
 from .search.filters import Filter as Filter
+from .tour.pictures import MapView as MapView
+from .tour.scenes import Picture as Picture, Showdown as Showdown, Story as Story
+from .tour.slides import Slide as Slide, slides_of as slides_of
+from .tour.views import LONGEST_HEADING as LONGEST_HEADING, SavedView as SavedView
+from .tour.vote import (
+    VOTE_CHOICES as VOTE_CHOICES,
+    Vote as Vote,
+    draw_ballot as draw_ballot,
+    read_votes as read_votes,
+    tally as tally,
+)
 from .vectors.encoding import Encoding as Encoding, Pairs as Pairs, unit_rows as unit_rows
-from .workspace.matches import Matches as Matches
+from .workspace.matches import Matches as Matches, MatchSummary as MatchSummary
 from .workspace.workspace import Workspace as Workspace

@@ -51,10 +51,14 @@ function listen(root, signal) {
     });
   on(root, "click", (event) => {
     const target = event.target.closest("[data-action]");
-    if (target) root.outbox.add(target.dataset);
+    if (!target) return;
+    root.outbox.add(target.dataset);
+    if (target.dataset.action === "walk") document.querySelector("[data-testid=stMain]")?.scrollTo({ top: 0 });
   });
   on(document, "keydown", (event) => {
     const typing = event.composedPath()[0].closest?.("input, textarea, select, [contenteditable]");
+    // Enter hands the keys back to the page, where it asks for them.
+    if (typing && event.key === "Enter" && root.querySelector("[data-takes-keys]")) setTimeout(() => typing.blur());
     if (typing || event.repeat || event.ctrlKey || event.metaKey || event.altKey) return;
     const target = root.querySelector(`[data-key~="${CSS.escape(event.key)}" i]:enabled`);
     if (!target) return;

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 
@@ -23,16 +24,21 @@ from prodsim_core.catalog.schema import STANDARD_COLUMNS
 from prodsim_core.methods.contract import Method, score_known
 from prodsim_core.methods.entry import MethodEntry
 from prodsim_core.methods.registry import METHODS, method_entry, not_registered
+from prodsim_core.methods.supplied import supplied_entry
 from prodsim_core.runtime.errors import ProdsimError
 from prodsim_core.runtime.progress import Progress, silent
+from prodsim_core.search.conditions import Columns
 from prodsim_core.search.facets import Facets
 from prodsim_core.search.finder import Finder
+from prodsim_core.search.keywords import Keywords
 from prodsim_core.search.searcher import UNLISTED, Neighbours, Searcher
 from prodsim_core.search.setup import open_searcher
+from prodsim_core.search.shopper import SearchWeights, ShopperSearch
 from prodsim_core.vectors.encoding import Encoding, Pairs
 from prodsim_core.vectors.storage import load_encoding, load_parts
 
-_QUERIES_AT_ONCE = 4_000
+SEARCH_WEIGHTS, KEYWORDS = "search.json", "catalog/keywords"
+QUERIES_AT_ONCE = 4_000
 
 
 class Build:
@@ -45,9 +51,15 @@ class Build:
         self._verifier = verifier or Verifier(folder)
         self._methods: dict[str, Method] = {}
         self._encodings: dict[str, Encoding] = {}
-        self._searchers: dict[str, Searcher] = {}
+        self._searchers: dict[tuple[str, bool], Searcher] = {}
         self.manifest = read_manifest(folder, self._way_back)
         self.verify(MANIFEST)
+        records = self.manifest.methods.items()
+        self.supplied = {
+            name: supplied_entry(name, record.supplied) for name, record in records if record.supplied
+        }
+        """The user's own vectors and rankings."""
+        METHODS.supplied |= self.supplied
         if known := Catalogs(folder.parent.parent).get(self.manifest.catalog.id):
             self.manifest.catalog.name = known.name
 
@@ -132,6 +144,29 @@ class Build:
             return Facets.load(folder)
 
     @cached_property
+    def columns(self) -> Columns:
+        return Columns(self.table.columns, self.column, self.manifest.catalog.columns)
+
+    @cached_property
+    def relistings(self) -> np.ndarray:
+        """Equal among listings of one title and brand. A short title says too little, so the price must agree too."""
+        facets, short = self.facets, self.column("title").str.count(" ").to_numpy() < 2
+        keys = pd.DataFrame(
+            {"title": facets.title_group, "brand": self.columns.codes("brand"), "price": facets.price * short}
+        )
+        return keys.fillna(0).groupby(list(keys), sort=False).ngroup().to_numpy(dtype=np.int32)
+
+    @cached_property
+    def shopper_search(self) -> ShopperSearch | None:
+        """None in a build of workspace format 1, where a shopper's words are taken for a title."""
+        if not (self.folder / SEARCH_WEIGHTS).exists():
+            return None
+        with self.reading(SEARCH_WEIGHTS) as weights, self.reading(KEYWORDS) as keywords:
+            return ShopperSearch(
+                Keywords.load(keywords), self.facets, SearchWeights.model_validate_json(weights.read_bytes())
+            )
+
+    @cached_property
     def held_out(self) -> np.ndarray:
         """Mask of the products that no supervised training saw."""
         with self.reading("catalog/split") as folder:
@@ -168,7 +203,7 @@ class Build:
                 method_entry(name)
             reason = (reason or "it was not among the methods asked for").rstrip(".")
             raise ProdsimError(f"This build lacks '{name}': {reason}. It has: {', '.join(self.methods)}.")
-        return METHODS[name]
+        return self.supplied.get(name) or METHODS[name]
 
     def method_folder(self, name: str) -> Path:
         return self.folder / "methods" / self.entry(name).name
@@ -187,16 +222,18 @@ class Build:
                 self._encodings[name] = load_encoding(folder)
         return self._encodings[name]
 
-    def searcher(self, name: str) -> Searcher:
-        if name not in self._searchers:
+    def searcher(self, name: str, local: bool = False) -> Searcher:
+        """In Milvus where there is one, unless `local`."""
+        key = name, local or not self.index_uri
+        if key not in self._searchers:
             method, encoding = self.method(name), self.encoding(name)
-            if self.index_uri:
-                self._searchers[name] = Searcher(method, encoding, self.remote.open(name))
-            else:
+            if key[1]:
                 with self.reading(f"methods/{name}/index") as folder:
                     effort = self.manifest.methods[name].search.effort
-                    self._searchers[name] = open_searcher(folder, method, encoding, effort)
-        return self._searchers[name]
+                    self._searchers[key] = open_searcher(folder, method, encoding, effort)
+            else:
+                self._searchers[key] = Searcher(method, encoding, self.remote.open(name))
+        return self._searchers[key]
 
     @cached_property
     def remote(self) -> RemoteIndexes:
@@ -231,12 +268,10 @@ class Build:
 
 
 def _in_chunks(queries: int, search: Callable[[slice], Neighbours], progress: Progress) -> Neighbours:
-    query_rows, rows, scores = [np.empty(0, np.int64)], [np.empty(0, np.int64)], [np.empty(0, np.float32)]
-    for start in range(0, queries, _QUERIES_AT_ONCE):
+    parts = []
+    for start in range(0, queries, QUERIES_AT_ONCE):
         progress("Finding neighbours", start / queries)
-        found = search(slice(start, start + _QUERIES_AT_ONCE))
-        query_rows.append(found.query_rows + start)
-        rows.append(found.rows)
-        scores.append(found.scores)
+        found = search(slice(start, start + QUERIES_AT_ONCE))
+        parts.append(replace(found, query_rows=found.query_rows + start))
     progress("Finding neighbours", 1.0)
-    return Neighbours(np.concatenate(query_rows), np.concatenate(rows), np.concatenate(scores))
+    return Neighbours.joined(parts)

@@ -12,10 +12,8 @@ from pydantic import BaseModel
 from prodsim_core.catalog.lasting_ids import is_borrowed
 from prodsim_core.catalog.schema import as_products
 from prodsim_core.features.text import title_key, words
-from prodsim_core.runtime.errors import ProdsimError
 from prodsim_core.runtime.files import replacing, write_text
 
-_LONGEST_NAME = 80
 _SAMPLE = 500
 _KEPT_COLUMNS = ["id", "title", "description", "brand", "category", "price", "image"]
 # Equal ids with like titles hardly happen by chance; equal titles alone do, in a competitor's shop.
@@ -77,13 +75,6 @@ def new_catalog(name: str, others: Sequence[KnownCatalog]) -> KnownCatalog:
     names = (name, *(f"{name} ({number})" for number in range(2, len(others) + 2)))
     free = next(name for name in names if name.casefold() not in taken)
     return KnownCatalog(id=identity, name=free, partition=identity if others else "")
-
-
-def checked_name(name: str) -> str:
-    name = " ".join(name.split())
-    if not 0 < len(name) <= _LONGEST_NAME:
-        raise ProdsimError(f"A catalog's name has 1 to {_LONGEST_NAME} characters.")
-    return name
 
 
 def kinship(first: pd.DataFrame, second: pd.DataFrame) -> float:

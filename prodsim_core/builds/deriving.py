@@ -7,6 +7,8 @@ from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+import pandas as pd
+
 from prodsim_core.builds import stages
 from prodsim_core.builds.build import Build
 from prodsim_core.builds.integrity import CHECKSUMS
@@ -14,6 +16,7 @@ from prodsim_core.builds.manifest import MANIFEST
 from prodsim_core.builds.store import BuildStore
 from prodsim_core.methods.contract import Method, TrainingReport
 from prodsim_core.runtime.errors import ProdsimError
+from prodsim_core.runtime.files import share_file
 from prodsim_core.runtime.progress import Progress
 
 
@@ -32,16 +35,30 @@ def derived_draft(
             return [name for name in names if (inside / name).as_posix() in (*without, MANIFEST, CHECKSUMS)]
 
         with store.draft(uuid.uuid4().hex, progress) as draft:
-            shutil.copytree(base.folder, draft, ignore=ignored, dirs_exist_ok=True)
+            shutil.copytree(base.folder, draft, ignore=ignored, copy_function=share_file, dirs_exist_ok=True)
             yield draft
 
 
 def add_method(
-    store: BuildStore, base: Build, name: str, method: Method, report: TrainingReport, progress: Progress
+    store: BuildStore,
+    base: Build,
+    name: str,
+    method: Method,
+    report: TrainingReport,
+    progress: Progress,
+    products: pd.DataFrame | None = None,
 ) -> None:
+    """`products` may be just the columns that the method reads."""
     started = time.perf_counter()
     with derived_draft(store, base, [f"methods/{name}"], progress) as draft:
-        chunks = method.encode_catalog(base.products)
+        chunks = method.encode_catalog(base.products if products is None else products)
         stages.write_method(draft, name, method, report, chunks, len(base), progress, started)
-        old = base.manifest
-        stages.write_manifest(draft, f"{name} added", old.catalog, old.settings, old.left_out, started)
+        stages.write_manifest_like(draft, f"{name} added", base.manifest, started)
+
+
+def remove_method(store: BuildStore, base: Build, name: str, progress: Progress) -> None:
+    if len(base.manifest.methods) == 1:
+        raise ProdsimError(f"'{name}' is this build's only method. Add or build another first.")
+    started = time.perf_counter()
+    with derived_draft(store, base, [f"methods/{name}"], progress) as draft:
+        stages.write_manifest_like(draft, f"{name} removed", base.manifest, started)

@@ -36,6 +36,8 @@ class CatalogRecord(BaseModel):
     file_names: list[str] = []
     layout: str = ""
     decimal: str = ""
+    updated: bool = False
+    """Its products are no longer those of one file, in that file's order."""
 
 
 class MethodRecord(BaseModel):
@@ -44,6 +46,8 @@ class MethodRecord(BaseModel):
     represented: int
     """How many of the catalog's products have a vector."""
     dimensions: int
+    supplied: str = ""
+    """ "vectors" or "rankings", if a user brought them."""
     seconds: float
 
 
@@ -64,7 +68,18 @@ class Manifest(BaseModel):
     def notes(self) -> list[str]:
         """On reading and on training, each once: methods that share a model repeat its notes."""
         trained = (note for record in self.methods.values() for note in record.training.notes)
-        return list(dict.fromkeys([*self.catalog.notes, *trained]))
+        return list(dict.fromkeys([*self.catalog.notes, *trained, *self.uncovered]))
+
+    @property
+    def uncovered(self) -> list[str]:
+        """A note for each of the user's own methods that lacks some of the products."""
+        products = self.catalog.products
+        return [
+            f"'{name}' does not cover {products - record.represented:,} of {products:,} products: "
+            "they are new, retitled or were not supplied."
+            for name, record in self.methods.items()
+            if record.supplied and record.represented < products
+        ]
 
     @property
     def figures(self) -> dict[str, float]:

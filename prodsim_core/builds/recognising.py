@@ -6,11 +6,12 @@ from dataclasses import dataclass, replace
 import pandas as pd
 
 from prodsim_core.builds.build import Build
-from prodsim_core.builds.catalogs import KnownCatalog, checked_name, kinship, new_catalog
+from prodsim_core.builds.catalogs import KnownCatalog, kinship, new_catalog
 from prodsim_core.builds.store import BuildStore
 from prodsim_core.catalog.catalog import Catalog
 from prodsim_core.catalog.revision import with_former, with_lasting_ids
 from prodsim_core.runtime.errors import ProdsimError
+from prodsim_core.runtime.names import checked_name
 
 
 @dataclass(frozen=True)
@@ -23,7 +24,7 @@ class Recognition:
 def recognise(store: BuildStore, catalog: Catalog, name: str | None, separate: bool) -> Recognition:
     """A `name` that a catalog has already chooses it; any other becomes the name of the one recognised."""
     others = store.known_catalogs()
-    name = None if name is None else checked_name(name)
+    name = None if name is None else checked_name(name, "catalog")
     found = next((other for other in others if name and other.name.casefold() == name.casefold()), None)
     if found and separate:
         raise ProdsimError(f"There is a catalog called '{found.name}' already. Choose another name.")

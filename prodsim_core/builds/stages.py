@@ -11,17 +11,20 @@ from typing import Any
 import numpy as np
 
 from prodsim_core.builds import cluster
+from prodsim_core.builds.build import SEARCH_WEIGHTS
 from prodsim_core.builds.catalogs import KnownCatalog
 from prodsim_core.builds.manifest import MANIFEST, CatalogRecord, Manifest, MethodRecord
 from prodsim_core.builds.table import ProductTable
 from prodsim_core.catalog.catalog import Catalog
 from prodsim_core.methods.contract import Method, TrainingReport
-from prodsim_core.methods.registry import method_entry
+from prodsim_core.methods.registry import method_label
+from prodsim_core.methods.supplied import Supplied
 from prodsim_core.runtime.errors import CannotTrain
 from prodsim_core.runtime.files import write_text
 from prodsim_core.runtime.progress import Progress
 from prodsim_core.search.facets import Facets
 from prodsim_core.search.finder import Finder
+from prodsim_core.search.keywords import Keywords
 from prodsim_core.search.setup import write_indexes
 from prodsim_core.vectors.encoding import Encoding
 from prodsim_core.vectors.storage import load_encoding, save_encoding, save_parts
@@ -47,6 +50,8 @@ def write_catalog(draft: Path, catalog: Catalog, title_groups: np.ndarray, held_
         ProductTable.write(folder / "products.parquet", catalog.products)
         catalog.left_out.to_parquet(folder / "left_out.parquet", index=False)
         Facets.of(catalog.products, title_groups).save(folder / "facets")
+        if (draft / SEARCH_WEIGHTS).exists():
+            Keywords.write(folder / "keywords", catalog.products)
         Finder.write(folder / "finder", catalog.products["title"])
         save_parts(folder / "split", [{"held_out": held_out}])
 
@@ -63,7 +68,7 @@ def write_method(
     ray_address: str | None = None,
 ) -> None:
     """`chunks` is the catalog's encoding; with a `ray_address` it stays unread and the cluster encodes."""
-    label = method_entry(name).label
+    label = method_label(name)
 
     def reported(chunks: Iterable[Encoding]) -> Iterator[Encoding]:
         done = 0
@@ -76,16 +81,17 @@ def write_method(
     with stage(draft / "methods" / name) as folder:
         (folder / "model").mkdir()
         method.save(folder / "model")
-        if ray_address:
+        if ray_address and not isinstance(method, Supplied):
             chunks = cluster.encode_on_cluster(
                 draft / "catalog" / "products.parquet", type(method), folder / "model"
             )
         save_encoding(folder / "vectors", reported(chunks))
         encoding = load_encoding(folder / "vectors")
-        if not encoding.known.any():
+        if not encoding.known.any() and not isinstance(method, Supplied):
             raise CannotTrain("it can represent none of the products")
         record = MethodRecord(
             training=report,
+            supplied=method.kind if isinstance(method, Supplied) else "",
             search=write_indexes(folder / "index", method, encoding),
             represented=int(encoding.known.sum()),
             dimensions=encoding.vectors.shape[1],
@@ -95,7 +101,7 @@ def write_method(
     progress(f"{label}: storing vectors", 1.0)
 
 
-def describe(catalog: Catalog, known: KnownCatalog) -> CatalogRecord:
+def describe(catalog: Catalog, known: KnownCatalog, updated: bool = False) -> CatalogRecord:
     return CatalogRecord(
         id=known.id,
         name=known.name,
@@ -110,6 +116,7 @@ def describe(catalog: Catalog, known: KnownCatalog) -> CatalogRecord:
         notes=catalog.notes,
         currency=catalog.currency,
         generated=catalog.generated,
+        updated=updated,
     )
 
 
@@ -132,3 +139,8 @@ def write_manifest(
         seconds=round(time.perf_counter() - started, 2),
     )
     write_text(draft / MANIFEST, manifest.model_dump_json(indent=1))
+
+
+def write_manifest_like(draft: Path, origin: str, old: Manifest, started: float) -> None:
+    """For a build of the same products."""
+    write_manifest(draft, origin, old.catalog, old.settings, old.left_out, started)

@@ -12,11 +12,12 @@ import pandas as pd
 from filelock import FileLock, Timeout
 
 from prodsim_core.builds.build import Build
-from prodsim_core.builds.catalogs import Catalogs, KnownCatalog, checked_name
+from prodsim_core.builds.catalogs import Catalogs, KnownCatalog
 from prodsim_core.builds.integrity import Verifier, write_checksums
 from prodsim_core.builds.manifest import FORMAT, DamagedWorkspace, build_names, read_versioned, reading
 from prodsim_core.runtime.errors import ProdsimError, require_writable, unknown_choice
 from prodsim_core.runtime.files import flush_to_disk, write_text
+from prodsim_core.runtime.names import checked_name
 from prodsim_core.runtime.progress import Progress, silent
 
 # The folder may be one of the user's own, so only what bears this mark is ever cleared out of it.
@@ -98,7 +99,7 @@ class BuildStore:
 
     def rename(self, build: Build, name: str) -> None:
         require_writable(self.read_only)
-        known, name = self.known_catalog(build), checked_name(name)
+        known, name = self.known_catalog(build), checked_name(name, "catalog")
         if any(
             other.name.casefold() == name.casefold() and other.id != known.id
             for other in self.known_catalogs()

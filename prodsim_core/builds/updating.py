@@ -115,13 +115,13 @@ def apply_update(store: BuildStore, plan: UpdatePlan, ray_address: str | None, p
         stages.write_catalog(draft, catalog, title_groups(products["title"]), held_out)
         for name in base.methods:
             stored, report = base.encoding(name), manifest.methods[name].training
-            reused = plan.revision.unchanged & stored.known[old_rows]
+            reused = plan.revision.unchanged & stored.known[old_rows] & (name not in base.supplied)
             method, stored = base.method(name).updated(products[~reused], stored)
             chunks = _reusing(method, stored, products, np.where(reused, old_rows, -1))
             stages.write_method(
                 draft, name, method, report, chunks, len(products), progress, time.perf_counter(), ray_address
             )
-        record = stages.describe(catalog, known)
+        record = stages.describe(catalog, known, updated=True)
         stages.write_manifest(draft, f"updated: {plan.changes}", record, manifest.settings, left_out, started)
         store.catalogs.save(known, base.products)
         store.catalogs.save(known, products)

@@ -70,7 +70,7 @@ def _in_titles(numbers: pd.Series, titles: pd.Series) -> bool:
 
 def _as_text(column: pd.Series) -> pd.Series:
     if column.dtype.kind != "f":
-        return column
+        return column.fillna("")
     return (
         column.map({number: cell_text(float(number)) for number in column.unique()}).fillna("").astype("str")
     )

@@ -28,3 +28,9 @@ class Catalog:
     """The prices' decimal mark, if the user or the file settled it."""
     stated: dict[str, bool] | None = None
     """The columns that the file speaks of, and whether a blank cell there means "none" rather than "not said"."""
+
+    @property
+    def counts(self) -> str:
+        return (
+            f"Read {self.rows_read:,} rows: {len(self.products):,} products, {len(self.left_out):,} left out."
+        )

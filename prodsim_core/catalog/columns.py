@@ -13,9 +13,9 @@ from prodsim_core.catalog.headers import (
     ABOVE_CATEGORY,
     ATTRIBUTE_NAMES,
     BELOW_CATEGORY,
+    COLUMN_ROLES,
     NAMES,
     NUMBERED_CATEGORY,
-    ROLES,
     header_key,
 )
 from prodsim_core.catalog.layouts import Layout
@@ -26,7 +26,7 @@ if TYPE_CHECKING:
 
 DECIMAL = "decimal"
 """Given beside the roles where prices are ambiguous: "." or ","."""
-COLUMN_OPTIONS = (*ROLES, *ATTRIBUTE_NAMES, DECIMAL)
+COLUMN_OPTIONS = (*COLUMN_ROLES, *ATTRIBUTE_NAMES, DECIMAL)
 
 
 class ColumnChoiceNeeded(ProdsimError):
@@ -88,12 +88,12 @@ def choose_columns(
     if given.get(DECIMAL, "") not in ("", ".", ","):
         raise unknown_choice("decimal mark", given[DECIMAL], ("'.'", "','"))
     headers = list(cells.columns)
-    chosen = {role: parse_choice(role, given[role], headers) for role in ROLES if role in given}
+    chosen = {role: parse_choice(role, given[role], headers) for role in COLUMN_ROLES if role in given}
     chosen |= precedent.choices(headers, layout, given)
     unchosen = [
         header for header in headers if not any(header in choice.headers for choice in chosen.values())
     ]
-    for role in ROLES:
+    for role in COLUMN_ROLES:
         if role not in chosen:
             passed_over = precedent.passed_over(role, layout)
             free = [header for header in unchosen if header_key(header) not in passed_over]
@@ -114,7 +114,7 @@ def choose_columns(
             role="title",
             candidates=headers,
         )
-    return {role: chosen[role] for role in ROLES}
+    return {role: chosen[role] for role in COLUMN_ROLES}
 
 
 def _listed(headers: Sequence[str]) -> str:

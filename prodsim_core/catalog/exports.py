@@ -1,6 +1,7 @@
 """Tables for people to take away. No text in them can run as a spreadsheet formula."""
 
 import io
+from collections.abc import Iterable
 from pathlib import Path
 from typing import IO, Literal, cast, get_args
 
@@ -11,8 +12,8 @@ import pyarrow.compute as pc
 from prodsim_core.runtime.errors import ProdsimError
 from prodsim_core.runtime.files import replacing
 
-Format = Literal["csv", "json", "jsonl", "xlsx", "parquet"]
-FORMATS: tuple[Format, ...] = get_args(Format)
+TableFormat = Literal["csv", "json", "jsonl", "xlsx", "parquet"]
+FORMATS: tuple[TableFormat, ...] = get_args(TableFormat)
 
 # Text that already opens with apostrophes gets one more, so that taking one off is always right.
 # Spaces are spelt out because pandas leaves Arrow for Python at the sight of `\s`.
@@ -33,13 +34,13 @@ def unguard_formulas(cells: pd.Series) -> pd.Series:
     return cells.mask(guarded, cells.str.slice(1)) if guarded.any() else cells
 
 
-def table_bytes(table: pd.DataFrame, format: Format) -> bytes:
+def table_bytes(table: pd.DataFrame, format: TableFormat) -> bytes:
     buffer = io.BytesIO()
     _WRITERS[format](table, buffer)
     return buffer.getvalue()
 
 
-def format_of(path: Path) -> Format:
+def format_of(path: Path) -> TableFormat:
     """The format that `write_table` would use. Ask before long work, so that a wrong name fails at once."""
     suffix = path.suffix.lower().removeprefix(".")
     if suffix not in FORMATS:
@@ -47,14 +48,23 @@ def format_of(path: Path) -> Format:
         raise ProdsimError(
             f"Cannot tell which format to write from '{path.name}'. End the name with one of: {endings}."
         )
-    return cast(Format, suffix)
+    return cast(TableFormat, suffix)
 
 
 def write_table(table: pd.DataFrame, path: Path) -> None:
-    write = _WRITERS[format_of(path)]
+    """In the format that the file's name ends with."""
+    write_parts([table], path)
+
+
+def write_parts(parts: Iterable[pd.DataFrame], path: Path) -> int:
+    """One table from several. CSV and JSON Lines are written part by part. Gives the number of rows."""
+    format, rows = format_of(path), 0
     try:
         with replacing(path) as draft, draft.open("wb") as file:
-            write(table, file)
+            for place, part in enumerate(parts if format in ("csv", "jsonl") else [pd.concat(parts)]):
+                (_write_csv_rows if format == "csv" and place else _WRITERS[format])(part, file)
+                rows += len(part)
+        return rows
     except OSError as error:
         raise ProdsimError(
             f"Cannot write {path}: {error.strerror or error}. Choose another place."
@@ -75,6 +85,10 @@ def _csv_fields(column: pd.Series) -> pa.Array:
 def _write_csv(table: pd.DataFrame, file: IO[bytes]) -> None:
     # Arrow's own writer quotes every text, and pandas' is ten times slower.
     file.write(",".join(_csv_fields(pd.Series(table.columns, dtype="str")).to_pylist()).encode() + b"\n")
+    _write_csv_rows(table, file)
+
+
+def _write_csv_rows(table: pd.DataFrame, file: IO[bytes]) -> None:
     for start in range(0, len(table), _ROWS_PER_BATCH):
         fields = [_csv_fields(column) for _, column in table.iloc[start : start + _ROWS_PER_BATCH].items()]
         lines = pc.binary_join_element_wise(*fields, pa.scalar(",", pa.large_string())).cast(

@@ -94,7 +94,7 @@ NAMES: dict[str, tuple[tuple[str, ...], ...]] = {
         ),
     ),
 }
-ROLES = tuple(NAMES)
+COLUMN_ROLES = tuple(NAMES)
 
 PACK_COUNT_NAMES = _keys(
     "pack_count pack_quantity pack_qty units_per_pack pieces number_of_items item_package_quantity"

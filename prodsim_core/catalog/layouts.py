@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
-from prodsim_core.catalog.headers import ROLES, header_key
+from prodsim_core.catalog.headers import COLUMN_ROLES, header_key
 from prodsim_core.catalog.schema import STANDARD_COLUMNS
 
 
@@ -48,7 +48,7 @@ _SHOPIFY_COLUMNS: dict[str, tuple[str, ...]] = {
 CLEAN_TABLE = Layout(
     "prodsim's clean table",
     signature=STANDARD_COLUMNS,
-    columns={role: (role,) for role in ROLES},
+    columns={role: (role,) for role in COLUMN_ROLES},
     category_separator=">",
     decimal=".",
 )

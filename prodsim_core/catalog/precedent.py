@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from prodsim_core.catalog.columns import DECIMAL, Choice, ColumnChoiceNeeded, find_headers
-from prodsim_core.catalog.headers import ROLES, header_key
+from prodsim_core.catalog.headers import COLUMN_ROLES, header_key
 from prodsim_core.catalog.layouts import CLEAN_TABLE, LAYOUTS, Layout, layout_of
 
 
@@ -37,7 +37,7 @@ class Precedent:
             return {}  # Its titles are joined already.
         free = [header for header in headers if header not in given.values()]
         choices = {}
-        for role in ROLES:
+        for role in COLUMN_ROLES:
             if role in given or not (text := self.columns.get(role)):
                 continue
             parts = self._parts(role, headers)

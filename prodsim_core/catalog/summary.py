@@ -5,12 +5,8 @@ import pandas as pd
 from prodsim_core.catalog.attribute_columns import role_headers
 from prodsim_core.catalog.catalog import Catalog
 from prodsim_core.catalog.formats.table import cell_text
-from prodsim_core.catalog.headers import ATTRIBUTE_NAMES, ROLES
+from prodsim_core.catalog.headers import ATTRIBUTE_NAMES, COLUMN_ROLES
 from prodsim_core.catalog.schema import other_columns
-
-
-def counts(catalog: Catalog) -> str:
-    return f"Read {catalog.rows_read:,} rows: {len(catalog.products):,} products, {len(catalog.left_out):,} left out."
 
 
 def column_summary(catalog: Catalog) -> pd.DataFrame:
@@ -21,12 +17,12 @@ def column_summary(catalog: Catalog) -> pd.DataFrame:
         for role in ATTRIBUTE_NAMES
         for header in role_headers(catalog.columns.get(role, ""), list(catalog.products.columns))
     }
-    for name in (*ROLES, *other_columns(catalog.products)):
+    for name in (*COLUMN_ROLES, *other_columns(catalog.products)):
         cells = catalog.products[name]
         numeric = cells.dtype.kind == "f"
         filled = cells.notna() if numeric else cells != ""
         example = cell_text(cells.iloc[filled.argmax()].item()) if numeric else cells.iloc[filled.argmax()]
         other_role = attributes.get(name, "other number" if numeric else "other text")
-        role, header = (name, catalog.columns.get(name, "")) if name in ROLES else (other_role, name)
+        role, header = (name, catalog.columns.get(name, "")) if name in COLUMN_ROLES else (other_role, name)
         rows.append((role, header, int(filled.sum()), " ".join(example.split())[:60]))
     return pd.DataFrame(rows, columns=["role", "column", "filled", "example"])

@@ -7,7 +7,7 @@ from prodsim_core.cli import options
 from prodsim_core.cli.output import note, progress_bars
 
 if TYPE_CHECKING:
-    from prodsim_core.builds.build import Build
+    from prodsim_core import Build
 
 
 def command(
@@ -35,11 +35,13 @@ def command(
     model: Annotated[
         str | None, typer.Option(metavar="NAME", help="Also build 'pretrained' with this model or folder.")
     ] = None,
+    vectors: options.VectorsOption = None,
+    ids: options.IdsOption = None,
     ray: options.RayOption = None,
     index: options.IndexOption = None,
 ) -> None:
     """Train on a catalog and store a build."""
-    from prodsim_core.methods.settings import Settings
+    from prodsim_core import Settings
 
     settings = Settings.from_toml(config) if config else Settings()
     with progress_bars() as progress:
@@ -53,6 +55,8 @@ def command(
             preset=preset,
             seed=seed,
             model=model,
+            vectors=vectors,
+            ids=ids,
             settings=settings,
             ray_address=ray,
             progress=progress,

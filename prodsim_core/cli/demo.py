@@ -26,9 +26,9 @@ def command(
     build_only: Annotated[bool, typer.Option("--build-only", help="Do not open the app.")] = False,
 ) -> None:
     """Build the demo once, and open the app on it."""
+    from prodsim_core import Workspace
     from prodsim_core.workspace import background
     from prodsim_core.workspace.demo import build_demo, demo_folder
-    from prodsim_core.workspace.workspace import Workspace
 
     opened = Workspace(workspace or demo_folder(dataset))
     if not opened.is_built:

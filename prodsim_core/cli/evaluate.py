@@ -8,6 +8,8 @@ from prodsim_core.cli import options
 from prodsim_core.cli.output import check_outputs, note, progress_bars, show_rows
 from prodsim_core.runtime.errors import ProdsimError
 
+_WORST_SHOWN = 5
+
 
 class Breakdown(StrEnum):
     kind = "kind"
@@ -22,7 +24,13 @@ def command(
     groups: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Which products are the same: columns id, group.")
     ] = None,
-    scores: Annotated[Path | None, typer.Option(metavar="FILE", help="Write each triplet's scores.")] = None,
+    pairs: options.PairsOption = None,
+    judgments: options.JudgmentsOption = None,
+    answers: options.AnswersOption = False,
+    ratings: options.RatingsOption = False,
+    scores: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Write the scores of each triplet, pair or query.")
+    ] = None,
     method: Annotated[
         list[str] | None, typer.Option("-m", "--method", metavar="NAME", help="Repeat it; by default all.")
     ] = None,
@@ -48,27 +56,26 @@ def command(
     out: options.OutOption = None,
 ) -> None:
     """The leaderboard: which method is right most often, and how sure that is."""
-    from prodsim_core.catalog.exports import write_table
-    from prodsim_core.evaluation.experiment import DIMENSIONS, published_claims
+    from prodsim_core import EXPERIMENT_DIMENSIONS, published_claims, write_table
 
-    check_outputs([out, scores], [triplets, groups], workspace)
+    check_outputs([out, scores], [triplets, groups, pairs, judgments], workspace)
     experiment = experiment or bool(dimension)
     if by and experiment:
         raise ProdsimError("Choose --by or --experiment, not both.")
-    if (
-        groups
-        and (scores or by or experiment)
-        and not (triplets or campaign or test_set or stream or derived)
-    ):
-        raise ProdsimError(
-            "--scores, --by and --experiment are about triplets. Add --triplets, or drop --groups."
-        )
-    evaluator = options.open_workspace(workspace, labels).evaluator
+    of_triplets = triplets or campaign or test_set or stream or derived
+    if (by or experiment) and (pairs or judgments or answers or ratings or (groups and not of_triplets)):
+        raise ProdsimError("--by and --experiment are about triplets. Add --triplets, or leave them out.")
+    if scores and groups and not of_triplets:
+        raise ProdsimError("--scores is not for groups. Add --triplets, or drop --groups.")
+    opened = options.open_workspace(workspace, labels)
+    evaluator = opened.evaluator
     with progress_bars() as progress:
-        results = evaluator.evaluate(
+        results = opened.evaluate(
             triplets,
             groups=groups,
-            methods=[name.strip().lower() for names in method or () for name in names.split(",")],
+            pairs=pairs or answers,
+            judgments=judgments or ratings,
+            methods=method or (),
             campaign=campaign,
             test_set=test_set,
             derived=derived,
@@ -78,14 +85,17 @@ def command(
         )
         rows, evaluation = results.table, results.triplets
         if evaluation and experiment:
-            evaluator.experiment.train(dimension or DIMENSIONS, progress)
-            rows = evaluator.experiment.table(evaluation, dimension or DIMENSIONS)
+            evaluator.experiment.train(dimension or EXPERIMENT_DIMENSIONS, progress)
+            rows = evaluator.experiment.table(evaluation, dimension or EXPERIMENT_DIMENSIONS)
     if evaluation and by:
         rows = evaluation.by_kind if by is Breakdown.kind else evaluation.by_category
-    if evaluation and scores:
-        write_table(evaluation.score_table, scores)
+    if scores:
+        write_table(results.score_table, scores)
     show_rows(rows, format, out)
     for line in (
         [*published_claims(rows), results.notes[0]] if experiment else [results.conclusion, *results.notes]
     ):
         note(line)
+    if results.judgments:
+        worst = results.judgments.worst().head(_WORST_SHOWN)
+        note(f"Its worst queries: {'; '.join(worst['query'])}. --scores FILE writes every query's figures.")

@@ -18,18 +18,16 @@ def command(
     format: options.FormatOption = options.Format.table,
 ) -> None:
     """Show how a file is read and what is wrong with its data. --out writes the clean table."""
-    from prodsim_core.catalog.health import check_health
-    from prodsim_core.catalog.reader import read_catalog
-    from prodsim_core.catalog.summary import column_summary, counts
+    from prodsim_core import check_health, column_summary, read_catalog
 
     check_outputs([out, left_out], [file])
     with progress_bars() as progress:
         catalog = read_catalog(file, options.assignments("--column", column), progress)
     show_rows(column_summary(catalog), format)
     if format is options.Format.table:
-        print(counts(catalog), flush=True)
+        print(catalog.counts, flush=True)
     else:
-        note(counts(catalog))
+        note(catalog.counts)
     for text in catalog.notes:
         note(f"  {text}")
     for problem in check_health(catalog.products):

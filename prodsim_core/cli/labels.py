@@ -4,11 +4,11 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from prodsim_core.cli import options
-from prodsim_core.cli.output import check_out, note, show_rows
+from prodsim_core.cli.output import check_outputs, note, show_rows
 from prodsim_core.runtime.errors import ProdsimError
 
 if TYPE_CHECKING:
-    from prodsim_core.labels.store import LabelStore
+    from prodsim_core import LabelStore
 
 command = typer.Typer(
     help="Import, export and freeze the team's labels.", no_args_is_help=True, rich_markup_mode=None
@@ -37,6 +37,7 @@ def export_labels(
         bool, typer.Option("--raw", help="Everything: each person's answers, plans, test sets and decisions.")
     ] = False,
     pairs: Annotated[bool, typer.Option("--pairs", help="The settled same-product pairs.")] = False,
+    ratings: Annotated[bool, typer.Option("--ratings", help="The ratings of search results.")] = False,
     titles_only: Annotated[
         bool, typer.Option("--titles-only", help="Only anchor, positive and negative, ready to train on.")
     ] = False,
@@ -46,15 +47,17 @@ def export_labels(
     labels: options.LabelsOption = None,
 ) -> None:
     """Write the consensus: one row for each triplet that has a closer side."""
-    from prodsim_core.labels.triplets import ROLES
+    from prodsim_core import ROLES
 
-    check_out(out)
-    if raw + pairs + titles_only > 1 or (raw and test_set):
-        raise ProdsimError("Choose one of --raw, --pairs and --titles-only. --test-set cannot go with --raw.")
+    check_outputs([out], workspace=workspace)
+    if raw + pairs + ratings + titles_only > 1 or (raw and test_set):
+        raise ProdsimError(
+            "Choose one of --raw, --pairs, --ratings and --titles-only. --test-set cannot go with --raw."
+        )
     store = _open_store(workspace, labels)
-    settled = store.export_pairs if pairs else store.export_consensus
+    settled = store.export_pairs if pairs else store.ratings if ratings else store.export_consensus
     rows = store.export_answers(campaign) if raw else settled(campaign, test_set)
-    if rows.empty and not (raw or pairs or store.pairs.settled(campaign, test_set).empty):
+    if rows.empty and not (raw or pairs or ratings or store.pairs.settled(campaign, test_set).empty):
         note("These labels are same-product pairs. Export them with --pairs.")
     elif rows.empty:
         note("There are no labels yet. Make some on the app's Label page, or import a file.")

@@ -9,8 +9,8 @@ from prodsim_core.cli.output import note
 from prodsim_core.runtime.errors import ProdsimError
 
 _COMMANDS = (
-    *("demo", "inspect", "build", "update", "builds", "index", "serve", "invite"),
-    *("similar", "neighbours", "map", "price", "match"),
+    *("demo", "inspect", "build", "update", "add", "builds", "index", "serve", "invite"),
+    *("similar", "neighbours", "rules", "synonyms", "map", "price", "match", "duplicates", "insights"),
     *("labels", "evaluate", "tune", "report"),
 )
 

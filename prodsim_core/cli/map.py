@@ -28,7 +28,7 @@ def command(
     format: options.FormatOption = options.Format.csv,
 ) -> None:
     """Map coordinates for the catalog, or for a sample of 20,000."""
-    from prodsim_core.maps.product_map import MapSpec
+    from prodsim_core import MapSpec
 
     check_outputs([out], workspace=workspace)
     if vectors and (out is None or out.suffix.lower() != ".parquet"):

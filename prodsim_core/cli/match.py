@@ -17,20 +17,21 @@ def command(
     method: options.MethodOption = None,
     k: options.CountOption = 3,
     column: options.ColumnOption = None,
+    labels: options.LabelsOption = None,
     index: options.IndexOption = None,
     out: options.OutOption = None,
     format: options.FormatOption = options.Format.table,
 ) -> None:
-    """For each product in a file: its best matches in the catalog, the price gaps and a price estimate."""
-    from prodsim_core.querying.outside import read_lines
+    """For each product in a file: is it in the catalog, why, and at what price gap?"""
+    from prodsim_core import read_lines
 
     check_outputs([out], [file], workspace)
-    opened = options.open_workspace(workspace, index=index)
+    opened = options.open_workspace(workspace, labels, index)
     columns = options.assignments("--column", column)
-    wanted = read_lines(file).splitlines() if lines else read_and_report(opened.current, file, columns)
+    wanted = read_lines(file).splitlines() if lines else read_and_report(opened, file, columns)
     with progress_bars() as progress:
         matches = opened.match(wanted, method, k, progress=progress)
-    for text in matches.notes:
+    for text in (str(matches.summary), *matches.notes):
         note(text)
     if matches.unmatched:
         note(f"Without a match: {matches.unmatched:,} of {matches.products:,}. Their rows say why.")

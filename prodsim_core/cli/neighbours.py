@@ -1,24 +1,53 @@
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Literal
+
+import typer
+
 from prodsim_core.cli import options
+from prodsim_core.cli.list_options import SavedRulesOption, with_list_options
 from prodsim_core.cli.output import check_outputs, note, progress_bars, show_rows
 
+if TYPE_CHECKING:
+    from prodsim_core import Rules
 
+
+@with_list_options
 def command(
+    given: "Rules",
     workspace: options.WorkspaceOption = options.DEFAULT_WORKSPACE,
     method: options.MethodOption = None,
     k: options.CountOption = 10,
+    rules: SavedRulesOption = None,
+    layout: Annotated[
+        Literal["long", "wide"], typer.Option(help="A row a neighbour, or a row a product.")
+    ] = "long",
+    since: Annotated[
+        str | None, typer.Option(metavar="BUILD", help="Only lists that differ from this build's.")
+    ] = None,
+    coverage: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Write how often each product is recommended.")
+    ] = None,
     index: options.IndexOption = None,
     out: options.OutOption = None,
     format: options.FormatOption = options.Format.csv,
 ) -> None:
-    """The neighbours of every product."""
-    check_outputs([out], workspace=workspace)
+    """The neighbours of every product. If it is interrupted, the same command goes on where it stopped."""
+    from prodsim_core import write_parts
+
+    check_outputs([out, coverage], workspace=workspace)
     opened = options.open_workspace(workspace, index=index)
     build = opened.current
     name = method or build.default_method
     with progress_bars() as progress:
-        rows = opened.neighbours(name, k, progress)
+        lists = opened.lists(name, k, progress, filter=given, rules=rules, since=since)
     if missing := len(build) - build.manifest.methods[name].represented:
-        note(
-            f"{name} cannot represent {missing:,} products, which have no rows: {build.method(name).cannot_represent}."
-        )
-    show_rows(rows, format, out)
+        note(f"{name} cannot represent {missing:,} products: {build.method(name).cannot_represent}.")
+    note(str(lists.coverage))
+    if lists.rows is not None:
+        note(f"{len(lists.rows):,} lists have changed since {since}.")
+    if coverage:
+        show_rows(lists.coverage.table, format, coverage)
+    if out:
+        note(f"Wrote {write_parts(lists.parts(layout == 'wide'), out):,} rows to {out}.")
+    else:
+        show_rows(lists.wide if layout == "wide" else lists.table, format)

@@ -9,7 +9,7 @@ import typer
 from prodsim_core.runtime.errors import ProdsimError
 
 if TYPE_CHECKING:
-    from prodsim_core.workspace.workspace import Workspace
+    from prodsim_core import Workspace
 
 
 class Format(StrEnum):
@@ -52,13 +52,34 @@ IndexOption = Annotated[
     str | None,
     typer.Option("--index", metavar="URI", envvar="PRODSIM_INDEX", help="Search vectors in this Milvus."),
 ]
+VectorsOption = Annotated[
+    Path | None,
+    typer.Option(
+        "--vectors", metavar="FILE", help="Your own vectors: .npy, .npz, or a table with id and vector."
+    ),
+]
+IdsOption = Annotated[
+    Path | None, typer.Option("--ids", metavar="FILE", help="The id of each vector: a table, or one a line.")
+]
+PairsOption = Annotated[
+    Path | None,
+    typer.Option("--pairs", metavar="FILE", help="Same product or not: ids in left, right, and same."),
+]
+JudgmentsOption = Annotated[
+    Path | None,
+    typer.Option("--judgments", metavar="FILE", help="Rated results: query or query_id, id, relevance."),
+]
+AnswersOption = Annotated[bool, typer.Option("--answers", help="As --pairs, with the team's own answers.")]
+RatingsOption = Annotated[
+    bool, typer.Option("--ratings", help="As --judgments, with the team's own ratings.")
+]
 RayOption = Annotated[
     str | None, typer.Option("--ray", metavar="ADDRESS", help="Encode the products on this Ray cluster.")
 ]
 
 
 def open_workspace(folder: Path, labels: str | None = None, index: str | None = None) -> "Workspace":
-    from prodsim_core.workspace.workspace import Workspace
+    from prodsim_core import Workspace
 
     return Workspace(folder, labels, index)
 

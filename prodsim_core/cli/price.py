@@ -7,16 +7,12 @@ from prodsim_core.cli.output import check_outputs, note, progress_bars, show_row
 from prodsim_core.runtime.errors import ProdsimError
 
 if TYPE_CHECKING:
-    from prodsim_core.builds.build import Build
-    from prodsim_core.catalog.catalog import Catalog
+    from prodsim_core import Catalog, Workspace
 
 
-def read_and_report(build: "Build", file: Path, columns: Mapping[str, str]) -> "Catalog":
-    from prodsim_core.catalog.summary import counts
-    from prodsim_core.querying.outside import read_outside
-
-    catalog = read_outside(build, file, columns)
-    note(counts(catalog))
+def read_and_report(workspace: "Workspace", file: Path, columns: Mapping[str, str]) -> "Catalog":
+    catalog = workspace.read(file, columns)
+    note(catalog.counts)
     for text in catalog.notes:
         note(f"  {text}")
     return catalog
@@ -31,19 +27,18 @@ def command(
     format: options.FormatOption = options.Format.table,
 ) -> None:
     """Estimate the price of each product in a file, with a range that holds 8 prices in 10."""
-    from prodsim_core.workspace.matches import currency_clash
-
     check_outputs([out], [file], workspace)
-    prices = options.open_workspace(workspace, index=index).prices
+    opened = options.open_workspace(workspace, index=index)
+    prices = opened.prices
     if prices.reason:
         raise ProdsimError(prices.reason)
-    catalog = read_and_report(prices.build, file, options.assignments("--column", column))
-    if clash := currency_clash(prices.build, catalog):
+    catalog = read_and_report(opened, file, options.assignments("--column", column))
+    if clash := prices.currency_clash(catalog):
         note(clash)
     with progress_bars() as progress:
-        rows = prices.table(catalog.products, progress)
+        rows = prices.table(catalog.products, progress, catalog.columns)
     if listed := rows["listed"].sum():
         note(f"Already listed, so priced from comparables alone: {listed:,}.")
     if alone := (rows["comparables"] == "").sum():
-        note(f"Without a comparable listing, so a rough guess or none: {alone:,}.")
+        note(f"Without a comparable listing, so without an estimate: {alone:,}.")
     show_rows(rows, format, out)

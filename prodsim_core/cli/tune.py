@@ -12,19 +12,26 @@ def command(
     triplets: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Learn from this file instead of the team's labels.")
     ] = None,
+    pairs: options.PairsOption = None,
+    judgments: options.JudgmentsOption = None,
+    answers: options.AnswersOption = False,
+    ratings: options.RatingsOption = False,
     campaign: Annotated[str | None, typer.Option(metavar="NAME", help="Only this campaign's labels.")] = None,
     labels: options.LabelsOption = None,
     format: options.FormatOption = options.Format.table,
 ) -> None:
-    """Adapt hybrid to the team's labels, as the method tuned, and show before and after."""
+    """Learn from labels, and show before and after.
+
+    Triplets make the method tuned, pairs refit the same-product decision, and judgments the search.
+    """
     with progress_bars() as progress:
         result = options.open_workspace(workspace, labels).tune(
-            triplets, campaign=campaign, progress=progress
+            triplets,
+            pairs=pairs or answers,
+            judgments=judgments or ratings,
+            campaign=campaign,
+            progress=progress,
         )
     show_rows(result.table, format)
     for line in (str(result), *result.notes):
         note(line)
-    if result.set_aside:
-        note(
-            f"{result.set_aside:,} triplets did neither job: they are frozen, or share products with both parts."
-        )

@@ -37,4 +37,6 @@ def command(
     with progress_bars() as progress:
         changes = opened.update(plan, ray_address=ray, progress=progress)
     note(f"Updated: {changes}.")
+    for text in opened.current.manifest.uncovered:
+        note(text)
     note(f"To undo: prodsim builds -w {workspace} --use {plan.base.name}")

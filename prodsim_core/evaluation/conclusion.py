@@ -9,7 +9,7 @@ _MOST_WORTH_ASKING = 100_000
 
 def conclusion(board: Leaderboard, more_of: str = "labels") -> str:
     if not board.standings:
-        return "There is no conclusion: every case holds a product that the method was tuned on."
+        return "There is no conclusion: the method was tuned on every case, or answered none."
     best = board.standings[0]
     leader = method_entry(best.method).label
     duels = list(board.leaders_duels.values())
@@ -28,7 +28,8 @@ def conclusion(board: Leaderboard, more_of: str = "labels") -> str:
 
 
 def _out_of(right: int, cases: int, board: Leaderboard) -> str:
-    return f"{right:,} of {cases:,} {'unseen ' if cases < board.cases else ''}case{'' if cases == 1 else 's'}"
+    kind = "answered " if any(method_entry(one.method).supplied for one in board.standings) else "unseen "
+    return f"{right:,} of {cases:,} {kind if cases < board.cases else ''}case{'' if cases == 1 else 's'}"
 
 
 def _outlook(board: Leaderboard, duel: Duel, more_of: str) -> str:

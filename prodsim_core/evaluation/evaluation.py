@@ -59,6 +59,15 @@ class Evaluation:
         return [standing.method for standing in self.board.standings] + self.board.unranked
 
     @property
+    def basis(self) -> str:
+        """As in "1,200 representative triplets labelled by the team"."""
+        count, name = self.board.cases, self.triplets.name
+        stream = "" if self.stream in ("file", "derived", None) else f"{self.stream} "
+        if self.stream == "imported":
+            name = name.replace("labelled by the team", "in the label store")
+        return f"{count:,} {stream}triplet{'' if count == 1 else 's'} {name}"
+
+    @property
     def conclusion(self) -> str:
         if self.stream not in _HEADLINE_STREAMS:
             return "No conclusion from these triplets: they were picked for being hard, to find faults."

@@ -18,7 +18,7 @@ from prodsim_core.evaluation.experiment import Experiment
 from prodsim_core.evaluation.results import EvaluationResults
 from prodsim_core.evaluation.retrieval import measure_retrieval, read_groups
 from prodsim_core.evaluation.scoring import mark, score_triplets, tuned_on
-from prodsim_core.evaluation.sources import labelled_triplets, read_triplets
+from prodsim_core.evaluation.sources import frozen_triplets, labelled_triplets, read_triplets
 from prodsim_core.evaluation.triplets import NothingToScore, Triplets
 from prodsim_core.labels.store import LabelStore
 from prodsim_core.methods.registry import method_entry
@@ -53,7 +53,7 @@ class Evaluator:
         progress: Progress = silent,
     ) -> EvaluationResults:
         """By default on the team's labels, or on derived triplets while there are none."""
-        names = self._checked(methods)
+        names = self.checked(methods)
         of_labels = campaign is not None or test_set is not None
         if (triplets is not None) + of_labels + derived > 1:
             raise ProdsimError("Choose one source of triplets: a file, the team's labels, or derived ones.")
@@ -68,7 +68,7 @@ class Evaluator:
                 source = self.derived if derived else self.default_triplets()
             evaluation = _of_stream(self.score(source, names, progress), stream)
             sentence = evaluation.conclusion
-            remarks = [f"Measured on {notes.basis(evaluation)}.", *notes.caveats(self.build, evaluation)]
+            remarks = [f"Measured on {evaluation.basis}.", *notes.caveats(self.build, evaluation)]
         retrieval = None if twins is None else measure_retrieval(self.build, twins, names, k, progress)
         if retrieval:
             sentence = sentence or retrieval.conclusion
@@ -76,8 +76,22 @@ class Evaluator:
         return EvaluationResults(evaluation, retrieval, sentence, remarks)
 
     def default_triplets(self) -> Triplets:
-        labelled = self.labelled()
-        return labelled if headline_stream(labelled) else self.derived
+        return self.labelled() if self.has_fair_labels else self.derived
+
+    @property
+    def has_fair_labels(self) -> bool:
+        """Whether the team has triplets that were not picked for being hard."""
+        return bool(headline_stream(self.labelled()))
+
+    def read(self, source: TableSource) -> Triplets:
+        return read_triplets(self.build, source)
+
+    def tunable(self) -> int:
+        """How many of the team's triplets are in no frozen test set."""
+        return int((~self.labelled().among(frozen_triplets(self.build, self.labels))).sum())
+
+    def caveats(self, evaluation: Evaluation) -> list[str]:
+        return notes.caveats(self.build, evaluation)
 
     @cached_property
     def derived(self) -> Triplets:
@@ -93,7 +107,7 @@ class Evaluator:
             raise NothingToScore(
                 f"There are no triplets {triplets.name} yet that say which product is closer."
             )
-        names = tuple(self._checked(methods))
+        names = tuple(self.checked(methods))
         with self._scoring:  # Visitors who arrive together share one computation.
             if (triplets, names) not in self._evaluations:
                 self._evaluations[triplets, names] = self._score(triplets, names, progress)
@@ -109,7 +123,10 @@ class Evaluator:
             for which, part in parts:
                 scores[name][which] = self._scores_of(name, part)
         progress("Scoring the triplets", 1.0)
-        marks = {name: mark(triplets, scores[name], tuned_on(self.build, name)) for name in methods}
+        marks = {
+            name: mark(triplets, scores[name], tuned_on(self.build, name), name in self.build.supplied)
+            for name in methods
+        }
         return Evaluation(triplets, scores, marks, headline_stream(triplets))
 
     def _scores_of(self, method: str, triplets: Triplets) -> np.ndarray:
@@ -128,7 +145,7 @@ class Evaluator:
         )
         return entry.get(compute).table.to_numpy()
 
-    def _checked(self, methods: str | Sequence[str]) -> list[str]:
+    def checked(self, methods: str | Sequence[str]) -> list[str]:
         names = list(dict.fromkeys([methods] if isinstance(methods, str) else methods))
         for name in names:
             self.build.method_folder(method_entry(name).name)

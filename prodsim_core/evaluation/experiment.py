@@ -25,10 +25,10 @@ from prodsim_core.methods.settings import Settings
 from prodsim_core.runtime.errors import ProdsimError, require_writable
 from prodsim_core.runtime.progress import Progress, silent
 
-DIMENSIONS = (50, 100, 300)
+EXPERIMENT_DIMENSIONS = (50, 100, 300)
 FEWEST_DIMENSIONS, MOST_DIMENSIONS = 2, 1_000
 _PUBLISHED_DIMENSION = 100
-VARIANTS = [name for name, entry in METHODS.items() if entry.family == "word2vec"]
+EXPERIMENT_METHODS = [name for name, entry in METHODS.items() if entry.family == "word2vec"]
 
 
 class Experiment:
@@ -53,7 +53,7 @@ class Experiment:
             return []
         return sorted(int(path.name) for path in self._folder.glob("[0-9]*"))
 
-    def train(self, dimensions: Sequence[int] = DIMENSIONS, progress: Progress = silent) -> None:
+    def train(self, dimensions: Sequence[int] = EXPERIMENT_DIMENSIONS, progress: Progress = silent) -> None:
         if not all(FEWEST_DIMENSIONS <= dimension <= MOST_DIMENSIONS for dimension in dimensions):
             raise ProdsimError(f"Dimensions must be between {FEWEST_DIMENSIONS} and {MOST_DIMENSIONS:,}.")
         for dimension in sorted(set(dimensions) - set(self.dimensions)):
@@ -72,7 +72,7 @@ class Experiment:
         self._folder.mkdir(parents=True, exist_ok=True)
         with TemporaryDirectory(dir=self._folder) as scratch:
             draft = Path(scratch) / "models"
-            for name in VARIANTS:
+            for name in EXPERIMENT_METHODS:
                 (draft / name).mkdir(parents=True)
                 method_entry(name).load_class().fit(training)[0].save(draft / name)
             if dimension not in self.dimensions:  # Another process may have been quicker.
@@ -89,7 +89,7 @@ class Experiment:
         triplets = evaluation.triplets.take(evaluation.chosen)
         titles = replace(triplets, rows=np.full(len(triplets.rows), -1))
         marks = {}
-        for name in VARIANTS:
+        for name in EXPERIMENT_METHODS:
             with reading(folder := self._folder / str(dimension) / name):
                 method = method_entry(name).load_class().load(folder)
             marks[name] = mark(triplets, score_triplets(self._build, method, titles))

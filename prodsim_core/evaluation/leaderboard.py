@@ -17,7 +17,7 @@ class Marks:
     answered: np.ndarray
     """False where the method cannot represent a product. Such a case is wrong."""
     counted: np.ndarray
-    """False where the method was tuned on one of the case's products. Such a case is left out."""
+    """False for a case that is left out: the method was tuned on it, or is a user's and has no answer."""
 
     def take(self, which: np.ndarray) -> "Marks":
         return Marks(self.right[which], self.answered[which], self.counted[which])
@@ -71,7 +71,7 @@ class Leaderboard:
     duels: list[Duel]
     cases: int
     unranked: list[str]
-    """Methods that were tuned on a product of every case."""
+    """Methods for which no case counts."""
 
     @property
     def leaders_duels(self) -> dict[str, Duel]:
@@ -118,9 +118,9 @@ def _standing(method: str, marks: Marks, clusters: np.ndarray) -> Standing:
     own = marks.take(marks.counted)
     interval = accuracy_interval(own.right, clusters[marks.counted])
     return Standing(
-        method, _share(own.right), interval.low, interval.high, _share(own.answered), len(own.right)
+        method, _share(own.right), interval.low, interval.high, _share(marks.answered), len(own.right)
     )
 
 
 def _share(flags: np.ndarray) -> float:
-    return float(flags.mean())
+    return float(flags.mean()) if len(flags) else 0.0

@@ -8,16 +8,6 @@ from prodsim_core.methods.registry import method_entry
 _UNDECIDED = {"equal": "equally close", "neither": "neither", "bad": "bad listing", "conflict": "in conflict"}
 
 
-def basis(evaluation: Evaluation) -> str:
-    """As in "1,200 representative triplets labelled by the team"."""
-    count = evaluation.board.cases
-    stream = "" if evaluation.stream in ("file", "derived", None) else f"{evaluation.stream} "
-    name = evaluation.triplets.name
-    if evaluation.stream == "imported":
-        name = name.replace("labelled by the team", "in the label store")
-    return f"{count:,} {stream}triplet{'' if count == 1 else 's'} {name}"
-
-
 def learnt_categories(build: Build, methods: list[str]) -> list[str]:
     def learnt(name: str) -> bool:
         report = build.manifest.methods[name].training
@@ -51,15 +41,25 @@ def caveats(build: Build, evaluation: Evaluation) -> list[str]:
 
 
 def tuning_caveats(board: Leaderboard) -> list[str]:
-    partial = [
+    """On the methods that are scored on some cases only."""
+    notes = [
         f"{listed([standing.method])} is scored, and compared, only on the {standing.cases:,} cases "
-        "none of whose products it was tuned on."
+        + (
+            "that it answered."
+            if method_entry(standing.method).supplied
+            else "none of whose products it was tuned on."
+        )
         for standing in board.standings
         if standing.cases < board.cases
     ]
-    if board.unranked and board.cases:
-        partial.append(f"{listed(board.unranked)} has no figure: it was tuned on a product of every case.")
-    return partial
+    for name in board.unranked if board.cases else ():
+        cause = (
+            "it answered none of the cases"
+            if method_entry(name).supplied
+            else "it was tuned on a product of every case"
+        )
+        notes.append(f"{listed([name])} has no figure: {cause}.")
+    return notes
 
 
 def listed(methods: list[str]) -> str:

@@ -6,7 +6,10 @@ import pandas as pd
 
 from prodsim_core.catalog.notebook import table_html
 from prodsim_core.evaluation.evaluation import Evaluation
+from prodsim_core.evaluation.pair_scores import PairScores
 from prodsim_core.evaluation.retrieval import Retrieval
+from prodsim_core.evaluation.searches import SearchScores
+from prodsim_core.runtime.errors import ProdsimError
 
 
 @dataclass(frozen=True)
@@ -14,10 +17,12 @@ class EvaluationResults:
     """The leaderboard as `table`, and what it shows in one sentence as `conclusion`."""
 
     triplets: Evaluation | None
-    """None when only groups were given."""
+    """None when the methods were scored on something else."""
     groups: Retrieval | None
     conclusion: str
     notes: list[str]
+    pairs: PairScores | None = None
+    judgments: SearchScores | None = None
 
     @property
     def verdict(self) -> str:
@@ -27,10 +32,20 @@ class EvaluationResults:
     @property
     def table(self) -> pd.DataFrame:
         """One row a method, best first. With groups alone, `accuracy` is top-1 accuracy."""
+        if alone := self.pairs or self.judgments:
+            return alone.table
         scored = self.triplets or self.groups
         assert scored
         table = scored.board.table
         return table.merge(self.groups.measures, how="left", on="method") if self.groups else table
+
+    @property
+    def score_table(self) -> pd.DataFrame:
+        """Each method's score for each triplet, pair or query."""
+        scored = self.triplets or self.pairs or self.judgments
+        if scored is None:
+            raise ProdsimError("There are no single scores for groups. Give triplets, pairs or judgments.")
+        return scored.score_table
 
     def _repr_html_(self) -> str:
         return table_html(self.table, self.conclusion, *self.notes)

@@ -86,7 +86,9 @@ def measure_retrieval(
         hits = np.zeros((len(queries), depth), dtype=bool)
         hits[found.query_rows, found.ranks - 1] = groups.of_row[found.rows] == own_group[found.query_rows]
         counted = ~np.isin(own_group, _seen_groups(build, groups, tuned_on(build, name)))
-        marks[name] = Marks(hits[:, 0], build.encoding(name).known[queries], counted)
+        answered = np.isin(np.arange(len(queries)), found.query_rows)
+        counted &= answered | (name not in build.supplied)
+        marks[name] = Marks(hits[:, 0], answered, counted)
         if counted.any():
             measures[name] = ranking_measures(hits[counted], twins[counted], k)
     board = leaderboard(marks, own_group)

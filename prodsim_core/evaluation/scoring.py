@@ -52,11 +52,14 @@ def tuned_on(build: Build, method: str) -> frozenset[str]:
     return build.method(method).tuned_on if method_entry(method).built == "from labels" else frozenset()
 
 
-def mark(triplets: Triplets, scores: np.ndarray, seen: frozenset[str] = frozenset()) -> Marks:
-    """A tie is wrong, and so is a missing score."""
+def mark(
+    triplets: Triplets, scores: np.ndarray, seen: frozenset[str] = frozenset(), supplied: bool = False
+) -> Marks:
+    """A tie is wrong. So is a missing score, unless a user `supplied` the method and may not have been asked."""
     was_seen = np.array([key in seen for key in triplets.keys], dtype=bool)
+    answered = ~np.isnan(scores).any(axis=1)
     return Marks(
-        right=scores[:, 0] > scores[:, 1],
-        answered=~np.isnan(scores).any(axis=1),
-        counted=~was_seen[triplets.members].any(axis=1),
+        scores[:, 0] > scores[:, 1],
+        answered,
+        ~was_seen[triplets.members].any(axis=1) & (answered | (not supplied)),
     )

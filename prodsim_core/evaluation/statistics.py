@@ -8,11 +8,12 @@ from dataclasses import dataclass
 from statistics import NormalDist
 
 import numpy as np
+from scipy.special import stdtrit
 
 ALPHA = 0.05
 _POWER = 0.8
 _RESAMPLES = 10_000
-_FEW_CLUSTERS = 30
+_FEW_CLUSTERS, _MANY_DIFFERENCES = 30, 200
 _quantile = NormalDist().inv_cdf
 
 
@@ -42,6 +43,15 @@ def accuracy_interval(right: np.ndarray, clusters: np.ndarray) -> Interval:
     return Interval(min(float(low), floor.low), max(float(high), floor.high))
 
 
+def f1_interval(right: int, wrong: int, pairs: int) -> Interval:
+    """`right` counts the true matches that were found, and `wrong` the errors of both kinds."""
+    shares = np.array([right, wrong, pairs - right - wrong]) + 0.5
+    found, errors, _ = np.random.default_rng(0).dirichlet(shares, _RESAMPLES).T
+    low, high = np.quantile(2 * found / (2 * found + errors), [ALPHA / 2, 1 - ALPHA / 2])
+    measured = 2 * right / max(2 * right + wrong, 1)
+    return Interval(min(float(low), measured), max(float(high), measured))
+
+
 def _wilson(share: float, count: int) -> Interval:
     z = _quantile(1 - ALPHA / 2)
     centre = share * count + z * z / 2
@@ -63,6 +73,23 @@ def paired_test(first: np.ndarray, second: np.ndarray, clusters: np.ndarray) -> 
     positive = np.random.default_rng(0).binomial(counts, 0.5, (_RESAMPLES, len(counts)))
     as_extreme = int((np.abs((2 * positive - counts) @ sizes) >= abs(observed)).sum())
     return PairedTest((as_extreme + 1) / (_RESAMPLES + 1), observed / float(counts @ sizes**2) ** 0.5)
+
+
+def mean_interval(values: np.ndarray) -> Interval:
+    """The 95% interval of a mean of values from 0 to 1, by Student's t."""
+    if len(values) < 2:
+        return Interval(0.0, 1.0)
+    reach = stdtrit(len(values) - 1, 1 - ALPHA / 2) * values.std(ddof=1) / len(values) ** 0.5
+    return Interval(max(float(values.mean() - reach), 0.0), min(float(values.mean() + reach), 1.0))
+
+
+def sign_flip_test(differences: np.ndarray) -> float:
+    """The two-sided p-value that paired differences have a mean of 0."""
+    differences = differences[differences != 0]
+    if len(differences) > _MANY_DIFFERENCES:
+        return 2 * NormalDist().cdf(-abs(differences.sum()) / float(differences @ differences) ** 0.5)
+    signs = np.random.default_rng(0).choice([-1.0, 1.0], (_RESAMPLES, len(differences)))
+    return float((np.abs(signs @ differences) >= abs(differences.sum()) - 1e-12).sum() + 1) / (_RESAMPLES + 1)
 
 
 def holm(p_values: np.ndarray) -> np.ndarray:

@@ -47,6 +47,11 @@ class Triplets:
             stream=self.stream[which],
         )
 
+    def among(self, others: "Triplets") -> np.ndarray:
+        """By titles, in any order: a frozen triplet may come again in a file, an import or another campaign."""
+        known = set(map(frozenset, others.keys[others.members].tolist()))
+        return np.array([frozenset(keys) in known for keys in self.keys[self.members].tolist()], dtype=bool)
+
     @cached_property
     def titles(self) -> list[str]:
         return self.products["title"].tolist()

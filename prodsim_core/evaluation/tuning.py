@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass, replace
 
-import numpy as np
 import pandas as pd
 
 from prodsim_core.builds.build import Build
@@ -23,7 +22,7 @@ from prodsim_core.runtime.progress import Progress, silent
 
 TUNED = next(entry for entry in METHODS.values() if entry.built == "from labels")
 FEWEST_TRIPLETS = 50
-FIGURES = ("Accuracy on unseen triplets before tuning", "Accuracy on unseen triplets after tuning")
+TUNING_FIGURES = ("Accuracy on unseen triplets before tuning", "Accuracy on unseen triplets after tuning")
 _FEWEST_TO_LEARN_FROM = 20
 _COLUMNS = ["method", "accuracy", "low", "high", "cases"]
 
@@ -95,8 +94,10 @@ def tune(
         TUNED.name: mark(unseen, score_triplets(build, tuned, unseen), tuned.tuned_on),
     }
     set_aside = int((~split.training & ~split.unseen).sum())
-    result = Tuning(len(training), set_aside, leaderboard(marks, unseen.key_codes[:, 0]), tuned.report.notes)
-    figures = dict(zip(FIGURES, (result.before, result.after), strict=True))
+    idle = f"{set_aside:,} triplets did neither job: they are frozen, or share products with both parts."
+    notes = tuned.report.notes + [idle] * bool(set_aside)
+    result = Tuning(len(training), set_aside, leaderboard(marks, unseen.key_codes[:, 0]), notes)
+    figures = dict(zip(TUNING_FIGURES, (result.before, result.after), strict=True))
     report = replace(tuned.report, notes=[str(result), *result.notes], figures=figures)
     add_method(store, build, TUNED.name, tuned, report, progress)
     return result
@@ -108,7 +109,7 @@ def _split(
     if file is not None and campaign is not None:
         raise ProdsimError("Tune on a file or on a campaign, not both.")
     given = team_triplets(build, labels, campaign) if file is None else read_triplets(build, file)
-    frozen = _among(given, frozen_triplets(build, labels, file))
+    frozen = given.among(frozen_triplets(build, labels, file))
     if (free := int((~frozen).sum())) < FEWEST_TRIPLETS:
         in_sets = (
             f", besides {frozen.sum():,} in frozen test sets, which are never tuned on"
@@ -132,11 +133,3 @@ def _fairest(unseen: Triplets) -> Triplets:
     """The stream that the leaderboard counts, unless most are from others."""
     headline = unseen.stream == headline_stream(unseen)
     return unseen.take(headline) if headline.mean() >= 0.5 else unseen
-
-
-def _among(triplets: Triplets, others: Triplets) -> np.ndarray:
-    """By titles, in any order: a frozen triplet may come again in a file, an import or another campaign."""
-    known = set(map(frozenset, others.keys[others.members].tolist()))
-    return np.array(
-        [frozenset(keys) in known for keys in triplets.keys[triplets.members].tolist()], dtype=bool
-    )

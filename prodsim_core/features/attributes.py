@@ -55,6 +55,11 @@ class Attributes:
                 return measure, max(min(values) * self.pack, *values)
         return (PACK, self.pack) if PACK in self.quantities else ("", float("nan"))
 
+    def times(self, other: "Attributes") -> float:
+        """How many times as much this listing sells: by the contents where both state them, else by the pieces."""
+        (measure, amount), (other_measure, other_amount) = self.contents, other.contents
+        return amount / other_amount if measure and measure == other_measure else self.pack / other.pack
+
 
 def read_attributes(products: pd.DataFrame, columns: Mapping[str, str]) -> list[Attributes]:
     """One a row of a clean table. `columns` maps the roles gtin, model and quantity to the table's headers."""

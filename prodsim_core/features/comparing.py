@@ -23,39 +23,39 @@ class Conflict(NamedTuple):
 
 
 @dataclass(slots=True)
-class Comparison:
+class Agreement:
     agreeing: list[str] = field(default_factory=list)
     """Names of measures and traits, like `one_sided`."""
     one_sided: list[str] = field(default_factory=list)
     conflicts: list[Conflict] = field(default_factory=list)
 
 
-def compare(left: Attributes, right: Attributes) -> Comparison:
+def compare(left: Attributes, right: Attributes) -> Agreement:
     """Quantities and traits. One side may say more than the other; they conflict when each says something else."""
-    comparison = Comparison()
+    agreement = Agreement()
     if left.quantities or right.quantities:
-        _compare_quantities(left, right, comparison)
+        _compare_quantities(left, right, agreement)
     for trait in sorted(left.traits.keys() | right.traits.keys()):
         ours, theirs = left.traits.get(trait), right.traits.get(trait)
         if trait == "edition" and (conflict := _other_edition(left, right)):
-            comparison.conflicts.append(conflict)
+            agreement.conflicts.append(conflict)
         elif not ours or not theirs:
-            comparison.one_sided.append(trait)
+            agreement.one_sided.append(trait)
         elif trait != "edition" and ours - theirs and theirs - ours:
-            comparison.conflicts.append(Conflict(trait, _named(trait, ours), _named(trait, theirs)))
+            agreement.conflicts.append(Conflict(trait, _named(trait, ours), _named(trait, theirs)))
         else:
-            comparison.agreeing.append(trait)
-    return comparison
+            agreement.agreeing.append(trait)
+    return agreement
 
 
-def _compare_quantities(left: Attributes, right: Attributes, comparison: Comparison) -> None:
+def _compare_quantities(left: Attributes, right: Attributes, agreement: Agreement) -> None:
     for measure in sorted(left.quantities.keys() | right.quantities.keys()):
         ours, theirs = left.quantities.get(measure), right.quantities.get(measure)
         if not ours or not theirs:
             if measure == PACK and (conflict := _pack_against_piece(left, right)):
-                comparison.conflicts.append(conflict)
+                agreement.conflicts.append(conflict)
             elif measure != PACK or left.pack != right.pack:
-                comparison.one_sided.append(measure)
+                agreement.one_sided.append(measure)
             continue
         clashes = [
             (one, other)
@@ -64,11 +64,11 @@ def _compare_quantities(left: Attributes, right: Attributes, comparison: Compari
             if len(ours) == len(theirs) == 1 or 1 / _WIDEST_RATIO < one.value / other.value < _WIDEST_RATIO
         ]
         if clashes and not (measure in CONTENTS and _same_in_all(left, right, measure)):
-            comparison.conflicts.append(Conflict(measure, *(_shown(each.text) for each in clashes[0])))
+            agreement.conflicts.append(Conflict(measure, *(_shown(each.text) for each in clashes[0])))
         elif measure == PACK and left.pack != right.pack:
-            comparison.conflicts.append(Conflict(PACK, _pack_text(left), _pack_text(right)))
+            agreement.conflicts.append(Conflict(PACK, _pack_text(left), _pack_text(right)))
         else:
-            comparison.agreeing.append(measure)
+            agreement.agreeing.append(measure)
 
 
 def _unmatched(ours: list[Quantity], theirs: list[Quantity]) -> list[Quantity]:

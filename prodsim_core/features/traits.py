@@ -3,6 +3,9 @@
 import re
 from functools import lru_cache
 
+import numpy as np
+import pandas as pd
+
 from prodsim_core.features.word_lists import any_of, entries, fold, word_list
 
 _WORDS = word_list("words")
@@ -14,6 +17,7 @@ MEANINGS = {
 }
 """A folded word -> the trait and the value that it states."""
 
+_AUDIENCE_WORDS = {word for word, (trait, _) in MEANINGS.items() if trait == "audience"}
 _MARKERS = {name: any_of(entries(words)) for name, words in _WORDS["markers"].items()}
 _HEADERS = {header: trait for trait, headers in _WORDS["headers"].items() for header in entries(headers)}
 _WORD = re.compile(r"[^\W_]+|(?<=[a-z0-9])(?:\+\+?|#)(?![\w+])")
@@ -29,6 +33,7 @@ _NUMBERED = re.compile(
     r"|(?:[,/(-] ?|(?<=[^\W\d]{3}) )(?<!\w-)(?P<size_last>[sml])\)?$"
 )
 _MAY_BE_NUMBERED = re.compile(r"\d|\b[sml]\b")
+_AUDIENCE_BITS = {"men": 1, "women": 2, "boys": 4, "girls": 8}
 _AUDIENCES = {"kids": {"boys", "girls"}, "unisex": {"men", "women"}}
 
 
@@ -50,6 +55,8 @@ def traits_in_text(folded: str) -> dict[str, set[str]]:
     for found in _NUMBERED.finditer(folded) if _MAY_BE_NUMBERED.search(folded) else ():
         name = str(found.lastgroup)
         traits.setdefault(name.partition("_")[0], set()).add(_plain(found[name]))
+    if "navy blue" in folded:
+        traits.get("colour", set()).discard("blue")
     if "audience" in traits:
         traits["audience"] = _audience(traits["audience"])
     return traits
@@ -74,8 +81,20 @@ def column_trait(header: str) -> str:
 def audience_of(text: str) -> frozenset[str]:
     """Whom a title, category or cell is for: some of men, women, boys and girls, or nobody in particular."""
     folded = fold(text)
-    stated = (MEANINGS.get(word, ("", ""))[0] == "audience" for word in trait_words(folded))
-    return frozenset(traits_in_text(folded).get("audience", ()) if any(stated) else ())
+    stated = not _AUDIENCE_WORDS.isdisjoint(trait_words(folded))
+    return frozenset(traits_in_text(folded).get("audience", ()) if stated else ())
+
+
+def audience_bits(products: pd.DataFrame) -> np.ndarray:
+    """A bit for each of `audience_of`, by an audience column, or else the title, or else the category."""
+    stating = [name for name in products.columns if column_trait(name) == "audience"]
+    bits = np.zeros(len(products), dtype=np.uint8)
+    for name in (*stating, "title", "category"):
+        silent = np.flatnonzero(bits == 0)
+        codes, texts = pd.factorize(products[name].take(silent).astype("str").fillna(""))
+        stated = [sum(_AUDIENCE_BITS[value] for value in audience_of(text)) for text in texts.tolist()]
+        bits[silent] = np.array(stated, dtype=np.uint8)[codes]
+    return bits
 
 
 def _audience(stated: set[str]) -> set[str]:

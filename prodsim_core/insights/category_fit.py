@@ -8,16 +8,15 @@ from scipy.sparse import csr_array, hstack
 from scipy.special import softmax
 
 from prodsim_core.catalog.schema import CATEGORY_SEPARATOR
-from prodsim_core.features.algebra import idf
+from prodsim_core.features.bags import first_entries, most_similar, weighted_words
 from prodsim_core.features.tokens import Tokens
 from prodsim_core.runtime.progress import Progress
 from prodsim_core.vectors.encoding import Matrix, unit_rows
-from prodsim_core.vectors.postings import Postings, entry_rows, keep_entries
+from prodsim_core.vectors.postings import entry_rows
 
 SHOWN_NEIGHBOURS = 10
 _VOTERS = 30
 _GUESSES = 5
-_POSTINGS_A_PRODUCT = 3_000
 _CELLS_AT_ONCE = 2_000_000
 _PRIOR_WEIGHT, _PRIOR_FLOOR = 60, 0.03
 _DESCRIPTION_LENGTH = 400
@@ -38,16 +37,13 @@ def measure_fit(products: pd.DataFrame, candidates: np.ndarray, paths: list[str]
     count, own = len(products), candidates[:, 0]
     vectors, names = _vectors(products, paths)
     members = _one_hot(own, len(paths))
-    words, postings = _CategoryWords(csr_array(vectors.T @ members + names.T)), Postings.of(_thinned(vectors))
+    words = _CategoryWords(csr_array(vectors.T @ members + names.T))
     branches = [branch_codes(paths, depth) for depth in (1, -1)]
     parts = []
     step = min(20_000, max(1, _CELLS_AT_ONCE // len(paths)))
-    for start in range(0, count, step):
-        progress("Comparing each product with each category", start / count)
-        chunk = slice(start, start + step)
-        similar = postings.rough_top(vectors[chunk], _VOTERS + 1, _POSTINGS_A_PRODUCT)
-        similar = keep_entries(similar, similar.indices != entry_rows(similar) + start)
-        neighbours = _first_columns(similar)
+    for chunk, similar in most_similar(vectors, _VOTERS, step):
+        progress("Comparing each product with each category", chunk.start / count)
+        neighbours = first_entries(similar, SHOWN_NEIGHBOURS)[0]
         votes = (similar.power(2) @ members).toarray()
         votes /= votes.sum(axis=1, keepdims=True) + 0.05
         chances = words.chances(vectors[chunk], own[chunk])
@@ -128,43 +124,19 @@ def _vectors(products: pd.DataFrame, paths: list[str]) -> tuple[Matrix, Matrix]:
     descriptions = Tokens.words_of([*products["description"].str[:_DESCRIPTION_LENGTH], *blank])
     brands = Tokens.of([brand] if brand else [] for brand in [*products["brand"], *blank])
     blocks = [
-        _weighted(titles),
-        _weighted(titles, 4),
-        0.5 * _weighted(brands),
-        _weighted(descriptions, 6),
+        weighted_words(titles),
+        weighted_words(titles, 4),
+        0.5 * weighted_words(brands),
+        weighted_words(descriptions, 6),
     ]
     vectors = unit_rows(csr_array(hstack(blocks, format="csr")))
     return vectors[: len(products)], vectors[len(products) :]
-
-
-def _weighted(tokens: Tokens, stem_length: int | None = None) -> Matrix:
-    columns, stems = pd.factorize(np.array([word[:stem_length] for word in tokens.distinct], dtype=object))
-    vectors = tokens.counts(columns, len(stems))
-    texts_with = np.bincount(vectors.indices)[vectors.indices]
-    vectors.data = (idf(texts_with, len(tokens) + 1) * np.where(texts_with > 1, 1, 0.5)).astype(np.float32)
-    return unit_rows(vectors)
-
-
-def _thinned(vectors: Matrix) -> Matrix:
-    """A common word keeps a random share of its products, or the work would grow with the catalog squared."""
-    with_word = np.bincount(vectors.indices)[vectors.indices]
-    return keep_entries(
-        vectors, np.random.default_rng(0).random(vectors.nnz) * with_word < _POSTINGS_A_PRODUCT
-    )
 
 
 def branch_codes(paths: list[str], depth: int) -> np.ndarray:
     """A number for each path's first `depth` levels; -1 gives its parent."""
     cut = [CATEGORY_SEPARATOR.join(path.split(CATEGORY_SEPARATOR)[:depth]) for path in paths]
     return pd.factorize(np.array(cut, dtype=object))[0]
-
-
-def _first_columns(similar: Matrix) -> np.ndarray:
-    rows = entry_rows(similar)
-    places = np.arange(similar.nnz) - similar.indptr[rows]
-    first, kept = np.full((similar.shape[0], SHOWN_NEIGHBOURS), -1, dtype=np.int32), places < SHOWN_NEIGHBOURS
-    first[rows[kept], places[kept]] = similar.indices[kept]
-    return first
 
 
 def _asked_and_best(shares: np.ndarray, asked: np.ndarray, floor: float) -> list[np.ndarray]:

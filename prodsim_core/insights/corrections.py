@@ -34,7 +34,12 @@ class CurrentDecisions:
         self._categories = set(build.facets.categories)
         ids = {one[key] for _, corrections in made for one in corrections for key in ("id", "suggested")}
         rows = build.rows_of(ids)
-        self.products = build.short_rows(np.sort(rows[rows >= 0])).set_index("id").to_dict("index")
+        listed = np.sort(rows[rows >= 0])
+        products = build.short_rows(listed)
+        fields = {one["field"] for _, corrections in made for one in corrections}
+        for field in fields.intersection(build.table.columns).difference(products.columns):
+            products[field] = build.column(field).take(listed).astype("str").array
+        self.products = products.set_index("id").to_dict("index")
         for row, corrections in made:
             if row.decision == "open" or not corrections:
                 continue
@@ -45,7 +50,7 @@ class CurrentDecisions:
 
     def of_group(self, ids: Iterable[str]) -> Decision:
         group = frozenset(ids)
-        if len(set(map(self._survivor, group))) == 1:
+        if len(set(map(self.survivor, group))) == 1:
             return "accepted"
         return "dismissed" if group in self._dismissed_groups else "open"
 
@@ -60,7 +65,7 @@ class CurrentDecisions:
 
     def corrections(self) -> pd.DataFrame:
         """In the order decided. A product has one row a field, and no survivor is itself a duplicate."""
-        changes = [(row, id, DUPLICATE_OF, "", self._survivor(id)) for id, (row, _) in self._links.items()]
+        changes = [(row, id, DUPLICATE_OF, "", self.survivor(id)) for id, (row, _) in self._links.items()]
         changes += [
             (row, id, field, one["current"], one["suggested"])
             for (id, field), (row, one) in self.values.items()
@@ -75,7 +80,11 @@ class CurrentDecisions:
     def _decide_values(self, row: DecisionRow, corrections: list[Correction]) -> None:
         for one in corrections:
             id, field = one["id"], one["field"]
-            if not self._is_listed(id, one["title"]) or as_text(self.products[id][field]) != one["current"]:
+            if not self._is_listed(id, one["title"]):
+                continue
+            if as_text(self.products[id].get(field, one["current"])).removesuffix(".0") != one[
+                "current"
+            ].removesuffix(".0"):
                 continue
             if (
                 field == "category"
@@ -98,7 +107,7 @@ class CurrentDecisions:
             self._links |= dict.fromkeys(others, (row, first))
             return
         self._dismissed_groups[frozenset(group)] = row
-        survivors = list(map(self._survivor, group))
+        survivors = list(map(self.survivor, group))
         for id, survivor in zip(group, survivors, strict=True):
             if survivors.count(survivor) > 1:
                 self._links.pop(id, None)
@@ -121,7 +130,7 @@ class CurrentDecisions:
             chain.append(self._links[chain[-1]][1])
         return chain
 
-    def _survivor(self, id: str) -> str:
+    def survivor(self, id: str) -> str:
         return self._chain(id)[-1]
 
 

@@ -10,13 +10,13 @@ import numpy as np
 import pandas as pd
 
 from prodsim_core.catalog.notebook import table_html
-from prodsim_core.runtime.errors import ProdsimError
+from prodsim_core.runtime.errors import ProdsimError, unknown_choice
 
-Kind = Literal["duplicates", "categories", "prices"]
+FindingKind = Literal["duplicates", "categories", "prices", "contradictions"]
 Correction = dict[str, str]
 DUPLICATE_OF = "duplicate_of"
 FIELDS = {"duplicates": DUPLICATE_OF, "categories": "category", "prices": "price"}
-"""What each kind of finding would correct."""
+"""What each kind of finding would correct. A contradiction names its own `field`."""
 OVERLAP_COLUMNS = ["category", "other", "products", "why"]
 CORRECTION_COLUMNS = ["id", "title", "field", "current", "suggested"]
 
@@ -25,10 +25,11 @@ _IDENTITY = {
     "duplicates": ("id", "title"),
     "categories": ("id", "title", "category", "suggested"),
     "prices": ("id", "title", "price"),
+    "contradictions": ("id", "title", "field", "current"),
 }
 
 
-def with_keys(kind: Kind, table: pd.DataFrame) -> pd.DataFrame:
+def with_keys(kind: FindingKind, table: pd.DataFrame) -> pd.DataFrame:
     """Add `finding`, a key that depends on neither the build nor the order of the file's rows."""
     identities = list(zip(*(table[column].tolist() for column in _IDENTITY[kind]), strict=True))
     groups = table["group"].tolist() if kind == "duplicates" else range(len(table))
@@ -39,7 +40,7 @@ def with_keys(kind: Kind, table: pd.DataFrame) -> pd.DataFrame:
     return table.assign(finding=pd.array([keys[group] for group in groups], dtype="str"))
 
 
-def finding_key(kind: Kind, identities: Iterable[tuple[object, ...]]) -> str:
+def finding_key(kind: FindingKind, identities: Iterable[tuple[object, ...]]) -> str:
     lines = sorted([kind, *("\t".join(map(str, values)) for values in identities)])
     return hashlib.sha256("\n".join(lines).encode()).hexdigest()[:20]
 
@@ -48,7 +49,7 @@ def finding_key(kind: Kind, identities: Iterable[tuple[object, ...]]) -> str:
 class Findings:
     """One list of Insights."""
 
-    kind: Kind
+    kind: FindingKind
     table: pd.DataFrame
     """Likeliest first, a row a product, with its `decision`. A group's listings share their `finding`."""
     notes: list[str]
@@ -60,20 +61,32 @@ class Findings:
         """The first row of each finding."""
         return self.table.drop_duplicates("finding")
 
-    def corrections(self, finding: str) -> list[Correction]:
-        """What accepting it would change."""
-        rows = self.table[self.table["finding"] == finding].to_dict("records")
-        if not rows:
+    def rows_of(self, finding: str) -> pd.DataFrame:
+        rows = self.table[self.table["finding"] == finding]
+        if rows.empty:
             raise ProdsimError("That finding is not in the list any more; the build may have changed.")
-        field = FIELDS[self.kind]
+        return rows
+
+    def corrections(self, finding: str, survivor: str | None = None) -> list[Correction]:
+        """What accepting it would change. Of duplicates, the `survivor` stays: by default the first."""
+        rows = self.rows_of(finding).to_dict("records")
+        field = FIELDS.get(self.kind) or rows[0]["field"]
         if field == DUPLICATE_OF:
-            first, *rows = rows
+            if survivor is not None and survivor not in (ids := [row["id"] for row in rows]):
+                raise unknown_choice("listing in this group with the id", survivor, ids)
+            first, *rows = sorted(rows, key=lambda row: row["id"] != survivor)
             changes = [{"current": "", "suggested": first["id"], "suggested_title": first["title"]}] * len(
                 rows
             )
         else:
-            suggested = "estimate" if field == "price" else "suggested"
-            changes = [{"current": as_text(row[field]), "suggested": as_text(row[suggested])} for row in rows]
+            changes = [
+                {
+                    "current": as_text(row["current" if "current" in row else field]),
+                    "suggested": as_text(row["suggested"]),
+                }
+                | ({"pattern": row["pattern"]} if "pattern" in row else {})
+                for row in rows
+            ]
         return [
             {"id": row["id"], "title": row["title"], "field": field, **change}
             for row, change in zip(rows, changes, strict=True)

@@ -7,16 +7,17 @@ import sqlalchemy as sql
 from pydantic import BaseModel, Field, ValidationError
 from sqlalchemy import Connection
 
-from prodsim_core.labels.kinds import KINDS, TaskKind
-from prodsim_core.labels.records import checked_name
+from prodsim_core.labels.kinds import TASK_KINDS, TaskKind
 from prodsim_core.labels.schema import campaigns
 from prodsim_core.labels.triplets import TRIPLET
 from prodsim_core.runtime.errors import ProdsimError
+from prodsim_core.runtime.names import checked_name
 
 Share = Annotated[float, Field(ge=0, le=1)]
 MOST_TRIPLETS = 1_000_000
 MOST_PEOPLE_A_TASK = 10
 MOST_PRACTICE = 30
+MOST_QUERIES = 500
 LARGEST_GOLD_SHARE = 0.5
 LONGEST_GUIDELINES = 10_000
 UNPLANNED = 0.0
@@ -27,8 +28,12 @@ class Plan(BaseModel, frozen=True):
     """What a campaign asks, of how many people, and with which checks."""
 
     # Stored as JSON: give a new field a default, and never rename one.
-    kind: str = Field(TRIPLET, pattern=f"^({'|'.join(KINDS)})$")
-    """A "triplet" asks which product is closer, and a "pair" whether two are the same."""
+    kind: str = Field(TRIPLET, pattern=f"^({'|'.join(TASK_KINDS)})$")
+    """A "triplet" asks which product is closer, a "pair" whether two are the same, and a "rating" how well a product
+    answers one of the `queries`."""
+    queries: tuple[Annotated[str, Field(min_length=1, max_length=200)], ...] = Field(
+        (), max_length=MOST_QUERIES
+    )
     target: int = Field(1000, ge=1, le=MOST_TRIPLETS)
     """How many labels to collect. A task that ends without one is replaced."""
     overlap_share: Share = 0.1
@@ -38,11 +43,13 @@ class Plan(BaseModel, frozen=True):
     disagreement_share: Share = 0.1
     gold_share: float = Field(0.05, ge=0, le=LARGEST_GOLD_SHARE)
     practice: int = Field(5, ge=0, le=MOST_PRACTICE)
-    guidelines: str = Field(KINDS[TRIPLET].guidelines, max_length=LONGEST_GUIDELINES)
+    guidelines: str = Field(TASK_KINDS[TRIPLET].guidelines, max_length=LONGEST_GUIDELINES)
 
     def __init__(self, **settings: object) -> None:
-        if kind := KINDS.get(str(settings.get("kind"))):
+        if kind := TASK_KINDS.get(str(settings.get("kind"))):
             settings.setdefault("guidelines", kind.guidelines)
+        if isinstance(lines := settings.get("queries"), str):
+            settings["queries"] = list(dict.fromkeys(filter(None, map(str.strip, lines.splitlines()))))
         try:
             super().__init__(**settings)
         except ValidationError as error:
@@ -61,7 +68,7 @@ class Campaign:
 
     @property
     def kind(self) -> TaskKind:
-        return KINDS[self.plan.kind]
+        return TASK_KINDS[self.plan.kind]
 
 
 def read_campaigns(connection: Connection) -> list[Campaign]:
@@ -73,6 +80,8 @@ def insert_campaign(
     connection: Connection, name: str, plan: Plan, is_open: bool, created_at: float
 ) -> Campaign:
     name = checked_name(name, "campaign")
+    if is_open and TASK_KINDS[plan.kind].has_query and not plan.queries:
+        raise ProdsimError("A campaign of ratings needs the queries whose results are to be rated.")
     if connection.scalar(sql.select(campaigns.c.id).where(campaigns.c.name == name)):
         raise ProdsimError(f"There is a campaign '{name}' already. Choose another name.")
     row = {"name": name, "plan": plan.model_dump_json(), "is_open": is_open, "created_at": created_at}

@@ -10,11 +10,12 @@ from prodsim_core.labels.assignment import answered_by_stream, assign, change, f
 from prodsim_core.labels.campaigns import Campaign
 from prodsim_core.labels.database import Database
 from prodsim_core.labels.kinds import CHOICES
-from prodsim_core.labels.records import checked_name, enrol, labeler_id, recount
+from prodsim_core.labels.records import enrol, labeler_id, recount
 from prodsim_core.labels.schema import answers, campaigns, tasks
 from prodsim_core.labels.triplets import HANDED_OUT, LAPSED, SKIP, VOLUNTEERED
 from prodsim_core.labels.views import OWN_ROWS, Task, as_tasks, choice_of
 from prodsim_core.runtime.errors import ProdsimError
+from prodsim_core.runtime.names import checked_name
 
 _JUDGED = OWN_ROWS.where(tasks.c.campaign_id == sql.bindparam("campaign"), tasks.c.stream.not_in(VOLUNTEERED))
 _ONE = _JUDGED.where(tasks.c.id == sql.bindparam("task"))

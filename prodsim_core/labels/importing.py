@@ -14,7 +14,6 @@ from prodsim_core.labels.database import in_memory
 from prodsim_core.labels.label_files import LabelFile, Membership, OtherRecord
 from prodsim_core.labels.merging import FileAnswer, Imported, merge_answers
 from prodsim_core.labels.records import (
-    checked_name,
     enrol,
     find_labeler,
     insert_new,
@@ -28,7 +27,6 @@ from prodsim_core.labels.triplets import (
     CHECKS,
     CLOSER,
     CONFLICT,
-    LONGEST_NAME,
     ROLES,
     STAND_IN,
     TRIPLET,
@@ -38,6 +36,7 @@ from prodsim_core.labels.triplets import (
     snapshots,
 )
 from prodsim_core.runtime.errors import ProdsimError
+from prodsim_core.runtime.names import LONGEST_NAME, checked_name
 
 _SIDE_OF = {CLOSER: "first", "positive": "first", "negative": "second"}
 _SIZES = sql.select(

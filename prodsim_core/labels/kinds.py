@@ -1,4 +1,4 @@
-"""The kinds of labelling task. A new kind is one entry in `KINDS`, and a function that makes its tasks."""
+"""The kinds of labelling task. A new kind is one entry in `TASK_KINDS`, and a function that makes its tasks."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -9,7 +9,18 @@ import numpy as np
 from prodsim_core.builds.build import Build
 from prodsim_core.labels.generation import Slot, generate_triplets
 from prodsim_core.labels.pair_generation import generate_pairs
-from prodsim_core.labels.triplets import DIFFERENT, NO_SIDE, PAIR, SAME, SIDES, TRIPLET, TaskContent
+from prodsim_core.labels.rating_generation import generate_ratings
+from prodsim_core.labels.triplets import (
+    DIFFERENT,
+    GRADES,
+    NO_SIDE,
+    PAIR,
+    RATING,
+    SAME,
+    SIDES,
+    TRIPLET,
+    TaskContent,
+)
 
 
 class AnswerButton(NamedTuple):
@@ -35,6 +46,8 @@ class TaskKind:
     generate: Callable[[Build, Sequence[Slot], np.random.Generator], list[TaskContent]]
     derived_checks: str
     """How their known answers come about."""
+    has_query: bool = False
+    """One of the two is a shopper's query, and not a product."""
 
     @property
     def choices(self) -> tuple[str, ...]:
@@ -44,7 +57,7 @@ class TaskKind:
         return next((button.label for button in self.buttons if button.choice == answer), answer.capitalize())
 
 
-KINDS = {
+TASK_KINDS = {
     TRIPLET: TaskKind(
         title="Which is closer?",
         question="Anchor: which one below is closer to it?",
@@ -78,8 +91,26 @@ Not sure: the listings do not say enough. Skip: someone else should decide.""",
         generate=generate_pairs,
         derived_checks="These are either one listing shown twice, or two that are far apart in the catalog.",
     ),
+    RATING: TaskKind(
+        title="Rate search results",
+        question="How well does the product answer the search?",
+        plural="ratings",
+        guidelines="""\
+Perfect: it is what the shopper asked for. Good: the right kind of thing, but a detail is off.
+Partly: related, such as an accessory for it. Irrelevant: the shopper would not want it.
+Unclear search: you cannot tell what was meant. Skip: someone else should decide.""",
+        has_anchor=False,
+        decisive=tuple(GRADES),
+        buttons=(
+            *(AnswerButton(grade, grade.capitalize(), str(relevance)) for grade, relevance in GRADES.items()),
+            AnswerButton("unclear", "Unclear search", "M"),
+        ),
+        generate=generate_ratings,
+        derived_checks="These show a product for its own title, or for one that shares no word with it.",
+        has_query=True,
+    ),
 }
 
-CHOICES = tuple(choice for kind in KINDS.values() for choice in kind.choices)
-DECISIVE = tuple(choice for kind in KINDS.values() for choice in kind.decisive)
+CHOICES = tuple(choice for kind in TASK_KINDS.values() for choice in kind.choices)
+DECISIVE = tuple(choice for kind in TASK_KINDS.values() for choice in kind.decisive)
 INDECISIVE = tuple(choice for choice in CHOICES if choice not in DECISIVE)

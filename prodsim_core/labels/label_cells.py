@@ -8,8 +8,9 @@ import pandas as pd
 from pydantic import TypeAdapter, ValidationError
 
 from prodsim_core.builds.build import Build
-from prodsim_core.labels.triplets import LONGEST_NAME, ROLES, Product, column_of
+from prodsim_core.labels.triplets import ROLES, Product, column_of
 from prodsim_core.runtime.errors import ProdsimError
+from prodsim_core.runtime.names import LONGEST_NAME
 
 _LIKE_AN_ID = r"[-_.:/~#A-Za-z]*[0-9][-_.:/~#A-Za-z0-9]*"
 _NEARLY_ALL = 0.9

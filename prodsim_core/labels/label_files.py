@@ -12,7 +12,7 @@ from prodsim_core.catalog.tables import TableSource, read_table, source_name
 from prodsim_core.labels.campaigns import MOST_PEOPLE_A_TASK
 from prodsim_core.labels.consensus import PRODUCT_COLUMNS
 from prodsim_core.labels.decisions import DecisionRow
-from prodsim_core.labels.kinds import CHOICES, KINDS
+from prodsim_core.labels.kinds import CHOICES, TASK_KINDS
 from prodsim_core.labels.label_cells import LabelCells
 from prodsim_core.labels.triplets import (
     CHECKS,
@@ -120,10 +120,10 @@ def _take_records(cells: LabelCells) -> list[OtherRecord]:
 
 
 def _checked(cells: LabelCells) -> pd.DataFrame:
-    kind = cells.one_of("task_kind", KINDS, TRIPLET)
+    kind = cells.one_of("task_kind", TASK_KINDS, TRIPLET)
     verdict = cells.one_of("verdict", (CLOSER, *_WITHOUT_SIDES, CONFLICT, SKIP, UNANSWERED), CLOSER)
     ruling = cells.one_of("ruling", (*ROLES[1:], *_WITHOUT_SIDES), "")
-    for name, own in KINDS.items():
+    for name, own in TASK_KINDS.items():
         fitting = (
             *own.choices,
             *((CLOSER, *ROLES) if own.has_anchor else ()),

@@ -10,7 +10,7 @@ from prodsim_core.labels import agreement
 from prodsim_core.labels.campaigns import Campaign
 from prodsim_core.labels.consensus import frame, read_answers, verdicts
 from prodsim_core.labels.database import Database
-from prodsim_core.labels.kinds import CHOICES, DECISIVE, INDECISIVE, KINDS, TaskKind
+from prodsim_core.labels.kinds import CHOICES, DECISIVE, INDECISIVE, TASK_KINDS, TaskKind
 from prodsim_core.labels.records import (
     Condition,
     find_labeler,
@@ -62,7 +62,7 @@ class Case:
 
     @property
     def kind(self) -> TaskKind:
-        return KINDS[self.content.kind]
+        return TASK_KINDS[self.content.kind]
 
     @property
     def sides(self) -> list[tuple[str, Product]]:
@@ -132,7 +132,7 @@ class Oversight:
     def rule(self, task: int, choice: str | None, lead: str) -> None:
         """Settle a conflict, or set a check's known answer. None reopens the conflict, or retires the check."""
         with self._database.writing() as connection:
-            kind = KINDS.get(connection.scalar(sql.select(tasks.c.kind).where(tasks.c.id == task)) or "")
+            kind = TASK_KINDS.get(connection.scalar(sql.select(tasks.c.kind).where(tasks.c.id == task)) or "")
             if kind and choice is not None and choice not in kind.choices:
                 raise unknown_choice("verdict", choice, kind.choices)
             connection.execute(tasks.update().where(tasks.c.id == task).values(ruling=choice, ruled_by=lead))

@@ -1,6 +1,7 @@
 """The pairs that a "Same product?" campaign asks about."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 
 import numpy as np
 
@@ -8,18 +9,23 @@ from prodsim_core.builds.build import Build
 from prodsim_core.labels.candidates import NearProducts
 from prodsim_core.labels.generation import Slot
 from prodsim_core.labels.triplets import CHECKS, DERIVED, DIFFERENT, SAME, TaskContent, snapshots
+from prodsim_core.matching.matcher import Matcher
+from prodsim_core.matching.teaching import most_instructive
 
 _NEAREST = 3
-_DRAWN_FOR_EACH = 4
+_DRAWN_FOR_EACH = 6
 _DRAWN_FOR_A_CHECK = 30
+_matcher_of = lru_cache(maxsize=1)(Matcher.of)
 
 
 def doubtful_pairs(build: Build, rows: np.ndarray, count: int, random: np.random.Generator) -> np.ndarray:
     """Up to `count` pairs of catalog rows that are worth a person's time, each starting at one of `rows`."""
-    found = build.neighbours(build.default_method, _NEAREST, rows)
-    pairs = np.column_stack([rows[found.query_rows], found.rows])
-    likeliest = pairs[np.argsort(-found.scores, kind="stable")[: _NEAREST * count]]
-    return random.permutation(np.unique(np.sort(likeliest), axis=0))[:count]
+    matcher = _matcher_of(build)
+    found = build.neighbours(matcher.listed.method, _NEAREST, rows)
+    pairs = np.unique(np.sort(np.column_stack([rows[found.query_rows], found.rows])), axis=0)
+    judged = matcher.pairs(*random.permutation(pairs).T)
+    judged["probability"] = judged["probability"].clip(0.001, 0.999)
+    return most_instructive(judged, count)[["left", "right"]].to_numpy()
 
 
 def generate_pairs(build: Build, slots: Sequence[Slot], random: np.random.Generator) -> list[TaskContent]:

@@ -1,20 +1,22 @@
 """Answers to "Same product?", from campaigns and from reviewing matches: `LabelStore.pairs`."""
 
-from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any, TypeAlias
 
+import numpy as np
 import pandas as pd
 
+from prodsim_core.builds.build import Build
 from prodsim_core.catalog.schema import as_products
 from prodsim_core.labels.consensus import read_consensus
 from prodsim_core.labels.database import Database
 from prodsim_core.labels.history import own_ruling, put_answer
-from prodsim_core.labels.kinds import KINDS
+from prodsim_core.labels.kinds import TASK_KINDS
 from prodsim_core.labels.records import enrol, store_tasks
 from prodsim_core.labels.schema import answers, tasks
 from prodsim_core.labels.triplets import (
     CONFLICT,
+    DIFFERENT,
     PAIR,
     PAIR_COLUMNS,
     REVIEW,
@@ -25,6 +27,7 @@ from prodsim_core.labels.triplets import (
     products_of,
     snapshots,
 )
+from prodsim_core.matching.answers import Answers
 from prodsim_core.runtime.errors import unknown_choice
 
 Listing: TypeAlias = Mapping[str, Any] | pd.Series
@@ -39,53 +42,50 @@ class PairAnswers:
 
     def record(self, left: Listing, right: Listing, answer: str | None, person: str = "") -> None:
         """Say "same", "different" or "unsure". The last word counts. None takes this person's answer back."""
-        if answer is not None and answer not in KINDS[PAIR].choices:
-            raise unknown_choice("answer", answer, KINDS[PAIR].choices)
-        one, other = snapshots(as_products([dict(left), dict(right)]))
+        self.record_all([(left, right)], answer, person)
+
+    def record_all(
+        self, pairs: Iterable[tuple[Listing, Listing]], answer: str | None, person: str = ""
+    ) -> None:
+        """One answer about each of these pairs."""
+        if answer is not None and answer not in TASK_KINDS[PAIR].choices:
+            raise unknown_choice("answer", answer, TASK_KINDS[PAIR].choices)
+        shown = snapshots(as_products([dict(listing) for pair in pairs for listing in pair]))
+        contents = [TaskContent.pair(*pair, REVIEW) for pair in zip(shown[::2], shown[1::2], strict=True)]
         with self._database.writing() as connection:
             labeler = enrol(connection, person or UNNAMED)
-            [task] = store_tasks(connection, [TaskContent.pair(one, other, REVIEW)], None)
-            put_answer(connection, labeler.id, task, answer)
-            connection.execute(own_ruling(task, labeler.name).values(ruling=None, ruled_by=None))
-            if answer and connection.scalar(
-                answers.select().where(answers.c.task_id == task, answers.c.choice != answer)
-            ):
-                overrule = tasks.update().where(tasks.c.id == task)
-                connection.execute(overrule.values(ruling=answer, ruled_by=labeler.name))
+            for task in store_tasks(connection, contents, None):
+                put_answer(connection, labeler.id, task, answer)
+                connection.execute(own_ruling(task, labeler.name).values(ruling=None, ruled_by=None))
+                if answer and connection.scalar(
+                    answers.select().where(answers.c.task_id == task, answers.c.choice != answer)
+                ):
+                    overrule = tasks.update().where(tasks.c.id == task)
+                    connection.execute(overrule.values(ruling=answer, ruled_by=labeler.name))
 
-    def look_up(self, left: pd.DataFrame, right: pd.DataFrame, outside: bool = False) -> list[str]:
-        """For each row of two product tables: "same", "different", "unsure", or "" where nobody has said.
+    def about(self, build: Build, outside: pd.DataFrame | None = None) -> pd.DataFrame:
+        """`left, right, answer`: pairs of the catalog's rows, or of a row of `outside` and one of the catalog.
 
-        `outside` says that `right` comes from someone else's file, whose ids may be mere row numbers. A listing
-        is then also found under a new id, if only its price has changed besides and its title is unique.
+        The ids in someone else's file may be mere row numbers. So a listing there is also found under a new id, if
+        its title is unique and only its price has changed besides.
         """
         latest = self._latest()
-        stored = list(zip(*_both_listings(latest), latest["verdict"], strict=True))
-        if not stored:
-            return [""] * len(left)
-        stored += [(other, one, verdict) for one, other, verdict in stored]
-        exact = {(_key(one), _key(other)): verdict for one, other, verdict in stored}
-        ours, theirs = snapshots(left), snapshots(right)
-        found = [exact.get((_key(one), _key(other)), "") for one, other in zip(ours, theirs, strict=True)]
-        if not outside:
-            return found
-        renumbered: dict[object, str] = {}
-        for one, other, verdict in stored:
-            key = _key(one), _wording(other)
-            renumbered[key] = verdict if renumbered.get(key, verdict) == verdict else ""
-        listings = Counter(title for _, title in {product.identity for product in theirs})
-        return [
-            verdict
-            or (renumbered.get((_key(one), _wording(other)), "") if listings[other.identity[1]] == 1 else "")
-            for one, other, verdict in zip(ours, theirs, found, strict=True)
-        ]
+        ones, others = _both_listings(latest)
+        left, right, said = ones + others, others + ones, latest["verdict"].tolist() * 2
+        found = pd.DataFrame({"right": listed_rows(build, right), "answer": pd.array(said, dtype="str")})
+        if outside is None:
+            found = found.assign(left=listed_rows(build, left))[: len(ones)]
+        else:
+            found = _in_file(found, left, outside)
+        found = found[(found["left"] >= 0) & (found["right"] >= 0)]
+        return found[["left", "right", "answer"]].drop_duplicates(["left", "right"], keep="last")
 
     def settled(self, campaign: str | None = None, test_set: str | None = None) -> pd.DataFrame:
         """One row a pair that is the same or different: `left` and `right` (ids), `same`, `frozen`, `stream`,
         and both listings as they were shown, as in `left_title`. `listings` makes product tables of those.
         """
         latest = self._latest(campaign, test_set)
-        rows = latest[latest["verdict"].isin(KINDS[PAIR].decisive)].rename(columns=PAIR_COLUMNS)
+        rows = latest[latest["verdict"].isin(TASK_KINDS[PAIR].decisive)].rename(columns=PAIR_COLUMNS)
         about = ["answers", "campaign", "stream", "source", "frozen", "task"]
         fields = [name for name in PAIR_COLUMNS.values() if "_" in name]
         rows = rows.assign(same=rows["verdict"] == SAME)
@@ -108,6 +108,35 @@ class PairAnswers:
             object,
         )
         return rows.assign(frozen=pairs.isin(pairs[rows["frozen"]]))[~pairs.duplicated(keep="last")]
+
+
+def decisive(answered: pd.DataFrame) -> Answers:
+    """What `PairAnswers.about` gives, for the matcher."""
+    sure = answered[answered["answer"].isin((SAME, DIFFERENT))]
+    return Answers(sure["left"].to_numpy(), sure["right"].to_numpy(), (sure["answer"] == SAME).to_numpy())
+
+
+def listed_rows(build: Build, listings: list[Product]) -> np.ndarray:
+    """-1 for a listing that the catalog lacks, or has under another title or brand."""
+    rows = build.rows_of(listing.id for listing in listings)
+    now = snapshots(build.short_rows(rows.clip(min=0)))
+    return np.where([_key(then) == _key(one) for then, one in zip(listings, now, strict=True)], rows, -1)
+
+
+def _in_file(found: pd.DataFrame, listings: list[Product], outside: pd.DataFrame) -> pd.DataFrame:
+    """`found` with the file's row of each listing as `left`; those found by their id come last, and so count."""
+    titles = outside["title"].str.lower()
+    rows = np.flatnonzero(titles.isin([listing.title.lower() for listing in listings]))
+    present = list(zip(rows, snapshots(outside.take(rows)), strict=True))
+    unique = ~titles.duplicated(keep=False).to_numpy()
+    by_key = {_key(listing): row for row, listing in present}
+    by_wording = {_wording(listing): row for row, listing in present if unique[row]}
+    renumbered = found.assign(
+        left=np.array([by_wording.get(_wording(one), -1) for one in listings], np.int64)
+    )
+    agreed = renumbered.groupby(["left", "right"])["answer"].transform("nunique") == 1
+    exact = found.assign(left=np.array([by_key.get(_key(one), -1) for one in listings], np.int64))
+    return pd.concat([renumbered[agreed], exact], ignore_index=True)
 
 
 def _is_review(streams: pd.Series) -> pd.Series:

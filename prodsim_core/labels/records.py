@@ -10,8 +10,9 @@ from sqlalchemy.dialects import postgresql, sqlite
 
 from prodsim_core.labels.kinds import CHOICES
 from prodsim_core.labels.schema import answers, campaigns, labelers, products, state, tasks
-from prodsim_core.labels.triplets import LONGEST_NAME, SIDES, Product, TaskContent, digest
+from prodsim_core.labels.triplets import SIDES, Product, TaskContent, digest
 from prodsim_core.runtime.errors import ProdsimError, unknown_choice
+from prodsim_core.runtime.names import checked_name
 
 Condition = sql.ColumnElement[bool]
 PLACES = ("anchor", *SIDES)
@@ -34,13 +35,6 @@ _RECOUNT = (
     .where(tasks.c.id == sql.bindparam("task"), tasks.c.wanted > 0)
     .values(free=tasks.c.wanted - _TAKEN)
 )
-
-
-def checked_name(name: str, kind: str) -> str:
-    name = " ".join(name.replace("\0", "").split())
-    if not 0 < len(name) <= LONGEST_NAME:
-        raise ProdsimError(f"A {kind} needs a name of 1 to {LONGEST_NAME} characters.")
-    return name
 
 
 def mark_changed(connection: Connection) -> None:
@@ -108,7 +102,7 @@ def store_tasks(
         rows.append(
             {
                 **{place: keys[product] for place, product in zip(PLACES, shown, strict=True)},
-                "digest": digest(campaign, content.stream, content.key),
+                "digest": _task_digest(content, campaign),
                 "campaign_id": campaign,
                 "stream": content.stream,
                 "source": content.source,
@@ -127,6 +121,17 @@ def store_tasks(
     )
     ids = {row.digest: row.id for row in found}
     return [ids[key] for key in digests]
+
+
+def unstored(connection: Connection, contents: Sequence[TaskContent], campaign: int) -> list[TaskContent]:
+    by_digest = {_task_digest(content, campaign): content for content in contents}
+    for row in rows_with(connection, sql.select(tasks.c.digest).where(tasks.c.digest.in_(KEYS)), by_digest):
+        del by_digest[row.digest]
+    return list(by_digest.values())
+
+
+def _task_digest(content: TaskContent, campaign: int | None) -> str:
+    return digest(campaign, content.stream, content.key)
 
 
 def rule_unless_ruled(connection: Connection, rulings: Mapping[int, tuple[str | None, str]]) -> None:

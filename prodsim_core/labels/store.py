@@ -23,12 +23,13 @@ from prodsim_core.labels.label_files import read_labels
 from prodsim_core.labels.merging import Imported
 from prodsim_core.labels.oversight import Oversight
 from prodsim_core.labels.pairs import PairAnswers
-from prodsim_core.labels.records import campaign_id, checked_name, in_campaign, mark_changed
+from prodsim_core.labels.records import campaign_id, in_campaign, mark_changed
 from prodsim_core.labels.schema import campaigns, frozen, state, tasks, test_sets
 from prodsim_core.labels.supply import supply_tasks
-from prodsim_core.labels.triplets import CONFLICT, DIFFERENT, HANDED_OUT, SAME, SIDES
+from prodsim_core.labels.triplets import CONFLICT, DIFFERENT, GRADES, HANDED_OUT, RATING, SAME, SIDES
 from prodsim_core.labels.views import Task
 from prodsim_core.runtime.errors import ProdsimError, require_writable
+from prodsim_core.runtime.names import checked_name
 
 _FIRST_BATCH = 16
 _BATCH = 60
@@ -141,10 +142,11 @@ class LabelStore:
         return bool((ahead < _LOW_STOCK and self.supply(desk.campaign, build, most)) or ahead)
 
     def test_sets(self) -> pd.DataFrame:
-        """Newest first: `name, triplets, pairs, created_at`."""
+        """Newest first: `name, triplets, pairs, ratings, created_at`."""
         with_a_side = sql.func.count().filter(frozen.c.choice.in_(SIDES)).label("triplets")
         pairs = sql.func.count().filter(frozen.c.choice.in_((SAME, DIFFERENT))).label("pairs")
-        query = sql.select(test_sets.c.name, with_a_side, pairs, test_sets.c.created_at).join(frozen)
+        ratings = sql.func.count().filter(frozen.c.choice.in_(GRADES)).label("ratings")
+        query = sql.select(test_sets.c.name, with_a_side, pairs, ratings, test_sets.c.created_at).join(frozen)
         with self._database.reading() as connection:
             listed = frame(connection, query.group_by(*test_sets.c).order_by(test_sets.c.id.desc()))
         return listed.assign(created_at=pd.to_datetime(listed["created_at"], unit="s", utc=True))
@@ -182,6 +184,21 @@ class LabelStore:
         settled = self.pairs.settled(campaign, test_set)
         with self._database.reading() as connection:
             return with_test_sets(connection, settled)
+
+    def ratings(
+        self, campaign: str | None = None, test_set: str | None = None, frozen: bool = False
+    ) -> pd.DataFrame:
+        """`query, id, relevance, title`, as `evaluate` takes them. With `frozen`, only those in a test set."""
+        with self._database.reading() as connection:
+            rows = read_consensus(connection, campaign, test_set, RATING)
+        rows = rows[rows["verdict"].isin(GRADES) & (rows["frozen"] | (not frozen))]
+        # The query has no id, so it is stored first.
+        rated = {
+            "query": rows["positive"],
+            "id": rows["negative_id"],
+            "relevance": rows["verdict"].map(GRADES),
+        }
+        return pd.DataFrame(rated | {"title": rows["negative"]}).reset_index(drop=True)
 
     def export_answers(self, campaign: str | None = None) -> pd.DataFrame:
         """The complete export: one row an answer, with all else that people made in the last column."""

@@ -14,7 +14,7 @@ from prodsim_core.labels.consensus import count_verdicts
 from prodsim_core.labels.database import Database
 from prodsim_core.labels.generation import Slot, families
 from prodsim_core.labels.kinds import INDECISIVE
-from prodsim_core.labels.records import rule_unless_ruled, store_tasks
+from prodsim_core.labels.records import rule_unless_ruled, store_tasks, unstored
 from prodsim_core.labels.schema import tasks
 from prodsim_core.labels.triplets import CHECKS, DERIVED, HANDED_OUT
 
@@ -45,7 +45,10 @@ def supply_tasks(
     with database.writing() as connection:
         # Another server may have supplied some meanwhile.
         stock = _stock(connection, campaign)
-        handed_out = [content for content in made if content.stream in HANDED_OUT][: stock.missing]
+        fresh = unstored(
+            connection, [content for content in made if content.stream in HANDED_OUT], campaign.id
+        )
+        handed_out = fresh[: min(stock.missing, most)]
         share, first = campaign.plan.overlap_share, stock.count(*HANDED_OUT)
         caps = [
             campaign.plan.people_a_task if _is_due(share, number) else 1
@@ -81,7 +84,7 @@ def _task_slots(plan: Plan, stock: _Stock, count: int, methods_can_disagree: boo
         disagreement = methods_can_disagree and _is_due(plan.disagreement_share, number)
         stream = "disagreement" if disagreement else "representative"
         kind = _is_due(plan.no_shared_word_share, made[stream, True] + made[stream, False])
-        slots.append(Slot(stream, kind, made[stream, kind]))
+        slots.append(Slot(stream, kind, number if plan.queries else made[stream, kind], plan.queries))
         made[stream, kind] += 1
     return slots
 

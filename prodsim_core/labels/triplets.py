@@ -13,7 +13,6 @@ from prodsim_core.catalog.schema import as_products
 from prodsim_core.features.text import words
 from prodsim_core.runtime.errors import ProdsimError
 
-LONGEST_NAME = 100
 ROLES = ("anchor", "positive", "negative")
 
 STREAMS = {
@@ -37,7 +36,9 @@ UNNAMED = "unnamed"
 STAND_IN = "imported"
 """Who answered in a file that names nobody."""
 
-TRIPLET, PAIR = "triplet", "pair"
+TRIPLET, PAIR, RATING = "triplet", "pair", "rating"
+GRADES = {"irrelevant": 0, "partly": 1, "good": 2, "perfect": 3}
+"""The answers of a rating, and the relevance that each stands for."""
 SIDES = ("first", "second")
 NO_SIDE = ("equal", "neither", "bad")
 SAME, DIFFERENT = "same", "different"

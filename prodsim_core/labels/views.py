@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import sqlalchemy as sql
 from sqlalchemy import Connection
 
-from prodsim_core.labels.kinds import KINDS, TaskKind
+from prodsim_core.labels.kinds import TASK_KINDS, TaskKind
 from prodsim_core.labels.records import shown_products
 from prodsim_core.labels.schema import answers, tasks
 from prodsim_core.labels.triplets import DERIVED, SIDES, VOLUNTEERED, Product, other_side
@@ -54,7 +54,7 @@ def as_tasks(connection: Connection, rows: Sequence[sql.Row]) -> list[Task]:
         seen.append(
             Task(
                 id=row.id,
-                kind=KINDS[row.kind],
+                kind=TASK_KINDS[row.kind],
                 anchor=shown[row.anchor],
                 left=shown[getattr(row, left)],
                 right=shown[getattr(row, other_side(left))],
@@ -71,7 +71,7 @@ def as_tasks(connection: Connection, rows: Sequence[sql.Row]) -> list[Task]:
 def choice_of(button: str, row: sql.Row) -> str:
     """What the button means in a row of `OWN_ROWS`."""
     choices = {
-        button_of(choice, row.left_side or SIDES[0]) or "": choice for choice in KINDS[row.kind].choices
+        button_of(choice, row.left_side or SIDES[0]) or "": choice for choice in TASK_KINDS[row.kind].choices
     }
     if button not in choices:
         raise unknown_choice("answer", button, choices)

@@ -43,7 +43,7 @@ class SelectionSummary:
     """Lowest, median and highest; empty without prices."""
 
 
-def place(build: Build, shown: ProductMap, query: Query, k: int = 10) -> Placement:
+def place_on_map(build: Build, shown: ProductMap, query: Query, k: int = 10) -> Placement:
     points, searcher = shown.points, build.searcher(shown.spec.method)
     asked, own_row = searcher.method.as_queries(query.encode(build, shown.spec.method)), np.array([query.row])
     if not asked.known[0]:
@@ -66,7 +66,7 @@ def place(build: Build, shown: ProductMap, query: Query, k: int = 10) -> Placeme
     return Placement((float(x), float(y)), neighbours, drawn=bool(len(own)))
 
 
-def summarise(sample: Sample, ids: Collection[str]) -> SelectionSummary:
+def summarise_selection(sample: Sample, ids: Collection[str]) -> SelectionSummary:
     products = sample.products[sample.products["id"].isin(ids)].drop(columns="row").reset_index(drop=True)
     prices = products["price"].dropna()
     return SelectionSummary(

@@ -35,6 +35,21 @@ class Graph:
         places = np.searchsorted(codes, wanted)
         return np.where(np.append(codes, -1)[places] == wanted, places, -1)
 
+    def best(self, values: np.ndarray, counted: np.ndarray, most: int) -> tuple[np.ndarray, np.ndarray]:
+        """Listings × the partners of their `counted` pairs with the highest values, or -1; and those values."""
+        one, other = (
+            np.r_[self.left[counted], self.right[counted]],
+            np.r_[self.right[counted], self.left[counted]],
+        )
+        values = np.tile(values[counted], 2)
+        order = np.lexsort((-values, one))
+        places = place_in_run(one[order])
+        order, places = order[places < most], places[places < most]
+        size = max(self.left.max(initial=0), self.surveyed.max(initial=0)) + 1
+        partners, highest = np.full((size, most), -1), np.full((size, most), _NONE, dtype=np.float32)
+        partners[one[order], places], highest[one[order], places] = other[order], values[order]
+        return partners, highest
+
 
 def pair_codes(one: np.ndarray, other: np.ndarray) -> np.ndarray:
     return np.maximum(one, other).astype(np.int64) << 32 | np.minimum(one, other)
@@ -54,7 +69,8 @@ class Context:
 def gather_context(graph: Graph, log_odds: np.ndarray, own: np.ndarray) -> Context:
     """`own` has more columns about each pair, of which the first says whether its attributes conflict."""
     log_odds = np.clip(log_odds, _NONE, -_NONE).astype(np.float32)
-    partners, odds = _best_partners(graph, log_odds)
+    # With a file, a listing's twins are sought on the other side only.
+    partners, odds = graph.best(log_odds, graph.found & (graph.across == (graph.outside_share > 0)), _RIVALS)
     surveyed = expit(odds[graph.surveyed])
     listings = len(surveyed) + _USUAL_LISTINGS
     overall = [
@@ -73,21 +89,6 @@ def gather_context(graph: Graph, log_odds: np.ndarray, own: np.ndarray) -> Conte
         for one, other in ((graph.left, graph.right), (graph.right, graph.left))
     ]
     return Context(both.astype(np.float32), np.array(sides, dtype=np.float32))
-
-
-def _best_partners(graph: Graph, log_odds: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Listings × their likeliest twins, and those pairs' log odds. With a file, twins are on the other side."""
-    counted = graph.found & (graph.across == (graph.outside_share > 0))
-    one = np.r_[graph.left[counted], graph.right[counted]]
-    other = np.r_[graph.right[counted], graph.left[counted]]
-    values = np.tile(log_odds[counted], 2)
-    order = np.lexsort((-values, one))
-    places = place_in_run(one[order])
-    order, places = order[places < _RIVALS], places[places < _RIVALS]
-    size = max(graph.left.max(initial=0), graph.surveyed.max(initial=0)) + 1
-    partners, odds = np.full((size, _RIVALS), -1), np.full((size, _RIVALS), _NONE, dtype=np.float32)
-    partners[one[order], places], odds[one[order], places] = other[order], values[order]
-    return partners, odds
 
 
 def _view(

@@ -1,6 +1,9 @@
 """The words in which two titles differ."""
 
 import re
+from dataclasses import dataclass
+
+import pandas as pd
 
 from prodsim_core.features.attributes import attributes_of
 from prodsim_core.features.comparing import compare
@@ -11,18 +14,34 @@ _PIECES = re.compile(r"(\s+|[,;|()\[\]](?!\d))")
 _SHORTEST_INSIDE = 4
 
 
+@dataclass(frozen=True)
+class SideBySide:
+    """Two listings to review, as rows of a clean table."""
+
+    left: pd.Series
+    right: pd.Series
+    probability: float
+    reason: str
+
+    @property
+    def titles(self) -> list[list[tuple[str, bool]]]:
+        """Each title as `differing_words` gives it."""
+        titles = self.left["title"], self.right["title"]
+        return [differing_words(*titles), differing_words(*titles[::-1])]
+
+
 def differing_words(title: str, other: str) -> list[tuple[str, bool]]:
     """`title` in pieces that join up to it again, each with whether `other` lacks it.
 
     Case, punctuation, a colour's language and the unit of an equal amount are no differences.
     """
     ours, theirs = attributes_of(title), attributes_of(other)
-    comparison = compare(ours, theirs)
+    agreement = compare(ours, theirs)
     known, text = set(split_words(theirs.title)), joined(theirs.title)
-    for measure in comparison.agreeing:
+    for measure in agreement.agreeing:
         if len(amounts := ours.quantities.get(measure, [])) == 1:
             known.update(split_words(amounts[0].text))
-    conflicting = {word for conflict in comparison.conflicts for word in conflict.left.lower().split()}
+    conflicting = {word for conflict in agreement.conflicts for word in conflict.left.lower().split()}
     conflicting -= set(theirs.title.split())
 
     def differs(piece: str) -> bool:

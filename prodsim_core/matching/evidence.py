@@ -7,7 +7,8 @@ import numpy as np
 from rapidfuzz.distance import Indel, Prefix
 from rapidfuzz.fuzz import partial_ratio
 
-from prodsim_core.features.comparing import Comparison, compare
+from prodsim_core.features.comparing import Agreement, compare
+from prodsim_core.matching.families import Families
 from prodsim_core.matching.listings import BITS, Listing
 from prodsim_core.matching.word_evidence import WordEvidence, word_evidence
 
@@ -29,6 +30,7 @@ _OF_PAIR = (
     *("described", "same description", "descriptions alike", "short descriptions differ", "described model"),
     *("same stated model", "other stated model", "stated models alike", "model holders"),
     *("models nearly alike", "models' common start", "one model begins the other"),
+    *("same model", "same model's rarity", "same longest model"),
 )
 _OF_SIDE = (
     *("words", "brand in other", "brand not in other", "longest model", "longest model found"),
@@ -58,6 +60,7 @@ def gather_evidence(
     listings: list[Listing],
     left: np.ndarray,
     right: np.ndarray,
+    families: Families,
     scores: np.ndarray,
     across: np.ndarray,
     titles: int,
@@ -77,15 +80,16 @@ def gather_evidence(
         *sides.max(axis=1).T,
     ]
     return Evidence(
-        np.array(columns, dtype=np.float32).T, word_evidence(listings, left, right, stated[:2], titles)
+        np.array(columns, dtype=np.float32).T,
+        word_evidence(listings, left, right, families, stated[:2], titles),
     )
 
 
-def _bits(comparison: Comparison) -> tuple[int, int, int]:
+def _bits(agreement: Agreement) -> tuple[int, int, int]:
     return (
-        sum(BITS[name] for name in comparison.agreeing),
-        sum(BITS[conflict.attribute] for conflict in comparison.conflicts),
-        sum(BITS[name] for name in comparison.one_sided),
+        sum(BITS[name] for name in agreement.agreeing),
+        sum(BITS[conflict.attribute] for conflict in agreement.conflicts),
+        sum(BITS[name] for name in agreement.one_sided),
     )
 
 
@@ -98,8 +102,9 @@ def _of_pair(a: Listing, b: Listing) -> tuple[float, ...]:
     shared = len(a.described & b.described) / len(a.described | b.described) if described else 0
     short = described and max(len(a.description), len(b.description)) <= _SHORT_DESCRIPTION
     ours, theirs = a.attributes.model, b.attributes.model
+    models = a.models.keys() & b.models.keys()
     return (
-        a.title == b.title,
+        a.title == b.title or sorted(a.words) == sorted(b.words),
         math.log(max(a.repeats, b.repeats)) / 3,
         same_brand,
         branded and not same_brand,
@@ -117,8 +122,11 @@ def _of_pair(a: Listing, b: Listing) -> tuple[float, ...]:
         _length(len(ours)) if ours == theirs else 0,
         bool(ours and theirs) and ours != theirs,
         Indel.normalized_similarity(ours, theirs) if ours and theirs and ours != theirs else 0,
-        math.log1p(max(a.model_holders, b.model_holders)) / 3 if ours == theirs else 0,
+        math.log1p(a.models[ours]) / 3 if ours and ours == theirs else 0,
         *_near_models(a, b),
+        _length(max(map(len, models), default=0)),
+        max((2 / max(a.models[code], b.models[code], 2) for code in models), default=0) ** 0.5,
+        bool(models) and max(map(len, models)) >= max(map(len, (*a.models, *b.models))),
     )
 
 

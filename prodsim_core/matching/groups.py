@@ -72,9 +72,9 @@ class _Groups:
 
 
 def _clash(left: Attributes, right: Attributes) -> bool:
-    comparison = compare(left, right)
-    return bool(comparison.conflicts) or (
-        "pack" in comparison.one_sided and "capacity" not in comparison.agreeing
+    agreement = compare(left, right)
+    return bool(agreement.conflicts) or (
+        "pack" in agreement.one_sided and "capacity" not in agreement.agreeing
     )
 
 

@@ -7,10 +7,10 @@ from scipy.special import expit
 
 from prodsim_core.matching.context import gather_context
 from prodsim_core.matching.evidence import COLUMNS
-from prodsim_core.matching.keys import barcode_verdicts
+from prodsim_core.matching.keys import compare_barcodes
 from prodsim_core.matching.networks import ROUNDS, Networks, round_columns
 from prodsim_core.matching.survey import Survey
-from prodsim_core.matching.tuning import Tuning, tuning_inputs
+from prodsim_core.matching.tuning import Refit, tuning_inputs
 from prodsim_core.runtime.progress import Progress, silent
 
 UNANSWERED = -1
@@ -41,7 +41,7 @@ class Judged:
 
 
 def judge(
-    survey: Survey, networks: Networks, tuning: Tuning, answers: np.ndarray, progress: Progress = silent
+    survey: Survey, networks: Networks, tuning: Refit, answers: np.ndarray, progress: Progress = silent
 ) -> Judged:
     graph, pairs = survey.graph, len(survey.scores)
     table = np.empty((pairs, len(COLUMNS)), dtype=np.float16)
@@ -53,7 +53,7 @@ def judge(
         if tuning.words:
             of_words[chunk.places] = [tuning.of_words(words) for words in chunk.differing_words()]
         done += len(chunk.places)
-    barcodes = barcode_verdicts(survey.sources.keys, graph.left, graph.right)
+    barcodes = compare_barcodes(survey.sources.keys, graph.left, graph.right)
     conflict = table[:, COLUMNS.index("conflict")] > 0
 
     def with_known(log_odds: np.ndarray) -> np.ndarray:

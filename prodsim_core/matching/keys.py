@@ -59,12 +59,12 @@ def sharing_a_key(asking: pd.DataFrame, listed: pd.DataFrame) -> tuple[np.ndarra
     return links["row_x"].to_numpy(), links["row_y"].to_numpy()
 
 
-def barcode_verdicts(keys: pd.DataFrame, left: np.ndarray, right: np.ndarray) -> np.ndarray:
+def compare_barcodes(keys: pd.DataFrame, left: np.ndarray, right: np.ndarray) -> np.ndarray:
     """For each pair 1 if they share a barcode, -1 if their barcode columns differ, and else 0."""
     codes = keys[keys["barcode"]]
     stated = codes.loc[codes["stated"], "row"]
-    verdicts = -(np.isin(left, stated) & np.isin(right, stated)).astype(np.int8)
+    outcomes = -(np.isin(left, stated) & np.isin(right, stated)).astype(np.int8)
     pairs = pd.DataFrame({"row": left, "other": right}).reset_index()
     shared = pairs.merge(codes, on="row").merge(codes, left_on=["other", "key"], right_on=["row", "key"])
-    verdicts[shared["index"].to_numpy()] = 1
-    return verdicts
+    outcomes[shared["index"].to_numpy()] = 1
+    return outcomes

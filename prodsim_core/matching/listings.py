@@ -50,15 +50,17 @@ class Listing:
     probes: list[tuple[str, str, str, str, str]]
     """To look for in another listing: each word, it with the next, its beginning, its end, and its model number."""
     places: dict[str, int]
+    initials: str
+    """Of the title's words, in which "wd" is found for "Western Digital"."""
     text: str
     """The joined title, brand and model."""
     title: str
     description: str
     """Joined, like `title`."""
     described: frozenset[str]
-    models: tuple[str, ...]
+    models: dict[str, int]
+    """The model numbers, each with the number of listings that hold it."""
     described_models: frozenset[str]
-    model_holders: int
     repeats: int
     brand: str
     category: str
@@ -134,13 +136,13 @@ def _listing(
         facts,
         [_probes(*each) for each in zip(words, [*words[1:], _NEVER], codes, strict=False)],
         {word: place for place, word in reversed(list(enumerate(words)))},
+        "".join(word[0] for word in words),
         f"{title} {brand} {attributes.model}",
         title,
         joined(attributes.description),
         described,
-        tuple(dict.fromkeys([attributes.model, *models] if attributes.model else models)),
+        {code: max(counts.holding[code] + unlisted, 1) for code in (attributes.model, *models) if code},
         frozenset(model_numbers(attributes.description)),
-        counts.holding[attributes.model] + unlisted if attributes.model else 0,
         max(counts.repeats[joined(attributes.title)] + unlisted, 1),
         brand,
         category.casefold(),
@@ -150,7 +152,8 @@ def _listing(
 
 def _with_plain_amounts(attributes: Attributes) -> tuple[str, dict[str, int]]:
     """The title with "2x0,5 l" as "500 ml 2 pack" at its end, and the measure that each word of an amount states."""
-    title, endings, measured = attributes.title, {}, {}
+    title, endings = attributes.title, {}
+    measured: dict[str, int] = {}
     for measure, quantities in sorted(attributes.quantities.items()):
         for quantity in quantities:
             text = quantity.text

@@ -9,21 +9,23 @@ import numpy as np
 import pandas as pd
 
 from prodsim_core.builds.build import Build
-from prodsim_core.builds.manifest import reading
 from prodsim_core.matching.answers import NO_ANSWERS, Answers
+from prodsim_core.matching.decisions import DIFFERENT, REVIEW, REVIEW_FROM, SAME, decisions
 from prodsim_core.matching.groups import form_groups
 from prodsim_core.matching.judging import UNANSWERED, Judged, judge
 from prodsim_core.matching.networks import SHIPPED, Networks
 from prodsim_core.matching.sources import Listed, Outside, Sources
 from prodsim_core.matching.survey import Survey, survey_catalog, survey_outside
-from prodsim_core.matching.tuning import Examples, Tuning, fit_tuning, tuning_inputs
-from prodsim_core.matching.verdicts import DIFFERENT, REVIEW, REVIEW_FROM, SAME, verdicts
+from prodsim_core.matching.tuning import Examples, Refit, fit_answers, tuning_inputs
 from prodsim_core.runtime.errors import ProdsimError
 from prodsim_core.runtime.progress import Progress, silent
 from prodsim_core.search.index import place_in_run
 
 FOLDER, _TUNING = "matching", "tuning.json"
-_NO_CANDIDATE = {
+NO_CANDIDATE = {
+    "right": -1,
+    "rank": 1,
+    "score": np.nan,
     "probability": 0.0,
     "decision": DIFFERENT,
     "reason": "nothing in the catalog is like it",
@@ -43,7 +45,7 @@ class Duplicates:
     """The pairs to review that are in no group together, as `Matcher.pairs` gives them, the likeliest first."""
 
 
-def freeze(build_folder: Path, tuning: Tuning | None = None) -> None:
+def freeze(build_folder: Path, tuning: Refit | None = None) -> None:
     """Give an unpublished build its own copy of the weights, if it has none, and store a tuning with it."""
     folder = build_folder / FOLDER
     folder.mkdir(exist_ok=True)
@@ -63,19 +65,18 @@ class Matcher:
 
     listed: Listed
     networks: Networks
-    tuning: Tuning = field(default_factory=Tuning)
+    tuning: Refit = field(default_factory=Refit)
 
     @classmethod
     def of(cls, build: Build) -> "Matcher":
         """With the weights and the tuning that the build froze, and else with the shipped weights."""
-        weights, tuning = (build.folder / FOLDER / name for name in (SHIPPED.name, _TUNING))
-        with reading(weights):
+        with build.reading(FOLDER) as folder:
+            weights, tuning = folder / SHIPPED.name, folder / _TUNING
             networks = Networks.load(weights if weights.exists() else SHIPPED)
-        with reading(tuning):
-            tuned = Tuning.load(tuning) if tuning.exists() else Tuning()
+            tuned = Refit.load(tuning) if tuning.exists() else Refit()
         return cls(Listed.of(build), networks, tuned)
 
-    def with_tuning(self, tuning: Tuning) -> "Matcher":
+    def with_tuning(self, tuning: Refit) -> "Matcher":
         return replace(self, tuning=tuning)
 
     def pairs(
@@ -91,7 +92,7 @@ class Matcher:
         numbers = left + len(self.listed) * bool(outside)
         apart = np.flatnonzero(numbers != right)
         judged = self._judge(Sources(self.listed, outside), (numbers[apart], right[apart]), answers, progress)
-        found = verdicts(
+        found = decisions(
             judged, judged.survey.graph.places(numbers[apart], right[apart]), (numbers < right)[apart]
         )
         return pd.concat(
@@ -122,9 +123,9 @@ class Matcher:
         table = pd.DataFrame(
             {"left": left, "right": graph.right[places], "rank": ranks, "score": scores[places]}
         )
-        table = pd.concat([table, verdicts(judged, places, np.zeros(len(places), dtype=bool))], axis=1)
+        table = pd.concat([table, decisions(judged, places, np.zeros(len(places), dtype=bool))], axis=1)
         alone = np.setdiff1d(np.arange(len(outside.products)), left)
-        unmatched = pd.DataFrame({"left": alone, "right": -1, "rank": 1, "score": np.nan, **_NO_CANDIDATE})
+        unmatched = pd.DataFrame({"left": alone, **NO_CANDIDATE})
         return pd.concat([table, unmatched]).sort_values(["left", "rank"], ignore_index=True)
 
     def duplicates(self, answers: Answers = NO_ANSWERS, progress: Progress = silent) -> Duplicates:
@@ -135,7 +136,7 @@ class Matcher:
         progress("Forming the groups", 0.0)
         members = form_groups(judged)
         rows, ties = members["row"].to_numpy(), members["place"].to_numpy()
-        found = verdicts(judged, ties, rows != graph.left[ties])
+        found = decisions(judged, ties, rows != graph.left[ties])
         twins = graph.left[ties] + graph.right[ties] - rows
         groups = members[["group", "row"]].assign(
             probability=found["probability"], reason=found["reason"], twin=twins
@@ -148,18 +149,18 @@ class Matcher:
         open_pairs = (group_of[graph.left] != group_of[graph.right]) & (judged.answers == UNANSWERED)
         places = np.flatnonzero(open_pairs & (judged.probability >= REVIEW_FROM))
         places = places[np.argsort(-judged.probability[places], kind="stable")]
-        doubtful = verdicts(judged, places, np.ones(len(places), dtype=bool)).assign(decision=REVIEW)
+        doubtful = decisions(judged, places, np.ones(len(places), dtype=bool)).assign(decision=REVIEW)
         doubtful = pd.concat(
             [pd.DataFrame({"left": graph.right[places], "right": graph.left[places]}), doubtful], axis=1
         )
         return Duplicates(groups.assign(group=pd.factorize(groups["group"])[0] + 1), doubtful)
 
-    def refit(self, answers: Sequence[Answers], progress: Progress = silent) -> Tuning:
+    def refit(self, answers: Sequence[Answers], progress: Progress = silent) -> Refit:
         """Learn from answers about the catalog and about any outside files. It replaces the present tuning."""
         inputs, words, log_odds, same = [], [], [], []
         for given in answers:
             sources = Sources(self.listed, given.outside)
-            judged = self.with_tuning(Tuning())._judge(
+            judged = self.with_tuning(Refit())._judge(
                 sources, self._numbers(sources, given), NO_ANSWERS, progress
             )
             known = self._placed(judged.survey, given)
@@ -173,8 +174,8 @@ class Matcher:
                 log_odds.append(judged.learnt[places])
                 same.append(known[places] == 1)
         if not words:
-            return Tuning()
-        return fit_tuning(
+            return Refit()
+        return fit_answers(
             Examples(np.concatenate(inputs), words, np.concatenate(log_odds)), np.concatenate(same)
         )
 

@@ -13,7 +13,7 @@ from prodsim_core.runtime.resources import ASSETS
 
 SHIPPED = ASSETS / "matching" / "weights-1.safetensors"
 """The number in its name rises whenever the evidence changes, because older weights do not fit new evidence."""
-ROUNDS = 2
+ROUNDS = 3
 _IN_ROUNDS = [COLUMNS.index(name) for name in ("conflict", "same title", "across")]
 
 

@@ -42,13 +42,14 @@ class Listed:
     titles: pd.Series
     given_columns: Mapping[str, str]
     searcher: Searcher
-    is_hybrid: bool
+    method: str
+    """The one that finds the candidates."""
 
     @classmethod
     def of(cls, build: Build) -> "Listed":
         method = next((name for name in ("hybrid", "tfidf") if name in build.methods), build.default_method)
         columns = build.manifest.catalog.columns
-        return cls(build.take, build.column("title"), columns, build.searcher(method), method == "hybrid")
+        return cls(build.take, build.column("title"), columns, build.searcher(method), method)
 
     def __len__(self) -> int:
         return len(self.titles)
@@ -100,14 +101,17 @@ class Sources:
         return method.encode(self.outside_products)
 
     @cached_property
+    def titles(self) -> pd.Series:
+        return pd.concat([self.listed.titles, self.outside_products["title"]], ignore_index=True)
+
+    @cached_property
     def keys(self) -> pd.DataFrame:
         """Without the barcodes that prove nothing."""
-        keys, titles = self.listed.keys, self.listed.titles
+        keys = self.listed.keys
         if self.outside:
             theirs = read_keys(self.outside_products, self.outside_columns, len(self.listed))
             keys = pd.concat([keys, theirs], ignore_index=True)
-            titles = pd.concat([titles, self.outside_products["title"]], ignore_index=True)
-        return keys[~keys["key"].isin(placeholders(keys, titles))]
+        return keys[~keys["key"].isin(placeholders(keys, self.titles))]
 
     def listings(self, numbers: np.ndarray) -> list[Listing]:
         """`numbers` ascend."""

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -10,6 +11,7 @@ from scipy.sparse.csgraph import reverse_cuthill_mckee
 from prodsim_core.matching.candidates import NEAREST, find_candidates, method_scores
 from prodsim_core.matching.context import Graph, pair_codes, pairs_of
 from prodsim_core.matching.evidence import Evidence, gather_evidence
+from prodsim_core.matching.families import RELATIVES, Families
 from prodsim_core.matching.listings import Listing
 from prodsim_core.matching.sources import Sources
 from prodsim_core.runtime.progress import Progress, silent
@@ -27,6 +29,10 @@ class Survey:
     scores: np.ndarray
     """The search method's, for each of the graph's pairs."""
 
+    @cached_property
+    def relatives(self) -> np.ndarray:
+        return self.graph.best(np.nan_to_num(self.scores), self.graph.found, RELATIVES)[0]
+
     def chunks(self, places: np.ndarray) -> Iterator["Chunk"]:
         """Those of the graph's pairs, in batches that share many listings, so that each is read few times."""
         if not len(places):
@@ -42,13 +48,14 @@ class Survey:
             new = numbers[~np.isin(numbers, list(listings))]
             listings |= zip(new.tolist(), self.sources.listings(new), strict=True)
             listings = {number: listings[number] for number in numbers.tolist()}
-            yield Chunk(self, part, list(listings.values()), *sides.reshape(2, -1))
+            yield Chunk(self, part, numbers, list(listings.values()), *sides.reshape(2, -1))
 
 
 @dataclass(frozen=True)
 class Chunk:
     survey: Survey
     places: np.ndarray
+    numbers: np.ndarray
     listings: list[Listing]
     left: np.ndarray
     """Positions in `listings`, like `right`."""
@@ -60,9 +67,11 @@ class Chunk:
 
     def evidence(self) -> Evidence:
         listed = self.survey.sources.listed
-        scores = np.where(listed.is_hybrid, self.survey.scores[self.places], np.nan)
+        scores = np.where(listed.method == "hybrid", self.survey.scores[self.places], np.nan)
         across = self.survey.graph.across[self.places]
-        return gather_evidence(self.listings, self.left, self.right, scores, across, listed.counts.titles)
+        sides, relatives = (self.left, self.right), self.survey.relatives[self.numbers]
+        families = Families.of(self.survey.sources, relatives, self.numbers, *sides)
+        return gather_evidence(self.listings, *sides, families, scores, across, listed.counts.titles)
 
 
 def survey_catalog(

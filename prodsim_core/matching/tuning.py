@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 from scipy.optimize import minimize
 from scipy.sparse import csr_array, hstack
-from scipy.special import expit
+from scipy.special import expit, logit
 
 from prodsim_core.matching.evidence import COLUMNS
 from prodsim_core.runtime.files import write_text
@@ -19,7 +19,7 @@ _SPREADS = np.array([1.0, 1.0, 0.7, *[0.35] * len(COLUMNS)])
 _WORD_SPREAD = 0.7
 _FREEDOMS = (0.3, 1.0, 2.0)
 _CARELESS_SHARES = np.array([0.02, 0.05, 0.1, 0.2, 0.4, 0.7, 1.0])
-_FOLDS, _FEWEST_ANSWERS, _LEAST_GAIN = 5, 10, 1.0
+_FOLDS, _FEWEST_ANSWERS, _LEAST_GAIN, _GAIN_OVER_NOISE = 5, 10, 1.0, 8.0
 
 
 @dataclass(frozen=True)
@@ -34,7 +34,7 @@ class Examples:
 
 
 @dataclass(frozen=True)
-class Tuning:
+class Refit:
     """What each piece of evidence, and each word that only one title has, adds to the log odds."""
 
     weights: dict[str, float] = field(default_factory=dict)
@@ -45,12 +45,14 @@ class Tuning:
     """Answers that the shipped weights contradict."""
     errors_after: int = 0
     """The same once tuned, with each answer left out of the fit that judges it."""
+    seen: list[str] = field(default_factory=list)
+    """Keys of the pairs that it learnt from, on which it must not be tested."""
 
     def save(self, path: Path) -> None:
         write_text(path, json.dumps(asdict(self), indent=1))
 
     @classmethod
-    def load(cls, path: Path) -> "Tuning":
+    def load(cls, path: Path) -> "Refit":
         return cls(**json.loads(path.read_text(encoding="utf-8")))
 
     def of_evidence(self, inputs: np.ndarray) -> np.ndarray:
@@ -65,12 +67,12 @@ def tuning_inputs(log_odds: np.ndarray, alone: np.ndarray, table: np.ndarray) ->
     return np.column_stack([np.ones(len(table)), *odds, table]).astype(np.float32)
 
 
-def fit_tuning(examples: Examples, same: np.ndarray) -> Tuning:
+def fit_answers(examples: Examples, same: np.ndarray) -> Refit:
     """It moves as far as cross-validation supports, and allows for a share of answers given at random."""
     prior = examples.log_odds.astype(np.float64)
     before = int(np.sum((prior > 0) != same))
     if len(same) < _FEWEST_ANSWERS:
-        return Tuning({}, {}, len(same), before, before)
+        return Refit({}, {}, len(same), before, before)
     counts = Counter(word for words in examples.words for word in words)
     known = sorted(word for word, count in counts.items() if count > 1)
     present = csr_array(
@@ -79,9 +81,13 @@ def fit_tuning(examples: Examples, same: np.ndarray) -> Tuning:
     spreads = np.r_[_SPREADS, np.full(len(known), _WORD_SPREAD)]
     design = csr_array(hstack([csr_array(examples.inputs), present]).multiply(spreads))
     careless, best = _careless_share(prior, same)
+    if not _has_signal(prior, same):
+        # Answers that contradict the clearest pairs must beat a blind guess by far, or they are noise.
+        usual = np.full(len(same), logit((same.sum() + 1) / (len(same) + 2)))
+        best = max(best, _careless_share(usual, same)[1]) + _GAIN_OVER_NOISE
     best, chosen, after = best + _LEAST_GAIN, 0.0, before
     folds = np.arange(len(same)) % _FOLDS
-    for freedom in _FREEDOMS if _has_signal(prior, same) else ():
+    for freedom in _FREEDOMS:
         left_out = prior.copy()
         for fold in range(_FOLDS):
             fitted = _fit(
@@ -91,14 +97,14 @@ def fit_tuning(examples: Examples, same: np.ndarray) -> Tuning:
         if (likelihood := _careless_share(left_out, same)[1]) > best:
             best, chosen, after = likelihood, freedom, int(np.sum((left_out > 0) != same))
     if not chosen:
-        return Tuning({}, {}, len(same), before, before)
+        return Refit({}, {}, len(same), before, before)
     weights = (_fit(design * chosen, prior, same, careless) * spreads * chosen).round(4).tolist()
     named = dict(zip(INPUTS, weights, strict=False)), dict(zip(known, weights[len(INPUTS) :], strict=True))
-    return Tuning(*named, len(same), before, after)
+    return Refit(*named, len(same), before, after)
 
 
 def _has_signal(log_odds: np.ndarray, same: np.ndarray) -> bool:
-    """Answers that ignore even the clearest pairs are noise, whatever share of them says yes."""
+    """Whether the answers agree with the clearest pairs."""
     clear = np.abs(log_odds) > 3
     return bool(clear.sum() < _FEWEST_ANSWERS or np.mean((log_odds > 0)[clear] == same[clear]) > 0.7)
 

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from prodsim_core.matching.families import Families
 from prodsim_core.matching.listings import BITS, WORD_FACTS, Listing
 
 _MEASURES = sum(BITS[name] for name in BITS) - sum(list(BITS.values())[-7:])
@@ -18,7 +19,12 @@ class WordEvidence:
 
 
 def word_evidence(
-    listings: list[Listing], left: np.ndarray, right: np.ndarray, stated: np.ndarray, titles: int
+    listings: list[Listing],
+    left: np.ndarray,
+    right: np.ndarray,
+    families: Families,
+    stated: np.ndarray,
+    titles: int,
 ) -> WordEvidence:
     """`stated` has two rows: for each pair, the `BITS` of the attributes that agree and of those that conflict."""
     own, other = np.r_[left, right], np.r_[right, left]
@@ -33,13 +39,13 @@ def word_evidence(
         [
             code
             for a, b in zip(own.tolist(), other.tolist(), strict=True)
-            for code in _look(listings[a], listings[b])
+            for code in _look(listings[a], listings[b], families.words[a], families.words[b])
         ],
         dtype=np.int32,
     )
-    place_there = (seen >> 8) - 1
-    inside, with_next, begins, ends, described, code_found, code_described = (
-        (seen >> bit & 1).astype(bool) for bit in range(7)
+    place_there = (seen >> 24) - 1
+    inside, with_next, begins, ends, described, code_found, code_described, abbreviates = (
+        (seen >> bit & 1).astype(bool) for bit in range(8)
     )
     exact, number = place_there >= 0, facts["is number"] > 0
     first, last = facts["place"] == 0, facts["place"] == lengths[owner] - 1
@@ -80,6 +86,13 @@ def word_evidence(
         *(described & ~found, code_found, code_described),
     ]
     opposite = np.roll(np.arange(len(own)), len(left))[owner]
+    columns += [abbreviates & (facts["length"] > 1) & ~number, inside & number]
+    for shift, title in ((8, owner), (16, opposite)):
+        relatives = families.others[title]
+        holders = seen >> shift & relatives
+        nearest = relatives & -relatives
+        share = np.bitwise_count(holders) / np.maximum(np.bitwise_count(relatives), 1)
+        columns += [share, holders > 0, holders & nearest > 0, share * ~found]
     for step, edge in ((1, first), (-1, last)):
         # The word that stands in this one's place in the other title: after the same word, or before it.
         anchor = np.roll(place_there, step)
@@ -99,11 +112,13 @@ def word_evidence(
     return WordEvidence(np.ascontiguousarray(table.T), lengths)
 
 
-def _look(own: Listing, other: Listing) -> list[int]:
-    """For each word, its place in the other title and seven bits on where else it is found."""
+def _look(own: Listing, other: Listing, ours: dict[str, int], theirs: dict[str, int]) -> list[int]:
+    """For each word, a byte each: its place in the other title, who has it in either family, and where else it is."""
     place, text, described, description = other.places.get, other.text, other.described, other.description
     return [
-        (place(word, -1) + 1) * 256
+        (place(word, -1) + 1 << 24)
+        + (theirs.get(word, 0) << 16)
+        + (ours.get(word, 0) << 8)
         + (word in text)
         + 2 * (with_next in text)
         + 4 * (beginning in text)
@@ -111,5 +126,6 @@ def _look(own: Listing, other: Listing) -> list[int]:
         + 16 * (word in described)
         + 32 * (code in text)
         + 64 * (code in description)
+        + 128 * (word in other.initials)
         for word, with_next, beginning, end, code in own.probes
     ]

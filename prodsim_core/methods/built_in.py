@@ -13,6 +13,7 @@ BUILT_IN = (
         "hybrid.method:Hybrid",
         built="always",
         cost=Cost(2.5, 0.85),
+        answers_shoppers=True,
         same_product_score=0.8,
         pricing_rank=1,
     ),
@@ -24,6 +25,7 @@ BUILT_IN = (
         "tuned.method:Tuned",
         built="from labels",
         adapts="hybrid",
+        answers_shoppers=True,
     ),
     # The network has learnt each listing's price, and places it among its equals: it comes last for pricing.
     MethodEntry(
@@ -101,7 +103,6 @@ BUILT_IN = (
         "Adds up the whole words that a title shares with the query, as a shop's search engine does.",
         "tfidf",
         "bm25:Bm25",
-        built="on request",
         cost=Cost(0),
     ),
     MethodEntry(

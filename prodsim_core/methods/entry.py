@@ -41,6 +41,10 @@ class MethodEntry:
     scores_any_pair: bool = True
     reads_text: bool = True
     """It can answer for a typed title, or any other product that the catalog lacks."""
+    answers_shoppers: bool = False
+    """For a shopper's few words, the build's keyword search answers in its name."""
+    supplied: bool = False
+    """A user brought it. It is scored only where it has an answer."""
     reweightable: bool = False
     explains: bool = True
     baseline: bool = False

@@ -2,8 +2,6 @@
 
 import numpy as np
 
-from prodsim_core.features.relistings import title_groups as title_groups
-
 MOST_HELD_OUT = 2_000
 
 

@@ -34,6 +34,8 @@ class _Registry(Mapping[str, MethodEntry]):
 
     def __init__(self) -> None:
         self.added: dict[str, MethodEntry] = {}
+        self.supplied: dict[str, MethodEntry] = {}
+        """Users' vectors and rankings, in the builds that have been opened."""
         self._installed: dict[str, MethodEntry] | None = None
         self._lock = threading.RLock()
 
@@ -46,7 +48,8 @@ class _Registry(Mapping[str, MethodEntry]):
                         self._installed[point.name] = _entry_of(point.load(), {"name": point.name})
                     except Exception as error:  # Another package's fault must not stop prodsim.
                         warnings.warn(f"The method '{point.name}' cannot be loaded: {error}", stacklevel=1)
-        return {entry.name: entry for entry in BUILT_IN} | self._installed | self.added
+        coded = {entry.name: entry for entry in BUILT_IN} | self._installed | self.added
+        return coded | {name: entry for name, entry in self.supplied.items() if name not in coded}
 
     def __getitem__(self, name: str) -> MethodEntry:
         return self._entries()[name]
@@ -84,10 +87,7 @@ def _entry_of(method_class: Any, declared: dict[str, Any]) -> MethodEntry:
         raise unknown_choice("declaration", key, _DECLARED)
     declared = {key: getattr(method_class, key) for key in _DECLARED if hasattr(method_class, key)} | declared
     name = declared.get("name", re.sub(r"(?<=[a-z0-9])(?=[A-Z])", "-", method_class.__name__).lower())
-    if not _NAME.fullmatch(name):
-        raise ProdsimError(f"A method's name has up to 40 small letters, digits, - and _, unlike '{name}'.")
-    if any(entry.name == name for entry in BUILT_IN):
-        raise ProdsimError(f"'{name}' is one of prodsim's own methods. Choose another name.")
+    check_name(name)
     if declared.get("built", "always") not in _BUILT:
         raise unknown_choice("value of built", declared["built"], _BUILT)
     defaults = {
@@ -99,6 +99,13 @@ def _entry_of(method_class: Any, declared: dict[str, Any]) -> MethodEntry:
         "explains": method_class.explain is not Method.explain,
     }
     return MethodEntry(implementation=method_class, **defaults | declared)
+
+
+def check_name(name: str) -> None:
+    if not _NAME.fullmatch(name):
+        raise ProdsimError(f"A method's name has up to 40 small letters, digits, - and _, unlike '{name}'.")
+    if any(entry.name == name for entry in BUILT_IN):
+        raise ProdsimError(f"'{name}' is one of prodsim's own methods. Choose another name.")
 
 
 def _added_for_workers() -> str:

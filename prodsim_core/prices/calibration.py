@@ -29,8 +29,13 @@ class Calibration:
     """The range's ends, in expected errors."""
 
     @classmethod
-    def fit(cls, features: np.ndarray, errors: np.ndarray, correct: bool, whole: np.ndarray) -> Self:
-        """`errors` are true minus estimated log prices, in random order. The `whole` rows set the range's ends."""
+    def fit(
+        cls, features: np.ndarray, errors: np.ndarray, correct: bool, whole: np.ndarray
+    ) -> tuple[Self, np.ndarray]:
+        """`errors` are true minus estimated log prices, in random order. The `whole` rows set the range's ends.
+
+        Also gives the errors that remain, each with its row left out.
+        """
         scale = np.array([features.mean(axis=0), features.std(axis=0).clip(min=0.01)])
         draft = cls(scale, np.empty(0), np.empty(0), np.empty(0), np.empty(0))
         chosen = features[:: 1 + len(features) // _CENTRES]
@@ -53,12 +58,13 @@ class Calibration:
         size_weights, unexplained = regress(sizes - usual, _SPREAD_PENALTY)
         relative = (errors / (sizes - unexplained).clip(min=_NARROWEST * usual))[whole]
         ends = np.quantile(relative, [(1 - COVERAGE) / 2, (1 + COVERAGE) / 2], method="weibull")
-        return replace(
+        fitted = replace(
             draft,
             weights=np.column_stack([correction, size_weights]),
             usual_error=np.array([usual]),
             ends=np.array([min(ends[0], 0), max(ends[1], 0)]),
         )
+        return fitted, errors
 
     def _standard(self, features: np.ndarray) -> np.ndarray:
         return ((features - self.scale[0]) / self.scale[1]).clip(-4, 4) / np.sqrt(features.shape[1])

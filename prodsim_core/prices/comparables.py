@@ -1,17 +1,29 @@
 """The priced listings nearest to a product, and the price that they suggest."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from typing import Self
 
 import numpy as np
 import pandas as pd
+from rapidfuzz.fuzz import token_sort_ratio
+from rapidfuzz.process import cpdist
+from rapidfuzz.utils import default_process
 
 from prodsim_core.builds.build import Build
+from prodsim_core.features.accessories import is_accessory
+from prodsim_core.features.text import words
+from prodsim_core.prices.amounts import amount_gaps, listed_amounts, log_amounts
 from prodsim_core.search.filters import Selection
 from prodsim_core.search.index import place_in_run
 
 COMPARABLES = 20
 _MANY_RELISTINGS = 19
+_BEYOND_ACCESSORIES = 300
+_FEWEST_IN_A_CATEGORY, _BEYOND_ITS_CATEGORY = 5, 3
+_SURE_TWIN, _PLAUSIBLE_TWIN, _CLEAR_LEAD, _REMOTE = 0.93, 0.7, 0.06, 0.45
+_USUAL_LAG, _LAG_COST = 0.2, 3
 _ANY_PRICE = (1e-9, 1e300)
 # A comparable's price counts as at most this many times, or this small a part of, their median.
 _FURTHEST = np.log(8)
@@ -30,6 +42,10 @@ class Comparables:
     log_prices: np.ndarray
     same_brand: np.ndarray
     same_category: np.ndarray
+    gaps: np.ndarray
+    """Products × places × how much more the product sells, as `amount_gaps` gives it."""
+    unclipped: np.ndarray
+    """`log_prices` before the furthest were drawn towards the median."""
 
     @property
     def found(self) -> np.ndarray:
@@ -37,6 +53,11 @@ class Comparables:
 
     def take(self, which: np.ndarray | slice) -> Self:
         return type(self)(**{name: array[which] for name, array in vars(self).items()})
+
+    def scaled(self, elasticity: np.ndarray) -> Self:
+        """With the prices that they would have in the product's size."""
+        both = np.log1p(np.expm1([self.log_prices, self.unclipped]) * np.exp(self.gaps @ elasticity))
+        return replace(self, log_prices=both[0], unclipped=both[1])
 
     def weights(self, emphasis: np.ndarray) -> np.ndarray:
         """Shares that add up to 1. `emphasis` is on the score, the place, the brand and the category."""
@@ -72,36 +93,68 @@ class PricedNeighbours:
     scores: np.ndarray
 
     @classmethod
-    def search(cls, build: Build, products: pd.DataFrame, own_rows: np.ndarray) -> Self:
-        """`own_rows` is -1 for a product that is not listed. The products' own prices are never read."""
+    def search(
+        cls, build: Build, products: pd.DataFrame, own_rows: np.ndarray, screened: bool = True
+    ) -> Self:
+        """`own_rows` is -1 for a product that is not listed. The products' own prices are never read.
+
+        If `screened`, a product whose nearest titles are things of another sort looks further.
+        """
         searcher, facets = build.searcher(comparing_method(build)), build.facets
         method = searcher.method
         queries = method.as_queries(method.encode(products.assign(price=np.nan).reset_index(drop=True)))
         groups = np.where(own_rows >= 0, facets.title_group[own_rows], -1)
         relistings = np.where(groups >= 0, np.bincount(facets.title_group)[groups] - 1, 0)
-        found = []
 
-        def add(asked: np.ndarray, k: int, prices: np.ndarray) -> None:
+        def look(asked: np.ndarray, k: int, prices: np.ndarray) -> pd.DataFrame:
             priced = Selection(replace(facets, price=prices), None, None, _ANY_PRICE)
             hits = searcher.search(
                 queries.take(asked), own_rows[asked], k, None if priced.mask.all() else priced
             )
-            found.append((asked[hits.query_rows], hits.rows, hits.scores))
+            return pd.DataFrame({"query": asked[hits.query_rows], "row": hits.rows, "score": hits.scores})
 
-        add(np.arange(len(products)), COMPARABLES + min(relistings.max(), _MANY_RELISTINGS), facets.price)
+        k = COMPARABLES + min(relistings.max(), _MANY_RELISTINGS)
+        found = [look(np.arange(len(products)), k, facets.price)]
         # Many relistings would crowd out everything else, so their products look again without them.
         for group in np.unique(groups[relistings > _MANY_RELISTINGS]):
-            add(
-                np.flatnonzero(groups == group),
-                COMPARABLES,
-                np.where(facets.title_group == group, 0, facets.price),
-            )
-        query_rows, rows, scores = map(np.concatenate, zip(*found, strict=True))
-        _, firsts = np.unique(query_rows * len(build) + rows, return_index=True)
-        order = firsts[np.lexsort((-scores[firsts], query_rows[firsts]))]
-        return cls(build, products, own_rows, query_rows[order], rows[order], scores[order])
+            others = np.where(facets.title_group == group, 0, facets.price)
+            found.append(look(np.flatnonzero(groups == group), COMPARABLES, others))
+        near = pd.concat(found, ignore_index=True)
 
-    def comparables(self, with_relistings: bool) -> Comparables:
+        if screened:
+            foreign = _are_accessories(build, products, near) & ~_stand_out(near)
+            shares = foreign.groupby(near["query"]).mean()
+            crowded = shares.index[shares > 0.5].to_numpy()
+            further = look(crowded, _BEYOND_ACCESSORIES, facets.price)
+            kept = near[~foreign | ~near["query"].isin(crowded)]
+            near = pd.concat([kept, further[~_are_accessories(build, products, further)]], ignore_index=True)
+            for code, asked in _astray(build, products, near).items():
+                within = look(asked, k, np.where(facets.category == code, facets.price, 0))
+                near = pd.concat([near[~near["query"].isin(asked)], within])
+            near = near[_are_real(build, products, near)]
+        near = near.drop_duplicates(["query", "row"]).sort_values(
+            ["query", "score", "row"], ascending=[True, False, True]
+        )
+        return cls(
+            build,
+            products,
+            own_rows,
+            near["query"].to_numpy(),
+            near["row"].to_numpy(),
+            near["score"].to_numpy(),
+        )
+
+    def without_false_twins(self) -> Self:
+        """A shop seldom lists a product twice, so a listing's nearest title must also be worded most like it."""
+        titles = self.products["title"].take(self.query_rows), self.build.column("title").take(self.rows)
+        ratios = cpdist(*(each.tolist() for each in titles), scorer=token_sort_ratio, processor=default_process)
+        likeness = pd.Series(ratios / 100)
+        lag = (likeness.groupby(self.query_rows).transform("max") - likeness - _USUAL_LAG).clip(lower=0)
+        scores = self.scores * np.where(self.own_rows[self.query_rows] >= 0, np.exp(-_LAG_COST * lag), 1)
+        order = np.lexsort((-scores, self.query_rows))
+        return replace(self, rows=self.rows[order], scores=scores[order])
+
+    def comparables(self, with_relistings: bool, columns: Mapping[str, str]) -> Comparables:
         facets = self.build.facets
         own = self.own_rows[self.query_rows]
         kept = with_relistings | (own < 0) | (facets.title_group[self.rows] != facets.title_group[own])
@@ -123,10 +176,68 @@ class PricedNeighbours:
             ]
             return (theirs == ours) & (ours != "") & (rows >= 0)
 
+        gaps = amount_gaps(log_amounts(self.products, columns)[:, None], listed_amounts(self.build, rows))
         return Comparables(
             rows,
             scores,
             logs.filled(0).clip(median - _FURTHEST, median + _FURTHEST),
             same("brand", facets.brand, facets.brands),
             same("category", facets.category, facets.categories),
+            gaps,
+            logs.filled(0),
         )
+
+
+def _are_accessories(build: Build, products: pd.DataFrame, near: pd.DataFrame) -> pd.Series:
+    """Those that go with a product that is no accessory itself."""
+    ours = np.array([is_accessory(title) for title in products["title"].tolist()], dtype=bool)
+    theirs = [is_accessory(title) for title in build.column("title").take(near["row"]).tolist()]
+    return ~ours[near["query"]] & np.array(theirs, dtype=bool) & (near["score"] < _SURE_TWIN)
+
+
+def _are_real(build: Build, products: pd.DataFrame, near: pd.DataFrame) -> np.ndarray:
+    """A real comparable shares a word or the category with the product, or is spelt nearly the same."""
+    real = build.facets.category[near["row"]] == _category_codes(build, products)[near["query"]]
+    real |= near["score"].to_numpy() >= (build.entry(comparing_method(build)).same_product_score or np.inf)
+    titles = products["title"].take(near["query"][~real]), build.column("title").take(near["row"][~real])
+    real[~real] = [not _words(ours).isdisjoint(_words(theirs)) for ours, theirs in zip(*titles, strict=True)]
+    return np.asarray(real)
+
+
+@lru_cache(maxsize=100_000)
+def _words(title: str) -> frozenset[str]:
+    return frozenset(word.removesuffix("s") for word in words(title) if not word.isdigit())
+
+
+def _category_codes(build: Build, products: pd.DataFrame) -> np.ndarray:
+    """-1 without a category of the catalog's."""
+    return pd.Index(build.facets.categories).get_indexer(products["category"].mask(products["category"] == ""))
+
+
+def _stand_out(near: pd.DataFrame) -> pd.Series:
+    """A twin leads its look-alikes, while a product's accessories all score much the same."""
+    places = near.groupby("query").cumcount()
+    fourth = near["score"].where(places == 3).groupby(near["query"]).transform("max")
+    return (near["score"] > fourth + _CLEAR_LEAD) & (near["score"] > _PLAUSIBLE_TWIN)
+
+
+def _astray(build: Build, products: pd.DataFrame, near: pd.DataFrame) -> dict[int, np.ndarray]:
+    """By category, the products whose nearest titles are filed elsewhere, and are remote or priced far off."""
+    facets = build.facets
+    own = _category_codes(build, products)
+    near = near.assign(
+        price=facets.price[near["row"]], inside=facets.category[near["row"]] == own[near["query"]]
+    )
+    seen = near.groupby("query").agg(
+        price=("price", "median"), inside=("inside", "mean"), best=("score", "max")
+    )
+    seen = seen.assign(code=own[seen.index]).query("inside < 0.5 and code >= 0")
+    rows = np.flatnonzero(np.isin(facets.category, seen["code"]) & (facets.price > 0))
+    usual = pd.Series(facets.price[rows]).groupby(facets.category[rows])
+    low, high, size = (
+        seen["code"].map(each) for each in (usual.quantile(0.25), usual.quantile(0.75), usual.size())
+    )
+    far = (seen["price"] < low / _BEYOND_ITS_CATEGORY) | (seen["price"] > high * _BEYOND_ITS_CATEGORY)
+    remote = (seen["inside"] == 0) & (seen["best"] < _REMOTE) & (size > 1)
+    astray = seen[remote | (far & (size >= _FEWEST_IN_A_CATEGORY) & (seen["best"] < _SURE_TWIN))]
+    return {int(code): asked.to_numpy() for code, asked in astray.groupby("code").groups.items()}

@@ -7,20 +7,13 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from prodsim_core.builds.build import Build
-from prodsim_core.methods.contract import ROWS_AT_ONCE
+from prodsim_core.prices.anchoring import Anchoring
 from prodsim_core.prices.calibration import Calibration
 from prodsim_core.prices.comparables import Comparables
 from prodsim_core.prices.ridges import Ridges
 
 FEWEST_PRICES = 30
-EXPECTED = "expected.parquet"
-"""Each priced listing's id and the log price expected of it: where the search for outliers starts."""
-
-
-def expected_by(ridges: Ridges, build: Build, rows: np.ndarray) -> np.ndarray:
-    chunks = (build.take(rows[start : start + ROWS_AT_ONCE]) for start in range(0, len(rows), ROWS_AT_ONCE))
-    return np.concatenate([[], *(ridges.features(ridges.recipe.read(chunk))[:, 0] for chunk in chunks)])
+EMPHASIS, _ANCHORING = "emphasis.npy", "anchoring.json"
 
 
 def joined_features(by_ridges: np.ndarray, comparables: Comparables, emphasis: np.ndarray) -> np.ndarray:
@@ -37,6 +30,8 @@ class PriceModel:
     """How comparables are weighted."""
     for_new: Calibration
     for_listed: Calibration
+    anchoring: Anchoring | None
+    """None in a build of workspace format 1."""
 
     def of_new(self, products: pd.DataFrame, comparables: Comparables) -> np.ndarray:
         """Rows of log estimate, low and high."""
@@ -52,11 +47,15 @@ class PriceModel:
 
     def save(self, folder: Path) -> None:
         self.ridges.save(folder / "ridges")
-        np.save(folder / "emphasis.npy", self.emphasis)
+        np.save(folder / EMPHASIS, self.emphasis)
         self.for_new.save(folder / "new")
         self.for_listed.save(folder / "listed")
+        if self.anchoring:
+            (folder / _ANCHORING).write_text(self.anchoring.model_dump_json(), encoding="utf-8")
 
     @classmethod
     def load(cls, folder: Path) -> Self:
-        calibrations = (Calibration.load(folder / name) for name in ("new", "listed"))
-        return cls(Ridges.load(folder / "ridges"), np.load(folder / "emphasis.npy"), *calibrations)
+        new, listed = (Calibration.load(folder / name) for name in ("new", "listed"))
+        saved = folder / _ANCHORING
+        anchoring = Anchoring.model_validate_json(saved.read_bytes()) if saved.exists() else None
+        return cls(Ridges.load(folder / "ridges"), np.load(folder / EMPHASIS), new, listed, anchoring)

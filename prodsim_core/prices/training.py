@@ -12,9 +12,11 @@ from prodsim_core.catalog.schema import CATEGORY_LEVELS, as_products
 from prodsim_core.methods.network.columns import detect_columns
 from prodsim_core.methods.network.target import Target
 from prodsim_core.methods.registry import LARGE_CATALOG
+from prodsim_core.prices.amounts import fit_elasticity
+from prodsim_core.prices.anchoring import Anchoring
 from prodsim_core.prices.calibration import Calibration
 from prodsim_core.prices.comparables import Comparables, PricedNeighbours
-from prodsim_core.prices.model import EXPECTED, FEWEST_PRICES, PriceModel, expected_by, joined_features
+from prodsim_core.prices.model import FEWEST_PRICES, PriceModel, joined_features
 from prodsim_core.prices.ridges import RidgeInputs, Ridges
 from prodsim_core.runtime.progress import Progress, silent
 
@@ -56,26 +58,30 @@ def fit_prices(build: Build, folder: Path, progress: Progress = silent) -> None:
     candidates = PricedNeighbours.search(build, queries, rows[asked])
     progress(_STAGE, 0.7)
 
-    of_listed = candidates.comparables(with_relistings=False).take(whole)
+    of_new, of_listed = (
+        candidates.comparables(each, build.manifest.catalog.columns) for each in (True, False)
+    )
+    of_listed = of_listed.take(whole)
     comparable = of_listed.found > 0
     if comparable.sum() < FEWEST_PRICES / 2:
         return
     of_listed, listed_truth = of_listed.take(comparable), truth[whole][comparable]
+    ratios = np.log(np.expm1(listed_truth))[:, None] - np.log(np.expm1(of_listed.log_prices).clip(min=0.01))
+    elasticity = fit_elasticity(
+        of_listed.gaps, ratios, (of_listed.rows >= 0) * of_listed.scores.clip(0, 1) ** 4
+    )
+    of_new, of_listed = of_new.scaled(elasticity), of_listed.scaled(elasticity)
     emphasis = _best_emphasis(of_listed, listed_truth)
     by_comparables = of_listed.features(emphasis)
-    joined = joined_features(by_ridges, candidates.comparables(with_relistings=True), emphasis)
-    for_new = Calibration.fit(joined, truth - by_ridges[:, 0], True, whole)
-    for_listed = Calibration.fit(
+    joined = joined_features(by_ridges, of_new, emphasis)
+    for_new, errors = Calibration.fit(joined, truth - by_ridges[:, 0], True, whole)
+    for_listed, _ = Calibration.fit(
         by_comparables, listed_truth - by_comparables[:, 0], False, comparable[comparable]
     )
-    PriceModel(ridges, emphasis, for_new, for_listed).save(folder)
-
-    expected = np.full(len(build), np.nan, dtype=np.float32)
-    expected[rows[:validated]] = by_ridges[whole, 0]
-    others = np.sort(priced[validated:])
-    expected[others] = expected_by(ridges, build, others)
-    table = pd.DataFrame({"id": build.column("id"), "expected": expected})
-    table.dropna().to_parquet(folder / EXPECTED, index=False)
+    anchoring = Anchoring(elasticity=tuple(elasticity)).fitted(
+        of_new.take(whole), (truth - errors)[whole], truth[whole]
+    )
+    PriceModel(ridges, emphasis, for_new, for_listed, anchoring).save(folder)
     progress(_STAGE, 1)
 
 

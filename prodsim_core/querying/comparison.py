@@ -29,7 +29,7 @@ class Comparison:
     query: Query
     rankings: dict[str, Ranking]
     places: dict[int, dict[str, int]]
-    """Catalog row -> method -> rank. When relistings are collapsed, any listing of a title stands for it."""
+    """Catalog row -> method -> rank. When relistings are collapsed, any of them stands for the rest."""
     collapsed: bool
 
     @property
@@ -42,6 +42,11 @@ class Comparison:
     def reasons(self) -> dict[str, str]:
         """Method -> why it cannot represent the query."""
         return {name: ranking.reason for name, ranking in self.rankings.items() if ranking.reason}
+
+    @property
+    def corrected(self) -> str:
+        """A shopper's query as it was understood, if a word was changed."""
+        return next((ranking.corrected for ranking in self.rankings.values() if ranking.corrected), "")
 
     @property
     def overlaps(self) -> list[Overlap]:
@@ -75,7 +80,7 @@ def compare(build: Build, query: Query, methods: Sequence[str], options: SearchO
     places = {}
     for name, ranking in rankings.items():
         for place, row in enumerate(ranking.hits["row"], start=1):
-            product = int(build.facets.title_group[row]) if options.collapse else row
+            product = int(build.relistings[row]) if options.collapse else row
             places[row] = by_product.setdefault(product, {})
             places[row][name] = place
     return Comparison(query, rankings, places, options.collapse)

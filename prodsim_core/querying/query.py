@@ -21,6 +21,8 @@ class Query:
     products: pd.DataFrame
     """A product table of one row."""
     row: int = UNLISTED
+    described: bool = False
+    """A typed title came with other fields."""
 
     @property
     def product(self) -> pd.Series:
@@ -70,7 +72,7 @@ def typed_query(build: Build, title: str, fields: Mapping[str, object] | None = 
         if text:
             name = names.get(given.casefold(), "title")
             record[name] = _as_in_catalog(build, name, text)
-    return Query(as_products([record]))
+    return Query(as_products([record]), described=len(record) > 1)
 
 
 def _as_in_catalog(build: Build, name: str, text: str) -> str | float:

@@ -1,10 +1,13 @@
 """Writing a file so that readers see the old content or the new, never a part."""
 
 import os
+import shutil
 import uuid
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
+
+_SHARED_FROM = 4 * 2**20
 
 
 def flush_to_disk(path: Path) -> None:
@@ -28,3 +31,14 @@ def replacing(path: Path) -> Iterator[Path]:
 def write_text(path: Path, text: str) -> None:
     with replacing(path) as draft:
         draft.write_text(text, encoding="utf-8")
+
+
+def share_file(source: str, target: str) -> None:
+    """A large file that never changes gets a second name, and deleting either leaves the other whole.
+
+    A small one is copied, so that damage to one build spares the other.
+    """
+    with suppress(OSError):  # FAT and some network drives have no hard links.
+        if Path(source).stat().st_size > _SHARED_FROM:
+            return os.link(source, target)
+    shutil.copy2(source, target)

@@ -1,7 +1,7 @@
 """Which products a search may return. Filters apply before the top k."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from difflib import get_close_matches
 from functools import cached_property
 
@@ -11,10 +11,15 @@ import pandas as pd
 from prodsim_core.catalog.schema import CATEGORY_SEPARATOR
 from prodsim_core.features.text import title_key
 from prodsim_core.runtime.errors import ProdsimError
+from prodsim_core.search.conditions import BLANK, Columns
 from prodsim_core.search.facets import Facets
 
 
-@dataclass(frozen=True)
+class QueryLacksField(ProdsimError):
+    """A filter is relative to something that the query does not have."""
+
+
+@dataclass(frozen=True, eq=False)
 class Selection:
     """A filter worked out for one query. None means any."""
 
@@ -22,11 +27,13 @@ class Selection:
     categories: frozenset[int] | None
     brands: frozenset[int] | None
     prices: tuple[float, float] | None
+    others: np.ndarray | None = None
+    """A mask for all else, which only a search on this machine can apply."""
 
     @cached_property
     def mask(self) -> np.ndarray:
         facets = self.facets
-        mask = np.ones(len(facets.price), dtype=bool)
+        mask = np.ones(len(facets.price), dtype=bool) if self.others is None else self.others.copy()
         for wanted, codes, names in (
             (self.categories, facets.category, facets.categories),
             (self.brands, facets.brand, facets.brands),
@@ -54,10 +61,44 @@ class Filter:
     """Products without a brand are left out too: nothing says that theirs differs."""
     price_within: float | None = None
     """Per cent, either side of the query's price."""
+    same: Sequence[str] = ()
+    """Columns in which a product must have the query's value."""
+    other: Sequence[str] = ()
+    """Columns in which it must have another value. A blank is none."""
+    where: Sequence[str] = ()
+    """Conditions such as "stock>0"."""
 
-    def select(self, facets: Facets, query: pd.Series) -> Selection | None:
-        chosen = self._categories(facets, query), self._brands(facets, query), self._prices(query)
+    def __post_init__(self) -> None:
+        for field in fields(self):
+            if field.default == ():
+                given = getattr(self, field.name)
+                object.__setattr__(self, field.name, (given,) if isinstance(given, str) else tuple(given))
+
+    def reads(self, columns: Columns) -> list[str]:
+        """The columns of the query on which `select` depends."""
+        asked = {
+            "category": self.same_category,
+            "brand": self.other_brand,
+            "price": self.price_within is not None,
+        }
+        return list({*(name for name in asked if asked[name]), *map(columns.name, (*self.same, *self.other))})
+
+    def select(self, facets: Facets, query: pd.Series, columns: Columns | None = None) -> Selection | None:
+        """`columns` are needed for `same`, `other` and `where`."""
+        others = self._others(columns, query) if columns else None
+        chosen = self._categories(facets, query), self._brands(facets, query), self._prices(query), others
         return None if all(part is None for part in chosen) else Selection(facets, *chosen)
+
+    def _others(self, columns: Columns, query: pd.Series) -> np.ndarray | None:
+        masks = [columns.meeting(condition) for condition in self.where]
+        for given in (*self.same, *self.other):
+            name = columns.name(given)
+            codes, own = columns.codes(name), columns.code_of(name, query.get(name))
+            # A listed product's blank is a value like any other, but a typed title's is only unknown.
+            _require(own != BLANK or bool(query["id"]), f"same or other {name}", name)
+            masks += [codes == own] if given in self.same else []
+            masks += [(codes != own) & (codes != BLANK)] if given in self.other else []
+        return np.logical_and.reduce(masks) if masks else None
 
     def _categories(self, facets: Facets, query: pd.Series) -> frozenset[int] | None:
         codes = None
@@ -128,6 +169,6 @@ def _not_in_catalog(kind: str, name: str, known: list[str]) -> ProdsimError:
 
 def _require(present: bool, filter_name: str, field: str) -> None:
     if not present:
-        raise ProdsimError(
+        raise QueryLacksField(
             f"The filter '{filter_name}' needs a query that has a {field}, and this one has none."
         )

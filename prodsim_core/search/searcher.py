@@ -1,6 +1,6 @@
 """Retrieve candidates, score them, rank them."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -25,11 +25,16 @@ class Neighbours:
     """Rows of the catalog."""
     scores: np.ndarray
 
+    @classmethod
+    def joined(cls, parts: Sequence["Neighbours"]) -> "Neighbours":
+        none = cls(np.empty(0, np.int64), np.empty(0, np.int64), np.empty(0, np.float32))
+        return cls(*map(np.concatenate, zip(*(vars(part).values() for part in (none, *parts)), strict=True)))
+
     @property
     def ranks(self) -> np.ndarray:
         return place_in_run(self.query_rows) + 1
 
-    def take(self, which: np.ndarray) -> "Neighbours":
+    def take(self, which: np.ndarray | slice) -> "Neighbours":
         return Neighbours(self.query_rows[which], self.rows[which], self.scores[which])
 
     def collapsed(self, title_groups: np.ndarray) -> "Neighbours":

@@ -58,7 +58,7 @@ def _evaluation(evaluator: Evaluator, progress: Progress) -> Evaluation | None:
 
 def _conclusion(evaluator: Evaluator, evaluation: Evaluation) -> Conclusion:
     return Conclusion(
-        basis=notes.basis(evaluation),
+        basis=evaluation.basis,
         derived=evaluation.triplets.origin == "derived",
         caveats=notes.caveats(evaluator.build, evaluation),
         board=evaluation.board,

@@ -12,7 +12,7 @@ from prodsim_core.querying.ranking import SearchOptions
 from prodsim_core.runtime.errors import ProdsimError
 from prodsim_core.tour.scenes import FITS_A_SLIDE, Showdown
 
-CHOICES = ("a", "b", "tie")
+VOTE_CHOICES = ("a", "b", "tie")
 _TRIES = 8
 _MOST_SHARED = 2
 _LONGEST_QUERY = 90
@@ -39,7 +39,7 @@ class VoteCount:
 def read_votes(texts: Iterable[str]) -> list[Vote]:
     """From `str(vote)`; anything else is passed over."""
     votes = [Vote(*parts) for text in texts if len(parts := text.split(".")) == 3]
-    return [vote for vote in votes if vote.a in METHODS and vote.b in METHODS and vote.choice in CHOICES]
+    return [vote for vote in votes if vote.a in METHODS and vote.b in METHODS and vote.choice in VOTE_CHOICES]
 
 
 def tally(votes: Iterable[Vote]) -> list[VoteCount]:

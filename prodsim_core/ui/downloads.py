@@ -7,13 +7,13 @@ from mimetypes import guess_type
 import pandas as pd
 import streamlit as st
 
-from prodsim_core.catalog.exports import Format, table_bytes
+from prodsim_core import TableFormat, table_bytes
 
 
 def download_table(
     table: pd.DataFrame | Callable[[], pd.DataFrame],
     name: str,
-    format: Format = "csv",
+    format: TableFormat = "csv",
     label: str = "Download",
 ) -> None:
     def content() -> bytes:

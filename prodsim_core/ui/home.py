@@ -3,8 +3,7 @@
 import pandas as pd
 import streamlit as st
 
-from prodsim_core.builds.build import Build
-from prodsim_core.methods.registry import METHODS, method_label, not_registered
+from prodsim_core import Build, method_label, not_registered
 from prodsim_core.ui.html import show_html
 
 
@@ -26,7 +25,8 @@ def show_methods(build: Build) -> None:
         part="methods",
         manifest=build.manifest,
         built=build.methods,
-        methods=METHODS,
+        methods={name: build.entry(name) for name in build.methods},
+        pools={name: build.entry(name).load_class().pool for name in build.methods},
         label=method_label,
         not_registered=not_registered,
     )

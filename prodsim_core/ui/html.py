@@ -12,7 +12,7 @@ from typing import Any
 import streamlit as st
 from streamlit.runtime.scriptrunner import StopException
 
-from prodsim_core.catalog.money import money
+from prodsim_core import money
 from prodsim_core.runtime.resources import ASSETS
 from prodsim_core.runtime.templates import TEMPLATES
 from prodsim_core.ui.shell import friendly_errors

@@ -4,14 +4,13 @@ import math
 
 import streamlit as st
 
-from prodsim_core.querying.query import Query
+from prodsim_core import Query, Workspace
 from prodsim_core.ui import url
 from prodsim_core.ui.html import show_html
 from prodsim_core.ui.query_box import walk_to
 from prodsim_core.ui.text import plain
-from prodsim_core.workspace.workspace import Workspace
 
-_SHOWN = 6
+_SHOWN = 5
 
 
 def price_panel(workspace: Workspace, query: Query) -> None:
@@ -27,7 +26,7 @@ def price_panel(workspace: Workspace, query: Query) -> None:
         st.info("No priced listing resembles this product, so there is no estimate.", icon=":material/sell:")
         return
     price = query.product["price"] if query.product["price"] > 0 else None
-    marked = [estimate.low, estimate.high, *estimate.comparables["price"], *filter(None, [price])]
+    marked = [estimate.low, estimate.high, *estimate.comparables["scaled_price"], *filter(None, [price])]
     left, right = math.log(min(marked)) - 0.1, math.log(max(marked)) + 0.1
     show_html(
         "price",

@@ -2,9 +2,7 @@
 
 import streamlit as st
 
-from prodsim_core.builds.build import Build
-from prodsim_core.querying.examples import Example, examples
-from prodsim_core.querying.query import Query, listed_query, query_fields, typed_query
+from prodsim_core import Build, Example, Query, Workspace, examples, query_fields
 from prodsim_core.ui import url
 from prodsim_core.ui.html import show_html
 from prodsim_core.ui.text import plain
@@ -14,23 +12,27 @@ _SUGGESTIONS = 6
 _OTHER_FIELDS = 8
 
 
-def search_controls(build: Build) -> None:
+def search_controls(build: Build, query: Query | None) -> None:
     """The search box and the form; call it inside a horizontal container."""
     st.text_input(
         "Product",
-        placeholder="Type any title, a few words of one, or an id",
+        placeholder="Search as a shopper would, paste a title, or type an id",
         label_visibility="collapsed",
         icon=":material/search:",
         live="200ms",
         max_chars=500,
         autocomplete="off",
-        **url.text("q", also=_forget_listed),
+        **url.text("q", clears=["id"]),
     )
     fields = _fields_to_offer(build)
     if not fields:
         return
-    form = st.popover("Describe", icon=":material/edit_note:", key="describe", on_change="rerun")
-    if form.open:
+    listed = query is not None and query.listed
+    hint = "A listed product is compared by its own fields. Type a title to describe one." if listed else None
+    form = st.popover(
+        "Describe", icon=":material/edit_note:", disabled=listed, help=hint, key="describe", on_change="rerun"
+    )
+    if form.open and not listed:
         with form:
             st.caption(
                 "Not listed? Type its title in the search box, and add what you know. Blanks are left out."
@@ -39,16 +41,23 @@ def search_controls(build: Build) -> None:
                 _field_input(build, name)
 
 
-def read_query(build: Build) -> Query | None:
-    if product_id := st.query_params.get("id"):
-        return listed_query(build, product_id)
-    if title := st.query_params.get("q", "").strip():
-        is_id = not _given_fields() and build.rows_of([title])[0] >= 0
-        return listed_query(build, title) if is_id else typed_query(build, title, _given_fields())
-    return None
+def read_query(workspace: Workspace) -> Query | None:
+    build, title = workspace.current, st.query_params.get("q", "").strip()
+    product_id = st.query_params.get("id")
+    if build.rows_of([product_id or title])[0] >= 0:
+        return workspace.query(id=product_id or title)
+    if product_id:
+        st.toast(
+            plain(f"The product '{product_id}' is not in the catalog any more."),
+            icon=":material/history:",
+            duration="long",
+        )
+    # A link may be older than the catalog's columns.
+    fields = {name: text for name, text in _given_fields().items() if name in build.columns.names}
+    return workspace.query(title, fields=fields) if title else None
 
 
-def show_query(build: Build, query: Query) -> None:
+def show_query(build: Build, query: Query, corrected: str = "") -> None:
     """What is being searched for; for a typed title, also the listed products that it could mean."""
     listed = [] if query.listed else build.take(build.find(query.title, _SUGGESTIONS)).to_dict("records")
     show_html(
@@ -57,6 +66,7 @@ def show_query(build: Build, query: Query) -> None:
         lambda action, value: walk_to(value) if action == "walk" else url.change(_no_fields()),
         product=query.product.to_dict(),
         listed=query.listed,
+        corrected=corrected,
         fields={} if query.listed else _given_fields(),
         suggestions=listed,
         currency=build.manifest.catalog.currency,
@@ -101,11 +111,6 @@ def _given_fields() -> dict[str, str]:
 
 def _no_fields() -> dict[str, str | None]:
     return dict.fromkeys(_FIELD + name for name in _given_fields())
-
-
-def _forget_listed() -> None:
-    if "id" in st.query_params:
-        del st.query_params["id"]
 
 
 def _fields_to_offer(build: Build) -> list[str]:

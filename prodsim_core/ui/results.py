@@ -5,11 +5,12 @@ from typing import Literal
 
 import streamlit as st
 
-from prodsim_core.methods.registry import METHODS, method_label as method_label
-from prodsim_core.querying.comparison import Comparison
+from prodsim_core import METHODS, Comparison, method_label as method_label
+from prodsim_core.ui import url
 from prodsim_core.ui.downloads import download_table
 from prodsim_core.ui.html import show_html
-from prodsim_core.ui.query_box import query_parameters, walk_to
+from prodsim_core.ui.query_box import walk_to
+from prodsim_core.ui.search_options import synonyms_button
 from prodsim_core.ui.tour.examples import save_view_button
 from prodsim_core.ui.visit import Visit
 
@@ -51,9 +52,16 @@ def show_actions(visit: Visit, comparison: Comparison, page: Literal["explore", 
         if any(len(ranking.hits) for ranking in comparison.rankings.values()):
             download_table(lambda: comparison.table, "neighbours")
         save_view_button(visit, page, comparison)
+        if not comparison.query.listed:
+            synonyms_button(visit)
+        carried = {name: values for name, values in url.parameters().items() if name not in ("m", "view")}
         other, label = (
             ("compare", "Compare methods") if page == "explore" else ("explore", "Explore this query")
         )
+        st.page_link(f"pages/{other}.py", label=label, icon=":material/arrow_forward:", query_params=carried)
         st.page_link(
-            f"pages/{other}.py", label=label, icon=":material/arrow_forward:", query_params=query_parameters()
+            "pages/lists.py",
+            label="Export every product's list",
+            icon=":material/list_alt:",
+            query_params=carried,
         )

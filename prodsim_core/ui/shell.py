@@ -36,9 +36,11 @@ _PAGES = {
     "map": _Entry(
         "", "Map", "scatter_plot", "The catalog as a picture: similar products lie close together."
     ),
-    "insights": _Entry(
-        "", "Insights", "lightbulb", "Duplicates, wrong categories, odd prices and disagreements."
+    "insights": _Entry("Act", "Insights", "lightbulb", "Duplicates, wrong categories, odd prices and more."),
+    "match": _Entry(
+        "Act", "Match", "join_inner", "Which of another shop's products do we sell, and at what price?"
     ),
+    "lists": _Entry("Act", "Lists", "list_alt", "Every product's neighbours, ready for a storefront."),
     "label": _Entry(
         "Judge", "Label", "checklist", "Say which products are closer, or the same.", "labeler", writes=True
     ),
@@ -49,10 +51,11 @@ _PAGES = {
     "tour": _Entry("Present", "Tour", "co_present", "A ten-minute story of this catalog, for a projector."),
     "vote": _Entry("Present", "Vote", "how_to_vote", "Two unnamed rankings: the room chooses."),
     "catalog": _Entry(
-        "Data", "Catalog", "inventory_2", "Bring a catalog, build it, switch builds.", "lead", True, False
+        "Manage", "Catalog", "inventory_2", "Bring a catalog, build it, switch builds.", "lead", True, False
     ),
-    "match": _Entry("Data", "Match", "join_inner", "Best matches and prices for a list of products."),
-    "team": _Entry("Data", "Team", "group", "Who may open this app when it is shared.", "lead", True, False),
+    "team": _Entry(
+        "Manage", "Team", "group", "Who may open this app when it is shared.", "lead", True, False
+    ),
 }
 
 
@@ -73,6 +76,8 @@ def start_page(name: str, heading: bool = True) -> Visit:
         st.rerun()
     st.logo(str(ASSETS / "logo.svg"), size="large")
     st.html(ASSETS / "app.css")
+    history = (ASSETS / "scripts" / "history.js").read_text(encoding="utf-8")
+    st.html(f"<i class='unseen'></i><script>{history}</script>", unsafe_allow_javascript=True)
     visit = current_visit()
     if visit.role is None:
         sign_in.show_door()

@@ -137,8 +137,4 @@ def _sign_out() -> None:
 
 def _link_tabs(state: str) -> None:
     script = (ASSETS / "scripts" / "tabs.js").read_text(encoding="utf-8")
-    hidden = "<style>.stElementContainer:has(.tabs-link) { display: none }</style>"
-    st.html(
-        f"<i class='tabs-link'></i>{hidden}<script>({script})('{state}')</script>",
-        unsafe_allow_javascript=True,
-    )
+    st.html(f"<i class='unseen'></i><script>({script})('{state}')</script>", unsafe_allow_javascript=True)

@@ -5,16 +5,17 @@ Spread the result into the widget: `st.selectbox("Method", names, **url.choice("
 """
 
 import math
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
 import streamlit as st
 
 
-def text(name: str, also: Callable[[], object] | None = None) -> dict[str, Any]:
+def text(name: str, clears: Sequence[str] = ()) -> dict[str, Any]:
+    """Typing removes the parameters that it `clears`."""
     given = st.query_params.get(name, "")
     # Sending the text on every run would overwrite what is being typed, so it travels as the default instead.
-    return _bind(name, given, "", also, resend=False) | {"value": given}
+    return _bind(name, given, "", clears, resend=False) | {"value": given}
 
 
 def choice(name: str, options: Sequence[Any], default: Any = ...) -> dict[str, Any]:
@@ -28,8 +29,13 @@ def choices(
     name: str, options: Collection[str], default: Sequence[str] = (), most: int | None = None
 ) -> dict[str, Any]:
     given = st.query_params.get_all(name)
-    valid = [value for value in dict.fromkeys(given) if value in options]
+    valid = [value for value in dict.fromkeys(given) if value and value in options]
     return _bind(name, valid[:most] if valid or given == [""] else list(default), list(default))
+
+
+def entries(name: str) -> dict[str, Any]:
+    """For a multiselect that takes any text."""
+    return choices(name, st.query_params.get_all(name))
 
 
 def flag(name: str, default: bool = False) -> dict[str, Any]:
@@ -37,13 +43,17 @@ def flag(name: str, default: bool = False) -> dict[str, Any]:
 
 
 def number(name: str, default: float | None, low: float = 0, high: float = 1e15) -> dict[str, Any]:
+    return _bind(name, read_number(name, default, low, high), default)
+
+
+def read_number(name: str, default: float | None, low: float = 0, high: float = 1e15) -> Any:
     try:
         value: float | None = float(st.query_params.get(name, ""))
     except ValueError:
         value = default
     if value is None or not math.isfinite(value) or not low <= value <= high:
         value = default
-    return _bind(name, int(value) if isinstance(default, int) and value is not None else value, default)
+    return int(value) if isinstance(default, int) and value is not None else value
 
 
 def change(values: Mapping[str, object]) -> None:
@@ -57,7 +67,7 @@ def parameters() -> dict[str, list[str]]:
 
 
 def _bind(
-    name: str, value: object, default: object, also: Callable[[], object] | None = None, resend: bool = True
+    name: str, value: object, default: object, clears: Sequence[str] = (), resend: bool = True
 ) -> dict[str, Any]:
     key = f"url-{name}"
     # A widget that the browser was still loading during the last run has missed its value.
@@ -67,9 +77,7 @@ def _bind(
     def store() -> None:
         chosen = st.session_state[key]
         written = int(chosen) if isinstance(chosen, bool) else "" if chosen == [] else chosen
-        change({name: None if chosen == default else written})
-        if also:
-            also()
+        change(dict.fromkeys(clears) | {name: None if chosen == default else written})
 
     return {"key": key, "on_change": store}
 

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 import streamlit as st
 
+from prodsim_core import Workspace
 from prodsim_core.access.roster import ROLES, Role
 from prodsim_core.runtime.errors import ProdsimError
 from prodsim_core.ui import sign_in
-from prodsim_core.workspace.workspace import Workspace
 
 
 @dataclass(frozen=True)

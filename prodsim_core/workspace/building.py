@@ -3,20 +3,28 @@
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Literal
 
+import numpy as np
+import pandas as pd
+
 from prodsim_core.builds.build import Build
 from prodsim_core.catalog.catalog import Catalog
 from prodsim_core.catalog.tables import TableSource
-from prodsim_core.methods.registry import default_methods, method_entry
+from prodsim_core.methods.contract import TrainingReport
+from prodsim_core.methods.registry import METHODS, default_methods, method_entry
 from prodsim_core.methods.settings import Settings
+from prodsim_core.methods.supplied import Supplied
 from prodsim_core.querying.outside import read_outside
-from prodsim_core.runtime.errors import ProdsimError, require_writable
+from prodsim_core.runtime.errors import ProdsimError, require_writable, unknown_choice
 from prodsim_core.runtime.progress import Progress, silent
 from prodsim_core.workspace.folder import WorkspaceFolder, method_names
 
 if TYPE_CHECKING:
+    from prodsim_core.builds.own_vectors import VectorSource
     from prodsim_core.builds.recognising import Recognition
+    from prodsim_core.builds.supplying import Added, Ids
     from prodsim_core.builds.updating import UpdatePlan
     from prodsim_core.catalog.revision import Changes
+    from prodsim_core.methods.supplied import Metric
 
 
 class Building(WorkspaceFolder):
@@ -32,6 +40,8 @@ class Building(WorkspaceFolder):
         preset: Literal["fast", "article"] | None = None,
         seed: int | None = None,
         model: str | None = None,
+        vectors: "VectorSource | None" = None,
+        ids: "Ids | None" = None,
         settings: Settings | None = None,
         ray_address: str | None = None,
         progress: Progress = silent,
@@ -40,9 +50,11 @@ class Building(WorkspaceFolder):
 
         A file with the products of a catalog that is here already continues it, unless `separate`. `name` names the
         catalog, or chooses the one to continue. `target`, `preset`, `seed` and `model` override `settings`, and a
-        `model` adds the method "pretrained".
+        `model` adds the method "pretrained". Your own `vectors` become the method "vectors", as in `add`; nothing
+        is trained then, unless you name `methods`.
         """
         from prodsim_core.builds.recognising import continued, recognise
+        from prodsim_core.builds.supplying import own_vectors
         from prodsim_core.catalog.reader import read_catalog
         from prodsim_core.workspace.training import train_build
 
@@ -51,22 +63,30 @@ class Building(WorkspaceFolder):
             (settings or Settings()).model_dump(exclude_unset=True)
             | {key: value for key, value in given.items() if value is not None}
         )
-        asked = method_names(methods)
+        asked = [name for name in method_names(methods) if not (name in METHODS and METHODS[name].supplied)]
         for entry in map(method_entry, asked):  # A wrong name should fail before a large file is read.
             if entry.built == "from labels":
                 raise ProdsimError(
                     f"'{entry.name}' learns from labels: build with '{entry.adapts}', then run `prodsim tune`."
                 )
         read = catalog if isinstance(catalog, Catalog) else read_catalog(catalog, columns, progress)
-        names = [*(asked or default_methods(len(read.products))), *(["pretrained"] if model else [])]
+        names = [
+            *(asked if asked or vectors is not None else default_methods(len(read.products))),
+            *(["pretrained"] if model else []),
+        ]
         with self._store.writing(progress):
             recognition = recognise(self._store, read, name, separate)
             read = continued(self._store, read, recognition)
+            disorder = _disorder(read.rows_read, len(read.products))
+            supplied = (
+                {} if vectors is None else {"vectors": own_vectors(read.products, disorder, vectors, ids)}
+            )
             train_build(
                 self._store,
                 read,
                 recognition.known,
                 list(dict.fromkeys(names)),
+                dict(supplied),
                 settings,
                 ray_address,
                 progress,
@@ -114,3 +134,54 @@ class Building(WorkspaceFolder):
             catalog = self.plan_update(catalog, columns=columns, keep_missing=keep_missing, progress=progress)
         apply_update(self._store, catalog, ray_address, progress)
         return catalog.changes
+
+    def add(
+        self,
+        name: str,
+        *,
+        vectors: "VectorSource | None" = None,
+        rankings: TableSource | None = None,
+        ids: "Ids | None" = None,
+        queries: "VectorSource | None" = None,
+        metric: "Metric" = "cosine",
+        progress: Progress = silent,
+    ) -> "Added":
+        """Make your own `vectors` or `rankings` a method of a new build. It replaces one of that name.
+
+        Vectors without `ids` are in the order of the catalog's file. `queries` has the vectors of typed queries, or,
+        beside rankings, the text of each `query_id`.
+        """
+        from prodsim_core.builds.deriving import add_method
+        from prodsim_core.builds.supplying import Added, checked_method_name, own_rankings, own_vectors
+
+        require_writable(self.read_only)
+        name, base = checked_method_name(name), self.current
+        products, record = (
+            pd.DataFrame({each: base.column(each) for each in ("id", "title")}),
+            base.manifest.catalog,
+        )
+        progress("Reading the file", 0.0)
+        if vectors is not None and rankings is None:
+            updated = record.updated or base.manifest.origin.startswith("updated")
+            disorder = (
+                "it has been updated since it was read" if updated else _disorder(record.rows_read, len(base))
+            )
+            method: Supplied = own_vectors(products, disorder, vectors, ids, queries, metric)
+        elif rankings is not None and vectors is None and ids is None and not isinstance(queries, np.ndarray):
+            method = own_rankings(products, rankings, queries)
+        else:
+            raise ProdsimError("Give either vectors, with their ids if need be, or rankings.")
+        add_method(self._store, base, name, method, TrainingReport(), progress, products)
+        return Added.of(self.current, name, method)
+
+    def remove(self, name: str, progress: Progress = silent) -> None:
+        """Make a new build without these vectors or rankings."""
+        from prodsim_core.builds.deriving import remove_method
+
+        if name not in self.current.supplied:
+            raise unknown_choice("method of your own", name, self.current.supplied or ["none has been added"])
+        remove_method(self._store, self.current, name, progress)
+
+
+def _disorder(rows: int, products: int) -> str:
+    return "" if rows == products else f"its file had {rows:,} rows, of which some were folded or left out"

@@ -61,6 +61,16 @@ class WorkspaceFolder:
         """
         return self._store.listing(verify)
 
+    def earlier_builds(self) -> list[str]:
+        """The other builds of the catalog in use, newest first."""
+        current = self.current
+        ours = (
+            build
+            for build in self._store.readable_builds()
+            if build.manifest.catalog.id == current.manifest.catalog.id
+        )
+        return [build.name for build in ours if build.name != current.name]
+
     def open_build(self, name: str) -> Build:
         """Any of `builds()`, without switching to it."""
         return self._store.open(self._store.require(name))

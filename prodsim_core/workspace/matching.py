@@ -4,7 +4,8 @@ from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
 from prodsim_core.catalog.catalog import Catalog
-from prodsim_core.querying.outside import Products, read_wanted
+from prodsim_core.catalog.tables import TableSource
+from prodsim_core.querying.outside import Products, read_outside, read_wanted
 from prodsim_core.runtime.progress import Progress, silent
 from prodsim_core.workspace.folder import WorkspaceFolder
 
@@ -24,10 +25,15 @@ class Matching(WorkspaceFolder):
         columns: Mapping[str, str] | None = None,
         progress: Progress = silent,
     ) -> "Matches":
-        """The best matches for each product of a file or a DataFrame, or for a list of titles and ids."""
-        from prodsim_core.workspace.matches import match
+        """For each product of a file or a DataFrame, or of a list of titles and ids: is it in the catalog?"""
+        from prodsim_core.workspace.match_table import match
 
-        return match(self.prices, read_wanted(self.current, products, columns, progress), method, k, progress)
+        wanted = read_wanted(self.current, products, columns, progress)
+        return match(self.matcher, self.prices, self.labels.pairs, wanted, method, k, progress)
+
+    def read(self, file: TableSource, columns: Mapping[str, str] | None = None) -> Catalog:
+        """Read a second file as the catalog's own was read, where it has the same columns."""
+        return read_outside(self.current, file, columns)
 
     @property
     def matcher(self) -> "Matcher":

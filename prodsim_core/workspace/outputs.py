@@ -14,7 +14,6 @@ _OWN = (
     "jobs",
     "current.json",
     "access.json",
-    "sessions.json",
     "tour.json",
 )
 

@@ -1,24 +1,25 @@
 """The part of `Workspace` that finds neighbours."""
 
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING
+from functools import reduce
 
 import numpy as np
 import pandas as pd
 from scipy.sparse import issparse
 
+from prodsim_core.querying.bulk import Lists, all_lists
 from prodsim_core.querying.comparison import Comparison, compare
 from prodsim_core.querying.outside import Products, every_row
 from prodsim_core.querying.query import Query, listed_query, typed_query
 from prodsim_core.querying.ranking import SearchOptions
+from prodsim_core.querying.rules import Rules
+from prodsim_core.runtime.cache import Cache
 from prodsim_core.runtime.errors import ProdsimError
 from prodsim_core.runtime.progress import Progress, silent
 from prodsim_core.search.filters import Filter
 from prodsim_core.vectors.encoding import Matrix
 from prodsim_core.workspace.folder import WorkspaceFolder, method_names
-
-if TYPE_CHECKING:
-    pass
+from prodsim_core.workspace.saved import SavedRules, SavedSynonyms
 
 
 class Searching(WorkspaceFolder):
@@ -34,40 +35,79 @@ class Searching(WorkspaceFolder):
 
     def similar(
         self,
-        text: str | None = None,
+        text: str | Query | None = None,
         *,
         id: str | None = None,
         fields: Mapping[str, object] | None = None,
         methods: str | Sequence[str] = (),
         k: int = 10,
         filter: Filter | None = None,
+        rules: Rules | str | Sequence[str] | None = None,
         weights: Mapping[str, float] | None = None,
         collapse: bool = False,
         explain: bool = False,
     ) -> Comparison:
-        """The neighbours of a title or a listed product, by each method; `.table` has them as rows."""
+        """The neighbours of a shopper's words, a title or a listed product, by each method; `.table` has the rows.
+
+        `rules` may name saved ones.
+        """
         build = self.current
-        options = SearchOptions(k, filter or Filter(), weights or {}, collapse, explain)
-        return compare(
-            build,
-            self.query(text, id=id, fields=fields),
-            method_names(methods) or [build.default_method],
-            options,
+        query = text if isinstance(text, Query) else self.query(text, id=id, fields=fields)
+        synonyms = () if query.listed else self.synonyms.all()
+        options = SearchOptions(k, self._all_rules(rules, filter), weights or {}, collapse, explain, synonyms)
+        return compare(build, query, method_names(methods) or [build.default_method], options)
+
+    def lists(
+        self,
+        method: str | None = None,
+        k: int = 10,
+        progress: Progress = silent,
+        *,
+        filter: Filter | None = None,
+        rules: Rules | str | Sequence[str] | None = None,
+        since: str | None = None,
+    ) -> Lists:
+        """Every product's neighbours, with their coverage. `since` names a build to give only what has changed."""
+        build, kept_to = self.current, self._all_rules(rules, filter)
+        name, cache = (
+            method or build.default_method,
+            Cache(self.folder / "cache" / "lists", 1, self.read_only),
+        )
+        earlier = self.open_build(since) if since else None
+        if earlier and earlier.manifest.catalog.id != build.manifest.catalog.id:
+            raise ProdsimError(f"The build {since} is of another catalog, '{earlier.manifest.catalog.name}'.")
+        lists = all_lists(build, name, k, kept_to, cache, progress)
+        return (
+            lists.changed_since(all_lists(earlier, name, k, kept_to, cache, progress)) if earlier else lists
         )
 
-    def neighbours(self, method: str | None = None, k: int = 10, progress: Progress = silent) -> pd.DataFrame:
-        """For every product that the method can represent: `query_id, rank, id, score`."""
-        build = self.current
-        found = build.neighbours(method or build.default_method, k, progress=progress)
-        ids = build.column("id").array
-        return pd.DataFrame(
-            {
-                "query_id": ids.take(found.query_rows),
-                "rank": found.ranks,
-                "id": ids.take(found.rows),
-                "score": found.scores.astype("float64").round(6),
-            }
-        )
+    def neighbours(
+        self,
+        method: str | None = None,
+        k: int = 10,
+        progress: Progress = silent,
+        *,
+        filter: Filter | None = None,
+        rules: Rules | str | Sequence[str] | None = None,
+        since: str | None = None,
+    ) -> pd.DataFrame:
+        """The table of `lists`: `query_id, rank, id, score`."""
+        return self.lists(method, k, progress, filter=filter, rules=rules, since=since).table
+
+    @property
+    def rules(self) -> SavedRules:
+        """The rules for lists that were saved for the catalog in use."""
+        return SavedRules(self.folder, self.current, self.read_only)
+
+    @property
+    def synonyms(self) -> SavedSynonyms:
+        """The team's synonyms for the catalog in use."""
+        return SavedSynonyms(self.folder, self.current, self.read_only)
+
+    def _all_rules(self, rules: Rules | str | Sequence[str] | None, filter: Filter | None) -> Rules:
+        given = [rules] if isinstance(rules, str | Filter) else rules or ()
+        each = [self.rules.get(one) if isinstance(one, str) else one for one in given]
+        return reduce(Rules.combined, [*each, filter], Rules())
 
     def encode(self, products: Products, method: str | None = None) -> Matrix:
         """A matrix with a row for each title or product: a NumPy array, or a sparse one for a method of words.

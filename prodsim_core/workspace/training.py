@@ -1,17 +1,22 @@
 """Training a new build from a catalog."""
 
 import hashlib
+import shutil
 import time
+from contextlib import suppress
 from importlib.metadata import version
 from pathlib import Path
+from typing import cast
 
 import pandas as pd
 
 from prodsim_core.builds import cluster, stages
-from prodsim_core.builds.build import Build
+from prodsim_core.builds.build import SEARCH_WEIGHTS, Build
 from prodsim_core.builds.catalogs import KnownCatalog
 from prodsim_core.builds.integrity import Unfinished
+from prodsim_core.builds.manifest import DamagedWorkspace
 from prodsim_core.builds.store import BuildStore
+from prodsim_core.builds.supplying import write_supplied
 from prodsim_core.catalog.catalog import Catalog
 from prodsim_core.features.relistings import title_groups
 from prodsim_core.matching.matcher import freeze
@@ -19,9 +24,12 @@ from prodsim_core.methods.contract import Training
 from prodsim_core.methods.holdout import hold_out
 from prodsim_core.methods.registry import method_entry
 from prodsim_core.methods.settings import Settings
+from prodsim_core.methods.supplied import Supplied
 from prodsim_core.prices.training import fit_prices
 from prodsim_core.runtime.errors import CannotTrain, ProdsimError
+from prodsim_core.runtime.files import write_text
 from prodsim_core.runtime.progress import Progress
+from prodsim_core.search.shopper import SearchWeights
 
 
 def train_build(
@@ -29,19 +37,22 @@ def train_build(
     catalog: Catalog,
     known: KnownCatalog,
     names: list[str],
+    supplied: dict[str, Supplied],
     settings: Settings,
     ray_address: str | None,
     progress: Progress,
 ) -> None:
-    """Call it while `store.writing`."""
+    """Call it while `store.writing`. What users added to the catalog's last build is carried over."""
     started = time.perf_counter()
     classes = {name: method_entry(name).load_class() for name in names}
+    supplied = _supplied_before(store, known) | supplied
     if ray_address:
         cluster.connect(ray_address)
     with store.draft(_fingerprint(catalog, names, settings), progress) as draft:
         progress("Preparing the catalog", 0.0)
         groups = title_groups(catalog.products["title"])
         training = Training(catalog.products, hold_out(groups, settings.seed), settings, progress)
+        write_text(draft / SEARCH_WEIGHTS, SearchWeights().model_dump_json())
         if not (draft / "catalog").exists():
             stages.write_catalog(draft, catalog, groups, training.held_out)
         progress("Preparing the catalog", 1.0)
@@ -60,7 +71,10 @@ def train_build(
                 del method, chunks  # Or it would hold its memory while the next one trains.
             except CannotTrain as reason:
                 left_out[name] = str(reason)
-        if len(left_out) == len(names):
+        for name, own in supplied.items():
+            shutil.rmtree(draft / "methods" / name, ignore_errors=True)
+            write_supplied(draft, name, own, catalog.products, progress)
+        if len(left_out) == len(names) and not supplied:
             reasons = " ".join(f"{name}: {reason.rstrip('.')}." for name, reason in left_out.items())
             raise ProdsimError(f"No method could be built. {reasons}")
         freeze(draft)
@@ -71,9 +85,22 @@ def train_build(
         store.catalogs.save(known, catalog.products)
 
 
+def _supplied_before(store: BuildStore, known: KnownCatalog) -> dict[str, Supplied]:
+    last = next((build for build in store.readable_builds() if build.manifest.catalog.id == known.id), None)
+    found = {}
+    for name in last.supplied if last else ():
+        with suppress(DamagedWorkspace):  # Building again is the way out of a damaged build.
+            found[name] = cast(Supplied, cast(Build, last).method(name))
+    return found
+
+
 def _train_prices(draft: Path, progress: Progress) -> None:
     build = Build(draft, verifier=Unfinished(draft))
-    if not build.facets.has_prices or (draft / "prices").exists():
+    if (
+        not build.facets.has_prices
+        or set(build.methods) <= set(build.supplied)
+        or (draft / "prices").exists()
+    ):
         return
     with stages.stage(draft / "prices") as folder:
         fit_prices(build, folder, progress)

@@ -6,8 +6,6 @@ from typing import TYPE_CHECKING
 from prodsim_core.runtime.progress import Progress, silent
 from prodsim_core.workspace.building import Building
 from prodsim_core.workspace.judging import Judging
-from prodsim_core.workspace.matching import Matching
-from prodsim_core.workspace.searching import Searching
 
 if TYPE_CHECKING:
     from prodsim_core.insights.insights import Insights
@@ -15,7 +13,7 @@ if TYPE_CHECKING:
     from prodsim_core.workspace.tour import Tour
 
 
-class Workspace(Building, Searching, Matching, Judging):
+class Workspace(Building, Judging):
     """A folder of catalogs, with their builds and what people made of them. The first build creates it.
 
     Whatever takes a file also takes a DataFrame. Long work takes `progress`, a function of the stage and the share

@@ -41,7 +41,9 @@ def shop_with_no_decisions(builds, folder):
 
     def listed(kind, ids, build="first", **columns):
         products = builds[build].take(builds[build].rows_of(ids))
-        table = with_keys(kind, products.assign(**{"group": 1, "suggested": "B", "estimate": 20.0} | columns))
+        table = with_keys(
+            kind, products.assign(**{"group": 1, "suggested": 20.0 if kind == "prices" else "B"} | columns)
+        )
         decisions = insights[build]._decisions()
         found = Findings(
             kind, with_decisions(kind, table, decisions), [], pd.DataFrame(columns=OVERLAP_COLUMNS)

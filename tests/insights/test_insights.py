@@ -1,3 +1,4 @@
+import io
 import json
 import sqlite3
 from contextlib import closing
@@ -9,7 +10,7 @@ import pytest
 from prodsim_core import Workspace
 from prodsim_core.catalog.catalog import Catalog
 from prodsim_core.catalog.schema import as_products
-from prodsim_core.insights import disagreement, duplicates
+from prodsim_core.insights import disagreement
 from prodsim_core.insights.categories import find_wrong_categories, judge_categories
 from prodsim_core.insights.insights import Insights
 from prodsim_core.labels.store import LabelStore
@@ -56,11 +57,32 @@ def test_duplicates_are_relistings_and_rewordings_but_not_variants_or_namesakes(
     assert shop.insights.duplicates().table.groupby("group")["id"].agg(list).tolist() == [["a1", "a2", "a3"]]
 
 
-def test_a_sampled_search_says_so_and_still_groups_every_equal_title(shop, monkeypatch):
-    monkeypatch.setattr(duplicates, "MOST_SEARCHED", 1)
-    found = duplicates.find_duplicates(shop.current, silent)
-    assert {"a1", "a2"} <= set(found.table["id"])
-    assert "drawn at random" in found.summary["notes"][-1]
+def test_a_group_is_split_for_good_and_its_survivor_is_chosen(shop):
+    found = shop.insights.duplicates()
+    with pytest.raises(ProdsimError, match="but not all"):
+        shop.insights.split(found, found.heads["finding"][0], ["a1", "a2", "a3"])
+    shop.insights.split(found, found.heads["finding"][0], "a1", "lead")
+    insights = built(shop.folder, listings(LISTINGS[::-1])).insights
+    found = insights.duplicates()
+    assert sorted(found.table["id"]) == ["a2", "a3"]
+    insights.decide(found, found.heads["finding"][0], "accepted", survivor="a2")
+    assert insights.corrections()[["id", "suggested"]].to_numpy().tolist() == [["a3", "a2"]]
+    assert insights.duplicates().table.query("survivor")["id"].tolist() == ["a2"]
+
+
+def test_an_answer_joins_listings_and_leaves_the_doubtful_pairs(shop):
+    products = shop.current.products.set_index("id", drop=False)
+    shop.labels.pairs.record(products.loc["d1"], products.loc["d2"], "same")
+    table = shop.insights.duplicates().table
+    assert table.groupby("group")["id"].agg(list).tolist() == [["d1", "d2"], ["a1", "a2", "a3"]]
+    assert table["why"][0] == "answered as same"
+    doubtful = shop.insights.doubtful_pairs()
+    assert {7, 8} not in map(set, doubtful[["left", "right"]].to_numpy().tolist())
+
+
+def test_the_command_gives_each_group_and_its_ids(shop, prodsim):
+    table = pd.read_csv(io.StringIO(prodsim("duplicates", "-w", shop.folder, "--format", "csv").out))
+    assert (table["id"].tolist(), table["finding"].nunique()) == (["a1", "a2", "a3"], 1)
 
 
 def test_swapped_categories_head_the_list_with_the_right_suggestion(catalog, tmp_path):
@@ -129,13 +151,6 @@ def test_a_large_catalog_is_sampled_for_disagreement_and_says_so(build, monkeypa
     found = disagreement.compare_methods(build, silent, "cbow-avg", "cbow-wc")
     assert len(found.table) == 50
     assert "Measured on 50 of" in found.summary["notes"][0]
-
-
-def test_odd_prices_lie_outside_their_range_furthest_first(insights):
-    table = insights.odd_prices().table
-    assert len(table)
-    assert ((table["price"] < table["low"]) | (table["price"] > table["high"])).all()
-    assert (np.diff(table["score"]) <= 0).all()
 
 
 def test_decisions_outlive_a_rebuild_from_a_reordered_file(shop):

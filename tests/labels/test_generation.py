@@ -94,11 +94,12 @@ def test_a_tiny_catalog_whose_titles_all_share_a_word(tmp_path, count):
     assert not consensus["no_shared_word"].any()
 
 
-def test_labels_outlive_a_rebuild_without_their_products(workspace, tmp_path):
+def test_labels_outlive_every_build_of_their_catalog(workspace, catalog, tmp_path):
     before = label_all(workspace, Plan(target=3, practice=0))
     pd.DataFrame({"title": ["red mug", "blue mug", "lamp"]}).to_csv(tmp_path / "other.csv", index=False)
     old = workspace.current.name
     workspace.build(tmp_path / "other.csv", methods=["tfidf"])
     workspace.delete(old)
-    assert len(before) == 3
+    assert len(before) == 3 and workspace.labels.consensus().empty
+    workspace.build(catalog, methods=["tfidf"])
     pd.testing.assert_frame_equal(Workspace(workspace.folder).labels.consensus(), before)

@@ -1,25 +1,39 @@
+from types import SimpleNamespace
+
+import numpy as np
 import pandas as pd
 import pytest
 
+from prodsim_core.catalog.schema import as_products
 from prodsim_core.labels.campaigns import Plan
+from prodsim_core.labels.store import LabelStore
 from prodsim_core.runtime.errors import ProdsimError
 
 OURS = {"id": "1", "title": "Red mug 300 ml", "brand": "Acme", "price": 5.0}
 THEIRS = {"id": "7", "title": "Mug, red, 0.3 l", "price": 4.0}
 
 
-def look_up(store, ours, *theirs, outside=True):
-    return store.pairs.look_up(pd.DataFrame([ours] * len(theirs)), pd.DataFrame(theirs), outside)
+def catalog_of(product):
+    table = as_products([product])
+    return SimpleNamespace(
+        rows_of=lambda ids: np.array([0 if id == product["id"] else -1 for id in ids], dtype=int),
+        short_rows=table.take,
+    )
+
+
+def look_up(store, ours, *theirs):
+    said = store.pairs.about(catalog_of(ours), as_products(theirs)).set_index("left")["answer"]
+    return [said.get(row, "") for row in range(len(theirs))]
 
 
 def test_an_answer_is_found_again_for_the_same_listings_only(store):
     store.pairs.record(OURS, THEIRS, "same", "buyer")
     assert look_up(store, OURS | {"price": 6.0}, THEIRS | {"price": 3.0}) == ["same"]
-    assert look_up(store, THEIRS, OURS, outside=False) == ["same"]
+    assert look_up(store, THEIRS, OURS) == ["same"]
     renumbered = THEIRS | {"id": "8"}
     assert look_up(store, OURS, renumbered, THEIRS | {"title": "Teapot"}) == ["same", ""]
     assert look_up(store, OURS, renumbered, THEIRS) == ["", "same"]
-    assert look_up(store, OURS, renumbered, outside=False) == [""]
+    assert store.pairs.about(catalog_of(OURS)).empty
     for change in ({"title": "Blue mug"}, {"brand": "Other"}, {"id": "2"}):
         assert look_up(store, OURS | change, THEIRS) == [""]
 
@@ -73,3 +87,20 @@ def test_a_campaign_of_pairs_has_checks_and_replaces_what_is_unsure(store, build
     for case in store.oversight(campaign).checks():
         assert case.ruling == ("same" if case.content.first.id == case.content.second.id else "different")
     assert (len(store.pairs.settled()), desk.tally().answers, desk.tally().practised) == (5, 6, 2)
+
+
+def test_ratings_of_search_results_are_judgments_and_travel(workspace, tmp_path):
+    with pytest.raises(ProdsimError, match="needs the queries"):
+        workspace.labels.start_campaign("None", Plan(kind="rating"))
+    plan = Plan(kind="rating", queries="speaker\n\nleggings", target=500, practice=2, overlap_share=0)
+    desk = workspace.labels.desk(workspace.labels.start_campaign("Search", plan), "labeler-1")
+    while task := workspace.labels.next_task(desk, workspace.current):
+        query, product = sorted((task.left, task.right))
+        desk.answer(task.id, "perfect" if product.title.lower().endswith(query.title) else "irrelevant")
+    ratings = workspace.labels.ratings()
+    assert set(ratings["query"]) == {"speaker", "leggings"} and set(ratings["relevance"]) == {0, 3}
+    table = workspace.evaluate(judgments=True, methods="hybrid").table
+    assert table["judged_at_10"][0] == 1 and table["queries"][0] == 2
+    moved = LabelStore(tmp_path / "moved.sqlite")
+    moved.import_file(workspace.labels.export_answers())
+    pd.testing.assert_frame_equal(moved.ratings(), ratings)

@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 from prodsim_core import Workspace
-from prodsim_core.maps.inspecting import place, summarise
+from prodsim_core.maps.inspecting import place_on_map, summarise_selection
 from prodsim_core.maps.maps import Maps
 from prodsim_core.maps.product_map import MapSpec, side_by_side
 from prodsim_core.maps.sample import draw_sample
@@ -136,29 +136,29 @@ def test_a_sample_is_spread_over_the_whole_catalog(build):
 def test_a_listed_product_and_its_typed_title_land_together(maps, build, built_folder):
     shown, workspace = maps.get(WHOLE), Workspace(built_folder)
     product = shown.points.iloc[7]
-    listed = place(build, shown, workspace.query(id=product["id"]))
-    typed = place(build, shown, workspace.query(product["title"]))
+    listed = place_on_map(build, shown, workspace.query(id=product["id"]))
+    typed = place_on_map(build, shown, workspace.query(product["title"]))
     assert listed.drawn
     assert listed.position == (product["x"], product["y"])
     explored = workspace.similar(id=product["id"], methods=["cbow-wc"]).table
     assert listed.neighbours["id"].tolist() == explored["id"].tolist()
     assert not typed.drawn
     assert np.hypot(*np.subtract(typed.position, listed.position)) < 0.1 * np.ptp(spots(shown))
-    assert place(build, shown, workspace.query("qqqq")).position is None
+    assert place_on_map(build, shown, workspace.query("qqqq")).position is None
 
 
 def test_a_product_of_another_category_is_not_placed(maps, build, built_folder):
     shown_category, other = build.facets.categories[:2]
     outsider = build.products[build.products["category"] == other]["id"].iloc[0]
     shown = maps.preview(MapSpec("tfidf", categories=[shown_category]))
-    placement = place(build, shown, Workspace(built_folder).query(id=outsider))
+    placement = place_on_map(build, shown, Workspace(built_folder).query(id=outsider))
     assert (placement.position, placement.missing_category) == (None, other)
 
 
 def test_a_selection_is_summed_up(maps, build):
     sample = maps.preview(WHOLE).sample
     chosen = sample.products[sample.products["category"] == build.facets.categories[0]]
-    summary = summarise(sample, [*chosen["id"], "no such id"])
+    summary = summarise_selection(sample, [*chosen["id"], "no such id"])
     assert summary.products["id"].tolist() == chosen["id"].tolist()
     assert summary.prices["median"] == chosen["price"].median()
     assert summary.categories == {build.facets.categories[0]: len(chosen)}
@@ -197,5 +197,5 @@ def test_a_map_shows_as_a_table_in_a_notebook(maps):
     assert "<th>x</th>" in shown._repr_html_() and shown.shown in shown._repr_html_()
 
 
-def test_the_pairs_on_offer_are_the_published_ones(maps):
-    assert maps.pairs == [("cbow-avg", "cbow-wc"), ("word-embedding", "concat-layer")]
+def test_the_pairs_on_offer_start_with_the_published_ones(maps):
+    assert maps.pairs == [("cbow-avg", "cbow-wc"), ("word-embedding", "concat-layer"), ("tfidf", "bm25")]

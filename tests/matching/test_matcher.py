@@ -16,7 +16,7 @@ from prodsim_core.matching.differences import differing_words
 from prodsim_core.matching.matcher import Matcher, freeze
 from prodsim_core.matching.sources import Outside
 from prodsim_core.matching.teaching import most_instructive
-from prodsim_core.matching.tuning import Tuning
+from prodsim_core.matching.tuning import Refit
 
 LOOK_ALIKES = [
     ("s21", "s21+"),
@@ -133,7 +133,7 @@ def test_no_pairs_and_a_catalog_of_one(matcher, tmp_path):
 
 def test_a_build_keeps_its_weights_and_its_tuning(matcher, shop, tmp_path):
     folder = shutil.copytree(shop.folder, tmp_path / "build")
-    freeze(folder, Tuning({"constant": -20.0}))
+    freeze(folder, Refit({"constant": -20.0}))
     assert judged(Matcher.of(Build(folder)), shop, TWINS)["probability"].max() < 0.01
     next((folder / "matching").glob("*.safetensors")).write_bytes(b"cut short")
     with pytest.raises(DamagedWorkspace):

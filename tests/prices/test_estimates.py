@@ -25,7 +25,7 @@ def built(folder, catalog, products, methods=("tfidf",)):
 
 
 def rmsle(estimates, prices):
-    return np.sqrt(np.mean((np.log1p(np.asarray(estimates)) - np.log1p(np.asarray(prices))) ** 2))
+    return np.sqrt(np.nanmean((np.log1p(np.asarray(estimates)) - np.log1p(np.asarray(prices))) ** 2))
 
 
 @pytest.fixture(scope="module")
@@ -53,6 +53,8 @@ def test_new_products_are_priced_well_and_their_ranges_hold_about_eight_in_ten(m
         table = shop.prices.table(products)
         assert rmsle(table["estimate"], new["price"]) < most_error * guess
         assert 0.72 < new["price"].between(table["low"], table["high"]).mean() < 0.88
+        assert table["estimate"].notna().mean() > 0.98
+        table = table.dropna(subset="estimate")
         assert (table["low"] > 0).all()
         assert table["estimate"].between(table["low"], table["high"]).all()
         widths.append((table["high"] / table["low"]).median())
@@ -104,10 +106,59 @@ def test_an_id_that_merely_coincides_is_a_new_product(market, shop):
     assert not shop.prices.table(market[2].iloc[:1].assign(id=market[1]["id"].iloc[9]))["listed"].iloc[0]
 
 
-def test_an_unknown_title_gets_a_rough_guess_without_comparables(shop):
-    row = shop.prices.table(from_titles(["ᚠᚢᚦ"])).iloc[0]
-    assert row["comparables"] == ""
-    assert 0 < row["low"] < row["estimate"] < row["high"]
+@pytest.mark.parametrize("title", ["ᚠᚢᚦ", "xylophonist tutorials"])
+def test_without_a_real_comparable_there_is_no_estimate(shop, title):
+    row = shop.prices.table(from_titles([title])).iloc[0]
+    assert row["comparables"] == "" and row[["estimate", "low", "high"]].isna().all()
+    assert shop.prices.estimate(shop.query(title)).comparables.empty
+
+
+def test_an_estimate_lies_among_the_comparables_that_are_shown(market, shop):
+    for title in market[2]["title"][:40]:
+        estimate = shop.prices.estimate(shop.query(title))
+        shown = estimate.comparables["scaled_price"][:5]
+        assert shown.min() - 0.01 <= estimate.estimate <= shown.max() + 0.01
+
+
+@pytest.fixture(scope="module")
+def electronics(catalog, tmp_path_factory):
+    colours = [
+        "red",
+        "blue",
+        "black",
+        "clear",
+        "green",
+        "pink",
+        "white",
+        "grey",
+        "gold",
+        "teal",
+        "navy",
+        "tan",
+    ]
+    rows = [(f"Zenvo Orbit 9 {kind} {colour}", 12) for colour in colours for kind in ("case", "cover")]
+    rows += [(f"Zenvo Orbit {number} smartphone 128 GB", 60 * number + 200) for number in (6, 7, 8, 9)]
+    rows += [("Quillon Studio 15 laptop QX-4471B", 2499), ("Ferndale aged basmati rice 1 kg", 4)]
+    rows += [(f"Quillon {name} laptop sleeve", 19) for name in ("Studio", "Air", "Go", "Studio 13")]
+    table = pd.concat(
+        [pd.DataFrame(rows, columns=["title", "price"]), catalog.products[["title", "price"]][:200]]
+    )
+    workspace = Workspace(tmp_path_factory.mktemp("electronics"))
+    workspace.build(table.assign(id=range(len(table))), methods="hybrid")
+    return workspace
+
+
+@pytest.mark.parametrize(
+    ("query", "low", "high"),
+    [
+        ({"text": "Quillon QX4471B Studio notebook"}, 1_900, 2_600),
+        ({"text": "Ferndale aged basmati rice 5 kg"}, 10, 21),
+        ({"id": "27"}, 450, 800),
+        ({"text": "Zenvo Orbit 9 case purple"}, 10, 15),
+    ],
+)
+def test_the_same_product_leads_sizes_scale_and_accessories_do_not_count(electronics, query, low, high):
+    assert low < electronics.prices.estimate(electronics.query(**query)).estimate < high
 
 
 def test_outliers_are_the_planted_ones(shop):
@@ -118,7 +169,8 @@ def test_outliers_are_the_planted_ones(shop):
     assert high["ratio"].is_monotonic_decreasing
     assert (high["price"] > high["high"]).all()
     assert (low["price"] < low["low"]).all()
-    assert set(prices.outliers(5, categories=["Electronics"])["category"].str[:11]) == {"Electronics"}
+    own = shop.current.products["category_1"][0]
+    assert {path.split(" > ")[0] for path in prices.outliers(5, categories=[own])["category"]} == {own}
 
 
 def test_after_an_update_estimates_follow_the_products_and_new_outliers_show(market, tmp_path):
@@ -134,11 +186,16 @@ def test_after_an_update_estimates_follow_the_products_and_new_outliers_show(mar
 
 @pytest.mark.parametrize("methods", [["cbow-avg"], ["concat-layer"]])
 def test_any_method_and_titles_alone_will_do(market, tmp_path, methods):
-    catalog, listed, new = market
+    catalog, listed, _new = market
     products = from_titles(listed["title"][100:180]).assign(
         id=listed["id"][:80], price=listed["price"][100:180].array
     )
-    assert built(tmp_path, catalog, products, methods).prices.table(new.iloc[:5])["estimate"].gt(0).all()
+    assert (
+        built(tmp_path, catalog, products, methods)
+        .prices.table(products[["title"]][:5])["estimate"]
+        .gt(0)
+        .all()
+    )
 
 
 def test_one_price_for_everything_is_the_estimate(market, tmp_path):
@@ -168,7 +225,9 @@ def test_without_enough_prices_the_build_works_and_the_reason_is_given(market, t
 def test_a_range_widens_where_the_errors_were_larger(seed):
     random = np.random.default_rng(seed)
     noisy = random.integers(0, 2, (200, 1)).astype(float)
-    calibration = Calibration.fit(noisy, random.normal(0, 0.1 + noisy[:, 0]), True, np.ones(200, dtype=bool))
+    calibration, _ = Calibration.fit(
+        noisy, random.normal(0, 0.1 + noisy[:, 0]), True, np.ones(200, dtype=bool)
+    )
     estimate, low, high = calibration.apply(np.array([[0.0], [1.0]]), np.zeros(2)).T
     assert (low <= estimate).all() and (estimate <= high).all()
     assert (high - low)[1] > 1.3 * (high - low)[0]
@@ -179,7 +238,7 @@ def test_estimating_imports_no_training_library(shop):
 import sys
 from prodsim_core import Workspace
 shop = Workspace(sys.argv[1])
-shop.prices.estimate(shop.query("speaker")), shop.prices.outliers(3)
+shop.prices.estimate(shop.query("speaker"))
 print(*{"torch", "gensim", "sklearn"} & set(sys.modules))
 """
     done = subprocess.run([sys.executable, "-c", script, shop.folder], capture_output=True, text=True)

@@ -83,7 +83,7 @@ def test_price_gives_a_row_for_each_product(prodsim, built_folder, supplier, tmp
     table = pd.read_csv(tmp_path / "out.csv", dtype={"id": str})
     assert table.columns[:4].tolist() == ["id", "estimate", "low", "high"]
     assert table["id"].tolist() == ["007", "008"]
-    assert table["estimate"].between(table["low"], table["high"]).all()
+    assert table["low"][0] <= table["estimate"][0] <= table["high"][0] and np.isnan(table["estimate"][1])
 
 
 def test_a_second_file_is_read_with_the_builds_columns(prodsim, catalog, tmp_path):

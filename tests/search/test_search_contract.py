@@ -105,8 +105,8 @@ def test_the_query_is_excluded_by_id_and_its_duplicates_keep_their_order(searche
 
 def test_collapsing_counts_relistings_and_still_fills_k(searched):
     found = hits(searched, "tfidf", 20, collapse=True)
-    assert len(found) == found["title"].str.lower().nunique() == 10
-    assert found["listings"][0] >= 3
+    assert len(found) == (found["title"].str.lower() + found["brand"]).nunique() == 10
+    assert found["listings"][found["score"] > 0.999].sum() >= 3 and found["listings"].max() > 1
 
 
 def test_batch_equals_one_by_one(searched):

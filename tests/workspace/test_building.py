@@ -108,7 +108,7 @@ def test_a_newer_workspace_is_neither_read_nor_overwritten(workspace, catalog):
 def test_tiny_catalogs_build_what_they_can(tmp_path, catalog, size):
     workspace = Workspace(tmp_path)
     build = workspace.build(replace(catalog, products=catalog.products.head(size)))
-    assert len(build.methods) + len(build.manifest.left_out) == 8
+    assert len(build.methods) + len(build.manifest.left_out) == 9
     assert workspace.similar(catalog.products["title"][0]).table["id"][0] == catalog.products["id"][0]
     assert workspace.neighbours(k=3)["query_id"].nunique() <= size
 

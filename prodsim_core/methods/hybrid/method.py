@@ -8,6 +8,7 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
+from prodsim_core.features.traits import audience_bits
 from prodsim_core.methods.contract import Explanation, Method, RoughScores, Training, TrainingReport
 from prodsim_core.methods.hybrid.encoder import INPUTS, HybridEncoder
 from prodsim_core.methods.hybrid.explaining import explain_pairs
@@ -71,7 +72,10 @@ class Hybrid(Method):
         return replace(self, encoder=replace(self.encoder, titles=titles)), stored
 
     def encode(self, products: pd.DataFrame) -> Encoding:
-        return self.encoder.encode(products)
+        encoding = self.encoder.encode(products)
+        if not self.weights.other_audience:
+            return encoding
+        return Encoding(encoding.known, {**encoding.parts, "audience": audience_bits(products)[:, None]})
 
     def score_parts(self, pairs: Pairs) -> ScoreParts:
         return score_parts(pairs, self.matchers.final, self.encoder.titles.lexicon, self.weights)
@@ -80,12 +84,22 @@ class Hybrid(Method):
         if self.weights.leaning is None:
             return None
         signals = rough_signals(catalog, by_feature, self.encoder.titles.lexicon, self.weights)
-        return lambda queries: self.rough_scores(*signals(queries))
+        return lambda queries: self.rough_scores(*signals(queries), queries, catalog)
 
-    def rough_scores(self, likeness: np.ndarray, overlap: np.ndarray) -> list[np.ndarray]:
+    def rough_scores(
+        self, likeness: np.ndarray, overlap: np.ndarray, queries: Encoding, catalog: Encoding
+    ) -> list[np.ndarray]:
         """The score of a product that is not the same one, and a leaning to those that may be."""
         other_product = self.weights.kind * likeness + self.weights.spelling * overlap
-        return [other_product, other_product + (self.weights.leaning or 0) * overlap]
+        scores = [other_product, other_product + (self.weights.leaning or 0) * overlap]
+        if self.weights.other_audience and queries.parts["audience"].any():
+            audiences = np.arange(16, dtype=np.uint8)
+            factors = self.weights.audience_factor(audiences[:, None], audiences)[
+                :, catalog.parts["audience"][:, 0]
+            ]
+            scores[0] *= factors[queries.parts["audience"][:, 0]]
+            scores[1] *= factors[queries.parts["audience"][:, 0]]
+        return scores
 
     def score(self, pairs: Pairs) -> np.ndarray:
         return self.score_parts(pairs).total

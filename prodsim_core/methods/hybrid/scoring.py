@@ -48,9 +48,15 @@ class ScoreWeights(BaseModel, frozen=True):
     pool: int = 30
     leaning: float | None = None
     """How much more the spelling counts in the second rough score. With None the vectors retrieve instead."""
+    other_audience: float = 0
+    """The share of its score that a pair loses where one is for men and the other for women, or the like."""
+
+    def audience_factor(self, ours: np.ndarray, theirs: np.ndarray) -> np.ndarray:
+        crossing = (ours & theirs == 0) & (ours > 0) & (theirs > 0)
+        return 1 - np.float32(self.other_audience) * crossing
 
 
-FOR_NEW_BUILDS = ScoreWeights(pool=50, leaning=2)
+FOR_NEW_BUILDS = ScoreWeights(pool=50, leaning=2, other_audience=0.6)
 
 
 @dataclass(frozen=True)
@@ -74,6 +80,8 @@ def score_parts(pairs: Pairs, matcher: Matcher, lexicon: Lexicon, weights: Score
     for start in range(0, len(pairs), _PAIRS_AT_ONCE):
         chunk = slice(start, start + _PAIRS_AT_ONCE)
         parts[:, chunk] = _parts(pairs.take(chunk), matcher, lexicon, weights)
+    if weights.other_audience:
+        parts[:3] *= weights.audience_factor(*pairs.sides("audience"))[:, 0]
     return ScoreParts(*parts)
 
 

@@ -153,7 +153,9 @@ class Tuned(Method):
             signals = {HYBRID: 0, KIND: likeness, SPELLING: overlap, WORDS: words}
             terms = self._weighed(signals, lambda part: [queries.parts[part], catalog.parts[part].T])
             rest, share = sum(terms.values()), self.preferences.weights[HYBRID]
-            return [rest + share * rough for rough in hybrid.rough_scores(likeness, overlap)]
+            return [
+                rest + share * rough for rough in hybrid.rough_scores(likeness, overlap, queries, catalog)
+            ]
 
         return rough_scores
 

@@ -1,23 +1,19 @@
 """Test sets, exports and imports."""
 
-import tempfile
 from functools import partial
-from pathlib import Path
 
 import streamlit as st
 
-from prodsim_core.catalog.exports import Format
-from prodsim_core.catalog.tables import SUFFIXES
-from prodsim_core.catalog.uploads import safe_file_name
-from prodsim_core.labels.campaigns import Campaign
-from prodsim_core.labels.triplets import LONGEST_NAME, ROLES
+from prodsim_core import ROLES, SUFFIXES, Campaign, TableFormat
+from prodsim_core.runtime.names import LONGEST_NAME
 from prodsim_core.ui import url
 from prodsim_core.ui.downloads import download_table
 from prodsim_core.ui.shell import friendly_errors
 from prodsim_core.ui.text import plain
+from prodsim_core.ui.uploads import saved_upload
 from prodsim_core.ui.visit import Visit, writer
 
-_FORMATS: dict[Format, str] = {"csv": "CSV", "jsonl": "JSON Lines"}
+_FORMATS: dict[TableFormat, str] = {"csv": "CSV", "jsonl": "JSON Lines"}
 _LARGEST_UPLOAD_MB = 500
 
 
@@ -38,11 +34,11 @@ def show_files(visit: Visit, campaign: Campaign | None) -> None:
             _show_import()
 
 
-def _show_exports(visit: Visit, campaign: str | None) -> Format:
+def _show_exports(visit: Visit, campaign: str | None) -> TableFormat:
     store = visit.workspace.labels
     st.subheader("Export", anchor=False)
     choices = list(_FORMATS)
-    format: Format = st.radio(
+    format: TableFormat = st.radio(
         "Format",
         choices,
         format_func=_FORMATS.__getitem__,
@@ -64,10 +60,12 @@ def _show_exports(visit: Visit, campaign: str | None) -> Format:
     st.caption("The same rows in three columns, ready for sentence-transformers.")
     download_table(partial(store.export_pairs, campaign), "pairs", format, "Same-product pairs")
     st.caption("One row for each pair that is the same product or a different one.")
+    download_table(partial(store.ratings, campaign), "judgments", format, "Search ratings")
+    st.caption("One row for each rated result: the query, the product and its relevance from 0 to 3.")
     return format
 
 
-def _show_test_sets(visit: Visit, campaign: str | None, format: Format) -> None:
+def _show_test_sets(visit: Visit, campaign: str | None, format: TableFormat) -> None:
     store = visit.workspace.labels
     st.subheader("Test sets", anchor=False)
     st.caption(
@@ -81,8 +79,9 @@ def _show_test_sets(visit: Visit, campaign: str | None, format: Format) -> None:
             if st.form_submit_button("Freeze", icon=":material/ac_unit:"):
                 count = writer("lead").workspace.labels.freeze(name, campaign)
                 st.success(f"Froze {count:,} labels. Choose this set on the Evaluate page.")
+    exports = {"triplets": store.export_consensus, "pairs": store.export_pairs, "ratings": store.ratings}
     for frozen in store.test_sets().to_dict("records"):
-        for plural, export in (("triplets", store.export_consensus), ("pairs", store.export_pairs)):
+        for plural, export in exports.items():
             if frozen[plural]:
                 label = (
                     f"{plain(frozen['name'])} · {frozen[plural]:,} {plural} · {frozen['created_at']:%d %b %Y}"
@@ -97,7 +96,5 @@ def _show_import() -> None:
         "Labels file", SUFFIXES, max_upload_size=_LARGEST_UPLOAD_MB, label_visibility="collapsed"
     )
     if st.button("Import", type="primary", icon=":material/upload:", disabled=upload is None) and upload:
-        with tempfile.TemporaryDirectory() as folder, st.spinner("Importing"):
-            path = Path(folder) / safe_file_name(upload.name)
-            path.write_bytes(upload.getvalue())
+        with saved_upload(upload) as path, st.spinner("Importing"):
             st.success(str(writer("lead").workspace.labels.import_file(path)))

@@ -2,10 +2,17 @@
 
 import streamlit as st
 
-from prodsim_core.labels import campaigns
-from prodsim_core.labels.campaigns import Campaign, Plan
-from prodsim_core.labels.kinds import KINDS
-from prodsim_core.labels.triplets import LONGEST_NAME
+from prodsim_core import (
+    LARGEST_GOLD_SHARE,
+    LONGEST_GUIDELINES,
+    MOST_PEOPLE_A_TASK,
+    MOST_PRACTICE,
+    MOST_TRIPLETS,
+    TASK_KINDS,
+    Campaign,
+    Plan,
+)
+from prodsim_core.runtime.names import LONGEST_NAME
 from prodsim_core.ui import url
 from prodsim_core.ui.shell import friendly_errors
 from prodsim_core.ui.visit import Visit, writer
@@ -19,7 +26,7 @@ _SHARES = {
     "gold_share": (
         "Gold checks",
         "Hidden tasks with a known answer, which show who is not paying attention.",
-        campaigns.LARGEST_GOLD_SHARE,
+        LARGEST_GOLD_SHARE,
     ),
     "no_shared_word_share": (
         "Tasks whose titles share no word",
@@ -37,7 +44,7 @@ _OF_TRIPLETS = ("no_shared_word_share", "disagreement_share")
 
 def show_plan(visit: Visit, campaign: Campaign | None) -> None:
     plan = campaign.plan if campaign else Plan(kind=_choose_kind())
-    kind = KINDS[plan.kind]
+    kind = TASK_KINDS[plan.kind]
     prefix = f"plan-{campaign.id if campaign else plan.kind}-"
     with st.form(prefix, enter_to_submit=False, border=False):
         words, numbers = st.columns(2, gap="large")
@@ -46,11 +53,14 @@ def show_plan(visit: Visit, campaign: Campaign | None) -> None:
             if campaign is None:
                 suggested = f"Campaign {len(visit.workspace.labels.campaigns()) + 1}"
                 st.text_input("Name", suggested, LONGEST_NAME, prefix + "name")
+            if kind.has_query:
+                label = "The searches to rate, one a line. Each gives about 25 results to rate."
+                st.text_area(label, "\n".join(plan.queries), 150, key=prefix + "queries")
             st.text_area(
                 "Guidelines, shown under every task",
                 plan.guidelines,
                 230,
-                campaigns.LONGEST_GUIDELINES,
+                LONGEST_GUIDELINES,
                 prefix + "guidelines",
             )
             if campaign:
@@ -68,18 +78,16 @@ def show_plan(visit: Visit, campaign: Campaign | None) -> None:
                 st.number_input(
                     f"Target, in {kind.plural}",
                     1,
-                    campaigns.MOST_TRIPLETS,
+                    MOST_TRIPLETS,
                     plan.target,
                     100,
                     key=prefix + "target",
                 )
-                st.number_input(
-                    "Practice tasks", 0, campaigns.MOST_PRACTICE, plan.practice, key=prefix + "practice"
-                )
+                st.number_input("Practice tasks", 0, MOST_PRACTICE, plan.practice, key=prefix + "practice")
                 st.number_input(
                     "People on a shared task",
                     2,
-                    campaigns.MOST_PEOPLE_A_TASK,
+                    MOST_PEOPLE_A_TASK,
                     plan.people_a_task,
                     key=prefix + "people_a_task",
                 )
@@ -98,11 +106,11 @@ def show_plan(visit: Visit, campaign: Campaign | None) -> None:
 
 
 def _choose_kind() -> str:
-    kinds = list(KINDS)
+    kinds = list(TASK_KINDS)
     chosen: str = st.radio(
         "What to ask",
         kinds,
-        format_func=lambda name: KINDS[name].title,
+        format_func=lambda name: TASK_KINDS[name].title,
         horizontal=True,
         **url.choice("kind", kinds),
     )

@@ -2,8 +2,7 @@
 
 import streamlit as st
 
-from prodsim_core.labels.campaigns import Campaign
-from prodsim_core.labels.triplets import DERIVED, STREAMS
+from prodsim_core import DERIVED, STREAMS, Campaign
 from prodsim_core.ui.label.parts import as_number, show_part
 from prodsim_core.ui.label.person import labeler_name
 from prodsim_core.ui.visit import Visit, writer

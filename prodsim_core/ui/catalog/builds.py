@@ -5,14 +5,14 @@ from typing import Any
 
 import streamlit as st
 
-from prodsim_core.builds.build import Build
+from prodsim_core import Build, Workspace
+from prodsim_core.runtime.names import LONGEST_NAME
 from prodsim_core.ui.catalog.review import show_notes
 from prodsim_core.ui.downloads import download_table
 from prodsim_core.ui.shell import friendly_errors
 from prodsim_core.ui.text import plain
 from prodsim_core.ui.visit import writer
 from prodsim_core.workspace.background import job_of
-from prodsim_core.workspace.workspace import Workspace
 
 _NAME = "catalog-name"
 
@@ -31,7 +31,9 @@ def show_builds(workspace: Workspace) -> None:
                 st.subheader(plain(name) or "Unreadable builds", anchor=False, width="content")
                 if name and its_builds["current"].any():
                     with st.popover("Rename", icon=":material/edit:", type="tertiary"):
-                        st.text_input("The catalog's name", str(name), 80, key=_NAME, on_change=_rename)
+                        st.text_input(
+                            "The catalog's name", str(name), LONGEST_NAME, key=_NAME, on_change=_rename
+                        )
             for build in its_builds.itertuples():
                 _row(build)
                 if build.current:

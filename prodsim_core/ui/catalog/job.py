@@ -4,12 +4,11 @@ import time
 
 import streamlit as st
 
-from prodsim_core.builds.estimate import in_words
+from prodsim_core import Workspace, in_words
 from prodsim_core.ui.shell import friendly_errors
 from prodsim_core.ui.text import plain
 from prodsim_core.ui.visit import writer
 from prodsim_core.workspace.background import job_of
-from prodsim_core.workspace.workspace import Workspace
 
 
 def show_job(workspace: Workspace) -> None:

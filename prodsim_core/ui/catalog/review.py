@@ -8,12 +8,17 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
-from prodsim_core.catalog.catalog import Catalog
-from prodsim_core.catalog.columns import COLUMN_OPTIONS, DECIMAL, Choice, ColumnChoiceNeeded
-from prodsim_core.catalog.headers import ROLES
-from prodsim_core.catalog.health import Problem, check_health
-from prodsim_core.catalog.reader import CatalogFile
-from prodsim_core.catalog.summary import counts
+from prodsim_core import (
+    COLUMN_OPTIONS,
+    COLUMN_ROLES,
+    DECIMAL,
+    Catalog,
+    CatalogFile,
+    Choice,
+    ColumnChoiceNeeded,
+    Problem,
+    check_health,
+)
 from prodsim_core.runtime.errors import ProdsimError
 from prodsim_core.ui import url
 from prodsim_core.ui.downloads import download_table
@@ -62,7 +67,7 @@ def show_review(file: Path, can_update: Callable[[], bool]) -> Catalog | None:
     st.subheader("2. Check the data", anchor=False)
     notes, health = st.columns(2, gap="large")
     with notes:
-        show_notes(counts(review.catalog), review.catalog.notes)
+        show_notes(review.catalog.counts, review.catalog.notes)
         if len(review.catalog.left_out):
             download_table(review.catalog.left_out, "left-out-rows", label="Download the left-out rows")
     with health:
@@ -87,8 +92,8 @@ def _review(file: Path, given: dict[str, str]) -> Review:
 
 def _column_choices(table: CatalogFile, chosen: dict[str, Choice]) -> None:
     headers = list(table.cells.columns)
-    places = [*st.columns(2), *st.columns(len(ROLES) - len(_JOINABLE))]
-    for place, role in zip(places, sorted(ROLES, key=lambda role: role not in _JOINABLE), strict=True):
+    places = [*st.columns(2), *st.columns(len(COLUMN_ROLES) - len(_JOINABLE))]
+    for place, role in zip(places, sorted(COLUMN_ROLES, key=lambda role: role not in _JOINABLE), strict=True):
         key, choice = f"column-{role}", chosen[role]
         shared: dict[str, Any] = {
             "key": key,

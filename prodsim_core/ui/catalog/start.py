@@ -6,11 +6,16 @@ from typing import Any
 
 import streamlit as st
 
-from prodsim_core.builds.estimate import estimate_seconds, in_words
-from prodsim_core.builds.manifest import Manifest
-from prodsim_core.builds.recognising import Recognition
-from prodsim_core.catalog.catalog import Catalog
-from prodsim_core.methods.registry import METHODS, default_methods
+from prodsim_core import (
+    METHODS,
+    Catalog,
+    Manifest,
+    Recognition,
+    Workspace,
+    default_methods,
+    estimate_seconds,
+    in_words,
+)
 from prodsim_core.runtime.errors import ProdsimError
 from prodsim_core.ui import url
 from prodsim_core.ui.catalog.review import KEEP_SECONDS, given_columns
@@ -19,7 +24,6 @@ from prodsim_core.ui.shell import friendly_errors
 from prodsim_core.ui.text import plain
 from prodsim_core.ui.visit import writer
 from prodsim_core.workspace.background import job_of, start
-from prodsim_core.workspace.workspace import Workspace
 
 _PRESETS = {"fast": "Fast: made for a CPU", "article": "Article: the published sizes, much slower"}
 

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import streamlit as st
 
-from prodsim_core.builds.updating import UpdatePlan
+from prodsim_core import UpdatePlan, Workspace
 from prodsim_core.runtime.errors import ProdsimError
 from prodsim_core.ui import url
 from prodsim_core.ui.catalog.review import KEEP_SECONDS, ask, given_columns, loaded, show_notes
@@ -13,7 +13,6 @@ from prodsim_core.ui.shell import friendly_errors
 from prodsim_core.ui.text import plain
 from prodsim_core.ui.visit import writer
 from prodsim_core.workspace.background import start
-from prodsim_core.workspace.workspace import Workspace
 
 
 def can_update(workspace: Workspace, file: Path) -> bool:

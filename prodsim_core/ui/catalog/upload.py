@@ -4,12 +4,10 @@ from pathlib import Path
 
 import streamlit as st
 
-from prodsim_core.catalog.tables import SUFFIXES
-from prodsim_core.catalog.uploads import Uploads
+from prodsim_core import SUFFIXES, Uploads, Workspace
 from prodsim_core.ui.shell import friendly_errors
 from prodsim_core.ui.text import plain
 from prodsim_core.ui.visit import writer
-from prodsim_core.workspace.workspace import Workspace
 
 _UPLOADER = "catalog-upload"
 

@@ -3,11 +3,7 @@
 import pandas as pd
 import streamlit as st
 
-from prodsim_core.evaluation import notes
-from prodsim_core.evaluation.evaluation import Evaluation
-from prodsim_core.evaluation.retrieval import Retrieval
-from prodsim_core.labels.triplets import STREAMS
-from prodsim_core.methods.registry import METHODS
+from prodsim_core import METHODS, STREAMS, Evaluation, EvaluationResults
 from prodsim_core.ui import url
 from prodsim_core.ui.downloads import download_table
 from prodsim_core.ui.html import show_html
@@ -21,7 +17,7 @@ _MOST_CATEGORIES = 60
 def show_conclusion(evaluation: Evaluation) -> None:
     derived = evaluation.triplets.origin == "derived"
     basis = (
-        f"Measured on {notes.basis(evaluation)}. "
+        f"Measured on {evaluation.basis}. "
         "A triplet asks which of two products is closer to a third, the anchor."
     )
     show_html(
@@ -41,7 +37,7 @@ def show_leaderboard(visit: Visit, evaluation: Evaluation) -> None:
         lambda action, method: _open_mistakes(method),
         board=evaluation.board,
         methods=METHODS,
-        caveats=notes.caveats(visit.workspace.current, evaluation),
+        caveats=visit.workspace.evaluator.caveats(evaluation),
         style="page",
         guessing=True,
     )
@@ -50,21 +46,46 @@ def show_leaderboard(visit: Visit, evaluation: Evaluation) -> None:
         download_table(lambda: evaluation.score_table, "scores", label="Each triplet's scores")
 
 
-def show_retrieval(retrieval: Retrieval) -> None:
-    basis = " ".join(
-        ["A method is right when a product's nearest neighbour is the same product.", *retrieval.notes]
-    )
+def show_other(results: EvaluationResults) -> None:
+    """Groups, pairs or search ratings."""
+    basis = " ".join(results.notes)
     show_html(
-        "evaluate", "conclusion", part="conclusion", sentence=retrieval.conclusion, basis=basis, derived=False
+        "evaluate", "conclusion", part="conclusion", sentence=results.conclusion, basis=basis, derived=False
     )
-    board, caveats = retrieval.board, notes.tuning_caveats(retrieval.board)
+    if retrieval := results.groups:
+        show_html(
+            "leaderboard",
+            "top-1",
+            board=retrieval.board,
+            methods=METHODS,
+            caveats=[],
+            style="plain",
+            guessing=False,
+        )
+        show_html(
+            "evaluate", "measures", part="measures", rows=retrieval.measures.values.tolist(), methods=METHODS
+        )
+        download_table(retrieval.measures, "same-product")
+        return
+    board, searches = results.table.to_dict("records"), results.judgments
+    if results.pairs:
+        cases = results.pairs.mistakes
+    elif searches:
+        methods = results.table["method"].tolist()
+        cases = searches.worst(st.query_params["m"] if st.query_params.get("m") in methods else None)
     show_html(
-        "leaderboard", "top-1", board=board, methods=METHODS, caveats=caveats, style="plain", guessing=False
+        "scores",
+        "scores",
+        lambda action, method: url.change({"m": method}),
+        of_pairs=bool(results.pairs),
+        board=board,
+        cases=cases.head(_MISTAKES_A_PAGE).to_dict("records"),
+        methods=METHODS,
     )
-    show_html(
-        "evaluate", "measures", part="measures", rows=retrieval.measures.values.tolist(), methods=METHODS
-    )
-    download_table(retrieval.measures, "same-product")
+    with st.container(horizontal=True):
+        download_table(results.table, "leaderboard", label="Leaderboard")
+        download_table(results.score_table, "scores", label="All scores")
+        download_table(cases, "worst", label="All mistakes" if results.pairs else "Queries, worst first")
 
 
 def show_kinds(visit: Visit, evaluation: Evaluation) -> None:
@@ -136,7 +157,7 @@ def show_mistakes(visit: Visit, evaluation: Evaluation) -> None:
         )
         mistakes = evaluation.mistakes(method, category)
         download_table(mistakes.rename_axis("triplet").reset_index(), "mistakes")
-    start = url.value(url.number("from", 0, high=max(len(mistakes) - 1, 0)))
+    start = url.read_number("from", 0, high=max(len(mistakes) - 1, 0))
 
     def clicked(action: str, value: str) -> None:
         if action == "page":

@@ -1,24 +1,32 @@
 """What the Evaluate page scores on: the team's labels, derived triplets, or an uploaded file."""
 
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
-from tempfile import TemporaryDirectory
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import streamlit as st
 
-from prodsim_core.catalog.tables import SUFFIXES
-from prodsim_core.catalog.uploads import safe_file_name
-from prodsim_core.evaluation.evaluation import Evaluation, headline_stream
-from prodsim_core.evaluation.retrieval import Retrieval
-from prodsim_core.evaluation.sources import read_triplets
-from prodsim_core.evaluation.triplets import NothingToScore, Triplets
+from prodsim_core import SUFFIXES, Evaluation, EvaluationResults, NothingToScore, Triplets
+from prodsim_core.runtime.progress import Progress
 from prodsim_core.ui import url
 from prodsim_core.ui.text import plain
+from prodsim_core.ui.uploads import remembered, saved_upload
 from prodsim_core.ui.visit import Visit
 
 T = TypeVar("T")
-GROUPS = "groups"
+OTHER_SOURCES = {
+    "answers": "The team's same-product answers",
+    "ratings": "The team's search ratings",
+    "groups": "A file of same-product groups",
+    "pairs": "A file of same-product pairs",
+    "judgments": "A file of search ratings",
+}
+_FILES = {
+    "groups": "A table with the columns id and group. Products in one group are the same product.",
+    "pairs": "A table with two ids in the columns left and right, and 1 or 0 in the column same.",
+    "judgments": "A table with the columns query (or query_id, for a product), id and relevance.",
+}
 _MOST_MEGABYTES = 200
 
 
@@ -31,9 +39,10 @@ def choose_source(visit: Visit) -> str:
         **{f"set:{name}": f"Test set: {name}" for name in labels.test_sets().query("triplets > 0")["name"]},
         "derived": "Derived from categories",
     }
+    names |= {name: label for name, label in OTHER_SOURCES.items() if name not in _FILES}
     if visit.may_write("lead"):
-        names |= {"file": "A file of triplets", GROUPS: "A file of same-product groups"}
-    default = "labels" if headline_stream(visit.workspace.evaluator.labelled()) else "derived"
+        names |= {"file": "A file of triplets"} | OTHER_SOURCES
+    default = "labels" if visit.workspace.evaluator.has_fair_labels else "derived"
     st.caption("Score on", width="content")
     source: str = st.selectbox(
         "Score on",
@@ -74,11 +83,22 @@ def choose_stream(evaluation: Evaluation) -> Evaluation:
     return evaluation.of_stream(stream)
 
 
-def uploaded_groups(visit: Visit) -> Retrieval:
-    label = "A table with the columns id and group. Products in one group are the same product."
-    retrieval = _upload(visit, GROUPS, label, lambda path: visit.workspace.evaluate(groups=path).groups)
-    assert retrieval
-    return retrieval
+def other_results(visit: Visit, source: str) -> EvaluationResults:
+    """For one of `OTHER_SOURCES`. It stops the page where there is nothing to score."""
+    workspace = visit.workspace
+
+    def evaluate(given: Any, progress: Progress) -> EvaluationResults:
+        kind = {"answers": "pairs", "ratings": "judgments"}.get(source, source)
+        return workspace.evaluate(**{kind: given}, progress=progress)
+
+    try:
+        if source in _FILES:
+            return _upload(visit, source, _FILES[source], evaluate)
+        key = source, workspace.current.name, workspace.labels.revision(), workspace.synonyms.all()
+        return remembered("evaluated", key, partial(evaluate, True))
+    except NothingToScore as reason:
+        st.info(plain(reason), icon=":material/checklist:")
+        st.stop()
 
 
 def _triplets_of(visit: Visit, source: str) -> Triplets:
@@ -90,20 +110,18 @@ def _triplets_of(visit: Visit, source: str) -> Triplets:
         label = (
             "A table of titles in the columns anchor, positive and negative. They need not be in the catalog."
         )
-        return _upload(visit, kind, label, lambda path: read_triplets(evaluator.build, path))
+        return _upload(visit, kind, label, lambda path, _: evaluator.read(path))
     return evaluator.labelled(name if kind == "campaign" else None, name if kind == "set" else None)
 
 
-def _upload(visit: Visit, kind: str, label: str, read: Callable[[Path], T]) -> T:
+def _upload(visit: Visit, kind: str, label: str, read: Callable[[Path, Progress], T]) -> T:
     """Read once for each file and build; the page stops until there is a file."""
     file = st.file_uploader(label, type=list(SUFFIXES), key=f"upload-{kind}", max_upload_size=_MOST_MEGABYTES)
     if file is None:
         st.stop()
-    identity = file.file_id, visit.workspace.current.name
-    if st.session_state.get("evaluated-file", (None,))[0] != identity:
-        with st.spinner("Working through the file"), TemporaryDirectory() as scratch:
-            path = Path(scratch) / safe_file_name(file.name)
-            path.write_bytes(file.getvalue())
-            st.session_state["evaluated-file"] = identity, read(path)
-    result: T = st.session_state["evaluated-file"][1]
-    return result
+
+    def work(progress: Progress) -> T:
+        with saved_upload(file) as path:
+            return read(path, progress)
+
+    return remembered("evaluated", (file.file_id, visit.workspace.current.name), work)

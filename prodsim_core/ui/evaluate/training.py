@@ -3,10 +3,16 @@
 import pandas as pd
 import streamlit as st
 
-from prodsim_core.evaluation.evaluation import Evaluation
-from prodsim_core.evaluation.experiment import DIMENSIONS, VARIANTS, published_claims
-from prodsim_core.evaluation.tuning import FEWEST_TRIPLETS, FIGURES, TUNED
-from prodsim_core.methods.registry import METHODS
+from prodsim_core import (
+    EXPERIMENT_DIMENSIONS,
+    EXPERIMENT_METHODS,
+    FEWEST_TRIPLETS,
+    METHODS,
+    TUNED,
+    TUNING_FIGURES,
+    Evaluation,
+    published_claims,
+)
 from prodsim_core.ui.downloads import download_table
 from prodsim_core.ui.evaluate.jobs import is_at_work
 from prodsim_core.ui.html import show_html
@@ -31,14 +37,14 @@ def show_tuning(visit: Visit, evaluation: Evaluation) -> None:
         return
     if TUNED.name in build.methods:
         training = build.manifest.methods[TUNED.name].training
-        show_html("evaluate", "tuning", part="tuning", training=training, figures=FIGURES)
+        show_html("evaluate", "tuning", part="tuning", training=training, figures=TUNING_FIGURES)
     if is_at_work(background.job_of(workspace, "tune")):
         return
-    labelled = len(workspace.evaluator.labelled())
+    labelled = workspace.evaluator.tunable()
     if labelled < FEWEST_TRIPLETS:
         st.info(
             f"Tuning needs {FEWEST_TRIPLETS} labelled triplets or more, and works best with a few hundred. "
-            f"There are {labelled} so far.",
+            f"There are {labelled} so far, not counting frozen ones.",
             icon=":material/checklist:",
         )
     elif visit.may_write("lead"):
@@ -78,7 +84,7 @@ def show_experiment(visit: Visit, evaluation: Evaluation) -> None:
     untrained = [dimension for dimension in _OFFERED_DIMENSIONS if dimension not in trained]
     if untrained and visit.may_write("lead"):
         with st.container(horizontal=True, vertical_alignment="bottom"):
-            default = () if trained else DIMENSIONS
+            default = () if trained else EXPERIMENT_DIMENSIONS
             chosen = st.pills("Dimensions to train", untrained, selection_mode="multi", default=default)
             label, kind = ("Add them", "secondary") if trained else ("Run the experiment", "primary")
             st.button(label, type=kind, disabled=not chosen, on_click=_run, args=(chosen,))  # type: ignore[arg-type]
@@ -93,7 +99,7 @@ def _run(dimensions: list[int]) -> None:
 
 def _chart(table: pd.DataFrame) -> dict[str, object]:
     traces = []
-    for name in VARIANTS:
+    for name in EXPERIMENT_METHODS:
         own = table[table["method"] == name]
         model, _, pooling = name.partition("-")
         whiskers = {"array": own["high"] - own["accuracy"], "arrayminus": own["accuracy"] - own["low"]}

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import pandas as pd
 import streamlit as st
 
-from prodsim_core.insights.insights import Insights, Question
+from prodsim_core import Insights, Question
 from prodsim_core.ui import url
 from prodsim_core.ui.job_progress import follow
 from prodsim_core.ui.text import plain
@@ -16,6 +16,7 @@ _LISTS = {
     "duplicates": "Duplicates",
     "categories": "Wrong categories",
     "prices": "Odd prices",
+    "contradictions": "Contradictions",
     "disagreement": "Disagreements",
 }
 

@@ -2,9 +2,7 @@
 
 import streamlit as st
 
-from prodsim_core.labels.triplets import UNNAMED, TaskContent, snapshots
-from prodsim_core.methods.registry import method_entry
-from prodsim_core.querying.query import Query
+from prodsim_core import UNNAMED, Query, TaskContent, method_entry, snapshots
 from prodsim_core.runtime.errors import ProdsimError
 from prodsim_core.ui.label.person import labeler_name
 from prodsim_core.ui.text import plain

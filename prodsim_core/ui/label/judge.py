@@ -13,8 +13,7 @@ from prodsim_core.ui.shell import friendly_errors
 from prodsim_core.ui.visit import writer
 
 if TYPE_CHECKING:
-    from prodsim_core.labels.desk import Desk
-    from prodsim_core.labels.views import Task
+    from prodsim_core import Desk, Task
 
 
 @dataclass

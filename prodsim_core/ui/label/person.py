@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from prodsim_core.labels.triplets import LONGEST_NAME
+from prodsim_core.runtime.names import LONGEST_NAME
 from prodsim_core.ui import url
 from prodsim_core.ui.text import plain
 from prodsim_core.ui.visit import Visit

@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from prodsim_core.labels.campaigns import Campaign, Plan
+from prodsim_core import Campaign, Plan
 from prodsim_core.ui import url
 from prodsim_core.ui.label.compose import show_compose
 from prodsim_core.ui.label.history import show_history

@@ -12,11 +12,7 @@ from typing import Any
 import streamlit as st
 from streamlit.components.v1 import declare_component
 
-from prodsim_core.builds.build import Build
-from prodsim_core.maps.colouring import colour_by
-from prodsim_core.maps.figure import figure_data
-from prodsim_core.maps.inspecting import Placement
-from prodsim_core.maps.product_map import ProductMap
+from prodsim_core import Build, Placement, ProductMap, colour_by, figure_data
 from prodsim_core.runtime.resources import ASSETS
 
 _KEY = "map-figure"

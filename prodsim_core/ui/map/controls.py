@@ -4,9 +4,7 @@ from dataclasses import dataclass
 
 import streamlit as st
 
-from prodsim_core.maps.colouring import colour_choices
-from prodsim_core.maps.maps import Maps
-from prodsim_core.maps.product_map import PROJECTIONS, MapSpec, side_by_side
+from prodsim_core import PROJECTIONS, Maps, MapSpec, colour_choices, side_by_side
 from prodsim_core.ui import url
 from prodsim_core.ui.results import method_label
 

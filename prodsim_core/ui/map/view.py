@@ -5,9 +5,7 @@ from functools import partial
 
 import streamlit as st
 
-from prodsim_core.maps.inspecting import SelectionSummary, place, summarise
-from prodsim_core.maps.maps import Maps
-from prodsim_core.maps.product_map import MapSpec, ProductMap
+from prodsim_core import Maps, MapSpec, ProductMap, SelectionSummary, place_on_map, summarise_selection
 from prodsim_core.runtime.errors import CannotRepresent
 from prodsim_core.ui import query_box, url
 from prodsim_core.ui.downloads import download_table
@@ -16,6 +14,7 @@ from prodsim_core.ui.job_progress import follow
 from prodsim_core.ui.map import chart
 from prodsim_core.ui.shell import friendly_errors
 from prodsim_core.ui.text import plain
+from prodsim_core.ui.visit import served_workspace
 
 _SELECTED = "map-selected"
 
@@ -28,7 +27,7 @@ def search_box() -> None:
         live="300ms",
         max_chars=500,
         autocomplete="off",
-        **url.text("q", also=lambda: st.query_params.pop("id", None)),
+        **url.text("q", clears=["id"]),
     )
 
 
@@ -83,9 +82,11 @@ def _select(ids: list[str]) -> None:
 
 def _show_panel(maps: Maps, shown: Sequence[ProductMap]) -> SelectionSummary | None:
     build, sample = maps.build, shown[0].sample
-    query = query_box.read_query(build)
-    placements = [place(build, one, query, 10 if len(shown) == 1 else 7) for one in shown] if query else []
-    summary = None if query else summarise(sample, st.session_state.get(_SELECTED, []))
+    query = query_box.read_query(served_workspace())
+    placements = (
+        [place_on_map(build, one, query, 10 if len(shown) == 1 else 7) for one in shown] if query else []
+    )
+    summary = None if query else summarise_selection(sample, st.session_state.get(_SELECTED, []))
     summary = summary if summary and len(summary.products) else None
     matches = build.find(query.title, 200).tolist() if query and not query.listed else []
     chart.show_marks(summary.products["id"].tolist() if summary else [], placements)

@@ -4,13 +4,13 @@ from typing import TYPE_CHECKING
 
 import streamlit as st
 
-from prodsim_core.querying.comparison import Comparison
+from prodsim_core import Comparison
 from prodsim_core.ui import url
 from prodsim_core.ui.shell import friendly_errors
 from prodsim_core.ui.visit import Visit, writer
 
 if TYPE_CHECKING:
-    from prodsim_core.tour.pictures import MapView
+    from prodsim_core import MapView
 
 
 def save_view_button(visit: Visit, page: str, shown: "Comparison | MapView | None" = None) -> None:
@@ -21,7 +21,7 @@ def save_view_button(visit: Visit, page: str, shown: "Comparison | MapView | Non
 
 @friendly_errors()
 def _save(page: str, shown: "Comparison | MapView | None") -> None:
-    from prodsim_core.tour.scenes import Showdown
+    from prodsim_core import Showdown
 
     workspace = writer("lead").workspace
     build = workspace.current

@@ -4,17 +4,15 @@ import secrets
 
 import streamlit as st
 
-from prodsim_core.builds.build import Build
-from prodsim_core.methods.registry import METHODS
-from prodsim_core.querying.query import typed_query
-from prodsim_core.tour.vote import CHOICES, Vote, draw_ballot, read_votes, tally
+from prodsim_core import METHODS, VOTE_CHOICES, Vote, Workspace, draw_ballot, read_votes, tally
 from prodsim_core.ui import url
 from prodsim_core.ui.html import show_html
 from prodsim_core.ui.results import method_label
 from prodsim_core.ui.tour.slides import project
 
 
-def show_vote(build: Build) -> None:
+def show_vote(workspace: Workspace) -> None:
+    build = workspace.current
     project()
     if len(build.methods) < 2:
         st.info("A vote needs two methods, and this build has one.", icon=":material/how_to_vote:")
@@ -27,14 +25,14 @@ def show_vote(build: Build) -> None:
     chosen = url.choices("m", build.methods)
     methods = url.value(chosen) if len(url.value(chosen)) > 1 else build.methods
     title = st.query_params.get("q", "").strip()
-    query = typed_query(build, title) if title else None
+    query = workspace.query(title) if title else None
     ballot = draw_ballot(build, f"{st.query_params['game']}-{number}", methods, query)
     a, b = (column.method for column in ballot.columns)
 
     def acted(action: str, value: str) -> None:
         if value != str(number):  # A late or repeated press belongs to a round that is over.
             return
-        if action in CHOICES and not revealed:
+        if action in VOTE_CHOICES and not revealed:
             url.change({"v": list(map(str, [*votes, Vote(a, b, action)])), "shown": 1})
         elif action == "undo" and revealed:
             url.change({"v": list(map(str, votes[:-1])) or None, "shown": None})

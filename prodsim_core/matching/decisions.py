@@ -10,6 +10,7 @@ from prodsim_core.matching.judging import UNANSWERED, Judged
 from prodsim_core.matching.listings import Listing
 
 SAME, REVIEW, DIFFERENT = "same", "review", "different"
+ANSWERED = "answered as"
 SAME_FROM, REVIEW_FROM = 0.8, 0.25
 _VARYING = {"colour", "size", "weight", "volume", "pack", "capacity", "length", "strength"}
 _VARIANT_OVERLAP = 0.75
@@ -27,7 +28,7 @@ class _Pair:
     answer: int
 
 
-def verdicts(judged: Judged, places: np.ndarray, swapped: np.ndarray) -> pd.DataFrame:
+def decisions(judged: Judged, places: np.ndarray, swapped: np.ndarray) -> pd.DataFrame:
     """`probability, decision, reason, variant` for those pairs. A reason names the left one first, unless `swapped`."""
     rows: dict[tuple[int, bool], tuple[str, str, bool]] = {}
     wanted = set(zip(places.tolist(), swapped.tolist(), strict=True))
@@ -43,19 +44,19 @@ def verdicts(judged: Judged, places: np.ndarray, swapped: np.ndarray) -> pd.Data
             for swap in (False, True):
                 if (place, swap) in wanted:
                     left, right = (chunk.listings[side] for side in (sides[::-1] if swap else sides))
-                    rows[place, swap] = _verdict(_Pair(left, right, *facts))
+                    rows[place, swap] = _decision(_Pair(left, right, *facts))
     found = [rows[key] for key in zip(places.tolist(), swapped.tolist(), strict=True)]
     table = pd.DataFrame(found, columns=["decision", "reason", "variant"])
     table.insert(0, "probability", judged.probability[places].astype(np.float64).round(4))
     return table.astype({"decision": "str", "reason": "str", "variant": bool})
 
 
-def _verdict(pair: _Pair) -> tuple[str, str, bool]:
+def _decision(pair: _Pair) -> tuple[str, str, bool]:
     conflicts = compare(pair.left.attributes, pair.right.attributes).conflicts
     variant = _is_variant(pair, conflicts)
     if pair.answer != UNANSWERED:
         decision = SAME if pair.answer else DIFFERENT
-        return decision, f"answered as {decision}", variant and not pair.answer
+        return decision, f"{ANSWERED} {decision}", variant and not pair.answer
     if pair.probability >= SAME_FROM and not conflicts:
         return SAME, _for(pair), False
     against = "; ".join(map(str, conflicts[:2])) or _against(pair)

@@ -1,0 +1,112 @@
+"""Pairs that are known to be the same product or not, from a file or from the team's answers."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from prodsim_core.builds.build import Build
+from prodsim_core.catalog.schema import as_products
+from prodsim_core.catalog.tables import TableSource, read_table, source_name
+from prodsim_core.features.text import title_key
+from prodsim_core.labels.pairs import listed_rows
+from prodsim_core.labels.store import LabelStore
+from prodsim_core.labels.triplets import Product, digest, snapshots
+from prodsim_core.matching.answers import Answers
+from prodsim_core.matching.sources import Outside
+from prodsim_core.runtime.errors import ProdsimError
+
+_SIDES = ("left", "right")
+_ANSWERS = dict.fromkeys(("1", "1.0", "true", "yes", "y", "same"), True) | dict.fromkeys(
+    ("0", "0.0", "false", "no", "n", "different"), False
+)
+
+
+@dataclass(frozen=True)
+class KnownPairs:
+    """Aligned by pair. The right listing is in the catalog; the left one may be from outside."""
+
+    left: pd.DataFrame
+    right: pd.DataFrame
+    rows: np.ndarray
+    """Pairs × the two listings' catalog rows, or -1."""
+    same: np.ndarray
+    numbers: np.ndarray
+    """Each pair's place in its source, from 0."""
+    name: str
+    """Where they come from, to follow "500 pairs"."""
+    left_out: int
+    """Pairs of which the catalog has neither listing any more."""
+
+    def __len__(self) -> int:
+        return len(self.same)
+
+    @property
+    def keys(self) -> list[str]:
+        """Equal for the same two titles, in either order."""
+        titles = zip(self.left["title"].tolist(), self.right["title"].tolist(), strict=True)
+        return [digest(sorted(map(title_key, pair)))[:12] for pair in titles]
+
+    def take(self, which: np.ndarray) -> "KnownPairs":
+        sides = (side[which].reset_index(drop=True) for side in (self.left, self.right))
+        return KnownPairs(
+            *sides, self.rows[which], self.same[which], self.numbers[which], self.name, self.left_out
+        )  # type: ignore[call-arg]
+
+    def questions(self) -> Iterator[tuple[np.ndarray, Answers]]:
+        """The places of the pairs within the catalog, and of those with an outside listing, each for the matcher."""
+        if len(within := np.flatnonzero(self.rows[:, 0] >= 0)):
+            yield within, Answers(self.rows[within, 0], self.rows[within, 1], self.same[within])
+        if len(across := np.flatnonzero(self.rows[:, 0] < 0)):
+            listings = self.left.take(across)
+            codes = listings.groupby(["id", "title", "brand"], sort=False).ngroup().to_numpy()
+            outside = Outside(listings.take(np.unique(codes, return_index=True)[1]).reset_index(drop=True))
+            yield across, Answers(codes, self.rows[across, 1], self.same[across], outside)
+
+
+def read_pairs(build: Build, source: TableSource) -> KnownPairs:
+    """`left, right, same`, in ids. An export of pairs also holds each listing, so one may be from outside."""
+    cells, file = read_table(source, required=(*_SIDES, "same")), source_name(source)
+    if cells.empty:
+        raise ProdsimError(f"There are no pairs in {file}.")
+    same = cells["same"].str.strip().str.lower().map(_ANSWERS)
+    if same.isna().any():
+        line = same.isna().idxmax()
+        raise ProdsimError(f"{file}, line {line}: 'same' must be 1 or 0, not '{cells['same'][line]}'.")
+    sides = [_listings(build, cells, side, file) for side in _SIDES]
+    return _known(build, *sides, same.to_numpy(dtype=bool), f"in {file}")  # type: ignore[call-arg]
+
+
+def answered_pairs(
+    build: Build, labels: LabelStore, campaign: str | None = None, test_set: str | None = None
+) -> KnownPairs:
+    settled = labels.pairs.settled(campaign, test_set)
+    left, right = labels.pairs.listings(settled)
+    return _known(build, left, right, settled["same"].to_numpy(dtype=bool), "answered by the team")
+
+
+def _listings(build: Build, cells: pd.DataFrame, side: str, file: str) -> pd.DataFrame:
+    ids = cells[side].str.strip()
+    if f"{side}_title" in cells:
+        fields = {name: cells[f"{side}_{name}"] for name in Product._fields if f"{side}_{name}" in cells}
+        prices = pd.to_numeric(fields.pop("price", pd.Series(np.nan, ids.index)), errors="coerce")
+        return as_products(pd.DataFrame({**fields, "id": ids, "price": prices}))
+    rows = build.rows_of(ids.tolist())
+    if (rows < 0).any():
+        line = ids.index[(rows < 0).argmax()]
+        raise ProdsimError(
+            f"{file}, line {line}: no product in this build has the id '{ids[line]}'. "
+            f"Its ids look like '{build.take([0])['id'].iloc[0]}'."
+        )
+    return build.take(rows)
+
+
+def _known(build: Build, left: pd.DataFrame, right: pd.DataFrame, same: np.ndarray, name: str) -> KnownPairs:
+    both = pd.concat([left, right], ignore_index=True)
+    rows = listed_rows(build, snapshots(both))
+    places = np.arange(len(both)).reshape(2, -1).T
+    places = np.where((rows[places[:, 1]] < 0)[:, None], places[:, ::-1], places)
+    kept = np.flatnonzero(rows[places[:, 1]] >= 0)
+    left, right = (as_products(both.take(side)) for side in places[kept].T)
+    return KnownPairs(left, right, rows[places[kept]], same[kept], kept, name, len(same) - len(kept))

@@ -1,0 +1,156 @@
+"""Methods scored on people's ratings of search results: nDCG@10, MRR and the share of results that were judged."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from itertools import combinations
+
+import numpy as np
+import pandas as pd
+
+from prodsim_core.builds.build import Build
+from prodsim_core.catalog.schema import from_titles
+from prodsim_core.evaluation.judgments import JudgedQuery, Judgments
+from prodsim_core.evaluation.statistics import ALPHA, holm, mean_interval, sign_flip_test
+from prodsim_core.evaluation.triplets import NothingToScore
+from prodsim_core.features.text import title_key
+from prodsim_core.methods.registry import method_label
+from prodsim_core.querying.shopping import Shopping
+from prodsim_core.runtime.progress import Progress
+from prodsim_core.search.wording import Synonyms
+
+DEPTH = 10
+_DISCOUNTS = 1 / np.log2(np.arange(2, DEPTH + 2))
+_MEASURES = ["ndcg_at_10", "mrr", "judged_at_10"]
+
+
+@dataclass(frozen=True)
+class SearchScores:
+    """Each method's mean over the queries, and each query's own figures."""
+
+    table: pd.DataFrame
+    """Best first: `method, ndcg_at_10, low, high, mrr, judged_at_10, coverage, queries, behind, p_value`."""
+    score_table: pd.DataFrame
+    """`query, method`, the three measures, and the `first` result's title."""
+    conclusion: str
+    notes: list[str]
+
+    def worst(self, method: str | None = None) -> pd.DataFrame:
+        """A method's queries, first those on which another does much better. By default the leader's."""
+        scores = self.score_table.assign(
+            best=self.score_table.groupby("query")["ndcg_at_10"].transform("max")
+        )
+        own = scores[scores["method"] == (method or self.table["method"].iloc[0])]
+        return own.iloc[np.lexsort((own["ndcg_at_10"], own["ndcg_at_10"] - own["best"]))].reset_index(
+            drop=True
+        )
+
+
+def measure(rows: np.ndarray, gains: Mapping[int, float]) -> tuple[float, float, float]:
+    """nDCG, reciprocal rank and the judged share, for one query's results."""
+    rows = rows[:DEPTH]
+    found, ideal = (
+        np.array([gains.get(row, 0) for row in rows.tolist()]),
+        sorted(gains.values())[::-1][:DEPTH],
+    )
+    ndcg = found @ _DISCOUNTS[: len(found)] / (ideal @ _DISCOUNTS[: len(ideal)])
+    reciprocal = 1 / ((found > 0).argmax() + 1) if found.any() else 0
+    return float(ndcg), float(reciprocal), sum(row in gains for row in rows.tolist()) / max(len(rows), 1)
+
+
+def score_searches(
+    build: Build, judgments: Judgments, methods: list[str], synonyms: Synonyms, progress: Progress
+) -> SearchScores:
+    queries, notes = judgments.queries, list(judgments.notes)
+    seen = set(build.shopper_search.weights.seen if build.shopper_search else ())
+    if len(unseen := [one for one in queries if title_key(one.name) not in seen]) < len(queries):
+        notes.append(
+            f"{len(queries) - len(unseen):,} queries are left out, because the search was tuned on them."
+        )
+    rows = []
+    for name in methods:
+        for one, found in zip(unseen, _results(build, name, unseen, synonyms, progress), strict=True):
+            if len(found) or name not in build.supplied:
+                first = build.column("title").iloc[found[0]] if len(found) else ""
+                rows.append((one.name, one.is_typed, name, *measure(found, one.gains), first))
+    if not rows:
+        raise NothingToScore(
+            "No query can be scored: the search was tuned on them all, or the method answers none."
+        )
+    scores = pd.DataFrame(rows, columns=["query", "typed", "method", *_MEASURES, "first"])
+    by_method = scores.pivot(index=["query", "typed"], columns="method", values="ndcg_at_10")
+    # Methods are ranked on the queries that all of them were asked, where there are such.
+    shared = by_method.dropna() if by_method.notna().all(axis=1).any() else by_method
+    ranked = (
+        shared[[name for name in methods if name in shared]]
+        .mean()
+        .sort_values(ascending=False, kind="stable")
+        .index.tolist()
+    )
+    if len(shared) < len(unseen):
+        notes.append(f"All methods are scored on the {len(shared):,} queries that your own system answered.")
+    notes += [
+        f"{name} has no figure: it answered none of the queries." for name in methods if name not in ranked
+    ]
+
+    gaps = {(a, b): (shared[a] - shared[b]).dropna().to_numpy() for a, b in combinations(ranked, 2)}
+    p_values = dict(zip(gaps, holm(np.array([sign_flip_test(gap) for gap in gaps.values()])), strict=True))
+    counted = scores.set_index(["query", "typed"]).loc[shared.index]
+    board = []
+    for name in ranked:
+        own, duel = counted[counted["method"] == name], (ranked[0], name)
+        interval = mean_interval(own["ndcg_at_10"].to_numpy())
+        answered = (scores["first"][scores["method"] == name] != "").sum()
+        board.append(
+            {
+                "method": name,
+                "ndcg_at_10": own["ndcg_at_10"].mean(),
+                **vars(interval),
+                **own[_MEASURES[1:]].mean(),
+            }
+            | {"coverage": answered / len(unseen), "queries": len(own)}
+            | {
+                "behind": np.mean(gaps[duel]) if len(gaps.get(duel, ())) else np.nan,
+                "p_value": p_values.get(duel, np.nan),
+            }
+        )
+    table = pd.DataFrame(board)
+    return SearchScores(table, scores.drop(columns="typed"), _conclusion(table), notes)
+
+
+def _results(
+    build: Build, method: str, queries: list[JudgedQuery], synonyms: Synonyms, progress: Progress
+) -> list[np.ndarray]:
+    """What `Workspace.similar` gives for each."""
+    results = [np.empty(0, dtype=np.int64)] * len(queries)
+    listed, titles = [place for place, one in enumerate(queries) if not one.is_typed], []
+    for place, one in enumerate(queries):
+        if place % 100 == 0:
+            progress(f"{method_label(method)}: searching", place / len(queries))
+        if one.is_typed and (shopping := Shopping.of(build, method, one.name, synonyms)):
+            results[place] = shopping.search(np.arange(1), DEPTH, None).rows
+        elif one.is_typed and build.entry(method).reads_text:
+            titles.append(place)
+    for places, found in (
+        (listed, build.neighbours(method, DEPTH, build.rows_of(queries[place].name for place in listed))),
+        (titles, build.matches(method, DEPTH, from_titles(queries[place].name for place in titles))),
+    ):
+        for number, place in enumerate(places):
+            results[place] = found.rows[slice(*np.searchsorted(found.query_rows, [number, number + 1]))]
+    return results
+
+
+def _conclusion(table: pd.DataFrame) -> str:
+    best, *others = table.to_dict("records")
+    leader = method_label(best["method"])
+    figure = "an nDCG@10 of {ndcg_at_10:.3f} ({low:.3f} to {high:.3f}) on {queries:,} queries".format_map(
+        best
+    )
+    if not others:
+        return f"{leader} has {figure}."
+    rival = next((other for other in others if not other["p_value"] < ALPHA), others[0])
+    against = f"{figure}, against {rival['ndcg_at_10']:.3f} for {method_label(rival['method'])}"
+    return (
+        f"{leader} is best: {against}."
+        if rival["p_value"] < ALPHA
+        else f"Too close to call: {leader} has {against}."
+    )

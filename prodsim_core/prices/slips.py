@@ -1,0 +1,99 @@
+"""Prices that a slip of the hand explains better than the ordinary spread of prices does.
+
+How common slips are is estimated from the catalog itself, so a clean one gets a short list or none.
+"""
+
+from collections.abc import Mapping
+
+import numpy as np
+import pandas as pd
+from scipy.stats import t as student
+
+from prodsim_core.prices.amounts import PIECES
+from prodsim_core.prices.expectations import Expectations, Peers
+from prodsim_core.prices.price_points import PricePoints
+from prodsim_core.runtime.progress import Progress
+
+LISTED_FROM = 0.5
+_FACTORS = {
+    "a digit too many": 10.0,
+    "a digit missing": 0.1,
+    "a decimal mark missing": 100.0,
+    "a decimal mark two places out": 0.01,
+    "a decimal mark read as thousands": 1000.0,
+    "a thousands mark read as decimal": 0.001,
+}
+_PACK, _UNEXPLAINED = "a pack priced as one piece", "no simple slip explains it"
+_RAREST = 5e-5
+_TAILS = (2.5, 3, 4, 5, 7, 10)
+_SHOWN = 5
+
+
+def find_slips(products: pd.DataFrame, columns: Mapping[str, str], progress: Progress) -> pd.DataFrame:
+    """For the doubtful ones among these priced products, by their places and the surest first:
+    `suggested, estimate, low, high, ratio, score, slip, why, example`.
+    """
+    progress("Finding each product's peers", 0.0)
+    peers, prices = Peers(products, columns), products["price"].to_numpy()
+    factors = np.column_stack(
+        [np.tile(list(_FACTORS.values()), (len(prices), 1)), np.exp(-peers.amounts[:, PIECES])]
+    )
+    trust = 1 / (1 + (np.abs(peers.log_prices - np.median(peers.log_prices)) > 8) * 1e3)
+    for done in (0.3, 0.65):
+        progress("Comparing prices", done)
+        expected = peers.expect(trust)
+        chances = _chances(prices, factors, expected, trust)
+        trust = 1 - chances.sum(axis=1)
+
+    errors = (peers.log_prices - expected.log_prices) / expected.spreads
+    ends = np.exp(expected.log_prices[:, None] + np.outer(expected.spreads, np.quantile(errors, [0.1, 0.9])))
+    # Without a peer there is nothing that a person could check.
+    doubtful = (1 - trust >= LISTED_FROM) & (expected.neighbours[:, 0] >= 0)
+    rows = np.flatnonzero(doubtful & ((prices < ends[:, 0] / 1.5) | (prices > ends[:, 1] * 1.5)))
+    rows = rows[np.lexsort((-np.abs(errors[rows]), trust[rows].round(2)))]
+    slips, estimates = chances[rows].argmax(axis=1), np.exp(expected.log_prices[rows])
+    undone = np.column_stack([prices[rows, None] / factors[rows], estimates])
+    table = {
+        "suggested": undone[np.arange(len(rows)), slips].round(2),
+        "estimate": estimates.round(2),
+        "low": ends[rows, 0].round(2),
+        "high": ends[rows, 1].round(2),
+        "ratio": prices[rows] / estimates,
+        "score": (1 - trust[rows]).round(2).clip(max=0.99),
+        "slip": pd.array([*_FACTORS, _PACK, _UNEXPLAINED], dtype="str").take(slips),
+        "why": pd.array([_of_peers(prices, expected.neighbours[row]) for row in rows], dtype="str"),
+        "example": products["title"].array.take(expected.neighbours[rows, 0]),
+    }
+    return pd.DataFrame(table, rows)
+
+
+def _of_peers(prices: np.ndarray, neighbours: np.ndarray) -> str:
+    theirs = np.sort(prices[neighbours[neighbours >= 0][:_SHOWN]])
+    return (
+        f"The most similar cost {', '.join(np.format_float_positional(one, 2, trim='-') for one in theirs)}."
+    )
+
+
+def _chances(
+    prices: np.ndarray, factors: np.ndarray, expected: Expectations, trust: np.ndarray
+) -> np.ndarray:
+    """Products × (each factor, then any other mistake). The tails and the rates are those that fit best."""
+    points = PricePoints(prices, trust)
+    meant = np.column_stack([prices, prices[:, None] / factors])
+    appeal = np.column_stack([points.appeal_before(prices, factor, trust) for factor in (1.0, *factors.T)])
+    appeal[:, -1] *= factors[:, -1] < 1
+    errors = (np.log(meant) - expected.log_prices[:, None]) / expected.spreads[:, None]
+    anywhere = appeal[:, 0] * (np.abs(errors[:, 0] * expected.spreads) > 4) / 12
+
+    def fitted(tail: float) -> tuple[float, np.ndarray]:
+        width = np.median(np.abs(errors[:, 0])) / student.ppf(0.75, tail) if errors[:, 0].any() else 1
+        densities = student.pdf(errors, tail, scale=max(width, 0.5)) / expected.spreads[:, None]
+        likelihoods = np.column_stack([densities * appeal, anywhere]) + 1e-300
+        rates = np.r_[1, np.full(likelihoods.shape[1] - 1, 1e-3)]
+        for _ in range(30):
+            shares = likelihoods * rates
+            totals = shares.sum(axis=1, keepdims=True)
+            rates = np.maximum((shares / totals).mean(axis=0), _RAREST)
+        return float(np.log(totals).sum()), (shares / totals)[:, 1:]
+
+    return max(map(fitted, _TAILS), key=lambda fit: fit[0])[1]
