@@ -6,12 +6,14 @@ from .builds.recognising import Recognition as Recognition
 from .builds.supplying import Added as Added
 from .builds.updating import UpdatePlan as UpdatePlan
 from .catalog.catalog import Catalog as Catalog
+from .catalog.choice import Choice as Choice, ColumnChoiceNeeded as ColumnChoiceNeeded
 from .catalog.columns import (
     COLUMN_OPTIONS as COLUMN_OPTIONS,
     DECIMAL as DECIMAL,
-    Choice as Choice,
-    ColumnChoiceNeeded as ColumnChoiceNeeded,
+    ENCODING as ENCODING,
+    RATES as RATES,
 )
+from .catalog.exchange import RatesNeeded as RatesNeeded
 from .catalog.exports import (
     TableFormat as TableFormat,
     format_of as format_of,
@@ -19,6 +21,7 @@ from .catalog.exports import (
     write_parts as write_parts,
     write_table as write_table,
 )
+from .catalog.formats.source import ENCODINGS as ENCODINGS
 from .catalog.headers import COLUMN_ROLES as COLUMN_ROLES
 from .catalog.health import Problem as Problem, check_health as check_health
 from .catalog.money import money as money

@@ -8,8 +8,8 @@ from functools import reduce
 
 import pandas as pd
 
+from prodsim_core.catalog.choice import Choice
 from prodsim_core.catalog.cleaning import map_distinct, one_line
-from prodsim_core.catalog.columns import Choice
 from prodsim_core.catalog.layouts import Layout
 from prodsim_core.catalog.schema import CATEGORY_SEPARATOR
 
@@ -29,15 +29,27 @@ def read_categories(cells: pd.DataFrame, choice: Choice, layout: Layout) -> pd.S
     def path(text: str) -> str:
         if (levels := _json_levels(text)) is not None:
             return _joined(levels)
-        if separator != ">":
-            # Names often hold a slash ("iPad/Tablet"), so only the first two are separators.
-            return _joined(
-                text.strip(separator).split(separator, 2 if separator == "/" else -1) if separator else [text]
-            )
-        paths = _several(_ARROW.sub(">", text), top_levels, layout.comma_between_categories)
-        return _joined([max(paths, key=lambda path: path.count(">"))])
+        if text.isdigit() and layout.numbered_category:
+            return f"{layout.numbered_category} {text}"
+        if mark := layout.between_categories:
+            paths = [one.replace(f"\\{mark}", mark) for one in re.split(rf"(?<!\\){mark}", text)]
+        else:
+            paths = _several(_ARROW.sub(">", text), top_levels) if separator == ">" else [text]
+        deepest = max(map(split, paths), key=len)
+        return _joined(deepest[layout.root_category :])
+
+    def split(path: str) -> list[str]:
+        # Names often hold a slash ("iPad/Tablet"), so only the first two are separators.
+        most = 2 + layout.root_category if separator == "/" else -1
+        return path.strip().strip(separator).split(separator, most) if separator else [path]
 
     return map_distinct(written, path)
+
+
+def mean_depth(cells: pd.DataFrame, choice: Choice, layout: Layout) -> float:
+    """How many named levels these columns give a product. A category's number is no name."""
+    paths = read_categories(cells, choice, layout)
+    return float(((paths.str.count(">") + 1) * ~paths.str.fullmatch(r"[0-9 ,;>]*")).mean())
 
 
 def _joined(levels: Iterable[str]) -> str:
@@ -67,10 +79,8 @@ def _separator_of(distinct: list[str]) -> str:
     return mark if mark != "/" or shared_top or 3 * most >= len(distinct) else ""
 
 
-def _several(text: str, top_levels: set[str], at_every_comma: bool) -> list[str]:
+def _several(text: str, top_levels: set[str]) -> list[str]:
     """The paths in a cell such as "A>B, A>C". Other commas belong to a name, as in "Pants, Tights"."""
-    if at_every_comma:
-        return [path.replace("\\,", ",") for path in re.split(r"(?<!\\),", text)]
     paths: list[str] = []
     for piece in re.split(r"(?=[,;|])", text):
         starts_anew = ">" in piece and (piece[0] != "," or piece[1:].partition(">")[0].strip() in top_levels)

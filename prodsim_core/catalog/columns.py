@@ -1,64 +1,27 @@
 """Which of a file's columns holds the title, the price and so on."""
 
 import re
-import shlex
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
-from functools import reduce
+from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING
 
 import pandas as pd
 
+from prodsim_core.catalog.choice import Choice, ColumnChoiceNeeded, listed
 from prodsim_core.catalog.headers import (
-    ABOVE_CATEGORY,
     ATTRIBUTE_NAMES,
-    BELOW_CATEGORY,
     COLUMN_ROLES,
-    NAMES,
-    NUMBERED_CATEGORY,
     header_key,
 )
 from prodsim_core.catalog.layouts import Layout
-from prodsim_core.runtime.errors import ProdsimError, unknown_choice
+from prodsim_core.catalog.proposing import propose
+from prodsim_core.runtime.errors import unknown_choice
 
 if TYPE_CHECKING:
     from prodsim_core.catalog.precedent import Precedent
 
-DECIMAL = "decimal"
-"""Given beside the roles where prices are ambiguous: "." or ","."""
-COLUMN_OPTIONS = (*COLUMN_ROLES, *ATTRIBUTE_NAMES, DECIMAL)
-
-
-class ColumnChoiceNeeded(ProdsimError):
-    """Only the user can settle `role`, with one of `candidates`. `cause` is the message without the option."""
-
-    def __init__(self, cause: str, role: str, candidates: Sequence[str]) -> None:
-        options = [f"--column {shlex.quote(f'{role}={candidate}')}" for candidate in candidates]
-        super().__init__(
-            f"{cause} Choose with {' or '.join(options) if len(options) == 2 else f'--column {role}=HEADER'}"
-        )
-        self.cause = cause
-        self.role = role
-        self.candidates = list(candidates)
-
-
-@dataclass(frozen=True)
-class Choice:
-    """The columns for one role: written "a + b" if they are joined, "a | b" if the first filled one counts."""
-
-    headers: tuple[str, ...] = ()
-    joined: bool = False
-
-    def __str__(self) -> str:
-        return (" + " if self.joined else " | ").join(self.headers)
-
-    def text(self, cells: pd.DataFrame) -> pd.Series:
-        if not self.headers:
-            return pd.Series("", index=cells.index, dtype="str")
-        columns = [cells[header] for header in self.headers]
-        if self.joined:
-            return reduce(lambda text, more: (text + " " + more).str.strip(), columns)
-        return reduce(lambda text, fallback: text.where(text != "", fallback), columns)
+DECIMAL, CURRENCY, RATES, ENCODING = "decimal", "currency", "rates", "encoding"
+"""Given beside the roles: "." or ","; the currency's column; such as "USD=0.9 GBP=1.2"; such as "cp1250"."""
+COLUMN_OPTIONS = (*COLUMN_ROLES, *ATTRIBUTE_NAMES, DECIMAL, CURRENCY, RATES, ENCODING)
 
 
 def header_names(given: Mapping[str, str]) -> set[str]:
@@ -99,7 +62,7 @@ def choose_columns(
             free = [header for header in unchosen if header_key(header) not in passed_over]
             chosen[role] = Choice(find_headers(layout.columns.get(role, ()), free))
             if not chosen[role].headers:
-                chosen[role] = _propose(role, cells[free])
+                chosen[role] = propose(role, cells[free], layout)
     if precedent.is_update and precedent.columns.get("id") and not chosen["id"].headers and "id" not in given:
         raise ColumnChoiceNeeded(
             f"The catalog's ids come from '{precedent.columns['id']}', which the file lacks, so its rows cannot be "
@@ -110,15 +73,11 @@ def choose_columns(
     if not chosen["title"].headers and not (precedent.is_update and chosen["id"].headers):
         raise ColumnChoiceNeeded(
             f"No column with text in it is named like a title; is the header row missing? "
-            f"The columns are: {_listed(headers)}.",
+            f"The columns are: {listed(headers)}.",
             role="title",
             candidates=headers,
         )
     return {role: chosen[role] for role in COLUMN_ROLES}
-
-
-def _listed(headers: Sequence[str]) -> str:
-    return ", ".join(f"'{header[:60]}'" for header in headers[:60])
 
 
 def parse_choice(role: str, text: str, headers: list[str]) -> Choice:
@@ -132,49 +91,7 @@ def parse_choice(role: str, text: str, headers: list[str]) -> Choice:
         if len(found) == len(names) or (found and "|" in separator):
             return Choice(found, joined="+" in separator and len(found) > 1)
     raise ColumnChoiceNeeded(
-        f"The file has no column '{text}' to read the {role} from. Its columns are: {_listed(headers)}.",
+        f"The file has no column '{text}' to read the {role} from. Its columns are: {listed(headers)}.",
         role=role,
         candidates=headers,
     )
-
-
-def _propose(role: str, cells: pd.DataFrame) -> Choice:
-    by_key: dict[str, list[str]] = {}
-    for header in cells.columns:
-        by_key.setdefault(header_key(header), []).append(header)
-
-    def filled(keys: Iterable[str]) -> list[str]:
-        return [header for key in keys for header in by_key.get(key, ()) if (cells[header] != "").any()]
-
-    groups = [filled(keys) for keys in NAMES[role]]
-    if role == "category":
-        numbered = sorted(
-            (match[1] or match[2], key) for key in by_key if (match := NUMBERED_CATEGORY.fullmatch(key))
-        )
-        levels = _category_levels(cells, groups[0][:1], filled(key for _, key in numbered))
-        if path := filled(ABOVE_CATEGORY) + levels + filled(BELOW_CATEGORY):
-            return Choice(tuple(path), joined=len(path) > 1)
-    if role == "price" and not groups[0] and groups[1]:
-        # A sale price is blank where there is no sale.
-        return Choice((groups[1][0], *groups[2][:1]))
-    best = next(filter(None, groups), [])
-    rivals = [
-        header
-        for header in best[1:]
-        if role == "title" or (role == "price" and header_key(header) == header_key(best[0]))
-        if not cells[header].equals(cells[best[0]])
-    ]
-    if rivals:
-        raise ColumnChoiceNeeded(
-            f"More than one column could be the {role}: {_listed([best[0], *rivals])}.",
-            role=role,
-            candidates=[best[0], *rivals],
-        )
-    return Choice(tuple(best[:1]))
-
-
-def _category_levels(cells: pd.DataFrame, plain: list[str], numbered: list[str]) -> list[str]:
-    """Beside "category_1", a plain "category" is the same path again; beside "category_2" it is the top level."""
-    if plain and numbered and re.fullmatch(r"(?!sub)\D*[01]\D*", header_key(numbered[0])):
-        return plain if cells[plain[0]].str.contains("[>/;|]").mean() > 0.5 else numbered
-    return plain + numbered

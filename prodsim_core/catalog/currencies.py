@@ -1,6 +1,6 @@
 """The ways in which a price names its currency."""
 
-import re
+from babel.numbers import get_currency_precision, is_currency
 
 _SIGNS = {
     "USD": "$ US$",
@@ -30,7 +30,7 @@ _SIGNS = {
     "RON": "lei",
     "CHF": "Fr SFr",
     "TRY": "₺ TL",
-    "RUB": "₽ руб р",
+    "RUB": "₽ руб р RUR",
     "UAH": "₴ грн",
     "KRW": "₩ 원",
     "THB": "฿ บาท",
@@ -54,12 +54,6 @@ _SIGNS = {
     "TND": "DT",
 }
 CODES = tuple(_SIGNS)
-THREE_DECIMALS = frozenset({"KWD", "BHD", "OMR", "JOD", "TND"})
-# In capitals only, as several are also words.
-_RARER_CODE = re.compile(
-    "AMD|AZN|BAM|BGN|BOB|BYN|CRC|DOP|DZD|ETB|GEL|GHS|GTQ|HNL|HRK|IQD|IRR|ISK|JMD|KGS|KHR|KZT|LAK|LBP|LKR|LYD|MAD|"
-    "MDL|MKD|MMK|MNT|MOP|MUR|NIO|NPR|PAB|PYG|QAR|RSD|RWF|TZS|UGX|UYU|UZS|VES|XAF|XOF|ZMW"
-)
 
 _MEANINGS: dict[str, set[str]] = {}
 for _code, _signs in _SIGNS.items():
@@ -75,4 +69,9 @@ def may_be_one(first: str, second: str) -> bool:
 def meanings(mark: str) -> set[str]:
     """The currencies that a mark such as "$", "kr." or "US $" can stand for; none if it is another word."""
     mark = mark.replace(" ", "").rstrip(".")
-    return {mark} if _RARER_CODE.fullmatch(mark) else _MEANINGS.get(mark.casefold(), set())
+    # A rarer code counts in capitals only, as several are also words.
+    return _MEANINGS.get(mark.casefold()) or ({mark} if len(mark) == 3 and is_currency(mark) else set())
+
+
+def has_three_decimals(mark: str) -> bool:
+    return any(get_currency_precision(code) == 3 for code in meanings(mark))

@@ -29,13 +29,13 @@ NAMES: dict[str, tuple[tuple[str, ...], ...]] = {
         _keys(
             "sku product_sku item_sku seller_sku asin product_code item_code item_number item_no article_number "
             "product_number artikelnummer artikelnr art_nr référence referencia código codice kode артикул "
-            "商品编号 商品id 商品コード 商品番号 상품코드"
+            "kode_produk mã_sản_phẩm 商品编号 商品id 商品コード 商品番号 상품코드"
         ),
     ),
     "title": (
         _keys(
             "title name product_title product_name item_title item_name listing_title article_name display_name "
-            "product_display_name post_title titel produktname produkttitel artikelname bezeichnung "
+            "product_display_name structured_title post_title titel produktname produkttitel artikelname bezeichnung "
             "artikelbezeichnung produktbezeichnung titre nom nom_du_produit nom_produit désignation libellé título "
             "nombre nombre_del_producto nombre_producto nome nome_do_produto nome_prodotto titolo naam productnaam "
             "namn produktnamn navn nimi nazwa nazwa_produktu tytuł název ürün_adı başlık nama nama_produk "
@@ -69,7 +69,8 @@ NAMES: dict[str, tuple[tuple[str, ...], ...]] = {
     "category": (
         _keys(
             "category category_path category_name categories product_category category_tree product_category_tree "
-            "breadcrumb breadcrumbs kategorie kategorien warengruppe catégorie catégories categoría categorías "
+            "breadcrumb breadcrumbs category_text full_category category_hierarchy kategoriepfad "
+            "categorieën kategorier kategorie kategorien warengruppe catégorie catégories categoría categorías "
             "kategori kategoria danh_mục категория категорія 分类 分類 类别 类目 カテゴリ カテゴリー 카테고리 "
             "หมวดหมู่ الفئة التصنيف श्रेणी"
         ),
@@ -77,20 +78,29 @@ NAMES: dict[str, tuple[tuple[str, ...], ...]] = {
     ),
     "price": (
         _keys(
-            "price product_price item_price unit_price price_amount price_value variants_price offers_price preis "
+            "price product_price item_price price_amount price_value variants_price offers_price preis "
             "verkaufspreis prix precio preço prezzo prijs pris hinta cena fiyat harga giá цена ціна 价格 價格 售价 "
             "価格 販売価格 가격 판매가 ราคา السعر سعر कीमत मूल्य"
         ),
         _keys(
-            "sale_price selling_price discount_price discounted_price current_price final_price special_price"
+            "sale_price selling_price discount_price discounted_price current_price final_price special_price "
+            "offer_price sales_price angebotspreis sonderpreis prix_promo precio_oferta prezzo_scontato "
+            "harga_diskon"
         ),
         _keys("regular_price actual_price retail_price list_price original_price base_price msrp mrp uvp"),
+        _keys(
+            "price_incl_tax price_incl_vat price_with_vat price_vat price_gross gross_price bruttopreis preis_brutto "
+            "vk_brutto prix_ttc prix_de_vente pvp cena_brutto price_1 variant_price sku_price min_price price_min "
+            "price_excl_tax price_excl_vat price_net net_price nettopreis vk_netto prix_ht cena_netto"
+        ),
+        # Beside any other price, this is the price of a litre or a kilo.
+        _keys("unit_price"),
     ),
     "image": (
         _keys(
             "image image_url image_link image_src images image_urls main_image img img_url img_link picture "
             "picture_url photo photo_url thumbnail bild bild_url imagen imagem immagine foto gambar afbeelding "
-            "zdjęcie изображение 图片 画像 이미지"
+            "bilder imágenes imagens immagini afbeeldingen obrazki zdjęcie изображения изображение 图片 画像 이미지"
         ),
     ),
 }
@@ -143,8 +153,27 @@ NUMBERED_CATEGORY = re.compile(
 )
 
 CURRENCY_NAMES = _keys(
-    "currency currency_code price_currency währung devise moneda moeda valuta waluta mata_uang валюта"
+    "currency currency_code currency_id price_currency währung devise moneda moeda valuta waluta mata_uang валюта"
 )
+SALE_START_NAMES = _keys(
+    "date_sale_price_starts special_price_from_date special_from_date sale_start_date sale_start sale_from "
+    "datum_an_dem_angebotspreis_beginnt date_de_début_de_promo día_en_que_empieza_el_precio_rebajado "
+    "data_di_partenza_del_prezzo_in_saldo data_de_preço_promocional_começa_em startdatum_actieprijs"
+)
+SALE_END_NAMES = _keys(
+    "date_sale_price_ends special_price_to_date special_to_date sale_end_date sale_end sale_to "
+    "datum_an_dem_angebotspreis_endet date_de_fin_de_promo día_en_que_termina_el_precio_rebajado "
+    "data_in_cui_termina_l_offerta data_de_preço_promocional_termina_em einddatum_actieprijs"
+)
+STATUS_NAMES = _keys(
+    "status published active enabled visible product_visible is_visible product_online post_status veröffentlicht "
+    "aktiv publié actif publicado pubblicato gepubliceerd opublikowano опубликован"
+)
+LOCALE_SUFFIX = re.compile(
+    r"(?i)[-_. ](?:[a-z]{2}[-_][a-z]{2}(?:-\w+)?|en|de|fr|es|it|nl|pl|pt|sv|cs|tr|ru|ar|zh|ja|ko|th|vi)$"
+    r"|-(?-i:[A-Z]{3})$"
+)
+"""As in "name-en_US-web", "title_de" and "price-EUR"."""
 ROW_COUNTER = re.compile(r"unnamed\d+|x1?|1?|index|indexlevel0|row|rownumber")
 CODE_LIKE = re.compile(r".*(?:sku|upc|ean|gtin|isbn|mpn|barcode|postcode|zipcode)\d*|model|id")
 """Keys of columns whose digits are a code, not an amount."""

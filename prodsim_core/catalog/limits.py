@@ -57,3 +57,7 @@ def cell_too_long(place: str) -> TooLarge:
 
 def too_deep(place: str) -> TooLarge:
     return TooLarge(f"The nesting in {place}", f"{NESTING} levels", "Export a flat list of products.")
+
+
+def line_too_long(number: int) -> TooLarge:
+    return TooLarge(f"Line {number:,}", f"{LINE_CHARACTERS:,} characters", "Shorten it.")

@@ -89,14 +89,13 @@ class WrittenNumbers:
         return self._where(~self._point_fits & ~self._comma_fits & ~self._blank)
 
     @property
-    def currencies(self) -> dict[str, int]:
-        """Each currency mark, and the line where it first stands."""
-        first_rows = np.unique(self._codes, return_index=True)[1]
-        return {
-            mark: self.cells.index[row]
-            for mark, row in zip(self._currency[::-1], first_rows[::-1], strict=True)
-            if mark
-        }
+    def currencies(self) -> set[str]:
+        return set(self._currency) - {""}
+
+    @property
+    def marks(self) -> pd.Series:
+        """Each cell's currency mark, or ""."""
+        return pd.Series(pd.array(self._currency, dtype="str").take(self._codes), index=self.cells.index)
 
     def values(self, decimal: str) -> pd.Series:
         """A cell that can be read only one way is read that way; `decimal` settles the others."""

@@ -4,7 +4,8 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
-from prodsim_core.catalog.columns import DECIMAL, Choice, ColumnChoiceNeeded, find_headers
+from prodsim_core.catalog.choice import Choice, ColumnChoiceNeeded
+from prodsim_core.catalog.columns import DECIMAL, find_headers
 from prodsim_core.catalog.headers import COLUMN_ROLES, header_key
 from prodsim_core.catalog.layouts import CLEAN_TABLE, LAYOUTS, Layout, layout_of
 
@@ -24,11 +25,8 @@ class Precedent:
         own = layout_of(headers)
         if own.name or not self.is_update:
             return own
-        fitting = (
-            layout
-            for layout in LAYOUTS
-            if layout.name == self.layout and layout.variants and layout.variants.can_fold(headers)
-        )
+        spelt = (layout.spelt_as(headers) for layout in LAYOUTS if layout.name == self.layout)
+        fitting = (layout for layout in spelt if layout.variants and layout.variants.can_fold(headers))
         return next(fitting, own)
 
     def choices(self, headers: Sequence[str], layout: Layout, given: Mapping[str, str]) -> dict[str, Choice]:

@@ -2,16 +2,16 @@
 
 import re
 from dataclasses import dataclass
-from itertools import combinations
 
 import pandas as pd
 
-from prodsim_core.catalog.columns import ColumnChoiceNeeded
-from prodsim_core.catalog.currencies import THREE_DECIMALS, meanings
+from prodsim_core.catalog.choice import Choice, ColumnChoiceNeeded
+from prodsim_core.catalog.cleaning import map_distinct
+from prodsim_core.catalog.currencies import has_three_decimals, meanings
+from prodsim_core.catalog.exchange import exchange
 from prodsim_core.catalog.formats.table import Table
-from prodsim_core.catalog.headers import CURRENCY_NAMES, header_key
 from prodsim_core.catalog.numbers import WrittenNumbers
-from prodsim_core.runtime.errors import ProdsimError
+from prodsim_core.catalog.offers import price_cells
 
 
 @dataclass(frozen=True)
@@ -23,12 +23,19 @@ class PriceColumn:
 
 
 def read_prices(
-    table: Table, cells: pd.Series, headers: list[str], decimal: str, usual_decimal: str
+    table: Table,
+    choice: Choice,
+    currencies: pd.Series,
+    rates: dict[str, float],
+    decimal: str,
+    usual_decimal: str,
 ) -> PriceColumn:
-    """`cells` come from the columns in `headers`. `decimal` is the mark; `usual_decimal` counts if none is proven."""
+    """`currencies` is the currency column. `decimal` is the mark; `usual_decimal` counts if none is proven."""
+    notes: list[str] = []
+    cells, headers = price_cells(table.cells, choice, notes), list(choice.headers)
     written = WrittenNumbers(cells)
-    currency = _one_currency(table, written, headers)
-    notes = []
+    marks = _marks(written, currencies, headers[0])
+    currency, foreign = exchange(table, marks, headers[0], rates)
     if not decimal and len(written.decimal_marks) != 1 and not table.stored_as_numbers.intersection(headers):
         decimal = usual_decimal
     settled = bool(decimal) or len(written.decimal_marks) == 1 or not written.ambiguous.empty
@@ -39,6 +46,10 @@ def read_prices(
                 f"The comma in prices such as {example} was taken to mark thousands. If not, use --column decimal=,"
             )
     values = written.values(decimal)
+    if foreign:
+        values = values.mask(marks.isin(foreign), (values * marks.map(foreign).astype("float64")).round(2))
+        used = ", ".join(f"{mark} at {rate:g}" for mark, rate in foreign.items())
+        notes.append(f"Prices converted ({used}): {marks.isin(foreign).sum():,}.")
     for problem, wrong in (("not a number", written.unreadable), ("negative", cells[values < 0])):
         if len(wrong):
             notes.append(
@@ -48,21 +59,12 @@ def read_prices(
     return PriceColumn(values.where(values >= 0), currency, decimal if settled else "", notes)
 
 
-def _one_currency(table: Table, written: WrittenNumbers, headers: list[str]) -> str:
-    found = written.currencies
-    for header in table.cells.columns:
-        if header_key(header) in CURRENCY_NAMES:
-            stated = table.cells[header][written.cells != ""].drop_duplicates()
-            found |= {mark: line for line, mark in stated.items() if meanings(mark)}
-    for first, second in combinations(sorted(found, key=found.__getitem__), 2):
-        if not meanings(first) & meanings(second):
-            raise ProdsimError(
-                f"The column '{headers[0]}' mixes currencies: {first} in {table.places([found[first]])} "
-                f"and {second} in {table.places([found[second]])}. "
-                "Convert the prices to one currency, or choose no price column (--column price=)."
-            )
-    in_header = [mark for mark in re.findall(r"[^\s_()\[\]]+", headers[0])[1:] if meanings(mark)]
-    return min(found or in_header, key=lambda mark: (len(meanings(mark)), len(mark)), default="")
+def _marks(written: WrittenNumbers, currencies: pd.Series, header: str) -> pd.Series:
+    """Each price's currency: from its column, else from its cell, else from the header."""
+    in_header = next((mark for mark in re.findall(r"[^\s_()\[\]-]+", header)[1:] if meanings(mark)), "")
+    stated = map_distinct(currencies, lambda mark: mark if meanings(mark) else "")
+    marks = stated.where(stated != "", written.marks)
+    return marks.where(marks != "", in_header).where(written.cells != "", "")
 
 
 def _decimal_mark(table: Table, written: WrittenNumbers, headers: list[str], currency: str) -> str:
@@ -77,7 +79,7 @@ def _decimal_mark(table: Table, written: WrittenNumbers, headers: list[str], cur
     with_comma = ambiguous.str.contains(r"\d,\d")
     if not proven and with_comma.nunique() == 1:
         mark, other = ",." if with_comma.all() else ".,"
-        if meanings(currency) & THREE_DECIMALS:
+        if has_three_decimals(currency):
             return mark
         # Other currencies have no third decimal. Without one, a point may still be a program's plain output.
         if currency or mark == ",":

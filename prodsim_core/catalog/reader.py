@@ -8,8 +8,9 @@ from pathlib import Path
 import pandas as pd
 
 from prodsim_core.catalog.catalog import Catalog
+from prodsim_core.catalog.choice import Choice
 from prodsim_core.catalog.columns import (
-    Choice,
+    ENCODING,
     header_names,
 )
 from prodsim_core.catalog.headers import KNOWN
@@ -28,6 +29,7 @@ def read_catalog(
     """Read and clean a catalog file or a DataFrame.
 
     `columns` maps a role to a header, to "a + b" (joined), to "a | b" (the first filled) or to "" (none).
+    It also takes `decimal`, `rates` (such as "USD=0.9 GBP=1.2") and `encoding`.
     """
     return CatalogFile(path, columns, progress).read(columns, progress)
 
@@ -43,7 +45,8 @@ class CatalogFile:
         self, source: TableSource, columns: Mapping[str, str] | None = None, progress: Progress = silent
     ) -> None:
         """The headers in `columns` help to tell the header row from a title above it."""
-        self._table = table = load_table(source, KNOWN | header_names(columns or {}), progress)
+        known, encoding = KNOWN | header_names(columns or {}), (columns or {}).get(ENCODING, "")
+        self._table = table = load_table(source, known, progress, encoding)
         if table.broken and len(table.broken) > len(table.cells):
             row = table.broken[0]
             raise ProdsimError(

@@ -11,9 +11,12 @@ from prodsim_core.catalog import cleaning, identity
 from prodsim_core.catalog.attribute_columns import propose_column
 from prodsim_core.catalog.catalog import Catalog
 from prodsim_core.catalog.categories import read_categories
-from prodsim_core.catalog.columns import DECIMAL, choose_columns, find_headers, parse_choice
+from prodsim_core.catalog.choice import Choice
+from prodsim_core.catalog.columns import CURRENCY, DECIMAL, RATES, choose_columns, find_headers, parse_choice
+from prodsim_core.catalog.exchange import parse_rates
 from prodsim_core.catalog.formats.table import Table, unique_headers
-from prodsim_core.catalog.headers import ATTRIBUTE_NAMES, header_key
+from prodsim_core.catalog.headers import ATTRIBUTE_NAMES, CURRENCY_NAMES, header_key
+from prodsim_core.catalog.offers import unpublished_note
 from prodsim_core.catalog.other_columns import read_other_columns
 from prodsim_core.catalog.precedent import Precedent
 from prodsim_core.catalog.prices import read_prices
@@ -43,6 +46,8 @@ class Reading:
             if role in given
         }
         self.notes = [f"Read as {self.layout.name}."] * bool(self.layout.name) + table.notes
+        self.notes += [choice.why for choice in self.chosen.values() if choice.why]
+        self.rates = parse_rates(given.get(RATES, precedent.columns.get(RATES, "")))
         self.reasons = pd.Series("", index=self.cells.index, dtype="str")
         self.currency = ""
         self.decimal = given.get(DECIMAL) or self.layout.decimal
@@ -51,9 +56,8 @@ class Reading:
         progress(_CLEANING, 0)
         titles = cleaning.one_line(self._text("title"))
         named = (titles != "") | ((self._text("id") != "") & self.precedent.is_update)
-        product_row = product_rows(
-            self.cells, titles != "" if (titles != "").any() else named, self.layout.variants
-        )
+        titled = titles != "" if (titles != "").any() else named
+        product_row = product_rows(self.cells, self._text("id"), titled, self.layout.variants)
         self._mark_rows_that_are_no_products(named, is_variant=product_row != self.cells.index)
         kept = self.reasons == ""
         if not kept.any():
@@ -66,6 +70,7 @@ class Reading:
 
         progress(_CLEANING, 0.2)
         products = self._fold_variants(self._standard_columns(titles[kept]), product_row[kept])
+        self.notes += unpublished_note(self.cells, products.index)
         progress(_CLEANING, 0.7)
         products = as_products(self._with_unique_ids(self._with_other_columns(products)))
         progress(_CLEANING, 1)
@@ -93,7 +98,12 @@ class Reading:
             found[role] = (
                 str(self.attributes[role]) if role in self.attributes else propose_column(products, role)
             )
-        found[DECIMAL] = self.given.get(DECIMAL, "")
+        found |= {option: self.given.get(option, "") for option in (DECIMAL, CURRENCY)}
+        # With the catalog's own currency, so that a later file that has only another is converted into it.
+        rates = self.rates and {self.currency.upper(): 1.0} | self.rates
+        found[RATES] = " ".join(
+            f"{mark}={rate:f}".rstrip("0").rstrip(".") for mark, rate in rates.items() if mark
+        )
         return {
             role: text for role, text in found.items() if text or (role in self.given and role != DECIMAL)
         }
@@ -118,6 +128,10 @@ class Reading:
 
     def _mark_rows_that_are_no_products(self, named: pd.Series, is_variant: pd.Series) -> None:
         self.reasons[~named & ~is_variant] = "has no title"
+        for header in find_headers(filter(None, [self.layout.translation]), self.cells.columns):
+            translated = self.cells[header] != ""
+            listed = self._text("id").isin(self._text("id")[~translated])
+            self.reasons[translated & listed] = "repeats a product for another store view"
         if len(self.cells.columns) > 1:
             header = (self.chosen["title"].headers or self.chosen["id"].headers)[0]
             suspects = self.cells[self.cells[header] == header]
@@ -167,11 +181,22 @@ class Reading:
         return pd.DataFrame(columns, copy=False)
 
     def _prices(self) -> np.ndarray:
-        if not (headers := list(self.chosen["price"].headers)):
+        if not self.chosen["price"].headers:
             return np.full(len(self.cells), np.nan)
-        table = replace(self.table, cells=self._by_line(self.cells))
+        table, headers = replace(self.table, cells=self._by_line(self.cells)), list(self.cells.columns)
+        named = [self.precedent.columns.get(CURRENCY, ""), *CURRENCY_NAMES]
+        column = (
+            parse_choice(CURRENCY, self.given[CURRENCY], headers)
+            if CURRENCY in self.given
+            else Choice(find_headers(filter(None, named), headers))
+        )
         prices = read_prices(
-            table, self.chosen["price"].text(table.cells), headers, self.decimal, self.precedent.usual_decimal
+            table,
+            self.chosen["price"],
+            column.text(table.cells),
+            self.rates,
+            self.decimal,
+            self.precedent.usual_decimal,
         )
         self.currency, self.decimal = prices.currency, prices.decimal
         self.notes += prices.notes
@@ -214,6 +239,8 @@ class Reading:
         return pd.concat([products, pd.DataFrame(typed, index=products.index)], axis="columns")
 
     def _with_unique_ids(self, products: pd.DataFrame) -> pd.DataFrame:
+        if products["id"].is_unique and (products["id"] != "").all():
+            return products
         again = identity.repeats_in_other_categories(products)
         if again.any():
             self.notes.append(

@@ -3,6 +3,7 @@
 import zipfile
 import zlib
 from collections.abc import Collection, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import TypeAlias
 
@@ -58,7 +59,9 @@ def read_table(
     return table.cells.rename(columns=renamed)
 
 
-def load_table(file: TableSource, known: Collection[str], progress: Progress = silent) -> Table:
+def load_table(
+    file: TableSource, known: Collection[str], progress: Progress = silent, encoding: str = ""
+) -> Table:
     """`known` holds the `header_key`s by which the header row is told from a title above it."""
     if isinstance(file, pd.DataFrame):
         return read_dataframe(file)
@@ -67,11 +70,12 @@ def load_table(file: TableSource, known: Collection[str], progress: Progress = s
         if path.is_dir():
             return _read_folder(path, progress)
         with open_source(path, progress) as source:
-            return _read(source, known)
+            return _read(replace(source, encoding=encoding), known)
     except FileNotFoundError:
         raise ProdsimError(f"There is no file {path}. Check the name and the folder.") from None
     except UnicodeError as error:
-        raise ProdsimError(f"{path.name} mixes text encodings ({error}). Save it as UTF-8.") from error
+        cause = f"is not {encoding}" if encoding else "mixes text encodings"
+        raise ProdsimError(f"{path.name} {cause} ({error}). Save it as UTF-8.") from error
     except (EOFError, zipfile.BadZipFile, zlib.error, NotImplementedError) as error:
         raise ProdsimError(
             f"{path.name} cannot be unpacked: {error}. Export or download it again."

@@ -15,6 +15,8 @@ def command(
     workspace: options.WorkspaceOption = options.DEFAULT_WORKSPACE,
     methods: Annotated[str | None, typer.Option(metavar="A,B", help="Only these methods.")] = None,
     column: options.ColumnOption = None,
+    rate: options.RateOption = None,
+    encoding: options.EncodingOption = None,
     name: Annotated[
         str | None,
         typer.Option("--name", metavar="NAME", help="What to call the catalog, or which to continue."),
@@ -50,7 +52,7 @@ def command(
             methods=methods,
             name=name,
             separate=separate,
-            columns=options.assignments("--column", column),
+            columns=options.reading_choices(column, rate, encoding),
             target=target,
             preset=preset,
             seed=seed,

@@ -10,6 +10,8 @@ from prodsim_core.cli.output import check_outputs, note, progress_bars, show_row
 def command(
     file: options.CatalogArgument,
     column: options.ColumnOption = None,
+    rate: options.RateOption = None,
+    encoding: options.EncodingOption = None,
     out: options.OutOption = None,
     left_out: Annotated[
         Path | None,
@@ -22,7 +24,7 @@ def command(
 
     check_outputs([out, left_out], [file])
     with progress_bars() as progress:
-        catalog = read_catalog(file, options.assignments("--column", column), progress)
+        catalog = read_catalog(file, options.reading_choices(column, rate, encoding), progress)
     show_rows(column_summary(catalog), format)
     if format is options.Format.table:
         print(catalog.counts, flush=True)

@@ -17,6 +17,8 @@ def command(
     method: options.MethodOption = None,
     k: options.CountOption = 3,
     column: options.ColumnOption = None,
+    rate: options.RateOption = None,
+    encoding: options.EncodingOption = None,
     labels: options.LabelsOption = None,
     index: options.IndexOption = None,
     out: options.OutOption = None,
@@ -27,7 +29,7 @@ def command(
 
     check_outputs([out], [file], workspace)
     opened = options.open_workspace(workspace, labels, index)
-    columns = options.assignments("--column", column)
+    columns = options.reading_choices(column, rate, encoding)
     wanted = read_lines(file).splitlines() if lines else read_and_report(opened, file, columns)
     with progress_bars() as progress:
         matches = opened.match(wanted, method, k, progress=progress)

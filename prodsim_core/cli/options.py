@@ -42,6 +42,15 @@ ColumnOption = Annotated[
     list[str] | None,
     typer.Option("--column", metavar="ROLE=HEADER", help="Say which column is which, as in title=nama."),
 ]
+RateOption = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--rate", metavar="CURRENCY=WORTH", help="Convert prices in another currency, as in USD=0.92."
+    ),
+]
+EncodingOption = Annotated[
+    str | None, typer.Option("--encoding", metavar="NAME", help="The file's text encoding, as in cp1250.")
+]
 LabelsOption = Annotated[
     str | None,
     typer.Option(
@@ -93,3 +102,9 @@ def assignments(option: str, given: list[str] | None) -> dict[str, str]:
             raise ProdsimError(f"{option} takes NAME=VALUE, not '{text}'.")
         pairs[name.strip()] = value.strip()
     return pairs
+
+
+def reading_choices(column: list[str] | None, rate: list[str] | None, encoding: str | None) -> dict[str, str]:
+    """What `read_catalog` takes as `columns`."""
+    others = {"rates": " ".join(rate or ()), "encoding": encoding or ""}
+    return assignments("--column", column) | {name: text for name, text in others.items() if text}

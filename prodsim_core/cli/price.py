@@ -22,6 +22,8 @@ def command(
     file: options.CatalogArgument,
     workspace: options.WorkspaceOption = options.DEFAULT_WORKSPACE,
     column: options.ColumnOption = None,
+    rate: options.RateOption = None,
+    encoding: options.EncodingOption = None,
     index: options.IndexOption = None,
     out: options.OutOption = None,
     format: options.FormatOption = options.Format.table,
@@ -32,7 +34,7 @@ def command(
     prices = opened.prices
     if prices.reason:
         raise ProdsimError(prices.reason)
-    catalog = read_and_report(opened, file, options.assignments("--column", column))
+    catalog = read_and_report(opened, file, options.reading_choices(column, rate, encoding))
     if clash := prices.currency_clash(catalog):
         note(clash)
     with progress_bars() as progress:

@@ -10,6 +10,8 @@ def command(
     file: options.CatalogArgument,
     workspace: options.WorkspaceOption = options.DEFAULT_WORKSPACE,
     column: options.ColumnOption = None,
+    rate: options.RateOption = None,
+    encoding: options.EncodingOption = None,
     keep_missing: Annotated[
         bool,
         typer.Option(
@@ -26,7 +28,7 @@ def command(
     """
     opened = options.open_workspace(workspace, index=index)
     with progress_bars() as progress:
-        columns = options.assignments("--column", column)
+        columns = options.reading_choices(column, rate, encoding)
         plan = opened.plan_update(file, columns=columns, keep_missing=keep_missing, progress=progress)
     for text in (*plan.notes, str(plan)):
         note(text)

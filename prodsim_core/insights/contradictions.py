@@ -156,4 +156,6 @@ def _barcodes(
 
 def _wording(title: str) -> str:
     """Without numbers and units, which unrelated products share."""
-    return " ".join(word for word in title_key(title).split() if not word.isdigit() and len(word) > 2) or title
+    return (
+        " ".join(word for word in title_key(title).split() if not word.isdigit() and len(word) > 2) or title
+    )

@@ -64,7 +64,9 @@ class Anchoring(BaseModel, frozen=True):
         )
         weights = (1 - say) * weights / weights.sum(axis=1, keepdims=True).clip(min=1e-30) + say * shares
         estimate = (1 - say) * logs[:, :1] + say * twin[:, None]
-        stands_out = expit((comparables.scores[:, :1] - comparables.scores[:, 1:2] - self.clear_lead) / self.rivalry)
+        stands_out = expit(
+            (comparables.scores[:, :1] - comparables.scores[:, 1:2] - self.clear_lead) / self.rivalry
+        )
         spread = stands_out * self.spread + (1 - stands_out) * self.sibling_spread
         reach = (1 - say) * np.abs(logs[:, 1:] - logs[:, :1]) + say * spread
 

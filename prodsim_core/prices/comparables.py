@@ -147,7 +147,9 @@ class PricedNeighbours:
     def without_false_twins(self) -> Self:
         """A shop seldom lists a product twice, so a listing's nearest title must also be worded most like it."""
         titles = self.products["title"].take(self.query_rows), self.build.column("title").take(self.rows)
-        ratios = cpdist(*(each.tolist() for each in titles), scorer=token_sort_ratio, processor=default_process)
+        ratios = cpdist(
+            *(each.tolist() for each in titles), scorer=token_sort_ratio, processor=default_process
+        )
         likeness = pd.Series(ratios / 100)
         lag = (likeness.groupby(self.query_rows).transform("max") - likeness - _USUAL_LAG).clip(lower=0)
         scores = self.scores * np.where(self.own_rows[self.query_rows] >= 0, np.exp(-_LAG_COST * lag), 1)
@@ -211,7 +213,9 @@ def _words(title: str) -> frozenset[str]:
 
 def _category_codes(build: Build, products: pd.DataFrame) -> np.ndarray:
     """-1 without a category of the catalog's."""
-    return pd.Index(build.facets.categories).get_indexer(products["category"].mask(products["category"] == ""))
+    return pd.Index(build.facets.categories).get_indexer(
+        products["category"].mask(products["category"] == "")
+    )
 
 
 def _stand_out(near: pd.DataFrame) -> pd.Series:

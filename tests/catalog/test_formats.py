@@ -70,6 +70,7 @@ SAVED = {
     ),
     "table.parquet": pd.DataFrame(RECORDS).to_parquet(),
     "rss.xml": f'<rss xmlns:g="urn:g"><channel><title>Shop</title>{ITEMS}</channel></rss>',
+    "other names.xml": f"<shop><name>Shop</name><all>{ITEMS.replace('item>', 'ware>').replace('g:', '')}</all></shop>",
     "atom.xml": f'<feed xmlns:g="urn:g">{ITEMS.replace("item>", "entry>")}</feed>',
 }
 
@@ -84,15 +85,28 @@ def test_it_equals_the_clean_file(read, name):
     [
         ("cp1252", "Men’s shoes – red"),
         ("cp1252", "Mug £5 or 6 €"),
+        ("cp1252", "Piñata"),
+        ("utf-8", "Piñata"),
         ("cp1250", "Żółta łódź, urządzenie"),
         ("cp1251", "Красные кроссовки"),
         ("shift_jis", "赤いランニングシューズ"),
         ("gbk", "红色跑步鞋 男士"),
     ],
 )
-def test_the_first_accent_may_lie_far_down(read, encoding, title):
-    text = "title;price\n" + "Plain mug with a long name;5\n" * 8000 + f"{title};7\n"
-    assert read(text.encode(encoding)).products["title"].iloc[-1] == title
+def test_an_encoding_is_detected_or_given(read, encoding, title):
+    def last_title(rows_above, **choices):
+        text = "title;price\n" + "Party hats;5\nBalloons;3\n" * rows_above + f"{title};7\n"
+        return read(text.encode(encoding), **choices).products["title"].iloc[-1]
+
+    assert last_title(1) == last_title(8000, encoding=encoding) == title
+    if encoding in ("cp1252", "utf-8"):
+        assert last_title(40_000) == title
+
+
+@pytest.mark.parametrize(("encoding", "cause"), [("klingon", "no encoding"), ("utf-8", "is not utf-8")])
+def test_a_wrong_encoding_is_named(read, encoding, cause):
+    with pytest.raises(ProdsimError, match=cause):
+        read(CLEAN.encode("cp1252"), encoding=encoding)
 
 
 @pytest.mark.parametrize("later", ["Plain", '12" pizza stone', 'Pizza stone 12"', '"Another'])
@@ -110,9 +124,21 @@ def test_a_properly_quoted_tsv_loads(read):
     ]
 
 
-def test_an_unclosed_quote_in_a_csv_names_its_line(read):
-    with pytest.raises(ProdsimError, match="quote on line 3"):
-        read('title,price\nMug,5\n"Lamp,6\nCap,7\n')
+@pytest.mark.parametrize("later", ["Hat,8", 'Hat 12",8', '"Hat,8'])
+def test_a_badly_quoted_row_is_left_out_alone(read, later):
+    catalog = read(f'id,title,price\n1,Mug,5\n2,"Lamp,6\n3,Cap,7\n4,Pen,1\n5,{later}\n6,Bag,9\n')
+    assert set(catalog.products["id"]) - {"5"} == {"1", "3", "4", "6"}
+    assert catalog.left_out["line"][0] == 3 and "quote" in catalog.left_out["reason"][0]
+
+
+def test_a_quote_may_be_escaped_with_a_backslash(read):
+    products = read('title,price\n"Tube 1/2\\" steel, long",6\n"Screen 27\\"",9\n"C:\\",1\n').products
+    assert products["title"].tolist() == ['Tube 1/2" steel, long', 'Screen 27"', "C:\\"]
+
+
+def test_exactly_the_most_columns_are_read(read):
+    headers = ["title", *(f"c{number}x" for number in range(1_999))]
+    assert len(read(",".join(headers) + "\nMug" + ",a" * 1_999 + "\n").products) == 1
 
 
 def test_left_out_rows_have_their_line_and_reason(read):

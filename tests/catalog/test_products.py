@@ -6,7 +6,7 @@ import io
 import numpy as np
 import pytest
 
-from prodsim_core.catalog.columns import ColumnChoiceNeeded
+from prodsim_core.catalog.choice import ColumnChoiceNeeded
 from prodsim_core.catalog.health import check_health
 from prodsim_core.runtime.errors import ProdsimError
 
@@ -95,9 +95,11 @@ def test_the_reported_columns_read_the_file_again(read):
         (["1 234,50 €", "12,- €"], [1234.5, 12]),
         (["CHF 1'299.90", "１２"], [1299.9, 12]),
         (["₹1,25,000"], [125000]),
+        (["$4.99 - $7.99", "$6 to $9", "10-20", "Was $12.00 Now $9.00", "from $3"], [4.99, 6, 10, 9, 3]),
+        (["4,99 – 7,99 €", "ab 12,- €", "1 234,50 €"], [4.99, 12, 1234.5]),
         (["KWD 1.250"], [1.25]),
         (["1.5E+03", "0.125"], [1500, 0.125]),
-        (["-5", "call us", "10-20", "5 PCS", "inf", "", "7"], [*[np.nan] * 6, 7]),
+        (["-5", "call us", "2 for $15", "5 PCS", "inf", "", "7"], [*[np.nan] * 6, 7]),
     ],
 )
 def test_prices(read, written, prices):

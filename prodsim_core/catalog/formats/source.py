@@ -11,14 +11,13 @@ from pathlib import Path, PurePosixPath
 from typing import IO, cast
 
 from prodsim_core.catalog import limits
-from prodsim_core.runtime.errors import ProdsimError
+from prodsim_core.runtime.errors import ProdsimError, unknown_choice
 from prodsim_core.runtime.progress import Progress
 
 CHUNK = 1 << 20
 _PACKING_DEPTH = 2
-_ENCODING_SAMPLE = 100_000
-_USUAL_ENCODINGS = (
-    *("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
+ENCODINGS = (
+    *("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
     *("cp1250", "cp1251", "cp1252", "cp1253", "cp1254", "cp1255", "cp1256", "cp1257", "cp874"),
     *("iso8859-2", "koi8-r", "cp932", "euc-jp", "gb18030", "big5", "cp949"),
 )
@@ -31,6 +30,8 @@ class Source:
     size: int
     progress: Progress
     notes: list[str] = field(default_factory=list)
+    encoding: str = ""
+    """The user's choice; without one it is detected."""
 
     @property
     def suffix(self) -> str:
@@ -54,37 +55,31 @@ class Source:
         """Every kind of line end reads as a newline."""
         import chardet
 
-        guess = chardet.detect(self._telling_bytes(), include_encodings=_USUAL_ENCODINGS, compat_names=False)
-        encoding = guess["encoding"]
+        encoding = (
+            self.encoding
+            or chardet.detect(
+                self.head(self.size), max_bytes=self.size, include_encodings=ENCODINGS, compat_names=False
+            )["encoding"]
+        )
         if encoding is None:
             raise ProdsimError(
                 f"{self.name} is not a table. Use CSV, TSV, xlsx, JSON, JSON Lines, XML or Parquet."
             )
-        if not encoding.startswith("utf"):
+        if not self.encoding and not encoding.startswith(("utf", "ascii")):
             self.notes.append(
-                f"The text is not UTF-8 and was read as {encoding}. If letters look wrong, save it as UTF-8."
+                f"The text is not UTF-8 and was read as {encoding}. If letters look wrong, choose another encoding."
             )
         self.stream.seek(0)
-        return io.TextIOWrapper(self.stream, encoding)
-
-    def _telling_bytes(self) -> bytes:
-        """The lines that are not plain ASCII: an export's first accent can lie far down."""
-        if b"\0" in self.head(8):
-            return self.head(_ENCODING_SAMPLE)
-        self.stream.seek(0)
-        sample = b""
-        while len(sample) < _ENCODING_SAMPLE and (
-            chunk := self.stream.read(CHUNK) + self.stream.readline(CHUNK)
-        ):
-            if not chunk.isascii():
-                sample += b"".join(line for line in chunk.splitlines(keepends=True) if not line.isascii())
-        return sample
+        try:
+            return io.TextIOWrapper(self.stream, encoding)
+        except LookupError:
+            raise unknown_choice("encoding", encoding, ENCODINGS) from None
 
 
 def lines_of(text: IO[str]) -> Iterator[str]:
     for number, line in enumerate(iter(partial(text.readline, limits.LINE_CHARACTERS), ""), start=1):
         if len(line) == limits.LINE_CHARACTERS:
-            raise limits.TooLarge(f"Line {number:,}", f"{limits.LINE_CHARACTERS:,} characters", "Shorten it.")
+            raise limits.line_too_long(number)
         yield line
 
 

@@ -80,7 +80,6 @@ def find_header(rows: Sequence[Sequence[str]], known: Collection[str]) -> Header
 
 def unique_headers(names: Sequence[str]) -> list[str]:
     """A repeated header becomes "Name (2)", and a blank one "Unnamed: 3", counted from 0 as pandas does."""
-    limits.check_shape(0, len(names))
     headers: dict[str, None] = {}
     seen: Counter[str] = Counter()
     for place, name in enumerate(names):
@@ -110,6 +109,7 @@ class TableBuilder:
     """Keeps cells in Arrow, where text takes a fraction of the memory that it takes in Python."""
 
     def __init__(self, unit: str, headers: Sequence[str] = ()) -> None:
+        limits.check_shape(0, len(headers))
         self.unit = unit
         self.broken: list[BrokenRow] = []
         self.stored_as_numbers: set[str] = set()
@@ -134,7 +134,9 @@ class TableBuilder:
             lines, {header: [record.get(header, "") for record in records] for header in headers}
         )
 
-    def add_columns(self, lines: Sequence[int], columns: Mapping[str, Sequence[str] | pa.Array]) -> None:
+    def add_columns(
+        self, lines: Sequence[int] | np.ndarray, columns: Mapping[str, Sequence[str] | pa.Array]
+    ) -> None:
         rows = self._rows - self._rows_of_earlier_files + len(lines)
         limits.check_shape(rows, len(self._columns.keys() | columns.keys()))
         for header in columns:

@@ -12,11 +12,15 @@ from prodsim_core import (
     COLUMN_OPTIONS,
     COLUMN_ROLES,
     DECIMAL,
+    ENCODING,
+    ENCODINGS,
+    RATES,
     Catalog,
     CatalogFile,
     Choice,
     ColumnChoiceNeeded,
     Problem,
+    RatesNeeded,
     check_health,
 )
 from prodsim_core.runtime.errors import ProdsimError
@@ -49,6 +53,7 @@ def show_review(file: Path, can_update: Callable[[], bool]) -> Catalog | None:
     """None until the file and the choices make a whole catalog, which an update need not be."""
     table, given = loaded(file), given_columns()
     st.subheader("1. Check the columns", anchor=False)
+    _encoding_choice()
     try:
         _column_choices(table, table.choices(given))
         review = _review(file, given)
@@ -79,9 +84,36 @@ def show_notes(headline: str, notes: list[str]) -> None:
     st.markdown("\n".join([f"**{plain(headline)}**\n", *(f"- {plain(note)}" for note in notes)]))
 
 
-@st.cache_resource(max_entries=1, ttl=KEEP_SECONDS, show_spinner="Reading the file")
 def loaded(file: Path) -> CatalogFile:
-    return CatalogFile(file)
+    encoding = st.query_params.get(ENCODING, "")
+    try:
+        return _loaded(file, encoding)
+    except ProdsimError as problem:
+        if not encoding:
+            raise
+        st.toast(plain(problem))
+        url.change({ENCODING: None})
+        return _loaded(file, "")
+
+
+@st.cache_resource(max_entries=1, ttl=KEEP_SECONDS, show_spinner="Reading the file")
+def _loaded(file: Path, encoding: str) -> CatalogFile:
+    return CatalogFile(file, {ENCODING: encoding})
+
+
+def _encoding_choice() -> None:
+    chosen = st.query_params.get(ENCODING)
+    st.session_state["column-encoding"] = chosen if chosen in ENCODINGS else None
+    with st.popover("Letters look wrong?", type="tertiary", key="encoding-menu"):
+        st.selectbox(
+            "The file's text encoding",
+            ENCODINGS,
+            index=None,
+            placeholder="Detect it",
+            key="column-encoding",
+            on_change=_store_choice,
+            args=(ENCODING, "column-encoding"),
+        )
 
 
 @st.cache_resource(max_entries=2, ttl=KEEP_SECONDS, show_spinner="Cleaning the products")
@@ -123,6 +155,16 @@ def _store_choice(role: str, key: str) -> None:
 
 def ask(problem: ProdsimError, purpose: str) -> None:
     st.warning(plain(getattr(problem, "cause", problem)), icon=":material/help:")
+    if isinstance(problem, RatesNeeded):
+        st.text_input(
+            "What is one of each other currency worth in yours?",
+            st.query_params.get(RATES, ""),
+            placeholder=problem.example,
+            key=f"rates-{purpose}",
+            on_change=_store_choice,
+            args=(RATES, f"rates-{purpose}"),
+            width=420,
+        )
     if isinstance(problem, ColumnChoiceNeeded):
         role, key = problem.role, f"choose-{purpose}-{problem.role}"
         st.selectbox(
