@@ -17,6 +17,8 @@ from prodsim_core.search.setup import SearchRecord
 
 FORMAT = 2
 MANIFEST = "manifest.json"
+UNFINISHED, DELETED = ".unfinished", "prodsim-deleted"
+"""The marks of a stage's working folder and of a deleted build. Windows removes neither while its files are mapped."""
 _BUILD_NAME = re.compile(r"(\d{8}-\d{6})(?:-(\d+))?")
 
 
@@ -123,7 +125,7 @@ def build_names(builds_folder: Path) -> list[str]:
     named = (
         match
         for path in builds_folder.glob("*/catalog")
-        if (match := _BUILD_NAME.fullmatch(path.parent.name))
+        if (match := _BUILD_NAME.fullmatch(path.parent.name)) and not (path.parent / DELETED).exists()
     )
     return [
         match[0] for match in sorted(named, key=lambda match: (match[1], int(match[2] or 1)), reverse=True)

@@ -1,26 +1,26 @@
 """The parts of a build, each written whole or not at all, so that an interrupted build can resume."""
 
-import shutil
 import time
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
+from uuid import uuid4
 
 import numpy as np
 
 from prodsim_core.builds import cluster
 from prodsim_core.builds.build import SEARCH_WEIGHTS
 from prodsim_core.builds.catalogs import KnownCatalog
-from prodsim_core.builds.manifest import MANIFEST, CatalogRecord, Manifest, MethodRecord
+from prodsim_core.builds.manifest import MANIFEST, UNFINISHED, CatalogRecord, Manifest, MethodRecord
 from prodsim_core.builds.table import ProductTable
 from prodsim_core.catalog.catalog import Catalog
 from prodsim_core.methods.contract import Method, TrainingReport
 from prodsim_core.methods.registry import method_label
 from prodsim_core.methods.supplied import Supplied
 from prodsim_core.runtime.errors import CannotTrain
-from prodsim_core.runtime.files import write_text
+from prodsim_core.runtime.files import discard_folder, move_folder, write_text
 from prodsim_core.runtime.progress import Progress
 from prodsim_core.search.facets import Facets
 from prodsim_core.search.finder import Finder
@@ -35,14 +35,15 @@ RECORD = "record.json"
 @contextmanager
 def stage(folder: Path) -> Iterator[Path]:
     """Yield a folder that gets the name `folder` once it is complete."""
-    unfinished = folder.with_name(f"{folder.name}.unfinished")
-    shutil.rmtree(unfinished, ignore_errors=True)
+    unfinished = folder.with_name(f"{folder.name}.{uuid4().hex[:8]}{UNFINISHED}")
+    for stale in folder.parent.glob(f"{folder.name}.*{UNFINISHED}*"):
+        discard_folder(stale)
     unfinished.mkdir(parents=True)
     try:
         yield unfinished
-        unfinished.rename(folder)
+        move_folder(unfinished, folder)
     finally:
-        shutil.rmtree(unfinished, ignore_errors=True)
+        discard_folder(unfinished)
 
 
 def write_catalog(draft: Path, catalog: Catalog, title_groups: np.ndarray, held_out: np.ndarray) -> None:
@@ -128,7 +129,9 @@ def write_manifest(
     left_out: dict[str, str],
     started: float,
 ) -> None:
-    records = sorted((draft / "methods").glob(f"*/{RECORD}"))
+    records = sorted(
+        path for path in (draft / "methods").glob(f"*/{RECORD}") if UNFINISHED not in path.parent.name
+    )
     manifest = Manifest(
         created=datetime.now(UTC),
         origin=origin,

@@ -7,6 +7,7 @@ from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
 from itertools import chain
 from pathlib import Path
+from uuid import uuid4
 
 import pandas as pd
 from filelock import FileLock, Timeout
@@ -14,9 +15,17 @@ from filelock import FileLock, Timeout
 from prodsim_core.builds.build import Build
 from prodsim_core.builds.catalogs import Catalogs, KnownCatalog
 from prodsim_core.builds.integrity import Verifier, write_checksums
-from prodsim_core.builds.manifest import FORMAT, DamagedWorkspace, build_names, read_versioned, reading
+from prodsim_core.builds.manifest import (
+    DELETED,
+    FORMAT,
+    UNFINISHED,
+    DamagedWorkspace,
+    build_names,
+    read_versioned,
+    reading,
+)
 from prodsim_core.runtime.errors import ProdsimError, require_writable, unknown_choice
-from prodsim_core.runtime.files import flush_to_disk, write_text
+from prodsim_core.runtime.files import discard_folder, flush_to_disk, move_folder, share_file, write_text
 from prodsim_core.runtime.names import checked_name
 from prodsim_core.runtime.progress import Progress, silent
 
@@ -121,9 +130,8 @@ class BuildStore:
                         self.catalogs.save(known, build.products)
                     if self.index_uri:
                         build.remote.drop()
-                # Moved first, so that an interrupted deletion leaves no half of a build in the list.
-                self.drafts.mkdir(exist_ok=True)
-                shutil.rmtree(path.rename(self.drafts / f"{_DRAFT}{name}"))
+                (path / DELETED).touch()
+                self._clear_deleted()
                 self._verifier(name).memo.unlink(missing_ok=True)
                 del self._verifiers[name]
         except Timeout:
@@ -160,17 +168,25 @@ class BuildStore:
         """
         draft = self.drafts / f"{_DRAFT}{key}"
         for stale in set(self.drafts.glob(f"{_DRAFT}*")) - {draft}:
-            shutil.rmtree(stale)
+            discard_folder(stale)
+        self._clear_deleted()
         draft.mkdir(parents=True, exist_ok=True)
         try:
             yield draft
             name = self._publish(draft)
         except (OSError, ProdsimError):
-            shutil.rmtree(draft, ignore_errors=True)
+            discard_folder(draft)
             raise
         if self.index_uri:
             self.open(name).remote.upload(progress)
         self._point_to(name)
+
+    def _clear_deleted(self) -> None:
+        """Moved first, so that an interrupted deletion leaves no half of a build in the list."""
+        for mark in list(self.builds.glob(f"*/{DELETED}")):
+            with suppress(PermissionError):
+                self.drafts.mkdir(exist_ok=True)
+                discard_folder(mark.parent.rename(self.drafts / f"{_DRAFT}{mark.parent.name}"))
 
     def _point_to(self, name: str) -> None:
         write_text(self.pointer, json.dumps({"format": FORMAT, "build": name}))
@@ -194,14 +210,24 @@ class BuildStore:
             )
 
     def _publish(self, draft: Path) -> str:
+        if leftovers := list(draft.rglob(f"*{UNFINISHED}*")):
+            ignored = shutil.ignore_patterns(*(path.name for path in leftovers))
+            draft = shutil.copytree(
+                draft, Path(f"{draft}-{uuid4().hex}"), ignore=ignored, copy_function=share_file
+            )
         for path in draft.rglob("*"):
             if path.is_file():
                 flush_to_disk(path)
         verified = write_checksums(draft)
         stamp = datetime.now(UTC).strftime("%Y%m%d-%H%M%S")
-        newest = max((int(name[16:] or 1) for name in self.names() if name.startswith(stamp)), default=0)
+        taken = [
+            path.name
+            for path in self.builds.glob(f"{stamp}*")
+            if path.name[16:].isdigit() or path.name == stamp
+        ]
+        newest = max((int(name[16:] or 1) for name in taken), default=0)
         name = f"{stamp}-{newest + 1}" if newest else stamp
         self.builds.mkdir(exist_ok=True)
-        draft.rename(self.builds / name)
+        move_folder(draft, self.builds / name)
         self._verifier(name).remember(verified)
         return name

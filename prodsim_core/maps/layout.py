@@ -1,4 +1,4 @@
-"""t-SNE and UMAP of distinct points, both on a neighbour graph from faiss."""
+"""t-SNE and UMAP of distinct points, both on one neighbour graph."""
 
 import os
 import warnings

@@ -47,10 +47,10 @@ def principal_components(vectors: Matrix, count: int = COMPONENTS) -> np.ndarray
 
 def nearest(points: np.ndarray, k: int) -> tuple[np.ndarray, np.ndarray]:
     """Each point's k nearest, itself first, and the distances to them."""
-    import faiss
+    from sklearn.neighbors import NearestNeighbors
 
-    points = np.ascontiguousarray(points, dtype=np.float32)
-    squared, found = faiss.knn(points, points, k)
+    distances, found = NearestNeighbors(n_neighbors=k, algorithm="brute").fit(points).kneighbors(points)
+    squared = distances.astype(np.float32) ** 2
     # Rounding can rank a point behind others that almost coincide with it, or push it out of its own list.
     own = np.arange(len(points))
     squared[found == own[:, None]] = -1

@@ -6,6 +6,7 @@ import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 _SHARED_FROM = 4 * 2**20
 
@@ -42,3 +43,20 @@ def share_file(source: str, target: str) -> None:
         if Path(source).stat().st_size > _SHARED_FROM:
             return os.link(source, target)
     shutil.copy2(source, target)
+
+
+def move_folder(source: Path, target: Path) -> None:
+    """Windows will not rename a folder whose files are mapped. The target then shares them, and the source stays."""
+    try:
+        source.rename(target)
+    except PermissionError:
+        with TemporaryDirectory(dir=target.parent, prefix=".") as scratch:
+            shutil.copytree(source, Path(scratch, "whole"), copy_function=share_file).rename(target)
+
+
+def discard_folder(folder: Path) -> None:
+    """Whole or not at all: one with mapped files stays as it is on Windows, for a later call."""
+    with suppress(PermissionError, FileNotFoundError):
+        shutil.rmtree(
+            folder.rename(folder.with_name(f"{folder.name}.{uuid.uuid4().hex}")), ignore_errors=True
+        )

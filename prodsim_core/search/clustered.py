@@ -6,10 +6,17 @@ import faiss
 import numpy as np
 
 from prodsim_core.search.filters import Selection
-from prodsim_core.search.index import TIGHT_FILTER, Candidates, ExactIndex, allowed_products, join, largest
+from prodsim_core.search.index import (
+    CLUSTERS,
+    TIGHT_FILTER,
+    Candidates,
+    ExactIndex,
+    allowed_products,
+    join,
+    largest,
+)
 from prodsim_core.vectors.encoding import Matrix
 
-_FILE = "clusters.faiss"
 _ROWS_AT_ONCE = 100_000
 _NUMBERS_AT_ONCE = 1_000_000
 _TRAINING_ROWS_A_CLUSTER = 40
@@ -22,7 +29,7 @@ _LONE_QUERY_PROBES, _LONE_QUERY_CANDIDATES = 6, 400
 
 class ClusteredIndex:
     def __init__(self, folder: Path, vectors: np.ndarray, known: np.ndarray, probes: int) -> None:
-        self.index = faiss.read_index(str(folder / _FILE))
+        self.index = faiss.read_index(str(folder / CLUSTERS))
         self.clusters = faiss.extract_index_ivf(self.index).nlist
         self.exact = ExactIndex(vectors, known)
         self.probes = probes
@@ -40,7 +47,7 @@ class ClusteredIndex:
             chunk = rows[start : start + _ROWS_AT_ONCE]
             index.add_with_ids(_padded(vectors[chunk]), chunk)
         folder.mkdir(parents=True, exist_ok=True)
-        with (folder / _FILE).open("wb") as file:
+        with (folder / CLUSTERS).open("wb") as file:
             faiss.write_index(index, faiss.PyCallbackIOWriter(file.write))
 
     def top(self, queries: Matrix, k: int, selection: Selection | None = None) -> Candidates:

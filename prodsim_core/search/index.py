@@ -11,6 +11,7 @@ EXACT_UP_TO = 100_000
 """Catalogs up to this size are searched exactly."""
 TIGHT_FILTER = 20_000
 """A filter that leaves no more products than this is searched exactly in a catalog of any size."""
+CLUSTERS = "clusters.faiss"
 
 _SCORES_AT_ONCE = 16_000_000
 # A matrix product may round equal vectors' scores differently.

@@ -1,5 +1,7 @@
 """Choosing, writing and opening a method's indexes, and measuring them against exact search."""
 
+import sys
+from importlib.util import find_spec
 from pathlib import Path
 
 import numpy as np
@@ -7,7 +9,7 @@ from pydantic import BaseModel
 
 from prodsim_core.methods.contract import Method
 from prodsim_core.search import index as limits
-from prodsim_core.search.index import ExactIndex, Index
+from prodsim_core.search.index import CLUSTERS, ExactIndex, Index
 from prodsim_core.search.searcher import Neighbours, Searcher
 from prodsim_core.search.sparse import SparseIndex
 from prodsim_core.vectors.encoding import Encoding
@@ -45,6 +47,11 @@ class SearchRecord(BaseModel):
         return np.clip(np.searchsorted(self.usual_scores, scores + 1e-6, side="right") - 1, 0, 100)
 
 
+def _can_cluster() -> bool:
+    """On macOS faiss and torch cannot share a process, so there every dense vector is read."""
+    return sys.platform != "darwin" and find_spec("faiss") is not None
+
+
 def open_searcher(folder: Path, method: Method, catalog: Encoding, effort: int | None) -> Searcher:
     indexes: dict[str, Index] = {}
     by_feature = None
@@ -52,13 +59,13 @@ def open_searcher(folder: Path, method: Method, catalog: Encoding, effort: int |
         budget = effort and effort * _POSTINGS_AN_EFFORT
         indexes["sparse"] = sparse = SparseIndex(folder, catalog.parts["sparse"], catalog.known, budget)
         by_feature = sparse.postings.by_feature
-    if "dense" in catalog.parts and effort is None:
-        indexes["dense"] = ExactIndex(catalog.parts["dense"], catalog.known)
-    elif "dense" in catalog.parts and effort is not None:
+    if "dense" in catalog.parts and effort is not None and _can_cluster() and (folder / CLUSTERS).exists():
         from prodsim_core.search.clustered import ClusteredIndex
 
         probes = effort * _PROBES_AN_EFFORT
         indexes["dense"] = ClusteredIndex(folder, catalog.parts["dense"], catalog.known, probes)
+    elif "dense" in catalog.parts:
+        indexes["dense"] = ExactIndex(catalog.parts["dense"], catalog.known)
     small = effort is None and np.count_nonzero(catalog.known) <= limits.EXACT_UP_TO
     return Searcher(method, catalog, indexes, method.rough_scorer(catalog, by_feature) if small else None)
 
@@ -76,7 +83,7 @@ def write_indexes(folder: Path, method: Method, catalog: Encoding) -> SearchReco
         record.usual_scores = np.percentile(exact.scores, range(101)).round(6).tolist()
     if len(known) <= limits.EXACT_UP_TO:
         return record
-    if "dense" in catalog.parts:
+    if "dense" in catalog.parts and _can_cluster():
         from prodsim_core.search.clustered import ClusteredIndex
 
         ClusteredIndex.write(folder, catalog.parts["dense"], catalog.known)

@@ -7,7 +7,7 @@ from types import SimpleNamespace
 import pytest
 from playwright.sync_api import expect
 
-from benchmarks.browser import chromium, chromium_path, serving
+from benchmarks.browser import chromium, has_chromium, serving
 from prodsim_core import Workspace
 
 PATIENCE_MS = 60_000
@@ -16,8 +16,8 @@ expect.set_options(timeout=PATIENCE_MS)
 
 @pytest.fixture(scope="module")
 def browser():
-    if chromium_path() is None and not os.environ.get("CI"):
-        pytest.skip("Chromium is not on PATH")
+    if not has_chromium() and not os.environ.get("CI"):
+        pytest.skip("no browser: put chromium on the PATH, or run `python -m playwright install chromium`")
     with chromium() as launched:
         yield launched
 

@@ -155,7 +155,7 @@ def test_an_upload_is_refused_before_it_is_read_unless_its_sender_may_send_it(sh
 def test_the_manuals_nginx_block_carries_sign_in_pages_uploads_and_downloads(workspace, page, tmp_path):
     nginx = shutil.which("nginx") or shutil.which("nginx", path="/usr/sbin")
     if nginx is None and not os.environ.get("CI"):
-        pytest.skip("nginx is not installed")
+        pytest.skip("no proxy: install nginx")
     port, front = free_port(), free_port()
     manual = (APP_FOLDER / "docs" / "sharing.md").read_text(encoding="utf-8")
     block = re.search(r"```nginx\n(.*?)```", manual, re.DOTALL)[1].replace("8501", str(port))

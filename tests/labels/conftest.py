@@ -16,7 +16,7 @@ def location(request, tmp_path):
         yield str(tmp_path / "labels.sqlite")
         return
     if not (server := os.environ.get("PRODSIM_TEST_POSTGRES")):
-        pytest.skip("PRODSIM_TEST_POSTGRES is not set")
+        pytest.skip("no PostgreSQL: set PRODSIM_TEST_POSTGRES to what `.ci/postgres start` prints")
     import psycopg
 
     schema = f"test_{uuid.uuid4().hex}"

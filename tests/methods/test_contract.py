@@ -91,7 +91,7 @@ def fit(name, training):
 
         cached = try_to_load_from_cache(Settings().pretrained_model, "modules.json")
         if not isinstance(cached, str):
-            pytest.skip("all-MiniLM-L6-v2 has not been downloaded")
+            pytest.skip("no model: build once with `--methods pretrained`, which downloads it")
         training = training_on(training.products, pretrained_model=cached.removesuffix("modules.json"))
     return METHODS[name].load_class().fit(training)
 

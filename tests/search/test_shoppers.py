@@ -1,6 +1,5 @@
 """A shopper's few words, and ratings of their results."""
 
-import ir_measures
 import numpy as np
 import pandas as pd
 import pytest
@@ -92,6 +91,7 @@ def ratings(catalog):
 
 
 def test_the_measures_are_those_of_ir_measures(built_folder, ratings):
+    ir_measures = pytest.importorskip("ir_measures")
     workspace = Workspace(built_folder)
     ratings = ratings[ratings.groupby("query")["relevance"].transform("max") > 0].sample(
         frac=0.8, random_state=0

@@ -42,7 +42,7 @@ def test_a_killed_build_leaves_the_previous_one_and_resumes(workspace, catalog_f
     build = workspace.build(catalog_file, methods=QUICK, progress=lambda name, done: stages.append(name))
     assert ("TF-IDF: kept from the interrupted build" in stages) == stage.startswith("CBOW")
     assert sorted(build.methods) == sorted(QUICK)
-    assert not list(build.folder.rglob("*.unfinished"))
+    assert not list(build.folder.rglob("*.unfinished*"))
 
 
 def test_two_builds_at_once_take_turns(tmp_path, catalog_file):

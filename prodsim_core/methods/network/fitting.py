@@ -1,6 +1,7 @@
 """From a catalog to a trained network, once for both of its methods."""
 
 from dataclasses import dataclass, replace
+from importlib.util import find_spec
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -118,6 +119,8 @@ def _figures(data: Prepared, predicted: np.ndarray) -> dict[str, float]:
 
 
 def _train(training: Training) -> TrainedNetwork:
+    if not find_spec("torch"):
+        raise CannotTrain("it needs PyTorch, which is not installed and has no build for Intel Macs")
     settings = training.settings.network_settings()
     training.progress("Preparing the network's inputs", 0)
     data = prepare(training, settings)

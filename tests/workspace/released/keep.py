@@ -19,7 +19,8 @@ HERE = Path(__file__).parent
 
 
 def fill(workspace):
-    catalog = generate_catalog(60, seed=3)
+    catalog = generate_catalog(61, seed=3)
+    catalog.products.iloc[60, 1:] = catalog.products.iloc[5, 1:]
     with patch("prodsim_core.search.index.EXACT_UP_TO", 20):
         workspace.build(catalog, methods=["cbow-wc"])
     narrow = {"embedding": 8}
@@ -38,8 +39,8 @@ def fill(workspace):
     negatives = [titles[40 + (place + turn) % 20] for turn in range(3) for place in range(20)]
     labels.add_triplets(pd.DataFrame(repeated | {"negative": negatives}))
     workspace.tune()
-    odd = workspace.insights.odd_prices()
-    workspace.insights.decide(odd, odd.heads["finding"].iloc[0], "accepted", person="labeler-1")
+    twins = workspace.insights.duplicates()
+    workspace.insights.decide(twins, twins.heads["finding"].iloc[0], "accepted", person="labeler-1")
     Roster(workspace.folder).invite("labeler-1", "lead")
     workspace.views.save("explore", {"q": ["speaker"]})
     labels.close()
