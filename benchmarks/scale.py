@@ -4,6 +4,8 @@ python -m benchmarks.scale build FILE WORKSPACE
 python -m benchmarks.scale search WORKSPACE
 python -m benchmarks.scale commands WORKSPACE [--neighbours METHOD]
 python -m benchmarks.scale changes WORKSPACE
+python -m benchmarks.scale match FILE WORKSPACE
+python -m benchmarks.scale vectors WORKSPACE
 """
 
 import argparse
@@ -112,6 +114,8 @@ def search(workspace: Workspace) -> None:
                 peer = peer_milliseconds(encoding.vectors, rows[:3])
                 print(f"  scikit-learn: {peer:,.0f} ms, {peer / np.median(times):,.0f}x")
     typed = [" ".join(title.split()[:2])[:-1] for title in build.take(rows)["title"]]
+    if build.shopper_search:
+        print(f"shoppers' queries: {spread(milliseconds(workspace.similar, typed))}")
     print(f"product search: {spread(milliseconds(build.find, typed))}")
 
 
@@ -156,9 +160,36 @@ def changes(workspace: Workspace) -> None:
             workspace.delete(made)
 
 
+def match(file: Path, workspace: Workspace) -> None:
+    """10,000 of a file's listings against 100,000 others."""
+    products = pd.read_parquet(file)[:110_000]
+    workspace.build(products[:100_000], methods="hybrid")
+    with tempfile.TemporaryDirectory() as scratch:
+        products[100_000:].to_csv(theirs := Path(scratch, "theirs.csv"), index=False)
+        print("match:", run_command("match", theirs, "-w", workspace.folder, "--out", Path(scratch, "out.csv")))
+
+
+def vectors(workspace: Workspace, width: int = 768) -> None:
+    """Generated vectors: the catalog's own from `concat-layer`, turned into more dimensions, with some noise."""
+    build, random = workspace.current, np.random.default_rng(0)
+    own = build.encoding("concat-layer").vectors
+    turn = random.standard_normal((own.shape[1], width), dtype=np.float32)
+    with tempfile.TemporaryDirectory() as scratch:
+        file, ids = Path(scratch, "vectors.npy"), Path(scratch, "ids.parquet")
+        wide = np.lib.format.open_memmap(file, "w+", np.float32, (len(build), width))
+        for start in range(0, len(build), 50_000):
+            part = own[start : start + 50_000] @ turn
+            wide[start : start + 50_000] = part + 0.2 * random.standard_normal(part.shape, dtype=np.float32)
+        del wide
+        build.column("id").to_frame().to_parquet(ids)
+        print("add:", run_command("add", "wide", "--vectors", file, "--ids", ids, "-w", workspace.folder))
+    times, found = timed_search(workspace.current, "wide", random.choice(len(build), _QUERIES), Filter())
+    print(f"search: {spread(times)}, recall@10 {found:.3f}")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("what", choices=["build", "search", "commands", "changes"])
+    parser.add_argument("what", choices=["build", "search", "commands", "changes", "match", "vectors"])
     parser.add_argument("paths", type=Path, nargs="+")
     parser.add_argument("--neighbours", metavar="METHOD")
     arguments = parser.parse_args()
@@ -169,6 +200,10 @@ def main() -> None:
             print(
                 f"  {name}: {record.seconds:,.0f} s, {record.dimensions} wide, recall {record.search.recall:.3f}"
             )
+    elif arguments.what == "match":
+        match(arguments.paths[0], workspace)
+    elif arguments.what == "vectors":
+        vectors(workspace)
     elif arguments.what == "search":
         search(workspace)
     elif arguments.what == "changes":

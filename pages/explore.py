@@ -17,7 +17,7 @@ with st.container(horizontal=True, vertical_alignment="center", key="search-bar"
         format_func=results.method_label,
         label_visibility="collapsed",
         width=200,
-        **url.choice("m", build.methods),
+        **url.choice("m", build.methods, noun="method"),
     )
     layout = st.segmented_control(
         "Layout",

@@ -8,7 +8,11 @@ visit = start_page("lists")
 build = visit.workspace.current
 with st.container(horizontal=True, vertical_alignment="bottom"):
     method = st.selectbox(
-        "Method", build.methods, format_func=results.method_label, width=200, **url.choice("m", build.methods)
+        "Method",
+        build.methods,
+        format_func=results.method_label,
+        width=200,
+        **url.choice("m", build.methods, noun="method"),
     )
     k = st.number_input("Length of a list", 1, 100, width=150, **url.number("k", filters.RESULTS, 1, 100))
     earlier = visit.workspace.earlier_builds()
@@ -18,7 +22,7 @@ with st.container(horizontal=True, vertical_alignment="bottom"):
         None,
         placeholder="All lists",
         width=220,
-        **url.choice("since", earlier, None),
+        **url.choice("since", earlier, None, "build"),
     )
     rules = filters.filter_controls(visit, None, for_all=True)
 filters.show_rules(rules)

@@ -19,7 +19,11 @@ with st.container(horizontal=True, vertical_alignment="bottom"):
         **url.choice("from", list(SOURCES)),
     )
     method = st.selectbox(
-        "Method", build.methods, format_func=results.method_label, width=200, **url.choice("m", build.methods)
+        "Method",
+        build.methods,
+        format_func=results.method_label,
+        width=200,
+        **url.choice("m", build.methods, noun="method"),
     )
     k = st.number_input("Candidates for each", 1, 20, width=160, **url.number("k", 3, 1, 20))
 

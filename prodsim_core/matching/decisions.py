@@ -85,13 +85,12 @@ def _for(pair: _Pair) -> str:
     sides = (left, right), (right, left)
     shared = [code for own, other in sides for code in own.models if _names(other, code)]
     if shared:
-        return f"same model number {max(shared, key=len).upper()}"
+        surest = max(shared, key=lambda code: (code in left.models and code in right.models, len(code)))
+        return f"same model number {surest.upper()}"
     if not left.lacking_in(right) and not right.lacking_in(left):
         return "same words"
     rarest = sorted(left.name & right.name, key=lambda word: (left.holding(word), word))[:_MOST_NAMED]
-    return (
-        f"both say {_quoted(sorted(rarest, key=left.places.__getitem__))}" if rarest else "similar spelling"
-    )
+    return f"both say {_quoted(sorted(rarest, key=left.text.find))}" if rarest else "similar spelling"
 
 
 def _names(listing: Listing, code: str) -> bool:
@@ -112,7 +111,7 @@ def _against(pair: _Pair) -> str:
         return f"model {codes[0][0].upper()} against {codes[1][0].upper()}"
     if pair.outranked:
         return "another listing fits as well or better"
-    ours, theirs = (own.lacking_in(other)[:_MOST_NAMED] for own, other in sides)
+    ours, theirs = (sorted(own.lacking_in(other)[:_MOST_NAMED], key=own.text.find) for own, other in sides)
     if ours and theirs:
         return f"{_quoted(ours)} against {_quoted(theirs)}"
     if ours or theirs:

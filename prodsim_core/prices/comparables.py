@@ -146,23 +146,24 @@ class PricedNeighbours:
 
     def without_false_twins(self) -> Self:
         """A shop seldom lists a product twice, so a listing's nearest title must also be worded most like it."""
-        titles = self.products["title"].take(self.query_rows), self.build.column("title").take(self.rows)
-        ratios = cpdist(
-            *(each.tolist() for each in titles), scorer=token_sort_ratio, processor=default_process
-        )
-        likeness = pd.Series(ratios / 100)
-        lag = (likeness.groupby(self.query_rows).transform("max") - likeness - _USUAL_LAG).clip(lower=0)
-        scores = self.scores * np.where(self.own_rows[self.query_rows] >= 0, np.exp(-_LAG_COST * lag), 1)
-        order = np.lexsort((-scores, self.query_rows))
-        return replace(self, rows=self.rows[order], scores=scores[order])
+        kept = self._nearest(with_relistings=False)[0]
+        asked, rows = self.query_rows[kept], self.rows[kept]
+        titles = self.products["title"].take(asked).tolist(), self.build.column("title").take(rows).tolist()
+        likeness = pd.Series(cpdist(*titles, scorer=token_sort_ratio, processor=default_process) / 100)
+        lag = (likeness.groupby(asked).transform("max") - likeness - _USUAL_LAG).clip(lower=0)
+        scores = self.scores[kept] * np.where(self.own_rows[asked] >= 0, np.exp(-_LAG_COST * lag), 1)
+        order = np.lexsort((-scores, asked))
+        return replace(self, query_rows=asked, rows=rows[order], scores=scores[order])
+
+    def _nearest(self, with_relistings: bool) -> tuple[np.ndarray, np.ndarray]:
+        """Which of the neighbours count, and their places."""
+        groups, own = self.build.facets.title_group, self.own_rows[self.query_rows]
+        kept = np.flatnonzero(with_relistings | (own < 0) | (groups[self.rows] != groups[own]))
+        places = place_in_run(self.query_rows[kept])
+        return kept[places < COMPARABLES], places[places < COMPARABLES]
 
     def comparables(self, with_relistings: bool, columns: Mapping[str, str]) -> Comparables:
-        facets = self.build.facets
-        own = self.own_rows[self.query_rows]
-        kept = with_relistings | (own < 0) | (facets.title_group[self.rows] != facets.title_group[own])
-        kept = np.flatnonzero(kept)
-        places = place_in_run(self.query_rows[kept])
-        kept, places = kept[places < COMPARABLES], places[places < COMPARABLES]
+        facets, (kept, places) = self.build.facets, self._nearest(with_relistings)
         rows = np.full((len(self.products), COMPARABLES), -1)
         scores = np.zeros(rows.shape)
         rows[self.query_rows[kept], places] = self.rows[kept]

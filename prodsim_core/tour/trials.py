@@ -17,6 +17,8 @@ _QUERIES = 200
 _FEWEST_QUERIES = 10
 _RETRIEVED = 12
 _NEARLY_RIGHT = 0.85
+_UNJUDGED = 0.9
+"""The closeness of a neighbour that has no category, which is marked neither right nor wrong."""
 _READABLE_LENGTH = 25, 65
 
 
@@ -41,7 +43,7 @@ class Trials:
             Item(
                 title=titles.iloc[row],
                 facts=short_category(facets.categories[facets.category[row]]),
-                right=closeness == 1,
+                right=None if closeness == _UNJUDGED else closeness == 1,
             )
             for row, closeness in zip(self.found[method][query], self.closeness[method][query], strict=True)
             if row >= 0
@@ -66,6 +68,8 @@ def _by_category(build: Build, progress: Progress) -> Trials | None:
 
     def shared_levels(place: int, row: int) -> float:
         own, other = paths[facets.category[pool.rows[place]]], paths[facets.category[row]]
+        if row >= 0 and other == [""]:
+            return _UNJUDGED
         shared = sum(own[:depth] == other[:depth] for depth in range(1, len(own) + 1))
         return shared / len(own) if row >= 0 else 0.0
 

@@ -43,7 +43,7 @@ def filter_controls(visit: Visit, query: Query | None, for_all: bool = False) ->
     more |= {
         "pinned": url.entries("pin"),
         "banned": url.entries("ban"),
-        "saved": url.choice("rules", saved.names(), None),
+        "saved": url.choice("rules", saved.names(), None, "set of rules"),
     }
     lacking = set() if for_all else _lacking(query)
     values = {name: url.value(binding) for name, binding in bound.items() if name not in lacking}

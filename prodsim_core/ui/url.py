@@ -10,6 +10,8 @@ from typing import Any
 
 import streamlit as st
 
+from prodsim_core.ui.text import plain
+
 
 def text(name: str, clears: Sequence[str] = ()) -> dict[str, Any]:
     """Typing removes the parameters that it `clears`."""
@@ -18,10 +20,15 @@ def text(name: str, clears: Sequence[str] = ()) -> dict[str, Any]:
     return _bind(name, given, "", clears, resend=False) | {"value": given}
 
 
-def choice(name: str, options: Sequence[Any], default: Any = ...) -> dict[str, Any]:
-    """By default the first option."""
+def choice(name: str, options: Sequence[Any], default: Any = ..., noun: str = "") -> dict[str, Any]:
+    """By default the first option. With a `noun`, a link to an option that is gone says so."""
     default = options[0] if default is ... else default
     given = st.query_params.get(name)
+    if noun and given and given not in map(str, options):
+        st.toast(
+            plain(f"There is no {noun} '{given[:80]}' any more."), icon=":material/history:", duration="long"
+        )
+        change({name: None})
     return _bind(name, next((option for option in options if str(option) == given), default), default)
 
 

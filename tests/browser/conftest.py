@@ -10,7 +10,7 @@ from playwright.sync_api import expect
 from benchmarks.browser import chromium, has_chromium, serving
 from prodsim_core import Workspace
 
-PATIENCE_MS = 60_000
+PATIENCE_MS = int(os.environ.get("PRODSIM_TEST_PATIENCE_MS", 60_000))
 expect.set_options(timeout=PATIENCE_MS)
 
 

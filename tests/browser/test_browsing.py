@@ -6,6 +6,7 @@ from urllib.parse import parse_qs, urlencode, urlsplit
 import pandas as pd
 from playwright.sync_api import expect
 
+from benchmarks.browser import free_port, serving
 from prodsim_core import Filter
 
 
@@ -15,7 +16,7 @@ def titles(page, method=None):
 
 
 def expected(app, method, **query):
-    return app.workspace.similar(methods=[method], collapse=True, **query).table["title"].tolist()
+    return app.workspace.similar(methods=[method], **query).table["title"].tolist()
 
 
 def test_a_deep_link_to_a_fresh_server_restores_the_view(app, page):
@@ -35,7 +36,7 @@ def test_a_deep_link_to_a_fresh_server_restores_the_view(app, page):
 def test_home_shows_the_catalog_and_opens_an_example(app, page):
     page.goto(app.url)
     expect(page.get_by_text("Generated data")).to_be_visible()
-    expect(page.get_by_text("RMSLE", exact=True)).to_be_visible()
+    expect(page.get_by_role("heading", name="The methods")).to_be_visible()
     page.get_by_text("misspelt").click()
     expect(page).to_have_url(re.compile("/compare"))
     expect(page.locator("section[data-method='word-embedding']")).to_contain_text("cannot answer")
@@ -48,7 +49,7 @@ def test_type_pick_walk_go_back_and_download(app, page):
     suggestion = page.locator(".suggestions button").first
     picked = suggestion.get_attribute("data-value")
     suggestion.click()
-    expect(titles(page)).to_have_text(expected(app, "hybrid", id=picked, k=12))
+    expect(titles(page)).to_have_text(expected(app, "hybrid", id=picked))
     neighbour = titles(page).nth(3).get_attribute("data-value")
     titles(page).nth(3).click()
     expect(page.locator(".query")).to_contain_text(f"id {neighbour}")
@@ -58,7 +59,7 @@ def test_type_pick_walk_go_back_and_download(app, page):
     expect(page.get_by_text("What each word added").first).to_be_visible()
     with page.expect_download() as download:
         page.get_by_role("button", name="Download").first.click()
-    assert pd.read_csv(download.value.path())["title"].tolist() == expected(app, "hybrid", id=picked, k=12)
+    assert pd.read_csv(download.value.path())["title"].tolist() == expected(app, "hybrid", id=picked)
 
 
 def test_a_filter_reaches_the_url_and_the_results(app, page):
@@ -66,10 +67,39 @@ def test_a_filter_reaches_the_url_and_the_results(app, page):
     page.goto(f"{app.url}/explore?id={product['id']}&m=cbow-wc")
     page.get_by_role("button", name="Filters").click()
     page.get_by_text("Another brand").click()
-    wanted = expected(app, "cbow-wc", id=product["id"], k=12, filter=Filter(other_brand=True))
+    wanted = expected(app, "cbow-wc", id=product["id"], filter=Filter(other_brand=True))
     expect(titles(page)).to_have_text(wanted)
+    expect(page.get_by_text("Same category")).to_be_visible()
     page.reload()
     expect(titles(page)).to_have_text(wanted)
+    page.get_by_role("link", name="Compare").last.click()
+    expect(page.get_by_text("Filters: ")).to_be_visible()
+    assert "/compare" in page.url and "other_brand=1" in page.url
+
+
+def test_a_typed_id_is_that_product_and_cannot_be_described(app, page):
+    product_id = app.workspace.current.products["id"][5]
+    page.goto(f"{app.url}/explore?q={product_id}")
+    expect(titles(page)).to_have_text(expected(app, "hybrid", id=product_id))
+    expect(page.get_by_role("button", name="Describe").first).to_be_disabled()
+
+
+def test_rules_saved_in_explore_give_every_list(app, page):
+    product_id = app.workspace.current.products["id"][5]
+    page.goto(f"{app.url}/explore?id={product_id}&m=tfidf&where=price>20&cap_by=brand&cap=1")
+    page.get_by_role("button", name="Filters").click()
+    page.get_by_role("tab", name="Saved rules").click()
+    page.get_by_label("Save all that is on now as").fill("Shop front")
+    page.get_by_role("button", name="Save", exact=True).click()
+    page.wait_for_url("**rules=Shop*")
+    shown = titles(page).all_text_contents()
+    page.goto(f"{app.url}/lists?m=tfidf&rules=Shop+front")
+    page.get_by_role("button", name="Make the lists").click()
+    expect(page.get_by_text("Never recommended:")).to_be_visible()
+    with page.expect_download() as download:
+        page.get_by_role("button", name="A row a neighbour").click()
+    own = pd.read_csv(download.value.path(), dtype=str).query("query_id == @product_id")
+    assert app.workspace.current.products.set_index("id")["title"][own["id"]].tolist() == shown
 
 
 def test_a_described_product_is_found_by_its_category(app, page):
@@ -92,7 +122,7 @@ def test_compare_marks_shared_products_and_sliders_re_rank(app, page):
     )
     page.goto(f"{app.url}/compare?id={product_id}")
     both = ["word-embedding", "concat-layer"]
-    (overlap,) = app.workspace.similar(id=product_id, methods=both, collapse=True).overlaps
+    (overlap,) = app.workspace.similar(id=product_id, methods=both).overlaps
     expect(page.locator(".overlaps")).to_contain_text(f"{overlap.shared} of 10")
     expect(page.locator("li.shared")).to_have_count(2 * overlap.shared)
     page.get_by_text("Reweight the concatenated layer").click()
@@ -114,6 +144,21 @@ def test_one_click_turns_a_wrong_ranking_into_a_triplet(app, page):
 def test_a_broken_url_gives_a_message_or_the_default(app, page):
     nonsense = {"q": "speaker", "m": "nope", "k": "-4", "min_price": "nan", "brand": "?", "view": "3"}
     page.goto(f"{app.url}/explore?{urlencode(nonsense)}")
-    expect(titles(page)).to_have_count(12)
+    expect(titles(page)).to_have_count(10)
     page.goto(f"{app.url}/compare?id=gone")
-    expect(page.get_by_text("No product in this build has the id")).to_be_visible()
+    expect(page.get_by_text("is not in the catalog any more")).to_be_visible()
+    page.goto(f"{app.url}/lists?since=20200101-000000")
+    expect(page.get_by_text("There is no build")).to_be_visible()
+
+
+def test_a_tab_left_open_over_a_restart_goes_on(built_folder, page):
+    port = free_port()
+    with serving(built_folder, "--read-only", port=port) as server:
+        page.goto(f"{server.url}/explore?q=speaker")
+        expect(titles(page)).to_have_count(10)
+    with serving(built_folder, "--read-only", port=port):
+        expect(page.get_by_role("textbox", name="Product")).to_be_enabled()
+        expect(page.locator("[data-test-connection-state=CONNECTED]")).to_have_count(1)
+        neighbour = titles(page).nth(2).get_attribute("data-value")
+        titles(page).nth(2).click()
+        expect(page.locator(".query")).to_contain_text(f"id {neighbour}")

@@ -1,5 +1,7 @@
+import io
 from pathlib import Path
 
+import numpy as np
 from playwright.sync_api import expect
 
 from benchmarks.browser import serving
@@ -87,13 +89,48 @@ def test_ids_and_prices_alone_update_the_catalog(app, page):
     page.goto(f"{app.url}/catalog")
     upload(page, f"id,price\n{before['id'][0]},12345\n", "prices.csv")
     expect(page.get_by_text("This update adds 0, changes 1 and removes 0")).to_be_visible()
-    page.get_by_text("that the file lacks", exact=False).last.click()
+    page.get_by_text(f"Remove the {len(before) - 1} that").click()
     expect(page.get_by_text(f"removes {len(before) - 1} of")).to_be_visible()
-    page.get_by_text("that the file lacks", exact=False).last.click()
+    page.get_by_text(f"Remove the {len(before) - 1} that").click()
     expect(page.get_by_text("removes 0 of")).to_be_visible()
     page.get_by_role("button", name="Update", exact=True).click()
-    expect(page.get_by_text("Updated: 0 added, 1 changed")).to_be_visible()
+    expect(page.get_by_text("Updated: 0 added, 1 changed").first).to_be_visible()
     assert app.workspace.current.products.drop(columns="price").equals(before.drop(columns="price"))
+
+
+def test_an_encoding_and_rates_are_chosen_on_the_page(app, page):
+    page.goto(f"{app.url}/catalog")
+    content = "title,price\nŁódź,5 EUR\nCap,10 USD\n".encode("cp1250")
+    page.locator("input[type=file]").set_input_files(
+        {"name": "a.csv", "mimeType": "text/csv", "buffer": content}
+    )
+    page.get_by_role("button", name="Letters look wrong?").click()
+    page.get_by_role("combobox", name="text encoding").fill("cp1250")
+    page.get_by_role("option", name="cp1250").click()
+    page.wait_for_url("**encoding=cp1250*")
+    page.keyboard.press("Escape")
+    page.get_by_label("worth in yours").fill("USD=0.9")
+    page.keyboard.press("Enter")
+    expect(page.get_by_text("Prices converted (USD at 0.9): 1.")).to_be_visible()
+
+
+def test_uploaded_vectors_become_a_method_and_are_removed(app, page):
+    build, saved = app.workspace.current, io.BytesIO()
+    np.savez(
+        saved, ids=build.products["id"].to_numpy(dtype=str), vectors=build.encoding("concat-layer").vectors
+    )
+    page.goto(f"{app.url}/catalog?view=own")
+    page.get_by_role("textbox", name="Name").fill("ours")
+    page.locator("input[type=file]").first.set_input_files(
+        {"name": "ours.npz", "mimeType": "application/zip", "buffer": saved.getvalue()}
+    )
+    expect(page.get_by_text("ours.npz")).to_be_visible()
+    page.wait_for_load_state("networkidle")
+    page.get_by_role("button", name="Add", exact=True).click()
+    expect(page.get_by_role("link", name="Compare it")).to_be_visible()
+    assert "ours" in app.workspace.current.methods
+    page.get_by_role("button", name="Remove").last.click()
+    expect(page.get_by_text("Nothing yet.")).to_be_visible()
 
 
 def test_the_url_cannot_name_a_file_and_a_bad_file_gets_a_message(app, page, catalog_file):

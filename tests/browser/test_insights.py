@@ -1,5 +1,12 @@
 import pandas as pd
+import pytest
 from playwright.sync_api import expect
+
+
+@pytest.fixture(scope="module", autouse=True)
+def slipped_prices(app):
+    products = app.workspace.current.products.query("price > 0")[::60]
+    app.workspace.update(products[["id"]].assign(price=products["price"] * 100))
 
 
 def test_an_accepted_finding_is_kept_and_downloads_as_a_correction(page, app):

@@ -18,7 +18,8 @@ METHODS = ["cbow-wc", "tfidf"]
 def searched(request, catalog, tmp_path_factory):
     folder = tmp_path_factory.mktemp(request.param)
     products = catalog.products.copy()
-    products.loc[[10, 20, 30, 40], "title"] = products.loc[20, "title"]
+    for column in ("title", "brand", "price"):
+        products.loc[[10, 20, 30, 40], column] = products.loc[20, column]
     uri = None
     with pytest.MonkeyPatch.context() as patch:
         if request.param == "approximate":

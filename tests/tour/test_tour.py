@@ -26,7 +26,7 @@ def prepared(built_folder, tmp_path_factory, without_maps):
 
 
 def ticks(column):
-    return sum(hit.right for hit in column.hits)
+    return sum(hit.right is True for hit in column.hits)
 
 
 def test_each_method_wins_and_loses_by_what_the_slide_shows(prepared):

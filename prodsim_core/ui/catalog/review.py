@@ -155,11 +155,11 @@ def _store_choice(role: str, key: str) -> None:
 
 def ask(problem: ProdsimError, purpose: str) -> None:
     st.warning(plain(getattr(problem, "cause", problem)), icon=":material/help:")
-    if isinstance(problem, RatesNeeded):
+    if isinstance(problem, RatesNeeded) or RATES in st.query_params:
         st.text_input(
             "What is one of each other currency worth in yours?",
             st.query_params.get(RATES, ""),
-            placeholder=problem.example,
+            placeholder=getattr(problem, "example", ""),
             key=f"rates-{purpose}",
             on_change=_store_choice,
             args=(RATES, f"rates-{purpose}"),

@@ -40,7 +40,7 @@ def show_matches(visit: Visit, wanted: Catalog | str, method: str, k: int) -> No
     currencies = (ours if isinstance(wanted, str) else wanted.currency), ours
     show_html("matches", "match-summary", part="summary", summary=matches.summary)
     for note in matches.notes:
-        st.info(plain(note), icon=":material/sell:")
+        st.caption(plain(note))
     with st.container(horizontal=True, vertical_alignment="center"):
         view = st.segmented_control(
             "Show",
