@@ -147,11 +147,12 @@ def changes(workspace: Workspace) -> None:
     some = build.take(np.random.default_rng(0).choice(len(build), 1_500, replace=False))
     with tempfile.TemporaryDirectory() as scratch:
         new, labels = Path(scratch) / "new.csv", Path(scratch) / "labels.csv"
-        some.head(300)[["title", "brand", "category", "price"]].to_csv(new, index=False)
+        added = some.head(300)[["title", "brand", "category", "price"]]
+        added.assign(id=[f"new-{number}" for number in range(300)]).to_csv(new, index=False)
         titles = some["title"].to_numpy().reshape(-1, 3)
         pd.DataFrame(titles, columns=["anchor", "positive", "negative"]).to_csv(labels, index=False)
         for label, *arguments in (
-            ("update, 300 new listings:", "update", new, "--keep-missing"),
+            ("update, 300 new listings:", "update", new),
             ("tune, 500 random triplets:", "tune", "--triplets", labels),
         ):
             print(label, run_command(*arguments, "-w", workspace.folder), flush=True)
@@ -166,7 +167,9 @@ def match(file: Path, workspace: Workspace) -> None:
     workspace.build(products[:100_000], methods="hybrid")
     with tempfile.TemporaryDirectory() as scratch:
         products[100_000:].to_csv(theirs := Path(scratch, "theirs.csv"), index=False)
-        print("match:", run_command("match", theirs, "-w", workspace.folder, "--out", Path(scratch, "out.csv")))
+        print(
+            "match:", run_command("match", theirs, "-w", workspace.folder, "--out", Path(scratch, "out.csv"))
+        )
 
 
 def vectors(workspace: Workspace, width: int = 768) -> None:

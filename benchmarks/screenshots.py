@@ -43,6 +43,7 @@ def main(folder: Path) -> None:
         page.goto(f"{server.url}/label")
         page.get_by_role("textbox").fill("labeler-1")
         page.keyboard.press("Enter")
+        page.get_by_role("button", name="Start labelling").click()
         save(page, "label", "Equally close")
 
 

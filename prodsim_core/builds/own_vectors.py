@@ -121,8 +121,12 @@ def _of_table(table: pa.Table, name: str) -> tuple[pd.DataFrame, np.ndarray]:
     ours = numbered[numbered[1] == numbered[1].mode()[0]].sort_values(
         2, key=lambda numbers: numbers.astype(int)
     )
-    cells = [pd.to_numeric(columns[key].to_pandas(), errors="coerce").to_numpy(np.float32) for key in ours[0]]
-    return keys, np.column_stack(cells)
+    return keys, np.column_stack([_numbers(columns[key].to_pandas()) for key in ours[0]])
+
+
+def _numbers(cells: pd.Series) -> np.ndarray:
+    pointed = cells.str.replace(",", ".") if cells.dtype == "str" else cells
+    return pd.to_numeric(pointed, errors="coerce").to_numpy(np.float32)
 
 
 def _of_lists(column: pa.ChunkedArray, name: str) -> np.ndarray:

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from prodsim_core.builds.build import Build
+from prodsim_core.catalog.cleaning import one_line
 from prodsim_core.catalog.tables import TableSource, read_table, source_name
 from prodsim_core.evaluation.triplets import NothingToScore
 from prodsim_core.features.text import title_key
@@ -50,6 +51,7 @@ def read_judgments(build: Build, source: TableSource, name: str = "") -> Judgmen
     table = cells.reindex(columns=["query", "query_id", "id"], fill_value="").apply(
         lambda column: column.str.strip()
     )
+    table["query"] = one_line(table["query"].astype("str"))
     table["typed"] = table["query"] != ""
     table["name"] = table["query"].where(table["typed"], table["query_id"])
     table["gain"] = pd.to_numeric(cells["relevance"].str.replace(",", "."), errors="coerce")

@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 
 from prodsim_core import MapSpec, Plan, ProdsimError, Workspace
+from prodsim_core.builds.own_vectors import read_vectors
 
 COUNT = 120
 
@@ -139,3 +140,8 @@ def test_methods_are_compared_on_the_queries_that_a_ranking_answers(shop, produc
     table = shop.evaluate(judgments=ratings).table.set_index("method")
     assert table["queries"].tolist() == [1, 1]
     assert table.loc["live", ["ndcg_at_10", "coverage"]].tolist() == [1, 0.5]
+
+
+def test_numbered_columns_may_have_decimal_commas(tmp_path):
+    (file := tmp_path / "vectors.csv").write_text("id;v0;v1\na;0,5;-1,25\n")
+    assert read_vectors(file, file.name)[1].tolist() == [[0.5, -1.25]]

@@ -39,7 +39,8 @@ def test_each_method_wins_and_loses_by_what_the_slide_shows(prepared):
             assert own.method == cases.method and sign * (ticks(own) - ticks(rival)) > 0
             assert showdown.query.title in held_out
             for hit in own.hits + rival.hits:
-                assert hit.right == (hit.facts == showdown.query.facts) and hit.title != showdown.query.title
+                assert hit.right == (hit.facts == showdown.query.facts if hit.facts else None)
+                assert hit.title != showdown.query.title
 
 
 def test_the_conclusion_is_the_leaderboards(prepared):
