@@ -13,6 +13,8 @@ from prodsim_core import Workspace
 from prodsim_core.catalog.exports import write_table
 from prodsim_core.cli.main import main
 from prodsim_core.demo.generate import generate_catalog
+from prodsim_core.methods.registry import METHODS
+from prodsim_core.runtime import inheritance
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
@@ -24,6 +26,14 @@ def pytest_terminal_summary(terminalreporter):
     reasons = Counter(report.longrepr[2] for report in terminalreporter.stats.get("skipped", []))
     for reason, count in reasons.most_common():
         terminalreporter.write_line(f"Not run: {count}. {reason.removeprefix('Skipped: ')}", yellow=True)
+
+
+@pytest.fixture(autouse=True)
+def _own_registry(monkeypatch):
+    """A method that one test registers, such as the manual's example, must not enter another's builds."""
+    monkeypatch.setattr(METHODS, "added", {})
+    monkeypatch.setattr(METHODS, "supplied", dict(METHODS.supplied))
+    monkeypatch.setattr(inheritance, "senders", {})
 
 
 @pytest.fixture(scope="session")

@@ -14,7 +14,6 @@ from prodsim_core.methods.registry import METHODS, default_methods, register
 from prodsim_core.querying.comparison import compare
 from prodsim_core.querying.query import listed_query
 from prodsim_core.querying.ranking import SearchOptions
-from prodsim_core.runtime import inheritance
 from prodsim_core.runtime.jobs import Job, Worker
 from prodsim_core.vectors.encoding import Encoding, unit_rows
 
@@ -36,12 +35,6 @@ class LetterCounts(Method):
     def encode(self, products):
         counts = np.array([[title.count(letter) for letter in "aeinrst"] for title in products["title"]])
         return Encoding(counts.any(axis=1), {"dense": unit_rows(counts)})
-
-
-@pytest.fixture(autouse=True)
-def _own_registry(monkeypatch):
-    monkeypatch.setattr(METHODS, "added", {})
-    monkeypatch.setattr(inheritance, "senders", {})
 
 
 def test_an_entry_is_read_from_the_class_and_the_keywords():
