@@ -9,6 +9,7 @@ from prodsim_core.ui.query_box import show_examples
 from prodsim_core.ui.server import lifespan
 from prodsim_core.ui.shell import run_app, show_unbuilt, start_page
 from prodsim_core.ui.sign_in import show_account
+from prodsim_core.ui.thumbnails import ThumbnailServer
 
 
 def home() -> None:
@@ -39,4 +40,4 @@ def main() -> None:
 if __name__ == "__main__":  # As Streamlit's AppTest runs it. The server imports it.
     main()
 else:
-    app = st.App(main, middleware=[Middleware(Gate)], lifespan=lifespan)
+    app = st.App(main, middleware=[Middleware(Gate), Middleware(ThumbnailServer)], lifespan=lifespan)

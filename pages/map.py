@@ -1,6 +1,5 @@
 import streamlit as st
 
-from prodsim_core import MapView
 from prodsim_core.ui.map import chart, controls, view
 from prodsim_core.ui.shell import start_page
 from prodsim_core.ui.tour.examples import save_view_button
@@ -17,9 +16,9 @@ with st.container():
     shown = view.drawable(maps, choice.specs)
 if not shown:
     st.stop()
-view.show_maps(maps, shown, choice.colour)
+drawn = view.show_maps(maps, shown, choice.colour)
 
 if all(one.quality for one in shown):
     with st.container(horizontal=True, vertical_alignment="center"):
         view.show_exports(maps, shown)
-        save_view_button(visit, "map", MapView(shown, choice.colour))
+        save_view_button(visit, "map", drawn)

@@ -77,7 +77,7 @@ from .labels.triplets import (
 )
 from .labels.views import Task as Task
 from .maps.colouring import colour_by as colour_by, colour_choices as colour_choices
-from .maps.figure import figure_data as figure_data
+from .maps.figure import figure_data as figure_data, has_thumbnails as has_thumbnails
 from .maps.inspecting import (
     Placement as Placement,
     SelectionSummary as SelectionSummary,
@@ -108,6 +108,11 @@ from .methods.registry import (
     register as register,
 )
 from .methods.settings import Settings as Settings
+from .pictures.thumbnails import (
+    THUMBNAIL_ADDRESS as THUMBNAIL_ADDRESS,
+    Thumbnails as Thumbnails,
+    thumbnail_address as thumbnail_address,
+)
 from .prices.estimator import Estimate as Estimate, Prices as Prices
 from .querying.bulk import Coverage as Coverage, Lists as Lists
 from .querying.comparison import Comparison as Comparison, side_by_side_methods as side_by_side_methods
@@ -117,8 +122,8 @@ from .querying.query import Query as Query, query_fields as query_fields
 from .querying.rules import Rules as Rules
 from .runtime.errors import CannotTrain as CannotTrain, ProdsimError as ProdsimError
 from .search.filters import Filter as Filter
-from .tour.pictures import MapView as MapView
-from .tour.scenes import Picture as Picture, Showdown as Showdown, Story as Story
+from .tour.map_scenes import MapView as MapView
+from .tour.scenes import MapScene as MapScene, Showdown as Showdown, Story as Story
 from .tour.slides import Slide as Slide, slides_of as slides_of
 from .tour.views import LONGEST_HEADING as LONGEST_HEADING, SavedView as SavedView
 from .tour.vote import (

@@ -15,6 +15,7 @@ from prodsim_core.cli.main import main
 from prodsim_core.demo.generate import generate_catalog
 from prodsim_core.methods.registry import METHODS
 from prodsim_core.runtime import inheritance
+from tests.drawing import write_model
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
@@ -60,6 +61,12 @@ def built_folder(catalog, tmp_path_factory):
 @pytest.fixture(scope="session")
 def build(built_folder):
     return Workspace(built_folder).current
+
+
+@pytest.fixture(scope="session")
+def picture_model(tmp_path_factory):
+    pytest.importorskip("transformers", reason="the 'picture' extra is not installed")
+    return write_model(tmp_path_factory.mktemp("model"))
 
 
 @pytest.fixture

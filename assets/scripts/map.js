@@ -74,6 +74,16 @@ function listen(chart) {
   chart.on("plotly_selected", (event) => {
     if (event?.lassoPoints && event.selections?.length) select(event.points.map((point) => point.customdata));
   });
+  const preview = Object.assign(document.createElement("img"), { className: "map-preview", alt: "", hidden: true });
+  chart.append(preview);
+  chart.on("plotly_hover", ({ points: [{ data, pointNumber, bbox }] }) => {
+    preview.hidden = !data.meta?.[pointNumber];
+    if (preview.hidden) return;
+    preview.src = data.meta[pointNumber];
+    preview.style.left = `${Math.max(0, bbox.x0 - 60)}px`;
+    preview.style.top = `${bbox.y0 > 160 ? bbox.y0 - 150 : bbox.y1 + 30}px`;
+  });
+  chart.on("plotly_unhover", () => (preview.hidden = true));
   chart.on("plotly_doubleclick", () => select([]));
 }
 

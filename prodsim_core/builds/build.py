@@ -25,6 +25,8 @@ from prodsim_core.methods.contract import Method, score_known
 from prodsim_core.methods.entry import MethodEntry
 from prodsim_core.methods.registry import METHODS, method_entry, not_registered
 from prodsim_core.methods.supplied import supplied_entry
+from prodsim_core.pictures.encoder import PictureEncoder
+from prodsim_core.pictures.thumbnails import Thumbnails
 from prodsim_core.runtime.errors import ProdsimError
 from prodsim_core.runtime.progress import Progress, silent
 from prodsim_core.search.conditions import Columns
@@ -37,7 +39,7 @@ from prodsim_core.search.shopper import SearchWeights, ShopperSearch
 from prodsim_core.vectors.encoding import Encoding, Pairs
 from prodsim_core.vectors.storage import load_encoding, load_parts
 
-SEARCH_WEIGHTS, KEYWORDS = "search.json", "catalog/keywords"
+SEARCH_WEIGHTS, KEYWORDS, PICTURES = "search.json", "catalog/keywords", "pictures"
 QUERIES_AT_ONCE = 4_000
 
 
@@ -166,6 +168,23 @@ class Build:
                 Keywords.load(keywords), self.facets, SearchWeights.model_validate_json(weights.read_bytes())
             )
 
+    @property
+    def thumbnails(self) -> Thumbnails:
+        return Thumbnails(self.folder.parent.parent)
+
+    @cached_property
+    def pictures(self) -> PictureEncoder | None:
+        """None unless a method that reads pictures was built."""
+        if not (self.folder / PICTURES).exists():
+            return None
+        with self.reading(PICTURES) as folder:
+            return PictureEncoder.load(folder, self.thumbnails)
+
+    @property
+    def photo_methods(self) -> list[str]:
+        """Those that can answer for a photo."""
+        return [name for name in self.methods if self.entry(name).reads_pictures]
+
     @cached_property
     def held_out(self) -> np.ndarray:
         """Mask of the products that no supervised training saw."""
@@ -212,7 +231,8 @@ class Build:
         if name not in self._methods:
             method_class = self.entry(name).load_class()
             with self.reading(f"methods/{name}/model") as folder:
-                self._methods[name] = method_class.load(folder)
+                method = method_class.load(folder)
+            self._methods[name] = method.with_pictures(self.pictures) if self.pictures else method
         return self._methods[name]
 
     def encoding(self, name: str) -> Encoding:

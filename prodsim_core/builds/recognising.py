@@ -10,8 +10,11 @@ from prodsim_core.builds.catalogs import KnownCatalog, kinship, new_catalog
 from prodsim_core.builds.store import BuildStore
 from prodsim_core.catalog.catalog import Catalog
 from prodsim_core.catalog.revision import with_former, with_lasting_ids
+from prodsim_core.pictures.gathering import with_pictures
+from prodsim_core.pictures.thumbnails import Thumbnails
 from prodsim_core.runtime.errors import ProdsimError
 from prodsim_core.runtime.names import checked_name
+from prodsim_core.runtime.progress import Progress
 
 
 @dataclass(frozen=True)
@@ -39,14 +42,19 @@ def recognise(store: BuildStore, catalog: Catalog, name: str | None, separate: b
     return Recognition(known, True, note if others else "")
 
 
-def continued(store: BuildStore, catalog: Catalog, recognition: Recognition) -> Catalog:
-    """The file as the next state of its catalog: under that name, with the ids that its products had."""
+def continued(
+    store: BuildStore, catalog: Catalog, recognition: Recognition, fetch: bool, progress: Progress
+) -> Catalog:
+    """The file as the next state of its catalog: under that name, with its pictures and the ids that it had."""
     known = recognition.known
     catalog = replace(catalog, name=known.name, notes=[*filter(None, [recognition.note]), *catalog.notes])
+    build = None if recognition.is_new else _latest(store, known)
+    earlier = build.column("image") if build else None
+    catalog = with_pictures(catalog, Thumbnails(store.folder), progress, fetch=fetch, earlier=earlier)
     if recognition.is_new:
         return catalog
     former = store.catalogs.borrowers(known.id)
-    if build := _latest(store, known):
+    if build:
         store.catalogs.save(store.known_catalog(build), build.products)
         former = with_former(build.products, former)
     return with_lasting_ids(catalog, former)

@@ -11,7 +11,7 @@ from uuid import uuid4
 import numpy as np
 
 from prodsim_core.builds import cluster
-from prodsim_core.builds.build import SEARCH_WEIGHTS
+from prodsim_core.builds.build import PICTURES, SEARCH_WEIGHTS
 from prodsim_core.builds.catalogs import KnownCatalog
 from prodsim_core.builds.manifest import MANIFEST, UNFINISHED, CatalogRecord, Manifest, MethodRecord
 from prodsim_core.builds.table import ProductTable
@@ -19,6 +19,7 @@ from prodsim_core.catalog.catalog import Catalog
 from prodsim_core.methods.contract import Method, TrainingReport
 from prodsim_core.methods.registry import method_label
 from prodsim_core.methods.supplied import Supplied
+from prodsim_core.pictures.encoder import PictureEncoder
 from prodsim_core.runtime.errors import CannotTrain
 from prodsim_core.runtime.files import discard_folder, move_folder, write_text
 from prodsim_core.runtime.progress import Progress
@@ -57,6 +58,12 @@ def write_catalog(draft: Path, catalog: Catalog, title_groups: np.ndarray, held_
         save_parts(folder / "split", [{"held_out": held_out}])
 
 
+def write_pictures(draft: Path, pictures: PictureEncoder) -> None:
+    discard_folder(draft / PICTURES)
+    with stage(draft / PICTURES) as folder:
+        pictures.save(folder)
+
+
 def write_method(
     draft: Path,
     name: str,
@@ -82,7 +89,7 @@ def write_method(
     with stage(draft / "methods" / name) as folder:
         (folder / "model").mkdir()
         method.save(folder / "model")
-        if ray_address and not isinstance(method, Supplied):
+        if ray_address and not isinstance(method, Supplied) and not (draft / PICTURES).exists():
             chunks = cluster.encode_on_cluster(
                 draft / "catalog" / "products.parquet", type(method), folder / "model"
             )

@@ -17,6 +17,7 @@ from prodsim_core.catalog.money import on_one_scale
 from prodsim_core.catalog.revision import Changes, Revision, revise, stated_columns
 from prodsim_core.features.relistings import title_groups
 from prodsim_core.methods.contract import ROWS_AT_ONCE, Method
+from prodsim_core.pictures.gathering import with_pictures
 from prodsim_core.runtime.errors import ProdsimError
 from prodsim_core.runtime.progress import Progress
 from prodsim_core.vectors.encoding import Encoding, stacked
@@ -52,7 +53,13 @@ class UpdatePlan:
         )
 
 
-def plan_update(store: BuildStore, base: Build, file: Catalog, keep_missing: bool) -> UpdatePlan:
+def plan_update(
+    store: BuildStore, base: Build, file: Catalog, keep_missing: bool, progress: Progress
+) -> UpdatePlan:
+    fetch, keep = base.pictures is not None, not store.read_only
+    file = with_pictures(
+        file, base.thumbnails, progress, fetch=fetch, keep=keep, earlier=base.column("image")
+    )
     record = base.manifest.catalog
     revision = revise(base.products, store.catalogs.borrowers(record.id), file, keep_missing)
     taken = [
@@ -113,10 +120,17 @@ def apply_update(store: BuildStore, plan: UpdatePlan, ray_address: str | None, p
     ) as draft:
         held_out = (old_rows >= 0) & base.held_out[old_rows]
         stages.write_catalog(draft, catalog, title_groups(products["title"]), held_out)
+        pictures, unchanged = base.pictures, plan.revision.unchanged
+        if base.pictures:
+            digests = base.pictures.digests(products["image"])
+            pictures = base.pictures.updated(products[digests.isin(digests[~unchanged])], progress)
+            unchanged = unchanged & (pictures.digests(products["image"]) == digests).to_numpy()
+            stages.write_pictures(draft, pictures)
         for name in base.methods:
             stored, report = base.encoding(name), manifest.methods[name].training
-            reused = plan.revision.unchanged & stored.known[old_rows] & (name not in base.supplied)
+            reused = unchanged & stored.known[old_rows] & (name not in base.supplied)
             method, stored = base.method(name).updated(products[~reused], stored)
+            method = method.with_pictures(pictures) if pictures else method
             chunks = _reusing(method, stored, products, np.where(reused, old_rows, -1))
             stages.write_method(
                 draft, name, method, report, chunks, len(products), progress, time.perf_counter(), ray_address

@@ -1,6 +1,7 @@
 """A file once read: its products, and an account of how it was read."""
 
 from dataclasses import dataclass, field
+from pathlib import Path
 
 import pandas as pd
 
@@ -28,6 +29,10 @@ class Catalog:
     """The prices' decimal mark, if the user or the file settled it."""
     stated: dict[str, bool] | None = None
     """The columns that the file speaks of, and whether a blank cell there means "none" rather than "not said"."""
+    file: Path | None = None
+    """Where it was read from. The paths of its pictures start there."""
+    picture_notes: list[str] | None = None
+    """Which pictures could not be had, and why. None until they have been looked for."""
 
     @property
     def counts(self) -> str:

@@ -11,6 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from prodsim_core.catalog import limits
+from prodsim_core.catalog.schema import PICTURE_SUFFIXES
 
 _BLOCKS = "p|div|br|li|ul|ol|h[1-6]|tr|td|th|table|hr|section|article|blockquote|dd|dt"
 _INLINE = "a|b|i|u|em|strong|span|font|img|sup|sub|small|meta|script|style|iframe|html|body"
@@ -21,6 +22,8 @@ _INVISIBLE = re.compile("\x1b\\[[0-9;]*m|[\x00-\x08\x0e-\x1f\x7f-\x9f\xad\u200b\
 _ODD_SPACE = "[\t\r\x0b\x0c\xa0\u1680\u2000-\u200a\u2028\u2029\u202f\u205f\u3000]|  | \n|\n |\n\n|^ | $"
 _NEEDS_WORK = "|".join([f"(?i:{_TAG.pattern[4:]})", _ENTITY.pattern, _INVISIBLE.pattern, _ODD_SPACE])
 _FIRST_LINK = r"""(?P<link>https?://[^\s"|]+?)(?:[,;]?\s|[,;]https?://|'[,\]]|["|]|$)"""
+_PATH = rf"""[^|"\n]+?\.(?:{"|".join(PICTURE_SUFFIXES)})(?:#picture=\w+)?"""
+_FIRST_PATH = rf"""(?i)^[\[\s'"]*(?P<path>{_PATH})(?:[,;|\s'"]|$)"""
 _PLACEHOLDERS = ("No description yet",)
 _SLICE = 100_000
 
@@ -42,10 +45,13 @@ def paragraphs(cells: pd.Series) -> pd.Series:
     return _rewrite(cells, _NEEDS_WORK, tidy).replace(list(_PLACEHOLDERS), "")
 
 
-def first_link(cells: pd.Series) -> pd.Series:
-    """The first web address in a cell that may list several; "" for anything else, such as a local path."""
-    links = pc.struct_field(pc.extract_regex(pa.array(cells), _FIRST_LINK), "link").fill_null("")
-    return pd.Series(pd.array(links, dtype="str"), index=cells.index)
+def first_picture(cells: pd.Series) -> pd.Series:
+    """The first web address in a cell that may list several, or else the first path of a picture, or ""."""
+    column = pa.array(cells)
+    found = pc.struct_field(pc.extract_regex(column, _FIRST_LINK), "link")
+    if found.null_count:
+        found = pc.coalesce(found, pc.struct_field(pc.extract_regex(column, _FIRST_PATH), "path"))
+    return pd.Series(pd.array(found.fill_null(""), dtype="str"), index=cells.index)
 
 
 def _rewrite(cells: pd.Series, pattern: str, convert: Callable[[str], str]) -> pd.Series:

@@ -55,6 +55,7 @@ class CatalogFile:
         if table.cells.empty:
             raise ProdsimError(f"{source_name(source)} has no products: there are no rows below a header.")
         paths = () if isinstance(source, pd.DataFrame) else (Path(source), Path(source).resolve())
+        self._path = paths[0].expanduser().absolute() if paths else None
         self._names = tuple(dict.fromkeys(path.name for path in paths))
 
     @property
@@ -75,7 +76,7 @@ class CatalogFile:
         """The clean products; with a `precedent`, as that catalog's own file was read."""
         name = catalog_name(self._names[0]) if self._names else "catalog"
         catalog = Reading(self._table, columns or {}, precedent or Precedent()).catalog(name, progress)
-        return replace(catalog, file_names=self._names)
+        return replace(catalog, file_names=self._names, file=self._path)
 
 
 def clean_rows(source: TableSource, precedent: Precedent) -> pd.DataFrame:

@@ -176,7 +176,7 @@ class Reading:
             "brand": cleaning.one_line(self._text("brand")),
             "category": read_categories(self.cells, self.chosen["category"], self.layout),
             "price": self._prices(),
-            "image": cleaning.first_link(self._text("image")),
+            "image": cleaning.first_picture(self._text("image")),
         }
         return pd.DataFrame(columns, copy=False)
 

@@ -11,6 +11,7 @@ import pandas as pd
 
 CATEGORY_SEPARATOR = " > "
 CATEGORY_LEVELS = ("category_1", "category_2", "category_3")
+PICTURE_SUFFIXES = ("jpg", "jpeg", "jfif", "png", "webp", "gif", "avif", "bmp", "heic", "tif", "tiff", "svg")
 STANDARD_COLUMNS = ("id", "title", "description", "brand", "category", "price", *CATEGORY_LEVELS, "image")
 
 

@@ -9,7 +9,7 @@ import shutil
 from pathlib import Path
 
 from prodsim_core.runtime.errors import ProdsimError
-from prodsim_core.runtime.files import replacing
+from prodsim_core.runtime.files import write_bytes
 
 _TOKEN = re.compile(r"[0-9a-f]{20}")
 _KEPT = 5
@@ -32,8 +32,7 @@ class Uploads:
         digest.update(content)
         token = digest.hexdigest()[:20]
         try:
-            with replacing(self.folder / token / name) as draft:
-                draft.write_bytes(content)
+            write_bytes(self.folder / token / name, content)
         except OSError as error:
             raise ProdsimError(f"The upload could not be stored: {error.strerror or error}.") from error
         stored = [path for path in self.folder.iterdir() if _TOKEN.fullmatch(path.name)]

@@ -37,6 +37,9 @@ def command(
     model: Annotated[
         str | None, typer.Option(metavar="NAME", help="Also build 'pretrained' with this model or folder.")
     ] = None,
+    picture_model: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Also build 'picture' with this model or folder.")
+    ] = None,
     vectors: options.VectorsOption = None,
     ids: options.IdsOption = None,
     ray: options.RayOption = None,
@@ -57,6 +60,7 @@ def command(
             preset=preset,
             seed=seed,
             model=model,
+            picture_model=picture_model,
             vectors=vectors,
             ids=ids,
             settings=settings,

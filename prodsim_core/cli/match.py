@@ -9,7 +9,10 @@ from prodsim_core.cli.price import read_and_report
 
 
 def command(
-    file: Annotated[Path, typer.Argument(metavar="FILE", help="A second catalog, or with --lines a list.")],
+    file: Annotated[
+        Path,
+        typer.Argument(metavar="FILE", help="A second catalog, a folder of photos, or with --lines a list."),
+    ],
     workspace: options.WorkspaceOption = options.DEFAULT_WORKSPACE,
     lines: Annotated[
         bool, typer.Option("--lines", help="FILE has no header, and one listed id or any title a line.")
@@ -30,9 +33,15 @@ def command(
     check_outputs([out], [file], workspace)
     opened = options.open_workspace(workspace, labels, index)
     columns = options.reading_choices(column, rate, encoding)
-    wanted = read_lines(file).splitlines() if lines else read_and_report(opened, file, columns)
+    wanted = (
+        read_lines(file).splitlines()
+        if lines
+        else file
+        if file.is_dir()
+        else read_and_report(opened, file, columns)
+    )
     with progress_bars() as progress:
-        matches = opened.match(wanted, method, k, progress=progress)
+        matches = opened.match(wanted, method, k, columns=columns, progress=progress)
     for text in (str(matches.summary), *matches.notes):
         note(text)
     if matches.unmatched:

@@ -1,3 +1,4 @@
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -19,6 +20,7 @@ def command(
     ] = None,
     workspace: options.WorkspaceOption = options.DEFAULT_WORKSPACE,
     id: Annotated[str | None, typer.Option("--id", metavar="ID", help="A listed product instead.")] = None,
+    photo: Annotated[Path | None, typer.Option(metavar="FILE", help="A photo instead.")] = None,
     field: Annotated[
         list[str] | None, typer.Option(metavar="NAME=VALUE", help="More about TEXT, as in brand=Sony.")
     ] = None,
@@ -37,8 +39,8 @@ def command(
     format: options.FormatOption = options.Format.table,
     out: options.OutOption = None,
 ) -> None:
-    """The neighbours of a title or a listed product."""
-    check_outputs([out], workspace=workspace)
+    """The neighbours of a title, a listed product or a photo."""
+    check_outputs([out], [photo], workspace)
     try:
         weights = {block: float(value) for block, value in options.assignments("--weight", weight).items()}
     except ValueError:
@@ -46,6 +48,7 @@ def command(
     comparison = options.open_workspace(workspace, index=index).similar(
         text,
         id=id,
+        photo=photo,
         fields=options.assignments("--field", field),
         methods=method or (),
         k=k,

@@ -5,9 +5,10 @@ from dataclasses import dataclass
 from random import Random
 
 import numpy as np
+import pandas as pd
 
 from prodsim_core.builds.build import Build
-from prodsim_core.catalog.schema import CATEGORY_SEPARATOR, from_titles
+from prodsim_core.catalog.schema import CATEGORY_SEPARATOR, as_products
 from prodsim_core.evaluation.triplets import NothingToScore, Triplets, share_a_word
 from prodsim_core.features.relistings import first_of_each
 from prodsim_core.features.text import words
@@ -22,6 +23,8 @@ class HeldOut:
     rows: np.ndarray
     titles: list[str]
     categories: list[str]
+    products: pd.DataFrame
+    """What a method may see of them: the title, and in a build with pictures the picture."""
 
 
 def held_out_products(build: Build) -> HeldOut:
@@ -30,7 +33,9 @@ def held_out_products(build: Build) -> HeldOut:
     rows = rows[np.array(facets.categories, dtype=object)[facets.category[rows]] != ""]
     rows = rows[first_of_each(facets.title_group[rows])]
     categories = [facets.categories[code] for code in facets.category[rows]]
-    return HeldOut(rows, build.column("title").take(rows).tolist(), categories)
+    shown = ("title", "image") if build.pictures else ("title",)
+    products = as_products(pd.DataFrame({name: build.column(name).take(rows) for name in shown}))
+    return HeldOut(rows, products["title"].tolist(), categories, products)
 
 
 def derive_triplets(build: Build) -> Triplets:
@@ -67,7 +72,7 @@ def derive_triplets(build: Build) -> Triplets:
         len(pool.titles), -1
     )  # Stored vectors may have read the category, which is the answer.
     return Triplets(
-        from_titles(pool.titles),
+        pool.products,
         unlisted,
         members,
         np.array(pool.categories, dtype=object)[members[:, 0]],

@@ -20,9 +20,10 @@ def caveats(build: Build, evaluation: Evaluation) -> list[str]:
     triplets = evaluation.triplets
     notes = []
     if triplets.origin == "derived":
+        seen = "title and the picture" if build.pictures else "title"
         notes.append(
             "Nobody labelled these: the closer product is simply the one in the anchor's category, so some are "
-            "noise. They use held-out products, read from the title alone."
+            f"noise. They use held-out products, read from the {seen} alone."
         )
     if triplets.origin != "labels" and (favoured := learnt_categories(build, evaluation.methods)):
         effect = "which helps here" if triplets.origin == "derived" else "which the others did not"

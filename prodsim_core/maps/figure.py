@@ -10,8 +10,10 @@ import pandas as pd
 from prodsim_core.catalog.money import money
 from prodsim_core.maps.colouring import Shade
 from prodsim_core.maps.product_map import ProductMap
+from prodsim_core.pictures.thumbnails import digests_of, thumbnail_address
 
 _GAP = 0.025
+_TILES_ACROSS, _TILES_DOWN = 24, 12
 _MOST_WITHOUT_WEBGL = 4_000
 
 
@@ -20,25 +22,33 @@ def as_text(text: str, longest: int = 70) -> str:
     return escape(text if len(text) <= longest else f"{text[: longest - 1]}…", quote=False)
 
 
-def figure_data(maps: Sequence[ProductMap], shades: Sequence[Shade], currency: str) -> dict[str, Any]:
+def figure_data(
+    maps: Sequence[ProductMap],
+    shades: Sequence[Shade],
+    currency: str,
+    thumbnails: bool = False,
+    hovers_too: bool = False,
+) -> dict[str, Any]:
     """Plain lists and dicts, which Plotly's own classes would take longer to check than to draw.
 
     Each point carries its product's id in `customdata`: Plotly's own point numbers start anew in each colour.
+    `thumbnails` replaces the dots by a grid of the products' pictures. `hovers_too` puts each point's into `meta`.
     """
     hovers = _hovers(maps[0].sample.products, currency)
     total = sum(len(shown.points) for shown in maps)
     traces: list[dict[str, Any]] = []
     layout: dict[str, Any] = {
         "annotations": [],
+        "images": [],
         "hovermode": "closest",
         "hoverlabel": {"align": "left"},
         "legend": {"orientation": "h", "y": 0, "yanchor": "top", "itemsizing": "constant"},
-        "showlegend": len(shades) > 1,
+        "showlegend": len(shades) > 1 and not thumbnails,
         "margin": {"l": 2, "r": 2, "t": 30, "b": 2},
         "paper_bgcolor": "rgba(0,0,0,0)",
-        "plot_bgcolor": "rgba(128,128,160,0.07)",
+        "plot_bgcolor": "white" if thumbnails else "rgba(128,128,160,0.07)",
     }
-    in_legend = set()
+    in_legend, pictured = set(), thumbnails and has_thumbnails(maps)
     for panel, shown in enumerate(maps):
         number = "" if panel == 0 else str(panel + 1)
         x, y = f"x{number}", f"y{number}"
@@ -46,10 +56,14 @@ def figure_data(maps: Sequence[ProductMap], shades: Sequence[Shade], currency: s
         domain = [panel * width, min(1, (panel + 1) * width - _GAP)]
         layout[f"xaxis{number}"] = _axis(shown.points["x"]) | {"anchor": y, "domain": domain}
         layout[f"yaxis{number}"] = _axis(shown.points["y"]) | {"anchor": x}
-        layout["annotations"] += _labels(shown, x, y)
+        placed, tiles = (
+            _tiled(shown.points, x, y, _TILES_ACROSS // len(maps)) if pictured else (shown.points, [])
+        )
+        layout["images"] += tiles
+        layout["annotations"] += _labels(shown, x, y)[: 1 if tiles else None]
         # Grey goes underneath, and at the end of the legend.
         for rank, shade in sorted(enumerate(shades), key=lambda ranked: not ranked[1].muted):
-            points = shown.points[shade.members[shown.points.index]]
+            points = placed[shade.members[placed.index]]
             if points.empty:
                 continue
             traces.append(
@@ -60,6 +74,7 @@ def figure_data(maps: Sequence[ProductMap], shades: Sequence[Shade], currency: s
                     "yaxis": y,
                     **{axis: points[axis].astype("float64").round(3).tolist() for axis in "xy"},
                     "customdata": points["id"].tolist(),
+                    **({"meta": points["image"].map(thumbnail_address).tolist()} if hovers_too else {}),
                     "hovertext": hovers[points.index].tolist(),
                     "hoverinfo": "text",
                     "name": as_text(shade.name, 36),
@@ -68,13 +83,42 @@ def figure_data(maps: Sequence[ProductMap], shades: Sequence[Shade], currency: s
                     "showlegend": rank not in in_legend,
                     "marker": {
                         "color": shade.colour,
-                        "size": round(float(np.clip(36 / len(shown.points) ** 0.26, 3, 11)), 1),
-                        "opacity": 0.4 if shade.muted else 0.8,
+                        "size": 30
+                        if tiles
+                        else round(float(np.clip(36 / len(shown.points) ** 0.26, 3, 11)), 1),
+                        "opacity": 0 if tiles else 0.4 if shade.muted else 0.8,
                     },
                 }
             )
             in_legend.add(rank)
     return {"data": traces, "layout": layout}
+
+
+def has_thumbnails(maps: Sequence[ProductMap]) -> bool:
+    """Whether any of the maps' products has a stored picture."""
+    return bool((digests_of(maps[0].sample.products["image"]) != "").any())
+
+
+def _tiled(points: pd.DataFrame, x: str, y: str, across: int) -> tuple[pd.DataFrame, list[dict[str, Any]]]:
+    """For each cell of a grid, the product nearest its middle, moved there; and their pictures."""
+    places = points[["x", "y"]].to_numpy(dtype=np.float64)
+    low, size = places.min(axis=0), np.maximum(np.ptp(places, axis=0), 1e-6) / (across - 1, _TILES_DOWN - 1)
+    middles = low + size * np.rint((places - low) / size)
+    order = np.argsort(np.square((places - middles) / size).sum(axis=1), kind="stable")
+    moved = points.assign(x=middles[:, 0], y=middles[:, 1]).take(order)
+    moved = moved[digests_of(moved["image"]) != ""].drop_duplicates(["x", "y"])
+    shared = {
+        "xref": x,
+        "yref": y,
+        "xanchor": "center",
+        "yanchor": "middle",
+        "sizex": size[0],
+        "sizey": size[1],
+    }
+    return moved, [
+        {"source": thumbnail_address(image), "x": at_x, "y": at_y, **shared}
+        for image, at_x, at_y in moved[["image", "x", "y"]].itertuples(index=False)
+    ]
 
 
 def _axis(values: pd.Series) -> dict[str, Any]:

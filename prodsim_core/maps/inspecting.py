@@ -67,7 +67,9 @@ def place_on_map(build: Build, shown: ProductMap, query: Query, k: int = 10) -> 
 
 
 def summarise_selection(sample: Sample, ids: Collection[str]) -> SelectionSummary:
-    products = sample.products[sample.products["id"].isin(ids)].drop(columns="row").reset_index(drop=True)
+    products = (
+        sample.products[sample.products["id"].isin(ids)].drop(columns=["row", "image"]).reset_index(drop=True)
+    )
     prices = products["price"].dropna()
     return SelectionSummary(
         products,

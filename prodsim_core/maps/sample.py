@@ -24,7 +24,7 @@ class Sample:
     categories: tuple[str, ...]
     """Empty for the whole catalog."""
     products: pd.DataFrame
-    """`row, id, title, brand, category, price`, in the catalog's order."""
+    """`row, id, title, brand, category, price, image`, in the catalog's order."""
     out_of: int
 
     def covers(self, category: str) -> bool:
@@ -46,7 +46,7 @@ def draw_sample(build: Build, categories: Sequence[str], most: int = MOST_SHOWN)
     out_of = len(rows)
     if out_of > most:
         rows = np.sort(np.random.default_rng(seed_of(build)).choice(rows, most, replace=False))
-    return Sample(paths, build.short_rows(rows), out_of)
+    return Sample(paths, build.short_rows(rows).assign(image=build.column("image").array.take(rows)), out_of)
 
 
 def vectors_of(build: Build, sample: Sample, method: str) -> tuple[pd.DataFrame, Matrix]:

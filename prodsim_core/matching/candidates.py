@@ -7,9 +7,10 @@ import numpy as np
 from prodsim_core.matching.keys import sharing_a_key
 from prodsim_core.matching.sources import Sources
 from prodsim_core.methods.contract import score_known
+from prodsim_core.methods.hybrid.scoring import PICTURE
 from prodsim_core.runtime.progress import Progress, silent
-from prodsim_core.search.searcher import UNLISTED
-from prodsim_core.vectors.encoding import Pairs
+from prodsim_core.search.searcher import UNLISTED, Neighbours, Searcher
+from prodsim_core.vectors.encoding import Encoding, Pairs
 
 NEAREST = 10
 # Beyond the first few, a neighbour that scores lower is neither a twin nor a rival.
@@ -21,36 +22,45 @@ def find_candidates(
     sources: Sources, asking: np.ndarray, k: int = NEAREST, progress: Progress = silent
 ) -> tuple[np.ndarray, np.ndarray]:
     """Those of `asking`, which are all listed or all outside, each with the listed products that may be its twins."""
-    listed, searcher = sources.listed, sources.listed.searcher
-    keys = sources.keys
+    listed, keys = sources.listed, sources.keys
     found = [sharing_a_key(keys[keys["row"].isin(asking)], keys[keys["row"] < len(listed)])]
     for start in range(0, len(asking), _AT_ONCE):
         progress("Finding look-alikes", start / len(asking))
         rows = asking[start : start + _AT_ONCE]
-        if rows[0] < len(listed):
-            near = searcher.search_listed(rows, max(k, NEAREST))
-        else:
-            queries = searcher.method.as_queries(sources.outside_encoding.take(rows - len(listed)))
-            near = searcher.search(queries, np.full(len(rows), UNLISTED), max(k, NEAREST))
+        near = _nearest(sources, listed.searcher, rows, max(k, NEAREST))
         near = near.take((near.ranks <= (_ALWAYS if k == NEAREST else k)) | (near.scores >= _LOWEST_SCORE))
         found.append((rows[near.query_rows], near.rows))
+        if listed.picture_searcher:
+            near = _nearest(sources, listed.picture_searcher, rows, _ALWAYS)
+            found.append((rows[near.query_rows], near.rows))
     left, right = np.concatenate(found, axis=1)
     return left[left != right], right[left != right]
 
 
-def method_scores(sources: Sources, left: np.ndarray, right: np.ndarray) -> np.ndarray:
-    """NaN where the method cannot represent a side."""
-    listed, method = len(sources.listed), sources.listed.searcher.method
+def _nearest(sources: Sources, searcher: Searcher, rows: np.ndarray, k: int) -> Neighbours:
+    if rows[0] < len(sources.listed):
+        return searcher.search_listed(rows, k)
+    queries = searcher.method.as_queries(sources.outside_encoding(searcher).take(rows - len(sources.listed)))
+    return searcher.search(queries, np.full(len(rows), UNLISTED), k)
+
+
+def method_scores(
+    sources: Sources, left: np.ndarray, right: np.ndarray, searcher: Searcher | None = None
+) -> np.ndarray:
+    """By default by the method that finds the candidates. NaN where it cannot represent a side."""
+    listed, searcher = len(sources.listed), searcher or sources.listed.searcher
     scores = np.full(len(left), np.nan, dtype=np.float32)
     for outside in product((False, True), repeat=2):
         which = np.flatnonzero(((left >= listed) == outside[0]) & ((right >= listed) == outside[1]))
         if len(which):
             ours, theirs = (
-                sources.outside_encoding if each else sources.listed.searcher.catalog for each in outside
+                sources.outside_encoding(searcher) if each else searcher.catalog for each in outside
             )
+            # The networks learnt from hybrid's score of the text alone.
+            ours = Encoding(ours.known, {name: part for name, part in ours.parts.items() if name != PICTURE})
             rows, places = np.unique(left[which] - listed * outside[0], return_inverse=True)
-            queries = method.as_queries(ours.take(rows))
+            queries = searcher.method.as_queries(ours.take(rows))
             scores[which] = score_known(
-                method, Pairs(queries, places, theirs, right[which] - listed * outside[1])
+                searcher.method, Pairs(queries, places, theirs, right[which] - listed * outside[1])
             )
     return scores

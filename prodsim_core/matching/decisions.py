@@ -8,6 +8,7 @@ import pandas as pd
 from prodsim_core.features.comparing import Conflict, compare
 from prodsim_core.matching.judging import UNANSWERED, Judged
 from prodsim_core.matching.listings import Listing
+from prodsim_core.matching.photos import OTHER_PHOTO, SAME_PHOTO, SIBLINGS_PHOTO, UNLIKE
 
 SAME, REVIEW, DIFFERENT = "same", "review", "different"
 ANSWERED = "answered as"
@@ -25,6 +26,7 @@ class _Pair:
     outranked: bool
     """Likely by itself, but not beside its rivals."""
     barcodes: int
+    photos: int
     answer: int
 
 
@@ -39,6 +41,7 @@ def decisions(judged: Judged, places: np.ndarray, swapped: np.ndarray) -> pd.Dat
                 chance,
                 judged.alone[place] > 0 and chance < 0.5,
                 judged.barcodes[place],
+                judged.photos[place],
                 judged.answers[place],
             )
             for swap in (False, True):
@@ -66,9 +69,11 @@ def _decision(pair: _Pair) -> tuple[str, str, bool]:
 
 
 def _is_variant(pair: _Pair, conflicts: list[Conflict]) -> bool:
-    """Another size, colour or amount, under much the same name."""
+    """Another size, colour or amount, under much the same name or with the same photo."""
     if not conflicts or any(conflict.attribute not in _VARYING for conflict in conflicts):
         return False
+    if pair.photos in (SAME_PHOTO, SIBLINGS_PHOTO):
+        return True
     names = [side.name for side in (pair.left, pair.right)]
     return len(names[0] & names[1]) >= _VARIANT_OVERLAP * min(map(len, names)) > 0 and (
         not (names[0] - names[1] and names[1] - names[0])
@@ -80,6 +85,8 @@ def _for(pair: _Pair) -> str:
     left, right = pair.left, pair.right
     if pair.barcodes > 0:
         return "same barcode"
+    if pair.photos in (SAME_PHOTO, SIBLINGS_PHOTO):
+        return "same photo"
     if left.title == right.title:
         return "same title"
     sides = (left, right), (right, left)
@@ -109,6 +116,8 @@ def _against(pair: _Pair) -> str:
     codes = [[code for code in own.models if code not in other.text] for own, other in sides]
     if all(codes):
         return f"model {codes[0][0].upper()} against {codes[1][0].upper()}"
+    if pair.photos in (UNLIKE, OTHER_PHOTO) and not left.lacking_in(right) and not right.lacking_in(left):
+        return "the pictures differ"
     if pair.outranked:
         return "another listing fits as well or better"
     ours, theirs = (sorted(own.lacking_in(other)[:_MOST_NAMED], key=own.text.find) for own, other in sides)

@@ -9,6 +9,7 @@ from prodsim_core.matching.context import gather_context
 from prodsim_core.matching.evidence import COLUMNS
 from prodsim_core.matching.keys import compare_barcodes
 from prodsim_core.matching.networks import ROUNDS, Networks, round_columns
+from prodsim_core.matching.photos import beside_titles, compare_pictures, with_photos
 from prodsim_core.matching.survey import Survey
 from prodsim_core.matching.tuning import Refit, tuning_inputs
 from prodsim_core.runtime.progress import Progress, silent
@@ -33,6 +34,7 @@ class Judged:
     """Log odds among the rivals, before any tuning."""
     probability: np.ndarray
     barcodes: np.ndarray
+    photos: np.ndarray
     answers: np.ndarray
     """1 for same, 0 for different, or `UNANSWERED`."""
 
@@ -46,10 +48,14 @@ def judge(
     graph, pairs = survey.graph, len(survey.scores)
     table = np.empty((pairs, len(COLUMNS)), dtype=np.float16)
     alone, of_words, done = np.empty(pairs, dtype=np.float32), np.zeros(pairs, dtype=np.float32), 0
+    photos = compare_pictures(survey.sources, graph.left, graph.right)
     for chunk in survey.chunks(np.arange(pairs)):
         progress("Comparing listings", done / pairs)
         evidence = chunk.evidence()
         table[chunk.places], alone[chunk.places] = evidence.table, networks.alone(evidence)
+        for at in np.flatnonzero(photos[chunk.places]):
+            sides = chunk.listings[chunk.left[at]], chunk.listings[chunk.right[at]]
+            photos[chunk.places[at]] = beside_titles(photos[chunk.places[at]], *sides)
         if tuning.words:
             of_words[chunk.places] = [tuning.of_words(words) for words in chunk.differing_words()]
         done += len(chunk.places)
@@ -57,6 +63,7 @@ def judge(
     conflict = table[:, COLUMNS.index("conflict")] > 0
 
     def with_known(log_odds: np.ndarray) -> np.ndarray:
+        log_odds = with_photos(log_odds, photos, conflict, graph.across)
         shared = np.where(conflict, _SAME_BARCODE_IN_CONFLICT, np.maximum(log_odds, _SAME_BARCODE))
         other = np.minimum(log_odds, -_OTHER_BARCODE - 1) + _OTHER_BARCODE
         log_odds = np.select([barcodes > 0, barcodes < 0], [shared, other], log_odds)
@@ -70,4 +77,4 @@ def judge(
     )
     probability = np.where(answers == UNANSWERED, expit(with_known(tuned)), answers)
     progress("Comparing listings", 1.0)
-    return Judged(survey, table, alone, learnt, probability, barcodes, answers)
+    return Judged(survey, table, alone, learnt, probability, barcodes, photos, answers)

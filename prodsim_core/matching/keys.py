@@ -1,21 +1,18 @@
 """Barcodes and model numbers as keys, which find a twin whose title is worded quite otherwise."""
 
 from collections.abc import Mapping
-from itertools import pairwise
-from statistics import median
 
 import numpy as np
 import pandas as pd
-from rapidfuzz.fuzz import token_set_ratio
 
 from prodsim_core.catalog.attribute_columns import role_text
 from prodsim_core.features.attributes import LONGEST_DESCRIPTION, LONGEST_TITLE
 from prodsim_core.features.barcodes import barcodes_in_cell, barcodes_in_text
 from prodsim_core.features.model_numbers import model_numbers, stated_model
+from prodsim_core.features.relistings import FEW_TITLES, are_unlike
 from prodsim_core.features.word_lists import fold
 
 _SHORTEST_MODEL, _MOST_MODEL_HOLDERS = 6, 8
-_FEW_TITLES, _MOST_TITLES, _TITLES_ALIKE = 3, 50, 60
 _MOST_LINKS = 10
 
 
@@ -38,15 +35,9 @@ def read_keys(products: pd.DataFrame, columns: Mapping[str, str], first_row: int
 def placeholders(keys: pd.DataFrame, titles: pd.Series) -> np.ndarray:
     """The barcodes that many different products share."""
     codes = keys[keys["barcode"]]
-    codes = codes[codes.groupby("key")["row"].transform("size") > _FEW_TITLES]
+    codes = codes[codes.groupby("key")["row"].transform("size") > FEW_TITLES]
     holders = titles.take(codes["row"]).str.lower().groupby(codes["key"].to_numpy()).unique()
-    return np.array([key for key, held in holders.items() if _are_unlike(list(held))], dtype=np.uint64)
-
-
-def _are_unlike(titles: list[str]) -> bool:
-    if not _FEW_TITLES < len(titles) <= _MOST_TITLES:
-        return len(titles) > _MOST_TITLES
-    return median(token_set_ratio(*pair) for pair in pairwise(titles)) < _TITLES_ALIKE
+    return np.array([key for key, held in holders.items() if are_unlike(list(held))], dtype=np.uint64)
 
 
 def sharing_a_key(asking: pd.DataFrame, listed: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:

@@ -14,6 +14,7 @@ from prodsim_core.matching.decisions import DIFFERENT, REVIEW, REVIEW_FROM, SAME
 from prodsim_core.matching.groups import form_groups
 from prodsim_core.matching.judging import UNANSWERED, Judged, judge
 from prodsim_core.matching.networks import SHIPPED, Networks
+from prodsim_core.matching.photos import SAME_PHOTO, compare_pictures
 from prodsim_core.matching.sources import Listed, Outside, Sources
 from prodsim_core.matching.survey import Survey, survey_catalog, survey_outside
 from prodsim_core.matching.tuning import Examples, Refit, fit_answers, tuning_inputs
@@ -97,6 +98,20 @@ class Matcher:
         )
         return pd.concat(
             [pd.DataFrame({"left": left, "right": right}), _filled(found, apart, len(left), _ITSELF)], axis=1
+        )
+
+    def photos(self, left: np.ndarray, right: np.ndarray, outside: Outside) -> pd.DataFrame:
+        """As `pairs`, for photos without a title. Only the catalog's own photo is sure; a person decides the rest."""
+        same = compare_pictures(Sources(self.listed, outside), left + len(self.listed), right) == SAME_PHOTO
+        return pd.DataFrame(
+            {
+                "left": left,
+                "right": right,
+                "probability": np.nan,
+                "decision": pd.array(np.where(same, SAME, REVIEW), dtype="str"),
+                "reason": pd.array(np.where(same, "same photo", "looks alike"), dtype="str"),
+                "variant": False,
+            }
         )
 
     def match(

@@ -1,7 +1,7 @@
 """The listings that a question is about: a catalog's, and perhaps those of a file from outside."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
@@ -12,6 +12,8 @@ from prodsim_core.catalog.attribute_columns import propose_column, role_text
 from prodsim_core.matching.keys import placeholders, read_keys
 from prodsim_core.matching.listings import Listing, prepare
 from prodsim_core.matching.words import WordCounts
+from prodsim_core.pictures.encoder import PictureEncoder
+from prodsim_core.pictures.thumbnails import digests_of
 from prodsim_core.search.searcher import Searcher
 from prodsim_core.vectors.encoding import Encoding
 
@@ -44,12 +46,21 @@ class Listed:
     searcher: Searcher
     method: str
     """The one that finds the candidates."""
+    pictures: PictureEncoder | None = None
+    picture_searcher: Searcher | None = None
+    images: pd.Series | None = None
 
     @classmethod
     def of(cls, build: Build) -> "Listed":
         method = next((name for name in ("hybrid", "tfidf") if name in build.methods), build.default_method)
         columns = build.manifest.catalog.columns
-        return cls(build.take, build.column("title"), columns, build.searcher(method), method)
+        listed = cls(build.take, build.column("title"), columns, build.searcher(method), method)
+        if not build.photo_methods:
+            return listed
+        searcher = build.searcher(build.photo_methods[0])
+        return replace(
+            listed, pictures=build.pictures, picture_searcher=searcher, images=build.column("image")
+        )
 
     def __len__(self) -> int:
         return len(self.titles)
@@ -81,6 +92,7 @@ class Sources:
 
     listed: Listed
     outside: Outside | None = None
+    _encodings: dict[int, Encoding] = field(default_factory=dict)
 
     def __len__(self) -> int:
         return len(self.listed) + len(self.outside_products)
@@ -95,10 +107,14 @@ class Sources:
     def outside_columns(self) -> dict[str, str]:
         return _with_roles(self.outside.columns if self.outside else {}, self.outside_products)
 
+    def outside_encoding(self, searcher: Searcher) -> Encoding:
+        if id(searcher) not in self._encodings:
+            self._encodings[id(searcher)] = searcher.method.encode(self.outside_products)
+        return self._encodings[id(searcher)]
+
     @cached_property
-    def outside_encoding(self) -> Encoding:
-        method = self.listed.searcher.method
-        return method.encode(self.outside_products)
+    def digests(self) -> np.ndarray:
+        return digests_of(pd.concat([self.listed.images, self.outside_products["image"]])).to_numpy()
 
     @cached_property
     def titles(self) -> pd.Series:

@@ -114,4 +114,14 @@ BUILT_IN = (
         built="on request",
         pricing_rank=7,
     ),
+    MethodEntry(
+        "picture",
+        "Picture",
+        "Compares what the products' pictures show, and their colours.",
+        "picture",
+        "picture:Picture",
+        built="on request",
+        cost=Cost(700),
+        reads_pictures=True,
+    ),
 )

@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from prodsim_core.methods.settings import Settings
+from prodsim_core.pictures.encoder import PictureEncoder
 from prodsim_core.runtime.progress import Progress, silent
 from prodsim_core.vectors.encoding import Encoding, Matrix, Pairs
 
@@ -28,6 +29,8 @@ class Training:
     """Mask of the products whose category and price no supervised training may see, early stopping included."""
     settings: Settings = field(default_factory=Settings)
     progress: Progress = silent
+    pictures: PictureEncoder | None = None
+    """Where a method that reads pictures was asked for, and some product has one."""
     _shared: dict[str, Any] = field(default_factory=dict)
 
     def shared(self, key: str, train: Callable[[], T]) -> T:
@@ -106,6 +109,10 @@ class Method(ABC):
         its products must stay as they were.
         """
         return self, stored
+
+    def with_pictures(self, pictures: PictureEncoder) -> Self:
+        """Called after `load` in a build that has pictures."""
+        return self
 
     def encode_catalog(self, products: pd.DataFrame) -> Iterator[Encoding]:
         """Encode the products that `fit` just saw, in chunks. A method may reuse what `fit` computed."""

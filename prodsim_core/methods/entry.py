@@ -41,6 +41,8 @@ class MethodEntry:
     scores_any_pair: bool = True
     reads_text: bool = True
     """It can answer for a typed title, or any other product that the catalog lacks."""
+    reads_pictures: bool = False
+    """It can answer for a photo. Asking for it fetches the catalog's linked pictures and loads the picture model."""
     answers_shoppers: bool = False
     """For a shopper's few words, the build's keyword search answers in its name."""
     supplied: bool = False

@@ -58,7 +58,7 @@ class Pretrained(Method):
 
     @classmethod
     def fit(cls, training: Training) -> tuple[Self, TrainingReport]:
-        from prodsim_core.methods.network.trainer import choose_device
+        from prodsim_core.runtime.devices import choose_device
 
         name, wanted = training.settings.pretrained_model, training.settings.network_settings().device
         training.progress("Loading the pretrained model", 0)

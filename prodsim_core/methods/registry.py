@@ -7,7 +7,7 @@ import re
 import sys
 import threading
 import warnings
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import fields
 from importlib.metadata import entry_points
@@ -151,3 +151,7 @@ def not_registered(name: str) -> str:
 def default_methods(products: int) -> list[str]:
     wanted = ("always",) if products > LARGE_CATALOG else ("always", "unless large")
     return [name for name, entry in METHODS.items() if entry.built in wanted]
+
+
+def reads_pictures(names: Iterable[str]) -> bool:
+    return any(method_entry(name).reads_pictures for name in names)

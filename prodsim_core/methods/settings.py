@@ -125,6 +125,7 @@ class Settings(_Section):
     target: str | None = None
     """The column that the network learns; by default the price, else the category."""
     pretrained_model: str = "sentence-transformers/all-MiniLM-L6-v2"
+    picture_model: str = "google/siglip-base-patch16-224"
     word2vec: Word2VecSettings = Word2VecSettings()
     network: dict[str, Any] = {}
     """Changes to the preset: any part of `NetworkSettings`."""

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -36,6 +37,10 @@ class Query:
     def listed(self) -> bool:
         return self.row != UNLISTED
 
+    @property
+    def is_photo(self) -> bool:
+        return not self.title
+
     def encode(self, build: Build, method: str) -> Encoding:
         if self.listed:
             return build.encoding(method).take(np.array([self.row]))
@@ -47,6 +52,19 @@ def listed_query(build: Build, product_id: str) -> Query:
     if row < 0:
         raise ProdsimError(f"No product in this build has the id '{product_id}'.")
     return Query(build.take([row]), row)
+
+
+def photo_query(build: Build, photo: str | Path | bytes) -> Query:
+    from prodsim_core.pictures.gathering import photo_image
+
+    require_photo_method(build)
+    return Query(as_products([{"image": photo_image(build.thumbnails, photo)}]))
+
+
+def require_photo_method(build: Build) -> str:
+    if not build.photo_methods:
+        raise ProdsimError("This build cannot search by photo. Build with --methods hybrid,picture.")
+    return build.photo_methods[0]
 
 
 def query_fields(build: Build) -> list[str]:

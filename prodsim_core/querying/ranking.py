@@ -56,7 +56,7 @@ def rank(build: Build, query: Query, method: str, options: SearchOptions | None 
     weights, own_rows = _checked_weights(searcher, options.weights), np.array([query.row])
     lister = Lister(build, options.rules, options.k, options.collapse)
 
-    is_bare = not query.listed and not query.described
+    is_bare = not (query.listed or query.described or query.is_photo)
     if is_bare and (shopping := Shopping.of(build, method, query.title, options.synonyms)):
         found = lister.lists(query.products, own_rows, shopping.search, lambda _, rows: np.zeros(len(rows)))
         ranking = replace(
@@ -66,7 +66,7 @@ def rank(build: Build, query: Query, method: str, options: SearchOptions | None 
         )
         return replace(ranking, explanations=shopping.explain(found.rows)) if options.explain else ranking
 
-    answerable = query.listed or entry.reads_text
+    answerable = query.listed or (entry.reads_pictures if query.is_photo else entry.reads_text)
     encoding = query.encode(build, method) if answerable else _no_vector(searcher.catalog)
     asked = searcher.method.as_queries(encoding, weights)
     found = lister.lists(query.products, own_rows, *searches(build, method, asked, own_rows))
@@ -75,6 +75,7 @@ def rank(build: Build, query: Query, method: str, options: SearchOptions | None 
         cause = searcher.method.cannot_represent
         if not answerable:
             cause = "it reads no text, so it knows only the catalog's own products"
+            cause = "it needs a title, and this is a photo" if query.is_photo else cause
         elif encoding.known[0] and weights:
             cause = "every block that the query fills is switched off"
         return replace(ranking, reason=f"{entry.label} cannot answer: {cause}.")

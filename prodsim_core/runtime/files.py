@@ -34,6 +34,11 @@ def write_text(path: Path, text: str) -> None:
         draft.write_text(text, encoding="utf-8")
 
 
+def write_bytes(path: Path, content: bytes) -> None:
+    with replacing(path) as draft:
+        draft.write_bytes(content)
+
+
 def share_file(source: str, target: str) -> None:
     """A large file that never changes gets a second name, and deleting either leaves the other whole.
 

@@ -17,7 +17,7 @@ def render_report(build: Build, story: Story, views: Sequence[SavedView]) -> str
     from plotly.offline import get_plotlyjs
 
     pictures = [*story.pictures, *(view.picture for view in views if view.picture)]
-    return TEMPLATES.get_template("report.html").render(
+    page = TEMPLATES.get_template("report.html").render(
         story=story,
         views=views,
         methods=METHODS,
@@ -28,3 +28,4 @@ def render_report(build: Build, story: Story, views: Sequence[SavedView]) -> str
         plotly=get_plotlyjs() if pictures else "",
         script=(ASSETS / "report" / "report.js").read_text(encoding="utf-8"),
     )
+    return build.thumbnails.inlined(page)

@@ -11,6 +11,7 @@ from prodsim_core.catalog.money import money
 from prodsim_core.catalog.schema import CATEGORY_SEPARATOR
 from prodsim_core.evaluation.conclusion import conclusion
 from prodsim_core.evaluation.leaderboard import Leaderboard
+from prodsim_core.pictures.thumbnails import thumbnail_address
 from prodsim_core.querying.comparison import Comparison
 
 FITS_A_SLIDE = 5
@@ -19,13 +20,16 @@ FITS_A_SLIDE = 5
 class Item(BaseModel):
     title: str
     facts: str = ""
+    thumbnail: str = ""
+    """Its address in the app."""
     right: bool | None = None
     """None where nothing says whether it is a good neighbour."""
 
     @classmethod
     def of(cls, product: Mapping[Any, Any], currency: str) -> Self:
         facts = money(product["price"], currency), product["brand"], short_category(product["category"])
-        return cls(title=product["title"], facts=" · ".join(filter(None, facts)))
+        thumbnail = thumbnail_address(product.get("image", ""))
+        return cls(title=product["title"], facts=" · ".join(filter(None, facts)), thumbnail=thumbnail)
 
 
 class Column(BaseModel):
@@ -62,7 +66,7 @@ class Cases(BaseModel):
     loss: Showdown | None
 
 
-class Picture(BaseModel):
+class MapScene(BaseModel):
     methods: list[str]
     figure: dict[str, Any]
     """Plotly's `data` and `layout`, with the catalog's text escaped."""
@@ -96,7 +100,7 @@ class Story(BaseModel):
     judged_by: str
     """What makes a neighbour right in the showdowns."""
     cases: list[Cases]
-    pictures: list[Picture]
+    pictures: list[MapScene]
     conclusion: Conclusion | None
     """None without labels and without categories."""
     passed_over: list[str] = []

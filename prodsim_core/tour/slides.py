@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from prodsim_core.methods.registry import METHODS
-from prodsim_core.tour.scenes import Cases, Picture, Showdown, Story
+from prodsim_core.tour.scenes import Cases, MapScene, Showdown, Story
 from prodsim_core.tour.views import SavedView
 
 _SHOWDOWN_LEAD = (
@@ -22,7 +22,7 @@ class Slide:
     footnote: str = ""
     showdown: Showdown | None = None
     cases: Cases | None = None
-    picture: Picture | None = None
+    picture: MapScene | None = None
     view: SavedView | None = None
     examples: Sequence[str] = ()
     """The titles that were picked for it automatically."""

@@ -13,7 +13,7 @@ from prodsim_core.evaluation.triplets import NothingToScore
 from prodsim_core.features.text import words
 from prodsim_core.runtime.progress import Progress
 from prodsim_core.tour.cases import CaseFinder
-from prodsim_core.tour.scenes import Conclusion, Picture, Question, Story
+from prodsim_core.tour.scenes import Conclusion, MapScene, Question, Story
 from prodsim_core.tour.trials import run_trials
 
 _LABELS_FOR_A_CONCLUSION = 50
@@ -23,7 +23,7 @@ _STEM = 4
 
 
 def compose_story(
-    evaluator: Evaluator, pictures: list[Picture], passed_over: list[str], progress: Progress
+    evaluator: Evaluator, pictures: list[MapScene], passed_over: list[str], progress: Progress
 ) -> Story:
     build = evaluator.build
     revision = evaluator.labels.revision()

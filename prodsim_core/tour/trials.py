@@ -3,11 +3,13 @@
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 
 from prodsim_core.builds.build import Build
 from prodsim_core.catalog.schema import CATEGORY_SEPARATOR, from_titles
 from prodsim_core.evaluation.derived import held_out_products
 from prodsim_core.features.text import words
+from prodsim_core.pictures.thumbnails import thumbnail_address
 from prodsim_core.runtime.progress import Progress
 from prodsim_core.search.searcher import UNLISTED
 from prodsim_core.tour.scenes import Column, Item, Showdown, short_category
@@ -38,18 +40,22 @@ class Trials:
         return Showdown(query=self.queries[query], columns=[self._column(query, name) for name in methods])
 
     def _column(self, query: int, method: str) -> Column:
-        facets, titles = self.build.facets, self.build.column("title")
         hits = [
-            Item(
-                title=titles.iloc[row],
-                facts=short_category(facets.categories[facets.category[row]]),
-                right=None if closeness == _UNJUDGED else closeness == 1,
-            )
+            _item(self.build, row, None if closeness == _UNJUDGED else closeness == 1)
             for row, closeness in zip(self.found[method][query], self.closeness[method][query], strict=True)
             if row >= 0
         ]
         reason = "" if hits else f"No answer: {self.build.method(method).cannot_represent}."
         return Column(method=method, hits=hits, reason=reason)
+
+
+def _item(build: Build, row: int, right: bool | None = None) -> Item:
+    return Item(
+        title=build.column("title").iloc[row],
+        facts=short_category(build.facets.categories[build.facets.category[row]]),
+        thumbnail=thumbnail_address(build.column("image").iloc[row]),
+        right=right,
+    )
 
 
 def run_trials(build: Build, progress: Progress) -> Trials:
@@ -63,7 +69,7 @@ def _by_category(build: Build, progress: Progress) -> Trials | None:
     if len(chosen) < _FEWEST_QUERIES or len(set(pool.categories)) < 2:
         return None
     titles = [pool.titles[place] for place in chosen]
-    found = _search(build, titles, pool.rows[chosen], progress)
+    found = _search(build, pool.products.take(chosen), pool.rows[chosen], progress)
     paths = [path.split(CATEGORY_SEPARATOR) for path in facets.categories]
 
     def shared_levels(place: int, row: int) -> float:
@@ -81,10 +87,11 @@ def _by_category(build: Build, progress: Progress) -> Trials | None:
     }
     for query, title in enumerate(titles):
         _forgive_lookalikes(build, title, [(found[name][query], closeness[name][query]) for name in found])
+    seen = "title and picture" if build.pictures else "title"
     return Trials(
         build,
-        "✓ means in the query's category. The methods were given only the query's title.",
-        [Item(title=pool.titles[place], facts=short_category(pool.categories[place])) for place in chosen],
+        f"✓ means in the query's category. The methods were given only the query's {seen}.",
+        [_item(build, row) for row in pool.rows[chosen]],
         found,
         closeness,
         {name: (own**2).mean(axis=1) for name, own in closeness.items()},
@@ -111,7 +118,7 @@ def _by_misspelling(build: Build, progress: Progress) -> Trials:
     rows = sample[_readable_first(build.column("title").take(sample).tolist())[:_QUERIES]]
     titles = build.column("title").take(rows).tolist()
     typed = list(map(_misspelt, titles))
-    found = _search(build, typed, np.full(len(rows), UNLISTED), progress)
+    found = _search(build, from_titles(typed), np.full(len(rows), UNLISTED), progress)
     groups = build.facets.title_group
     closeness = {
         name: 1.0 * ((groups[own] == groups[rows, None]) & (own >= 0)) for name, own in found.items()
@@ -141,15 +148,15 @@ def _misspelt(title: str) -> str:
 
 
 def _search(
-    build: Build, titles: list[str], own_rows: np.ndarray, progress: Progress
+    build: Build, queries: pd.DataFrame, own_rows: np.ndarray, progress: Progress
 ) -> dict[str, np.ndarray]:
     """The nearest distinct titles, without the query's own relistings."""
     groups = build.facets.title_group
     found = {}
     for done, name in enumerate(build.methods):
         progress("Looking for wins and losses", done / len(build.methods))
-        neighbours = build.matches(name, _RETRIEVED, from_titles(titles)).collapsed(groups)
-        found[name] = np.full((len(titles), SHOWN), -1)
+        neighbours = build.matches(name, _RETRIEVED, queries).collapsed(groups)
+        found[name] = np.full((len(queries), SHOWN), -1)
         for query, own_row in enumerate(own_rows):
             rows = neighbours.rows[neighbours.query_rows == query]
             kept = (rows if own_row == UNLISTED else rows[groups[rows] != groups[own_row]])[:SHOWN]

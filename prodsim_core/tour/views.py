@@ -11,7 +11,7 @@ from pydantic import BaseModel
 
 from prodsim_core.runtime.errors import ProdsimError, require_writable
 from prodsim_core.runtime.files import write_text
-from prodsim_core.tour.scenes import Picture, Showdown
+from prodsim_core.tour.scenes import MapScene, Showdown
 
 MOST_VIEWS = 50
 LONGEST_HEADING = 80
@@ -26,7 +26,7 @@ class SavedView(BaseModel):
     saved: datetime
     heading: str = ""
     showdown: Showdown | None = None
-    picture: Picture | None = None
+    picture: MapScene | None = None
 
     @property
     def key(self) -> str:
@@ -56,7 +56,7 @@ class SavedViews:
         page: str,
         parameters: dict[str, list[str]],
         showdown: Showdown | None = None,
-        picture: Picture | None = None,
+        picture: MapScene | None = None,
     ) -> SavedView:
         view = SavedView(
             page=page,

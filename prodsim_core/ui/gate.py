@@ -18,7 +18,8 @@ from prodsim_core.ui import sign_in
 UPLOAD_MEGABYTES = 500
 """What someone who is not a lead may upload in an hour. The server holds uploads in memory."""
 _COOKIE_SECONDS = 90 * 24 * 3600
-_FOR_MEMBERS = ("/media/", "/_stcore/upload_file/", "/_stcore/metrics")
+_THUMBNAILS = "thumbnails/"
+_FOR_MEMBERS = ("/media/", "/_stcore/upload_file/", "/_stcore/metrics", _THUMBNAILS)
 _POLICY_VIOLATION = 1008
 
 
@@ -48,7 +49,7 @@ class Gate:
                 headers = MutableHeaders(scope=message)
                 if cookie := _cookie_change(request):
                     headers.append("set-cookie", cookie)
-                if private or cookie:
+                if cookie or (private and _THUMBNAILS not in scope["path"]):
                     headers["cache-control"] = "no-store"
             await send(message)
 

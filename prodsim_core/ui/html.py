@@ -12,12 +12,13 @@ from typing import Any
 import streamlit as st
 from streamlit.runtime.scriptrunner import StopException
 
-from prodsim_core import money
+from prodsim_core import money, thumbnail_address
 from prodsim_core.runtime.resources import ASSETS
 from prodsim_core.runtime.templates import TEMPLATES
 from prodsim_core.ui.shell import friendly_errors
 
 TEMPLATES.filters["money"] = money
+TEMPLATES.filters["thumbnail"] = thumbnail_address
 TEMPLATES.tests["web_link"] = lambda link: str(link).lower().startswith(("https://", "http://"))
 
 

@@ -16,7 +16,11 @@ _SHOWN = 5
 def price_panel(workspace: Workspace, query: Query) -> None:
     """Behind a switch, as it costs a second search. Draws nothing for a catalog without prices."""
     build = workspace.current
-    if not build.facets.has_prices or not st.toggle("Estimate the price", **url.flag("estimate")):
+    if (
+        query.is_photo
+        or not build.facets.has_prices
+        or not st.toggle("Estimate the price", **url.flag("estimate"))
+    ):
         return
     if reason := workspace.prices.reason:
         st.info(plain(reason), icon=":material/sell:")

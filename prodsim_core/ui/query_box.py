@@ -3,11 +3,12 @@
 import streamlit as st
 
 from prodsim_core import Build, Example, Query, Workspace, examples, query_fields
+from prodsim_core.runtime.errors import ProdsimError
 from prodsim_core.ui import url
 from prodsim_core.ui.html import show_html
 from prodsim_core.ui.text import plain
 
-_FIELD = "f_"
+_FIELD, _PHOTO, _UPLOAD = "f_", "photo", "photo-upload"
 _SUGGESTIONS = 6
 _OTHER_FIELDS = 8
 
@@ -22,8 +23,18 @@ def search_controls(build: Build, query: Query | None) -> None:
         live="200ms",
         max_chars=500,
         autocomplete="off",
-        **url.text("q", clears=["id"]),
+        **url.text("q", clears=["id", _PHOTO]),
     )
+    if build.photo_methods:
+        with st.popover("Photo", icon=":material/photo_camera:", key="photo-menu", on_change="rerun"):
+            st.file_uploader(
+                "Drop a photo to find the products that look like it. It is not stored.",
+                ["jpg", "jpeg", "png", "webp", "avif", "gif", "bmp"],
+                key=_UPLOAD,
+                max_upload_size=25,
+                on_change=_take_photo,
+                args=(build,),
+            )
     fields = _fields_to_offer(build)
     if not fields:
         return
@@ -52,6 +63,12 @@ def read_query(workspace: Workspace) -> Query | None:
             icon=":material/history:",
             duration="long",
         )
+    if not title and _PHOTO in st.query_params and _PHOTO in st.session_state:
+        try:
+            return workspace.query(photo=st.session_state[_PHOTO])
+        except ProdsimError as problem:  # The search box must still be drawn, for another try.
+            st.toast(plain(problem), icon=":material/broken_image:", duration="long")
+            del st.session_state[_PHOTO]
     # A link may be older than the catalog's columns.
     fields = {name: text for name, text in _given_fields().items() if name in build.columns.names}
     return workspace.query(title, fields=fields) if title else None
@@ -59,11 +76,17 @@ def read_query(workspace: Workspace) -> Query | None:
 
 def show_query(build: Build, query: Query, corrected: str = "") -> None:
     """What is being searched for; for a typed title, also the listed products that it could mean."""
-    listed = [] if query.listed else build.take(build.find(query.title, _SUGGESTIONS)).to_dict("records")
+    listed = (
+        []
+        if query.listed or query.is_photo
+        else build.take(build.find(query.title, _SUGGESTIONS)).to_dict("records")
+    )
     show_html(
         "query",
         "query",
-        lambda action, value: walk_to(value) if action == "walk" else url.change(_no_fields()),
+        lambda action, value: (
+            walk_to(value) if action == "walk" else url.change(_no_fields() | {_PHOTO: None})
+        ),
         product=query.product.to_dict(),
         listed=query.listed,
         corrected=corrected,
@@ -88,14 +111,22 @@ def show_examples(build: Build, page: str | None = None) -> None:
 
 
 def walk_to(product_id: str) -> None:
-    url.change({"id": product_id, "q": None, **_no_fields()})
+    url.change({"id": product_id, "q": None, _PHOTO: None, **_no_fields()})
 
 
 def query_parameters() -> dict[str, str]:
     """The part of the URL that carries the query to another page."""
     return {
-        name: text for name, text in st.query_params.items() if name in ("id", "q") or name.startswith(_FIELD)
+        name: text
+        for name, text in st.query_params.items()
+        if name in ("id", "q", _PHOTO) or name.startswith(_FIELD)
     }
+
+
+def _take_photo(build: Build) -> None:
+    if upload := st.session_state[_UPLOAD]:
+        st.session_state[_PHOTO], st.session_state["photo-menu"] = upload.getvalue(), False
+        url.change({_PHOTO: "1", "id": None, "q": None, "m": build.photo_methods[0], **_no_fields()})
 
 
 def _parameters_of(example: Example) -> dict[str, str]:

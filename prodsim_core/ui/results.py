@@ -42,7 +42,7 @@ def show_results(visit: Visit, comparison: Comparison, layout: ResultsLayout) ->
         comparison=comparison,
         hits=hits,
         methods=METHODS,
-        may_correct=visit.may_write("labeler"),
+        may_correct=visit.may_write("labeler") and not comparison.query.is_photo,
         currency=visit.workspace.current.manifest.catalog.currency,
     )
 
@@ -51,9 +51,10 @@ def show_actions(visit: Visit, comparison: Comparison, page: Literal["explore", 
     with st.container(horizontal=True, vertical_alignment="center"):
         if any(len(ranking.hits) for ranking in comparison.rankings.values()):
             download_table(lambda: comparison.table, "neighbours")
-        save_view_button(visit, page, comparison)
-        if not comparison.query.listed:
-            synonyms_button(visit)
+        if not comparison.query.is_photo:
+            save_view_button(visit, page, comparison)
+            if not comparison.query.listed:
+                synonyms_button(visit)
         carried = {name: values for name, values in url.parameters().items() if name not in ("m", "view")}
         other, label = (
             ("compare", "Compare methods") if page == "explore" else ("explore", "Explore this query")

@@ -1,6 +1,7 @@
 """The search of Explore and Compare, with its block sliders and the team's synonyms."""
 
 from collections.abc import Sequence
+from contextlib import nullcontext
 
 import streamlit as st
 
@@ -18,9 +19,10 @@ def search(visit: Visit, query: Query, methods: Sequence[str], rules: Rules) -> 
     filters.show_rules(rules)
     k, collapse = url.read_number("k", filters.RESULTS, 1, 100), st.query_params.get("collapse") == "1"
     weights = _block_sliders(visit.workspace.current, methods)
-    return visit.workspace.similar(
-        query, methods=methods, k=k, rules=rules, weights=weights, collapse=collapse, explain=True
-    )
+    with st.spinner("Looking at the photo") if query.is_photo else nullcontext():
+        return visit.workspace.similar(
+            query, methods=methods, k=k, rules=rules, weights=weights, collapse=collapse, explain=True
+        )
 
 
 def synonyms_button(visit: Visit) -> None:

@@ -10,7 +10,7 @@ from prodsim_core.builds.build import Build
 from prodsim_core.catalog.catalog import Catalog
 from prodsim_core.catalog.tables import TableSource
 from prodsim_core.methods.contract import TrainingReport
-from prodsim_core.methods.registry import METHODS, default_methods, method_entry
+from prodsim_core.methods.registry import METHODS, default_methods, method_entry, reads_pictures
 from prodsim_core.methods.settings import Settings
 from prodsim_core.methods.supplied import Supplied
 from prodsim_core.querying.outside import read_outside
@@ -40,6 +40,7 @@ class Building(WorkspaceFolder):
         preset: Literal["fast", "article"] | None = None,
         seed: int | None = None,
         model: str | None = None,
+        picture_model: str | None = None,
         vectors: "VectorSource | None" = None,
         ids: "Ids | None" = None,
         settings: Settings | None = None,
@@ -50,15 +51,21 @@ class Building(WorkspaceFolder):
 
         A file with the products of a catalog that is here already continues it, unless `separate`. `name` names the
         catalog, or chooses the one to continue. `target`, `preset`, `seed` and `model` override `settings`, and a
-        `model` adds the method "pretrained". Your own `vectors` become the method "vectors", as in `add`; nothing
-        is trained then, unless you name `methods`.
+        `model` adds the method "pretrained", as a `picture_model` adds "picture". Your own `vectors` become the method
+        "vectors", as in `add`; nothing is trained then, unless you name `methods`.
         """
         from prodsim_core.builds.recognising import continued, recognise
         from prodsim_core.builds.supplying import own_vectors
         from prodsim_core.catalog.reader import read_catalog
         from prodsim_core.workspace.training import train_build
 
-        given = {"target": target, "preset": preset, "seed": seed, "pretrained_model": model}
+        given = {
+            "target": target,
+            "preset": preset,
+            "seed": seed,
+            "pretrained_model": model,
+            "picture_model": picture_model,
+        }
         settings = Settings.model_validate(
             (settings or Settings()).model_dump(exclude_unset=True)
             | {key: value for key, value in given.items() if value is not None}
@@ -73,10 +80,11 @@ class Building(WorkspaceFolder):
         names = [
             *(asked if asked or vectors is not None else default_methods(len(read.products))),
             *(["pretrained"] if model else []),
+            *(["picture"] if picture_model else []),
         ]
         with self._store.writing(progress):
             recognition = recognise(self._store, read, name, separate)
-            read = continued(self._store, read, recognition)
+            read = continued(self._store, read, recognition, reads_pictures(names), progress)
             disorder = _disorder(read.rows_read, len(read.products))
             supplied = (
                 {} if vectors is None else {"vectors": own_vectors(read.products, disorder, vectors, ids)}
@@ -112,7 +120,7 @@ class Building(WorkspaceFolder):
 
         base = self.current
         file = read_outside(base, catalog, columns, progress, is_update=True)
-        return plan_update(self._store, base, file, keep_missing)
+        return plan_update(self._store, base, file, keep_missing, progress)
 
     def update(
         self,

@@ -48,17 +48,19 @@ def match(
     table["note"] = np.where(found < 0, cause, "")
 
     best = table[table["rank"].eq(1).fillna(False)]
-    obstacle = _price_obstacle(prices, wanted, best) if isinstance(wanted, Catalog) else ""
+    titled = (outside.products["title"] != "").any()
+    obstacle = _price_obstacle(prices, wanted, best) if isinstance(wanted, Catalog) and titled else ""
     if table["query_price"].isna().all():
         table = table.drop(columns="query_price")
     if not build.facets.has_prices:
         table = table.drop(columns="price")
     elif "query_price" in table and not obstacle:
         table = _with_price_gaps(table, Sources(matcher.listed, outside))
-    if not prices.reason:
+    if titled and not prices.reason:
         table = table.join(prices.table(outside.products, progress, outside.columns)[AMOUNTS], on="left")
-    notes = [f"{obstacle} There are no price gaps."] if obstacle else []
-    notes += [prices.reason] if prices.reason and build.facets.has_prices else []
+    notes = list(wanted.picture_notes or ()) if isinstance(wanted, Catalog) and not titled else []
+    notes += [f"{obstacle} There are no price gaps."] if obstacle else []
+    notes += [prices.reason] if titled and prices.reason and build.facets.has_prices else []
     return Matches(table, outside.products, notes, build, answers).with_answers()
 
 
@@ -85,7 +87,10 @@ def _judged(
     if len(unlisted):
         theirs = Outside(outside.products.take(unlisted).reset_index(drop=True), outside.columns)
         said = decisive(answers.about(build, theirs.products))
-        if method == matcher.listed.method:
+        if (theirs.products["title"] == "").all():
+            hits = build.matches(method, k, theirs.products, progress)
+            parts.append(decided(unlisted, hits, matcher.photos(hits.query_rows, hits.rows, theirs)))
+        elif method == matcher.listed.method:
             likeliest = matcher.match(theirs, k, said, progress)
             parts.append(likeliest.assign(left=unlisted[likeliest["left"]]))
         else:

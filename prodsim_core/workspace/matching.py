@@ -1,11 +1,14 @@
 """The part of `Workspace` that sets other shops' products against the catalog."""
 
 from collections.abc import Mapping
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from prodsim_core.catalog.catalog import Catalog
 from prodsim_core.catalog.tables import TableSource
 from prodsim_core.querying.outside import Products, read_outside, read_wanted
+from prodsim_core.querying.query import require_photo_method
+from prodsim_core.runtime.errors import ProdsimError
 from prodsim_core.runtime.progress import Progress, silent
 from prodsim_core.workspace.folder import WorkspaceFolder
 
@@ -25,15 +28,34 @@ class Matching(WorkspaceFolder):
         columns: Mapping[str, str] | None = None,
         progress: Progress = silent,
     ) -> "Matches":
-        """For each product of a file or a DataFrame, or of a list of titles and ids: is it in the catalog?"""
+        """Is each product in the catalog? Give a file, a DataFrame, a list of titles and ids, or a folder of photos."""
+        from prodsim_core.pictures.gathering import photos_in
         from prodsim_core.workspace.match_table import match
 
-        wanted = read_wanted(self.current, products, columns, progress)
+        build = self.current
+        photos = photos_in(Path(products).expanduser()) if isinstance(products, str | Path) else None
+        if photos:
+            method = method or require_photo_method(build)
+            if not build.entry(method).reads_pictures:
+                raise ProdsimError(
+                    f"'{method}' needs titles. Match photos with -m {require_photo_method(build)}."
+                )
+        wanted = photos or read_wanted(build, products, columns, progress)
+        if isinstance(wanted, Catalog):
+            wanted = self._with_pictures(wanted, progress, keep=not photos)
         return match(self.matcher, self.prices, self.labels.pairs, wanted, method, k, progress)
 
-    def read(self, file: TableSource, columns: Mapping[str, str] | None = None) -> Catalog:
+    def read(
+        self, file: TableSource, columns: Mapping[str, str] | None = None, progress: Progress = silent
+    ) -> Catalog:
         """Read a second file as the catalog's own was read, where it has the same columns."""
-        return read_outside(self.current, file, columns)
+        return self._with_pictures(read_outside(self.current, file, columns), progress)
+
+    def _with_pictures(self, catalog: Catalog, progress: Progress, keep: bool = True) -> Catalog:
+        from prodsim_core.pictures.gathering import with_pictures
+
+        build, keep = self.current, keep and not self.read_only
+        return with_pictures(catalog, build.thumbnails, progress, fetch=bool(build.pictures), keep=keep)
 
     @property
     def matcher(self) -> "Matcher":

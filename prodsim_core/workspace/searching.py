@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from functools import reduce
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -10,7 +11,7 @@ from scipy.sparse import issparse
 from prodsim_core.querying.bulk import Lists, all_lists
 from prodsim_core.querying.comparison import Comparison, compare
 from prodsim_core.querying.outside import Products, every_row
-from prodsim_core.querying.query import Query, listed_query, typed_query
+from prodsim_core.querying.query import Query, listed_query, photo_query, require_photo_method, typed_query
 from prodsim_core.querying.ranking import SearchOptions
 from prodsim_core.querying.rules import Rules
 from prodsim_core.runtime.cache import Cache
@@ -24,14 +25,21 @@ from prodsim_core.workspace.saved import SavedRules, SavedSynonyms
 
 class Searching(WorkspaceFolder):
     def query(
-        self, text: str | None = None, *, id: str | None = None, fields: Mapping[str, object] | None = None
+        self,
+        text: str | None = None,
+        *,
+        id: str | None = None,
+        fields: Mapping[str, object] | None = None,
+        photo: str | Path | bytes | None = None,
     ) -> Query:
-        """A listed product by its `id`, or a title with any other `fields`."""
-        if id is not None and text is None and not fields:
-            return listed_query(self.current, id)
-        if id is None and text is not None:
-            return typed_query(self.current, text, fields)
-        raise ProdsimError("Give either a title, with any other fields, or the id of a listed product.")
+        """A listed product by its `id`, a title with any other `fields`, or a `photo`: a file or its bytes."""
+        if sum(given is not None for given in (text, id, photo)) != 1 or (fields and text is None):
+            raise ProdsimError(
+                "Give either a title, with any other fields, or the id of a listed product, or a photo."
+            )
+        if photo is not None:
+            return photo_query(self.current, photo)
+        return typed_query(self.current, text or "", fields) if id is None else listed_query(self.current, id)
 
     def similar(
         self,
@@ -39,6 +47,7 @@ class Searching(WorkspaceFolder):
         *,
         id: str | None = None,
         fields: Mapping[str, object] | None = None,
+        photo: str | Path | bytes | None = None,
         methods: str | Sequence[str] = (),
         k: int = 10,
         filter: Filter | None = None,
@@ -47,15 +56,16 @@ class Searching(WorkspaceFolder):
         collapse: bool = False,
         explain: bool = False,
     ) -> Comparison:
-        """The neighbours of a shopper's words, a title or a listed product, by each method; `.table` has the rows.
+        """The neighbours of a shopper's words, a title, a listed product or a photo, by each method.
 
-        `rules` may name saved ones.
+        `.table` has the rows. `rules` may name saved ones.
         """
         build = self.current
-        query = text if isinstance(text, Query) else self.query(text, id=id, fields=fields)
+        query = text if isinstance(text, Query) else self.query(text, id=id, fields=fields, photo=photo)
         synonyms = () if query.listed else self.synonyms.all()
         options = SearchOptions(k, self._all_rules(rules, filter), weights or {}, collapse, explain, synonyms)
-        return compare(build, query, method_names(methods) or [build.default_method], options)
+        default = require_photo_method(build) if query.is_photo else build.default_method
+        return compare(build, query, method_names(methods) or [default], options)
 
     def lists(
         self,

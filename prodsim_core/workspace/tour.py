@@ -57,13 +57,13 @@ class Tour:
         story = self.prepared()
         if story and self.is_up_to_date(story) and not pass_over:
             return story
-        from prodsim_core.tour.pictures import default_pictures
+        from prodsim_core.tour.map_scenes import default_map_scenes
         from prodsim_core.tour.story import compose_story
 
         passed_over = list(dict.fromkeys([*self._passed_over(), *pass_over]))
         if pass_over and not self._read_only:
             write_text(self._folder / "tour.json", json.dumps({"passed_over": passed_over}))
-        pictures = story.pictures if story else default_pictures(self._maps, progress)
+        pictures = story.pictures if story else default_map_scenes(self._maps, progress)
         story = compose_story(self._evaluator, pictures, passed_over, progress)
         self._entry.save(Result(summary={"story": story.model_dump_json()}))
         return story

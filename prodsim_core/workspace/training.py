@@ -22,9 +22,11 @@ from prodsim_core.features.relistings import title_groups
 from prodsim_core.matching.matcher import freeze
 from prodsim_core.methods.contract import Training
 from prodsim_core.methods.holdout import hold_out
-from prodsim_core.methods.registry import method_entry
+from prodsim_core.methods.registry import method_entry, reads_pictures
 from prodsim_core.methods.settings import Settings
 from prodsim_core.methods.supplied import Supplied
+from prodsim_core.pictures.encoder import PictureEncoder
+from prodsim_core.pictures.thumbnails import Thumbnails, digests_of
 from prodsim_core.prices.training import fit_prices
 from prodsim_core.runtime.errors import CannotTrain, ProdsimError
 from prodsim_core.runtime.files import write_text
@@ -52,6 +54,12 @@ def train_build(
         progress("Preparing the catalog", 0.0)
         groups = title_groups(catalog.products["title"])
         training = Training(catalog.products, hold_out(groups, settings.seed), settings, progress)
+        if reads_pictures(names) and (digests_of(catalog.products["image"]) != "").any():
+            device = settings.network_settings().device
+            training.pictures = PictureEncoder.fit(
+                catalog.products, Thumbnails(store.folder), settings.picture_model, device, progress
+            )
+            stages.write_pictures(draft, training.pictures)
         write_text(draft / SEARCH_WEIGHTS, SearchWeights().model_dump_json())
         if not (draft / "catalog").exists():
             stages.write_catalog(draft, catalog, groups, training.held_out)
@@ -76,7 +84,9 @@ def train_build(
             write_supplied(draft, name, own, catalog.products, progress)
         if len(left_out) == len(names) and not supplied:
             reasons = " ".join(f"{name}: {reason.rstrip('.')}." for name, reason in left_out.items())
-            raise ProdsimError(f"No method could be built. {reasons}")
+            raise ProdsimError(
+                " ".join(["No method could be built.", reasons, *(catalog.picture_notes or ())])
+            )
         freeze(draft)
         facts = stages.describe(catalog, known), settings.model_dump(mode="json"), left_out, started
         stages.write_manifest(draft, "trained", *facts)

@@ -14,7 +14,7 @@ from prodsim_core.tour.vote import Vote, draw_ballot, read_votes, tally
 def without_maps():
     """The browser tests draw them."""
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(pictures, "default_pictures", lambda maps, progress: [])
+        patch.setattr(pictures, "default_map_scenes", lambda maps, progress: [])
         yield
 
 

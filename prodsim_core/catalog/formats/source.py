@@ -11,6 +11,7 @@ from pathlib import Path, PurePosixPath
 from typing import IO, cast
 
 from prodsim_core.catalog import limits
+from prodsim_core.catalog.schema import PICTURE_SUFFIXES
 from prodsim_core.runtime.errors import ProdsimError, unknown_choice
 from prodsim_core.runtime.progress import Progress
 
@@ -119,23 +120,25 @@ def _gunzip(packed: Source) -> Source:
     return source
 
 
+def tables_in(archive: zipfile.ZipFile) -> list[zipfile.ZipInfo]:
+    """Its files but for pictures, notes and what a file manager adds."""
+    paths = {member: PurePosixPath(member.filename.lower()) for member in archive.infolist()}
+    return [
+        member
+        for member, path in paths.items()
+        if not member.is_dir()
+        and not path.name.startswith((".", "readme", "licen", "thumbs.db", "desktop.ini"))
+        and path.suffix[1:] not in PICTURE_SUFFIXES
+    ]
+
+
 def _only_member(packed: Source) -> Source:
     archive = zipfile.ZipFile(packed.stream)
-    members = [
-        member
-        for member in archive.infolist()
-        if not member.is_dir() and not PurePosixPath(member.filename).name.startswith(".")
-    ]
-    tables = [
-        member
-        for member in members
-        if not PurePosixPath(member.filename.lower()).name.startswith(("readme", "licen"))
-    ]
+    tables = tables_in(archive)
     if len(tables) != 1:
-        names = ", ".join(member.filename for member in members[:5]) or "none"
-        raise ProdsimError(
-            f"{packed.name} must hold one file, and holds {len(members)} ({names}). Unpack the one to read."
-        )
+        names = ", ".join(member.filename for member in tables[:5]) or "none"
+        advice = "Unpack the one to read." if tables else "Put the catalog file into it, beside any pictures."
+        raise ProdsimError(f"{packed.name} must hold one file, and holds {len(tables)} ({names}). {advice}")
     (member,) = tables
     if member.flag_bits & 1:
         raise ProdsimError(f"{packed.name} has a password. Unpack it first.")

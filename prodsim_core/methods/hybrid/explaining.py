@@ -41,6 +41,7 @@ def explain_pairs(
             "Kind of product": float(parts.kind[pair]),
             "Spelling": float(parts.spelling[pair]),
         }
+        blocks |= {"Picture": float(parts.picture[pair])} if parts.picture[pair] else {}
         earned = _shared_out(spelt, blocks["Same product"] + blocks["Spelling"])
         earned += _shared_out(meant, blocks["Kind of product"])
         shown = [place for place in np.argsort(-earned, kind="stable") if earned[place] >= _SMALLEST_SHOWN]

@@ -16,11 +16,13 @@ from prodsim_core.methods.hybrid.kinds import MOST_PRODUCTS
 from prodsim_core.methods.hybrid.matcher import Matchers
 from prodsim_core.methods.hybrid.scoring import (
     FOR_NEW_BUILDS,
+    PICTURE,
     ScoreParts,
     ScoreWeights,
     rough_signals,
     score_parts,
 )
+from prodsim_core.pictures.encoder import PictureEncoder
 from prodsim_core.runtime.errors import CannotTrain
 from prodsim_core.vectors.encoding import Encoding, Matrix, Pairs
 
@@ -32,6 +34,7 @@ class Hybrid(Method):
     encoder: HybridEncoder
     matchers: Matchers
     weights: ScoreWeights = FOR_NEW_BUILDS
+    pictures: PictureEncoder | None = None
 
     pool = FOR_NEW_BUILDS.pool
     same_product_score = 0.8
@@ -54,7 +57,9 @@ class Hybrid(Method):
         notes = [f"Kinds of product were learnt from {source}."]
         if len(training.products) > MOST_PRODUCTS:
             notes.append(f"That used a sample of {MOST_PRODUCTS:,} products; all products are encoded.")
-        return cls(encoder, matchers), TrainingReport(list(INPUTS), ["category"] if classes else [], notes)
+        inputs = [*INPUTS, *(["image"] if training.pictures else [])]
+        method = cls(encoder, matchers, pictures=training.pictures)
+        return method, TrainingReport(inputs, ["category"] if classes else [], notes)
 
     def save(self, folder: Path) -> None:
         self.encoder.save(folder)
@@ -71,11 +76,17 @@ class Hybrid(Method):
         titles = self.encoder.titles.with_features_of(products["title"].tolist())
         return replace(self, encoder=replace(self.encoder, titles=titles)), stored
 
+    def with_pictures(self, pictures: PictureEncoder) -> Self:
+        return replace(self, pictures=pictures)
+
     def encode(self, products: pd.DataFrame) -> Encoding:
         encoding = self.encoder.encode(products)
-        if not self.weights.other_audience:
-            return encoding
-        return Encoding(encoding.known, {**encoding.parts, "audience": audience_bits(products)[:, None]})
+        parts = dict(encoding.parts)
+        if self.weights.other_audience:
+            parts["audience"] = audience_bits(products)[:, None]
+        if self.pictures:
+            parts[PICTURE] = self.pictures.vectors(products["image"])
+        return Encoding(encoding.known, parts)
 
     def score_parts(self, pairs: Pairs) -> ScoreParts:
         return score_parts(pairs, self.matchers.final, self.encoder.titles.lexicon, self.weights)
@@ -92,6 +103,10 @@ class Hybrid(Method):
         """The score of a product that is not the same one, and a leaning to those that may be."""
         other_product = self.weights.kind * likeness + self.weights.spelling * overlap
         scores = [other_product, other_product + (self.weights.leaning or 0) * overlap]
+        if PICTURE in queries.parts and queries.parts[PICTURE].any():
+            alike = queries.parts[PICTURE] @ catalog.parts[PICTURE].T
+            share = self.weights.picture_share(alike)
+            scores = [score + share * (alike - score) for score in scores]
         if self.weights.other_audience and queries.parts["audience"].any():
             audiences = np.arange(16, dtype=np.uint8)
             factors = self.weights.audience_factor(audiences[:, None], audiences)[

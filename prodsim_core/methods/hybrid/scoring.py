@@ -15,6 +15,7 @@ from prodsim_core.methods.hybrid.titles import ANYTHING_UNSEEN, SPELLING_UNSEEN
 from prodsim_core.vectors.encoding import Encoding, Matrix, Pairs, unit_rows
 from prodsim_core.vectors.postings import keep_entries
 
+PICTURE = "picture"
 _PAIRS_AT_ONCE = 8_192
 
 
@@ -50,13 +51,18 @@ class ScoreWeights(BaseModel, frozen=True):
     """How much more the spelling counts in the second rough score. With None the vectors retrieve instead."""
     other_audience: float = 0
     """The share of its score that a pair loses where one is for men and the other for women, or the like."""
+    picture: float = 0
+    """The pictures' share of the score, where both products have one."""
+
+    def picture_share(self, alike: np.ndarray) -> np.ndarray:
+        return np.float32(self.picture) * (alike != 0)
 
     def audience_factor(self, ours: np.ndarray, theirs: np.ndarray) -> np.ndarray:
         crossing = (ours & theirs == 0) & (ours > 0) & (theirs > 0)
         return 1 - np.float32(self.other_audience) * crossing
 
 
-FOR_NEW_BUILDS = ScoreWeights(pool=50, leaning=2, other_audience=0.6)
+FOR_NEW_BUILDS = ScoreWeights(pool=50, leaning=2, other_audience=0.6, picture=0.5)
 
 
 @dataclass(frozen=True)
@@ -66,13 +72,14 @@ class ScoreParts:
     same_product: np.ndarray
     kind: np.ndarray
     spelling: np.ndarray
+    picture: np.ndarray
     kind_likeness: np.ndarray
     """Like `overlap`, from 0 to 1, before it is weighted."""
     overlap: np.ndarray
 
     @property
     def total(self) -> np.ndarray:
-        return self.same_product + self.kind + self.spelling
+        return self.same_product + self.kind + self.spelling + self.picture
 
 
 def score_parts(pairs: Pairs, matcher: Matcher, lexicon: Lexicon, weights: ScoreWeights) -> ScoreParts:
@@ -80,8 +87,12 @@ def score_parts(pairs: Pairs, matcher: Matcher, lexicon: Lexicon, weights: Score
     for start in range(0, len(pairs), _PAIRS_AT_ONCE):
         chunk = slice(start, start + _PAIRS_AT_ONCE)
         parts[:, chunk] = _parts(pairs.take(chunk), matcher, lexicon, weights)
+    if PICTURE in pairs.queries.parts:
+        share = weights.picture_share(alike := pairs.dot(PICTURE))
+        parts[:3] *= 1 - share
+        parts[3] = share * alike.clip(0)
     if weights.other_audience:
-        parts[:3] *= weights.audience_factor(*pairs.sides("audience"))[:, 0]
+        parts[:4] *= weights.audience_factor(*pairs.sides("audience"))[:, 0]
     return ScoreParts(*parts)
 
 
@@ -141,7 +152,14 @@ def _parts(pairs: Pairs, matcher: Matcher, lexicon: Lexicon, weights: ScoreWeigh
     for column, level in ((SAME_ATOMS, weights.respelt), (EXACT_TITLE, weights.identical)):
         total = np.where(left[:, column] == right[:, column], level - unlike, total)
     kind, spelling = (1 - same) * kind, (1 - same) * spelling
-    return [np.maximum(total - kind - spelling, 0), kind, spelling, likeness, judgement.overlap]
+    return [
+        np.maximum(total - kind - spelling, 0),
+        kind,
+        spelling,
+        np.zeros_like(kind),
+        likeness,
+        judgement.overlap,
+    ]
 
 
 def _one_typo_apart(pairs: Pairs, possible: np.ndarray) -> np.ndarray:

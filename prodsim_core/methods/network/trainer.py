@@ -13,18 +13,13 @@ from prodsim_core.methods.network.model import PriceNetwork
 from prodsim_core.methods.network.recurrent import Recurrent
 from prodsim_core.methods.network.target import Target
 from prodsim_core.methods.settings import NetworkSettings
-from prodsim_core.runtime.errors import CannotTrain, ProdsimError
+from prodsim_core.runtime.devices import choose_device
+from prodsim_core.runtime.errors import CannotTrain
 from prodsim_core.runtime.progress import Progress
 
 STAGE = "Training the network"
 _ROWS_TO_PREDICT = 4_096
 _LARGEST_BATCH = 1_024
-
-
-def choose_device(wanted: str) -> torch.device:
-    if wanted == "cuda" and not torch.cuda.is_available():
-        raise ProdsimError('The settings ask for a GPU, and PyTorch finds none. Set device = "auto".')
-    return torch.device("cuda" if wanted != "cpu" and torch.cuda.is_available() else "cpu")
 
 
 class Trainer:

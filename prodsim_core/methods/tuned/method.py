@@ -33,6 +33,7 @@ from prodsim_core.methods.tuned.preferences import (
 )
 from prodsim_core.methods.tuned.retrieval import retrieval_vectors
 from prodsim_core.methods.tuned.traits import Listings
+from prodsim_core.pictures.encoder import PictureEncoder
 from prodsim_core.runtime.errors import ProdsimError
 from prodsim_core.runtime.progress import Progress, silent
 from prodsim_core.vectors.encoding import Encoding, Matrix, Pairs
@@ -121,6 +122,9 @@ class Tuned(Method):
     def updated(self, products: pd.DataFrame, stored: Encoding) -> tuple[Self, Encoding]:
         return replace(self, hybrid=self.hybrid.updated(products, stored)[0], stored=None), stored
 
+    def with_pictures(self, pictures: PictureEncoder) -> Self:
+        return replace(self, hybrid=self.hybrid.with_pictures(pictures))
+
     def _terms(self, pairs: Pairs) -> dict[str, np.ndarray]:
         """What each signal adds to the score."""
         signals = _likeness(self.hybrid, pairs) | {WORDS: pairs.dot("favoured_words")}
@@ -164,17 +168,17 @@ class Tuned(Method):
 
     def explain(self, pairs: Pairs, query_titles: Sequence[str], titles: Sequence[str]) -> list[Explanation]:
         terms, share = self._terms(pairs), self.preferences.weights[HYBRID]
-        return [
-            Explanation(
-                {word: share * value for word, value in plain.words.items()},
-                plain.unknown,
-                {
-                    _capitalised(self.preferences.name(signal)): float(values[pair])
-                    for signal, values in terms.items()
-                },
-            )
-            for pair, plain in enumerate(self.hybrid.explain(pairs, query_titles, titles))
-        ]
+        explanations = []
+        for pair, plain in enumerate(self.hybrid.explain(pairs, query_titles, titles)):
+            blocks = {
+                _capitalised(self.preferences.name(name)): float(each[pair]) for name, each in terms.items()
+            }
+            if picture := share * plain.blocks.get("Picture", 0):
+                blocks[_capitalised(HYBRID)] -= picture
+                blocks["Picture"] = picture
+            words = {word: share * value for word, value in plain.words.items()}
+            explanations.append(Explanation(words, plain.unknown, blocks))
+        return explanations
 
 
 def _capitalised(name: str) -> str:

@@ -25,6 +25,7 @@ from prodsim_core.ui.text import plain
 from prodsim_core.ui.visit import writer
 from prodsim_core.workspace.background import job_of, start
 
+_PICTURES_HELP = "This fetches the linked pictures, and downloads a picture model of 800 MB the first time."
 _PRESETS = {"fast": "Fast: made for a CPU", "article": "Article: the published sizes, much slower"}
 
 
@@ -48,8 +49,13 @@ def _training(workspace: Workspace, file: Path, catalog: Catalog, busy: bool) ->
     st.markdown("**Train a new build**")
     naming = _naming(workspace, file, catalog)
     products, offered = len(catalog.products), default_methods(0)
+    for_pictures = [name for name, entry in METHODS.items() if entry.reads_pictures]
+    for_pictures = for_pictures if (catalog.products["image"] != "").any() else []
     methods = url.choices("m", offered, default_methods(products))
     preset = url.choice("preset", list(_PRESETS))
+    pictures = url.flag("pictures")
+    if for_pictures:
+        st.checkbox("Compare the pictures too", help=_PICTURES_HELP, **pictures)
     with st.expander("Choose the methods yourself"):
         st.multiselect(
             "Methods: the ways of comparing products",
@@ -68,7 +74,7 @@ def _training(workspace: Workspace, file: Path, catalog: Catalog, busy: bool) ->
         )
     options = {
         "columns": given_columns(),
-        "methods": url.value(methods),
+        "methods": [*url.value(methods), *(for_pictures if url.value(pictures) else [])],
         "preset": url.value(preset),
         **naming,
     }

@@ -33,6 +33,7 @@ def chosen_file(workspace: Workspace) -> Path | None:
     st.caption(
         "One product a row; only a title is needed. Descriptions, brands, categories, prices and picture links are "
         "found by their headers. Shopify and WooCommerce exports and Google Merchant feeds need no changes. "
+        "For pictures that are files, upload one zip with the catalog and the pictures. "
         "You will see how the file was read before anything is built."
     )
     return None

@@ -12,7 +12,7 @@ from typing import Any
 import streamlit as st
 from streamlit.components.v1 import declare_component
 
-from prodsim_core import Build, Placement, ProductMap, colour_by, figure_data
+from prodsim_core import Build, MapView, Placement, ProductMap, colour_by, figure_data, has_thumbnails
 from prodsim_core.runtime.resources import ASSETS
 
 _KEY = "map-figure"
@@ -25,8 +25,7 @@ def preload_plotly() -> None:
 
 def show_chart(
     build: Build,
-    maps: Sequence[ProductMap],
-    colour: str,
+    view: MapView,
     on_click: Callable[[str], None],
     on_select: Callable[[list[str]], None],
 ) -> None:
@@ -38,7 +37,7 @@ def show_chart(
         if event := st.session_state[_KEY].get("select"):
             on_select([str(product_id) for product_id in event["ids"]])
 
-    figure = _figure(build, tuple(maps), colour)
+    figure = _figure(build, tuple(view.maps), view.colour, view.thumbnails)
     _component()(key=_KEY, data=figure, on_focus_change=clicked, on_select_change=selected)
 
 
@@ -52,8 +51,9 @@ def show_marks(selected: Sequence[str], placements: Sequence[Placement]) -> None
 
 
 @lru_cache(8)
-def _figure(build: Build, maps: tuple[ProductMap, ...], colour: str) -> bytes:
-    figure = figure_data(maps, colour_by(build, maps[0].sample, colour), build.manifest.catalog.currency)
+def _figure(build: Build, maps: tuple[ProductMap, ...], colour: str, thumbnails: bool) -> bytes:
+    shades = colour_by(build, maps[0].sample, colour)
+    figure = figure_data(maps, shades, build.manifest.catalog.currency, thumbnails, has_thumbnails(maps))
     return json.dumps(figure | {"address": _plotly_address()}, separators=(",", ":")).encode()
 
 

@@ -5,7 +5,16 @@ from functools import partial
 
 import streamlit as st
 
-from prodsim_core import Maps, MapSpec, ProductMap, SelectionSummary, place_on_map, summarise_selection
+from prodsim_core import (
+    Maps,
+    MapSpec,
+    MapView,
+    ProductMap,
+    SelectionSummary,
+    has_thumbnails,
+    place_on_map,
+    summarise_selection,
+)
 from prodsim_core.runtime.errors import CannotRepresent
 from prodsim_core.ui import query_box, url
 from prodsim_core.ui.downloads import download_table
@@ -42,10 +51,13 @@ def drawable(maps: Maps, specs: Sequence[MapSpec]) -> list[ProductMap]:
     return shown
 
 
-def show_maps(maps: Maps, shown: Sequence[ProductMap], colour: str) -> None:
+def show_maps(maps: Maps, shown: Sequence[ProductMap], colour: str) -> MapView:
+    view = MapView(
+        shown, colour, has_thumbnails(shown) and st.toggle("Show pictures", **url.flag("thumbnails"))
+    )
     pictures, panel = st.columns([3.2, 1])
     with pictures.container(gap="xsmall"):
-        chart.show_chart(maps.build, shown, colour, query_box.walk_to, _select)
+        chart.show_chart(maps.build, view, query_box.walk_to, _select)
         for column, one in zip(st.columns(len(shown)), shown, strict=True):
             with column:
                 _show_caption(maps, one)
@@ -56,6 +68,7 @@ def show_maps(maps: Maps, shown: Sequence[ProductMap], colour: str) -> None:
             download_table(summary.products, "selection", label="Download the selection")
     if summary:
         _show_selection(summary)
+    return view
 
 
 def show_exports(maps: Maps, shown: Sequence[ProductMap]) -> None:
@@ -88,7 +101,7 @@ def _show_panel(maps: Maps, shown: Sequence[ProductMap]) -> SelectionSummary | N
     )
     summary = None if query else summarise_selection(sample, st.session_state.get(_SELECTED, []))
     summary = summary if summary and len(summary.products) else None
-    matches = build.find(query.title, 200).tolist() if query and not query.listed else []
+    matches = build.find(query.title, 200).tolist() if query and query.title and not query.listed else []
     chart.show_marks(summary.products["id"].tolist() if summary else [], placements)
 
     def acted(action: str, value: str) -> None:

@@ -42,9 +42,9 @@ def uploaded_catalog(workspace: Workspace) -> Catalog | None:
         return None
     title_header = st.session_state.get(f"title-of-{upload.file_id}")
 
-    def read(_: Progress) -> Catalog:
+    def read(progress: Progress) -> Catalog:
         with saved_upload(upload) as path:
-            return workspace.read(path, {"title": title_header} if title_header else None)
+            return workspace.read(path, {"title": title_header} if title_header else None, progress)
 
     try:
         catalog = remembered(

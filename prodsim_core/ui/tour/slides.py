@@ -4,7 +4,7 @@ from typing import Any
 
 import streamlit as st
 
-from prodsim_core import METHODS, Picture, Slide, Story, slides_of
+from prodsim_core import METHODS, MapScene, Slide, Story, slides_of
 from prodsim_core.runtime.resources import ASSETS
 from prodsim_core.ui import url
 from prodsim_core.ui.html import show_html
@@ -43,7 +43,7 @@ def show_tour(visit: Visit, story: Story) -> Slide:
     return slide
 
 
-def _enlarged(picture: Picture) -> dict[str, object]:
+def _enlarged(picture: MapScene) -> dict[str, object]:
     layout = picture.figure["layout"]
     labels = [
         label | {"font": label["font"] | {"size": round(label["font"]["size"] * _LARGER)}}

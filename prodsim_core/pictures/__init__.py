@@ -1,0 +1,1 @@
+"""Products' pictures: getting them, keeping thumbnails, and comparing them."""

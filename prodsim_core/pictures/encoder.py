@@ -1,0 +1,141 @@
+"""A build's vectors for pictures: what a model sees, less what all the catalog's pictures share, and the colours."""
+
+import hashlib
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Self
+
+import numpy as np
+import pandas as pd
+from pydantic import BaseModel
+
+from prodsim_core.features.relistings import are_unlike
+from prodsim_core.pictures.colours import COLOURS, colour_vector
+from prodsim_core.pictures.decoding import NoPicture
+from prodsim_core.pictures.thumbnails import Thumbnails, digests_of
+from prodsim_core.runtime.progress import Progress, silent
+from prodsim_core.vectors.encoding import unit_rows
+
+if TYPE_CHECKING:
+    from prodsim_core.pictures.model import PictureModel
+
+_RECORD = "encoder.json"
+_AT_ONCE, _IN_THE_MEAN = 16, 20_000
+# The mean of a few pictures is mostly those pictures, so it is taken as if so many more were zero.
+_DOUBT = 5
+_HALF = np.float32(0.5**0.5)
+
+
+class PictureRecord(BaseModel):
+    model: str
+    revision: str
+    device: str
+    reads_text: bool
+    mean: list[float]
+    placeholders: set[str] = set()
+    """The digests of pictures that many different products share, such as "no image"."""
+
+
+@dataclass(frozen=True)
+class PictureEncoder:
+    """The model is loaded only for a picture that it has not seen yet, or for a text."""
+
+    record: PictureRecord
+    thumbnails: Thumbnails
+
+    @classmethod
+    def fit(
+        cls, products: pd.DataFrame, thumbnails: Thumbnails, name: str, device: str, progress: Progress
+    ) -> Self:
+        progress("Loading the picture model", 0.0)
+        from prodsim_core.pictures.model import open_model
+
+        folder = Path(name).expanduser()
+        name = str(folder.resolve()) if folder.is_dir() else name
+        model = open_model(name, "", device)
+        progress("Loading the picture model", 1.0)
+        record = PictureRecord(
+            model=name,
+            revision=model.revision,
+            device="cpu" if device == "cpu" else "auto",
+            reads_text=model.reads_text,
+            mean=[0.0] * model.width,
+        )
+        encoder = cls(record, thumbnails).updated(products, progress, model)
+        digests = encoder.digests(products["image"]).drop_duplicates()
+        seen = encoder._seen(digests.iloc[:: len(digests) // _IN_THE_MEAN + 1].tolist())[:, :-COLOURS]
+        mean = seen.sum(axis=0) / (seen.any(axis=1).sum() + _DOUBT)
+        return replace(encoder, record=encoder.record.model_copy(update={"mean": mean.tolist()}))
+
+    def updated(
+        self, products: pd.DataFrame, progress: Progress, model: "PictureModel | None" = None
+    ) -> Self:
+        """Having looked at these products' pictures, and found any placeholders among them."""
+        digests = self.digests(products["image"])
+        shared = digests.duplicated(keep=False) & (digests != "")
+        titles = products["title"][shared].str.lower().groupby(digests[shared]).unique()
+        placeholders = self.record.placeholders | {
+            str(key) for key, held in titles.items() if are_unlike(list(held))
+        }
+        encoder = replace(self, record=self.record.model_copy(update={"placeholders": placeholders}))
+        encoder._look_at(encoder.digests(products["image"]).unique().tolist(), progress, model)
+        return encoder
+
+    def save(self, folder: Path) -> None:
+        (folder / _RECORD).write_text(self.record.model_dump_json(), encoding="utf-8")
+
+    @classmethod
+    def load(cls, folder: Path, thumbnails: Thumbnails) -> Self:
+        return cls(PictureRecord.model_validate_json((folder / _RECORD).read_bytes()), thumbnails)
+
+    @property
+    def model(self) -> "PictureModel":
+        from prodsim_core.pictures.model import open_model
+
+        return open_model(self.record.model, self.record.revision, self.record.device)
+
+    def digests(self, images: pd.Series) -> pd.Series:
+        """ "" where a product has no picture, or only a placeholder."""
+        digests = digests_of(images)
+        return digests.mask(digests.isin(self.record.placeholders), "")
+
+    def vectors(self, images: pd.Series) -> np.ndarray:
+        """Of length 1, or 0 without a picture. The last `COLOURS` numbers are the colours, which count half."""
+        codes, digests = pd.factorize(self.digests(images))
+        self._look_at(digests.tolist(), silent)
+        seen = self._seen(digests.tolist())
+        content = unit_rows(seen[:, :-COLOURS] - np.array(self.record.mean, dtype=np.float32))
+        return (np.hstack([content, seen[:, -COLOURS:]]) * _HALF * seen.any(axis=1, keepdims=True))[codes]
+
+    @property
+    def _kind(self) -> str:
+        return hashlib.sha256(self.record.revision.encode()).hexdigest()[:12]
+
+    def _vector(self, digest: str) -> np.ndarray | None:
+        content = self.thumbnails.derived(digest, self._kind)
+        whole = len(content) == 4 * (len(self.record.mean) + COLOURS)
+        return np.frombuffer(content, dtype="<f4") if whole else None
+
+    def _seen(self, digests: list[str]) -> np.ndarray:
+        seen = np.zeros((len(digests), len(self.record.mean) + COLOURS), dtype=np.float32)
+        for row, vector in enumerate(map(self._vector, digests)):
+            seen[row] = 0 if vector is None else vector
+        return seen
+
+    def _look_at(self, digests: list[str], progress: Progress, model: "PictureModel | None" = None) -> None:
+        new = [digest for digest in digests if self.thumbnails.has(digest) and self._vector(digest) is None]
+        for start in range(0, len(new), _AT_ONCE):
+            progress("Looking at the pictures", start / len(new))
+            pictures = {}
+            for digest in new[start : start + _AT_ONCE]:
+                with suppress(NoPicture):
+                    pictures[digest] = self.thumbnails.open(digest)
+            if not pictures:
+                continue
+            contents = (model or self.model).of_pictures(list(pictures.values()))
+            for (digest, picture), content in zip(pictures.items(), contents, strict=True):
+                vector = np.concatenate([content, colour_vector(picture)], dtype="<f4")
+                self.thumbnails.keep_derived(digest, self._kind, vector.tobytes())
+        if new:
+            progress("Looking at the pictures", 1.0)

@@ -1,0 +1,70 @@
+"""The pictures that come with a catalog file. A path cannot leave the file's folder or zip."""
+
+import posixpath
+import zipfile
+import zlib
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from prodsim_core.catalog.formats.source import tables_in
+from prodsim_core.pictures.decoding import MOST_BYTES, NoPicture, within_limit
+
+Read = Callable[[str], bytes]
+_OUTSIDE, _MISSING = "lies outside the catalog's folder", "is not beside the catalog file"
+
+
+@contextmanager
+def files_beside(catalog_file: Path | None) -> Iterator[Read]:
+    """What reads a path from the catalog. Without a file, paths start from the working folder."""
+    if catalog_file and catalog_file.suffix.lower() == ".zip" and zipfile.is_zipfile(catalog_file):
+        with zipfile.ZipFile(catalog_file) as archive:
+            yield _in_archive(archive)
+    else:
+        folder = (
+            catalog_file if catalog_file and catalog_file.is_dir() else (catalog_file or Path("_")).parent
+        )
+        yield lambda path: _in_folder(folder.resolve(), path)
+
+
+def read_file(path: Path) -> bytes:
+    try:
+        if not path.is_file():
+            raise NoPicture(_MISSING)
+        with path.open("rb") as file:
+            return within_limit(file.read(MOST_BYTES + 1))
+    except OSError as error:
+        raise NoPicture(f"cannot be read: {error.strerror}") from None
+
+
+def _in_folder(folder: Path, path: str) -> bytes:
+    # Judged by its text first: on Windows, merely resolving the path of a share would call that machine.
+    if not (joined := folder / posixpath.normpath(path.replace("\\", "/"))).is_relative_to(folder):
+        raise NoPicture(_OUTSIDE)
+    try:
+        found = joined.resolve()
+    except (OSError, ValueError, RuntimeError):
+        raise NoPicture(_MISSING) from None
+    if not found.is_relative_to(folder):
+        raise NoPicture(_OUTSIDE)
+    return read_file(found)
+
+
+def _in_archive(archive: zipfile.ZipFile) -> Read:
+    folder = next((posixpath.dirname(table.filename) for table in tables_in(archive)), "")
+    members = {member.filename.replace("\\", "/"): member for member in archive.infolist()}
+    members = {name.casefold(): member for name, member in members.items()} | members
+
+    def read(path: str) -> bytes:
+        name = posixpath.normpath(posixpath.join(folder, path.replace("\\", "/")))
+        if name.startswith(("../", "/")):
+            raise NoPicture(_OUTSIDE)
+        if not (member := members.get(name) or members.get(name.casefold())):
+            raise NoPicture("is not in the zip")
+        try:
+            with archive.open(member) as file:
+                return within_limit(file.read(MOST_BYTES + 1))
+        except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, OSError):
+            raise NoPicture("cannot be unpacked") from None
+
+    return read

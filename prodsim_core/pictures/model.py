@@ -1,0 +1,119 @@
+"""A picture model from the hub or a folder. Importing this module loads torch."""
+
+import hashlib
+import threading
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from functools import cached_property, lru_cache
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import xxhash
+from PIL import Image
+
+from prodsim_core.runtime.errors import MissingExtra, ProdsimError
+from prodsim_core.vectors.encoding import unit_rows
+
+try:
+    import torch
+    import transformers
+    from huggingface_hub import snapshot_download
+    from transformers.models.auto.image_processing_auto import AutoImageProcessor
+except ImportError:
+    raise MissingExtra("picture", "The method 'picture'") from None
+
+from prodsim_core.runtime.devices import choose_device
+
+# Weights in pickles and a model's own code could run anything, so they are neither fetched nor read.
+_FILES = ["*.json", "*.safetensors", "*.model", "*.txt"]
+
+
+class PictureModel:
+    def __init__(self, name: str, revision: str, device: str) -> None:
+        """`revision` is that of an earlier load, or "" for the newest."""
+        self.name = name
+        self._lock = threading.Lock()
+        transformers.logging.set_verbosity_error()
+        transformers.logging.disable_progress_bar()
+        self._device = choose_device(device)
+        self._precision = _quickest_precision(self._device)
+        with self._loading():
+            self._folder, self.revision = _located(name, revision)
+            self._processor = AutoImageProcessor.from_pretrained(self._folder, trust_remote_code=False)
+            network = transformers.AutoModel.from_pretrained(
+                self._folder, dtype=self._precision, trust_remote_code=False, use_safetensors=True
+            )
+            self._network = network.to(self._device).eval()
+            self.width = self.of_pictures([Image.new("RGB", (64, 64))]).shape[1]
+        if revision and revision != self.revision:
+            raise ProdsimError(f"The model in {name} is no longer the one that this build used. Build again.")
+        self.reads_text = hasattr(self._network, "get_text_features")
+
+    def of_pictures(self, pictures: Sequence[Image.Image]) -> np.ndarray:
+        pixels = self._processor(images=list(pictures), return_tensors="pt")
+        network = self._network
+        return self._run(getattr(network, "get_image_features", network), pixels.to(self._precision))
+
+    def of_texts(self, texts: Sequence[str]) -> np.ndarray:
+        # SigLIP was trained on small letters, always padded to its full length.
+        length = self._network.config.text_config.max_position_embeddings
+        with self._lock:
+            tokens = self._tokenizer(
+                [text.lower() for text in texts],
+                padding="max_length",
+                truncation=True,
+                max_length=length,
+                return_tensors="pt",
+            )
+        return self._run(self._network.get_text_features, tokens)
+
+    @cached_property
+    def _tokenizer(self) -> Any:
+        with self._loading():
+            return transformers.AutoTokenizer.from_pretrained(self._folder, trust_remote_code=False)
+
+    def _run(self, network: Any, inputs: Any) -> np.ndarray:
+        with torch.inference_mode():
+            output = network(**inputs.to(self._device))
+        # A classifier's checkpoint has no weights for the pooling layer, which would then be random.
+        pooled = output.last_hidden_state[:, 0] if self._network.config.model_type == "vit" else output
+        return unit_rows(getattr(pooled, "pooler_output", pooled).flatten(1).float().cpu().numpy())
+
+    @contextmanager
+    def _loading(self) -> Iterator[None]:
+        try:
+            yield
+        except Exception as error:  # The hub client and each model family raise their own kinds.
+            cause = str(error).strip().partition("\n")[0]
+            raise ProdsimError(
+                f"Cannot load the picture model '{self.name}'. Give the hub name or the folder of a transformers "
+                f"picture model with safetensors weights and no code of its own. The cause: {cause}"
+            ) from error
+
+
+open_model = lru_cache(1)(PictureModel)
+
+
+def _located(name: str, revision: str) -> tuple[Path, str]:
+    """The model's folder and its revision: the hub's commit, or a checksum of a folder's weights."""
+    if (folder := Path(name)).is_dir():
+        checksum = xxhash.xxh3_64()
+        for path in sorted(folder.glob("*.safetensors")):
+            with path.open("rb") as file:
+                hashlib.file_digest(file, lambda: checksum)
+        return folder, checksum.hexdigest()
+    if revision:
+        with suppress(OSError):
+            return Path(
+                snapshot_download(name, revision=revision, allow_patterns=_FILES, local_files_only=True)
+            ), revision
+    folder = Path(snapshot_download(name, revision=revision or None, allow_patterns=_FILES))
+    return folder, folder.name
+
+
+def _quickest_precision(device: torch.device) -> torch.dtype:
+    """16-bit numbers are three times as quick where the processor has them, and far slower where it has not."""
+    if device.type == "cuda":
+        return torch.bfloat16 if torch.cuda.is_bf16_supported(including_emulation=False) else torch.float32
+    return torch.bfloat16 if getattr(torch.cpu, "_is_avx512_bf16_supported", bool)() else torch.float32

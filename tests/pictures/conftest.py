@@ -1,0 +1,38 @@
+"""A server of our own on the loopback, which a stubbed resolver gives out for every host."""
+
+import threading
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from types import SimpleNamespace
+
+import pytest
+
+from prodsim_core.pictures import fetching
+
+
+@pytest.fixture
+def shop(monkeypatch):
+    """`pages` maps a path to bytes, to (status, headers), or to a list of those to give in turn."""
+    pages, asked = {}, []
+
+    class Handler(BaseHTTPRequestHandler):
+        def do_GET(self):
+            asked.append((self.headers["Host"].partition(":")[0], self.path))
+            page = pages.get(self.path, (404, {}))
+            page = page.pop(0) if isinstance(page, list) else page
+            status, headers, body = (200, {}, page) if isinstance(page, bytes) else (*page, b"")
+            self.send_response(status)
+            for name, value in headers.items():
+                self.send_header(name, value)
+            self.end_headers()
+            self.wfile.write(body)
+
+        def log_message(self, *_):
+            pass
+
+    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
+        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+        monkeypatch.setattr(fetching, "resolve", lambda host: ["127.0.0.1"])
+        monkeypatch.setenv(fetching.ALLOWED_HOSTS, "shop.test")
+        port = server.server_address[1]
+        yield SimpleNamespace(url=f"http://shop.test:{port}", port=port, pages=pages, asked=asked)
+        server.shutdown()
