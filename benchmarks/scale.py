@@ -23,8 +23,8 @@ import pandas as pd
 
 from prodsim_core import Filter, Workspace
 from prodsim_core.builds.build import Build
-from prodsim_core.search.searcher import Neighbours
-from prodsim_core.search.setup import open_searcher, recall
+from prodsim_core.search.searcher import Neighbours, Searcher
+from prodsim_core.search.setup import open_segments, recall
 
 _QUERIES = 100
 
@@ -70,6 +70,12 @@ def category_of_size(build: Build, share: float) -> Filter:
     )
 
 
+def exact_searcher(build: Build, name: str) -> Searcher:
+    segments, layout = build.segments(name)
+    indexes = [folder / "index" for folder in layout.folders(build.method_folder(name))]
+    return open_segments(indexes, build.method(name), segments, layout, None)
+
+
 def timed_search(build: Build, name: str, rows: np.ndarray, wanted: Filter) -> tuple[np.ndarray, float]:
     """Each query's milliseconds, the filter's own work included, and the recall."""
     searcher, no_query = build.searcher(name), pd.Series()
@@ -78,7 +84,7 @@ def timed_search(build: Build, name: str, rows: np.ndarray, wanted: Filter) -> t
     def ask(row: int) -> None:
         found.append(searcher.search_listed(np.array([row]), 10, wanted.select(build.facets, no_query)))
 
-    exact = open_searcher(build.method_folder(name) / "index", searcher.method, searcher.catalog, None)
+    exact = exact_searcher(build, name)
     truth = exact.search_listed(rows, 10, wanted.select(build.facets, no_query))
     times = milliseconds(ask, rows)
     together = Neighbours(

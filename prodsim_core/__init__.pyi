@@ -4,7 +4,7 @@ from .builds.estimate import estimate_seconds as estimate_seconds, in_words as i
 from .builds.manifest import Manifest as Manifest
 from .builds.recognising import Recognition as Recognition
 from .builds.supplying import Added as Added
-from .builds.updating import UpdatePlan as UpdatePlan
+from .builds.update_plan import UpdatePlan as UpdatePlan
 from .catalog.catalog import Catalog as Catalog
 from .catalog.choice import Choice as Choice, ColumnChoiceNeeded as ColumnChoiceNeeded
 from .catalog.columns import (

@@ -1,10 +1,11 @@
 """An open build. It loads each part when first asked, and is safe to share between threads."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
+from typing import TypeVar
 
 import numpy as np
 import pandas as pd
@@ -21,6 +22,7 @@ from prodsim_core.builds.remote import RemoteIndexes
 from prodsim_core.builds.table import ProductTable
 from prodsim_core.catalog.precedent import Precedent
 from prodsim_core.catalog.schema import STANDARD_COLUMNS
+from prodsim_core.features.relistings import title_hashes
 from prodsim_core.methods.contract import Method, score_known
 from prodsim_core.methods.entry import MethodEntry
 from prodsim_core.methods.registry import METHODS, method_entry, not_registered
@@ -31,15 +33,18 @@ from prodsim_core.runtime.errors import ProdsimError
 from prodsim_core.runtime.progress import Progress, silent
 from prodsim_core.search.conditions import Columns
 from prodsim_core.search.facets import Facets
-from prodsim_core.search.finder import Finder
-from prodsim_core.search.keywords import Keywords
+from prodsim_core.search.finder import Finder, find_titles
+from prodsim_core.search.index import Indexes
+from prodsim_core.search.keywords import JoinedKeywords, Keywords
 from prodsim_core.search.searcher import UNLISTED, Neighbours, Searcher
-from prodsim_core.search.setup import open_searcher
+from prodsim_core.search.setup import open_segments
 from prodsim_core.search.shopper import SearchWeights, ShopperSearch
 from prodsim_core.vectors.encoding import Encoding, Pairs
+from prodsim_core.vectors.segments import Layout, joined_encoding
 from prodsim_core.vectors.storage import load_encoding, load_parts
 
-SEARCH_WEIGHTS, KEYWORDS, PICTURES = "search.json", "catalog/keywords", "pictures"
+T = TypeVar("T")
+SEARCH_WEIGHTS, PICTURES = "search.json", "pictures"
 QUERIES_AT_ONCE = 4_000
 
 
@@ -52,6 +57,7 @@ class Build:
         self.index_uri = index_uri
         self._verifier = verifier or Verifier(folder)
         self._methods: dict[str, Method] = {}
+        self._segments: dict[str, tuple[list[Encoding], Layout]] = {}
         self._encodings: dict[str, Encoding] = {}
         self._searchers: dict[tuple[str, bool], Searcher] = {}
         self.manifest = read_manifest(folder, self._way_back)
@@ -91,9 +97,22 @@ class Build:
         return self.manifest.catalog.products
 
     @cached_property
+    def layout(self) -> Layout:
+        """Of the catalog's own files. Each method's vectors have one too."""
+        with self.reading("catalog/layout"):
+            return Layout.load(self.folder / "catalog", len(self))
+
+    def _of_segments(self, part: str, load: Callable[[Path], T]) -> list[T]:
+        loaded = []
+        for folder in self.layout.folders(Path("catalog")):
+            with self.reading((folder / part).as_posix()) as path:
+                loaded.append(load(path))
+        return loaded
+
+    @cached_property
     def table(self) -> ProductTable:
-        with self.reading("catalog/products.parquet") as path:
-            return ProductTable(path)
+        self._of_segments("products.parquet", str)
+        return ProductTable(self.folder / "catalog", self.layout)
 
     @property
     def products(self) -> pd.DataFrame:
@@ -132,7 +151,9 @@ class Build:
 
     def find(self, text: str, limit: int = 10) -> np.ndarray:
         """The rows of the product with this id and of those whose titles have these words, or their beginnings."""
-        rows = np.concatenate([self.rows_of([text.strip()]), self._finder.find(text, limit)])
+        rows = np.concatenate(
+            [self.rows_of([text.strip()]), find_titles(self._finders, self.layout, text, limit)]
+        )
         return pd.unique(rows[rows >= 0])[:limit]
 
     def left_out_rows(self) -> pd.DataFrame:
@@ -142,8 +163,7 @@ class Build:
 
     @cached_property
     def facets(self) -> Facets:
-        with self.reading("catalog/facets") as folder:
-            return Facets.load(folder)
+        return Facets.joined(self._of_segments("facets", Facets.load), self.layout)
 
     @cached_property
     def columns(self) -> Columns:
@@ -163,9 +183,11 @@ class Build:
         """None in a build of workspace format 1, where a shopper's words are taken for a title."""
         if not (self.folder / SEARCH_WEIGHTS).exists():
             return None
-        with self.reading(SEARCH_WEIGHTS) as weights, self.reading(KEYWORDS) as keywords:
+        segments = self._of_segments("keywords", Keywords.load)
+        keywords = segments[0] if self.layout.is_plain else JoinedKeywords(segments, self.layout)
+        with self.reading(SEARCH_WEIGHTS) as weights:
             return ShopperSearch(
-                Keywords.load(keywords), self.facets, SearchWeights.model_validate_json(weights.read_bytes())
+                keywords, self.facets, SearchWeights.model_validate_json(weights.read_bytes())
             )
 
     @property
@@ -188,13 +210,19 @@ class Build:
     @cached_property
     def held_out(self) -> np.ndarray:
         """Mask of the products that no supervised training saw."""
-        with self.reading("catalog/split") as folder:
-            return np.asarray(load_parts(folder)["held_out"])
+        return self.layout.joined([parts["held_out"] for parts in self._of_segments("split", load_parts)])
 
     @cached_property
-    def _finder(self) -> Finder:
-        with self.reading("catalog/finder") as folder:
-            return Finder(folder)
+    def title_hashes(self) -> np.ndarray:
+        """By which an update finds relistings. Format 1 has not stored them."""
+        segments = self._of_segments("split", load_parts)
+        if "title_hash" not in segments[0]:
+            return title_hashes(self.column("title"))
+        return self.layout.joined([parts["title_hash"] for parts in segments])
+
+    @cached_property
+    def _finders(self) -> list[Finder]:
+        return self._of_segments("finder", Finder)
 
     @property
     def methods(self) -> list[str]:
@@ -235,24 +263,37 @@ class Build:
             self._methods[name] = method.with_pictures(self.pictures) if self.pictures else method
         return self._methods[name]
 
+    def segments(self, name: str) -> tuple[list[Encoding], Layout]:
+        """The method's vectors as they are stored, memory-mapped."""
+        if name not in self._segments:
+            own = Path("methods", self.entry(name).name)
+            with self.reading((own / "layout").as_posix()):
+                layout, segments = Layout.load(self.folder / own, len(self)), []
+            for segment in layout.folders(own):
+                with self.reading((segment / "vectors").as_posix()) as folder:
+                    segments.append(load_encoding(folder))
+            self._segments[name] = segments, layout
+        return self._segments[name]
+
     def encoding(self, name: str) -> Encoding:
-        """The whole catalog's, memory-mapped."""
+        """The whole catalog's. Index its parts by rows, or `take` some, to get plain matrices."""
         if name not in self._encodings:
-            with self.reading(f"methods/{self.entry(name).name}/vectors") as folder:
-                self._encodings[name] = load_encoding(folder)
+            self._encodings[name] = joined_encoding(*self.segments(name))
         return self._encodings[name]
 
     def searcher(self, name: str, local: bool = False) -> Searcher:
         """In Milvus where there is one, unless `local`."""
         key = name, local or not self.index_uri
         if key not in self._searchers:
-            method, encoding = self.method(name), self.encoding(name)
+            method, (segments, layout) = self.method(name), self.segments(name)
             if key[1]:
-                with self.reading(f"methods/{name}/index") as folder:
+                indexes = [folder / "index" for folder in layout.folders(Path("methods", name))]
+                with ExitStack() as stack:
+                    folders = [stack.enter_context(self.reading(index.as_posix())) for index in indexes]
                     effort = self.manifest.methods[name].search.effort
-                    self._searchers[key] = open_searcher(folder, method, encoding, effort)
+                    self._searchers[key] = open_segments(folders, method, segments, layout, effort)
             else:
-                self._searchers[key] = Searcher(method, encoding, self.remote.open(name))
+                self._searchers[key] = Searcher(method, self.encoding(name), Indexes(self.remote.open(name)))
         return self._searchers[key]
 
     @cached_property

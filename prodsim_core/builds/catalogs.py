@@ -28,6 +28,10 @@ class KnownCatalog(BaseModel):
     sample: dict[str, str] = {}
     """Id -> title for some of its products, by which it is recognised when it has no whole build."""
 
+    def with_sample(self, products: pd.DataFrame) -> "KnownCatalog":
+        sample = _sample(products)
+        return self.model_copy(update={"sample": dict(zip(sample["id"], sample["title"], strict=True))})
+
 
 class Catalogs:
     def __init__(self, workspace_folder: Path) -> None:
@@ -40,18 +44,21 @@ class Catalogs:
         return _read(self._path(catalog_id))
 
     def save(self, known: KnownCatalog, products: pd.DataFrame | None = None) -> None:
-        """With `products`, also remember who has had each numbered id, so that none is given out again."""
+        """With `products`, also a sample of them, and who has had each numbered id."""
         if products is not None:
-            sample = _sample(products)
-            known = known.model_copy(update={"sample": dict(zip(sample["id"], sample["title"], strict=True))})
-            earlier = self.borrowers(known.id)
-            borrowers = pd.concat(
-                [products[is_borrowed(products["id"]) | products["id"].isin(earlier["id"])], earlier]
-            )
-            if len(borrowers):
-                with replacing(self._path(known.id).with_suffix(".parquet")) as draft:
-                    borrowers[_KEPT_COLUMNS].drop_duplicates("id").to_parquet(draft, index=False)
+            known = known.with_sample(products)
+            self.add_borrowers(known.id, products)
         write_text(self._path(known.id), known.model_dump_json())
+
+    def add_borrowers(self, catalog_id: str, products: pd.DataFrame) -> None:
+        """So that no numbered id is given out again. `products` must hold whole families of ids."""
+        earlier = self.borrowers(catalog_id)
+        borrowers = pd.concat(
+            [products[is_borrowed(products["id"]) | products["id"].isin(earlier["id"])], earlier]
+        )
+        if len(borrowers):
+            with replacing(self._path(catalog_id).with_suffix(".parquet")) as draft:
+                borrowers[_KEPT_COLUMNS].drop_duplicates("id").to_parquet(draft, index=False)
 
     def borrowers(self, catalog_id: str) -> pd.DataFrame:
         """Every product that has shared its id with another."""

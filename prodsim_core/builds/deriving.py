@@ -34,7 +34,7 @@ def derived_draft(
             inside = Path(folder).relative_to(base.folder)
             return [name for name in names if (inside / name).as_posix() in (*without, MANIFEST, CHECKSUMS)]
 
-        with store.draft(uuid.uuid4().hex, progress) as draft:
+        with store.draft(uuid.uuid4().hex, progress, base.folder) as draft:
             shutil.copytree(base.folder, draft, ignore=ignored, copy_function=share_file, dirs_exist_ok=True)
             yield draft
 

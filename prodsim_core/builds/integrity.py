@@ -13,9 +13,15 @@ from prodsim_core.runtime.files import write_text
 CHECKSUMS = "checksums.json"
 
 
-def write_checksums(build: Path) -> dict[str, list[str]]:
-    """Gives what `Verifier.remember` takes."""
-    seen = {name: [_stamp(build / name), _checksum(build / name)] for name in _files(build)}
+def write_checksums(build: Path, base: Path | None) -> dict[str, list[str]]:
+    """Gives what `Verifier.remember` takes. A file that is shared with `base` is not read again."""
+    earlier = json.loads((base / CHECKSUMS).read_bytes()) if base and (base / CHECKSUMS).exists() else {}
+
+    def checksum(name: str) -> str:
+        shared = base and name in earlier and (build / name).samefile(base / name)
+        return str(earlier[name]) if shared else _checksum(build / name)
+
+    seen = {name: [_stamp(build / name), checksum(name)] for name in _files(build)}
     write_text(build / CHECKSUMS, json.dumps({name: checksum for name, (_, checksum) in seen.items()}))
     return seen
 

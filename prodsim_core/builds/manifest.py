@@ -19,6 +19,7 @@ FORMAT = 2
 MANIFEST = "manifest.json"
 UNFINISHED, DELETED = ".unfinished", "prodsim-deleted"
 """The marks of a stage's working folder and of a deleted build. Windows removes neither while its files are mapped."""
+_RETRAIN_FROM = 0.2
 _BUILD_NAME = re.compile(r"(\d{8}-\d{6})(?:-(\d+))?")
 
 
@@ -40,6 +41,8 @@ class CatalogRecord(BaseModel):
     decimal: str = ""
     updated: bool = False
     """Its products are no longer those of one file, in that file's order."""
+    new_titles: int = 0
+    """How many products updates have added or retitled since the methods were trained."""
 
 
 class MethodRecord(BaseModel):
@@ -65,12 +68,21 @@ class Manifest(BaseModel):
     left_out: dict[str, str] = {}
     """Method -> why this build lacks it."""
     seconds: float
+    updated_from: str = ""
+    """For a build that an update made, the one before it."""
 
     @property
     def notes(self) -> list[str]:
         """On reading and on training, each once: methods that share a model repeat its notes."""
         trained = (note for record in self.methods.values() for note in record.training.notes)
-        return list(dict.fromkeys([*self.catalog.notes, *trained, *self.uncovered]))
+        return list(dict.fromkeys([*self.catalog.notes, *trained, *self.warnings]))
+
+    @property
+    def warnings(self) -> list[str]:
+        """What updates have left undone."""
+        new, products = self.catalog.new_titles, self.catalog.products
+        due = f"{new:,} titles have come since the methods were trained, in a catalog of {products:,}. Build again."
+        return [*self.uncovered, *([due] if new >= _RETRAIN_FROM * products else [])]
 
     @property
     def uncovered(self) -> list[str]:

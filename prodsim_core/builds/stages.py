@@ -4,33 +4,39 @@ import time
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from datetime import UTC, datetime
+from functools import lru_cache, partial
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 from uuid import uuid4
 
 import numpy as np
+import pandas as pd
 
-from prodsim_core.builds import cluster
 from prodsim_core.builds.build import PICTURES, SEARCH_WEIGHTS
 from prodsim_core.builds.catalogs import KnownCatalog
 from prodsim_core.builds.manifest import MANIFEST, UNFINISHED, CatalogRecord, Manifest, MethodRecord
-from prodsim_core.builds.table import ProductTable
+from prodsim_core.builds.table import ProductTable, TableFile
 from prodsim_core.catalog.catalog import Catalog
-from prodsim_core.methods.contract import Method, TrainingReport
+from prodsim_core.features.relistings import groups_of
+from prodsim_core.methods.contract import ROWS_AT_ONCE, Method, TrainingReport
 from prodsim_core.methods.registry import method_label
 from prodsim_core.methods.supplied import Supplied
 from prodsim_core.pictures.encoder import PictureEncoder
+from prodsim_core.pictures.thumbnails import Thumbnails
 from prodsim_core.runtime.errors import CannotTrain
 from prodsim_core.runtime.files import discard_folder, move_folder, write_text
 from prodsim_core.runtime.progress import Progress
+from prodsim_core.runtime.workers import LOCAL, Workers
 from prodsim_core.search.facets import Facets
 from prodsim_core.search.finder import Finder
 from prodsim_core.search.keywords import Keywords
-from prodsim_core.search.setup import write_indexes
+from prodsim_core.search.setup import SearchRecord, is_approximate, measure_search, open_segments, write_index
 from prodsim_core.vectors.encoding import Encoding
+from prodsim_core.vectors.segments import Layout, joined_encoding
 from prodsim_core.vectors.storage import load_encoding, save_encoding, save_parts
 
 RECORD = "record.json"
+_FEWEST_TASKS = 16
 
 
 @contextmanager
@@ -47,20 +53,54 @@ def stage(folder: Path) -> Iterator[Path]:
         discard_folder(unfinished)
 
 
-def write_catalog(draft: Path, catalog: Catalog, title_groups: np.ndarray, held_out: np.ndarray) -> None:
+def write_catalog(
+    draft: Path, catalog: Catalog, hashes: np.ndarray, held_out: np.ndarray, workers: Workers
+) -> None:
+    """`hashes` are the titles'."""
+    layout, groups = Layout.in_shards(len(hashes)), groups_of(hashes)
     with stage(draft / "catalog") as folder:
-        ProductTable.write(folder / "products.parquet", catalog.products)
         catalog.left_out.to_parquet(folder / "left_out.parquet", index=False)
-        Facets.of(catalog.products, title_groups).save(folder / "facets")
-        if (draft / SEARCH_WEIGHTS).exists():
-            Keywords.write(folder / "keywords", catalog.products)
-        Finder.write(folder / "finder", catalog.products["title"])
-        save_parts(folder / "split", [{"held_out": held_out}])
+        for segment, rows in zip(layout.folders(folder), layout.shard_slices, strict=True):
+            write_rows(segment, catalog.products.iloc[rows], hashes[rows], groups[rows], held_out[rows])
+        write_text_indexes(draft, folder, layout, 0, workers)
+
+
+def write_rows(
+    segment: Path, products: pd.DataFrame, hashes: np.ndarray, groups: np.ndarray, held_out: np.ndarray
+) -> None:
+    Facets.of(products, groups).save(segment / "facets")
+    TableFile.write(segment, products)
+    save_parts(segment / "split", [{"held_out": held_out, "title_hash": hashes}])
+
+
+def write_text_indexes(draft: Path, folder: Path, layout: Layout, kept: int, workers: Workers) -> None:
+    """For the catalog's segments after the first `kept`, once their rows are written."""
+    layout.save(folder)
+    kinds = ["finder", *(["keywords"] if (draft / SEARCH_WEIGHTS).exists() else [])]
+    tasks = [segment / kind for segment in layout.folders(folder)[kept:] for kind in kinds]
+    for _ in workers.map(_write_text_index, len(layout), tasks):
+        pass
+
+
+def _write_text_index(catalog_size: int, target: Path) -> None:
+    table = TableFile(target.parent)
+    with _replaced(target) as folder:
+        if target.name == "finder":
+            Finder.write(folder, table.read(["title"])["title"].to_pandas())
+        else:
+            Keywords.write(folder, table.read(Keywords.columns(table.columns, catalog_size)).to_pandas())
+
+
+@contextmanager
+def _replaced(folder: Path) -> Iterator[Path]:
+    """For a task that a cluster may run a second time."""
+    discard_folder(folder)
+    with stage(folder) as unfinished:
+        yield unfinished
 
 
 def write_pictures(draft: Path, pictures: PictureEncoder) -> None:
-    discard_folder(draft / PICTURES)
-    with stage(draft / PICTURES) as folder:
+    with _replaced(draft / PICTURES) as folder:
         pictures.save(folder)
 
 
@@ -73,43 +113,113 @@ def write_method(
     products: int,
     progress: Progress,
     started: float,
-    ray_address: str | None = None,
+    workers: Workers = LOCAL,
 ) -> None:
-    """`chunks` is the catalog's encoding; with a `ray_address` it stays unread and the cluster encodes."""
-    label = method_label(name)
-
-    def reported(chunks: Iterable[Encoding]) -> Iterator[Encoding]:
-        done = 0
-        progress(f"{label}: storing vectors", 0.0)
-        for chunk in chunks:
-            yield chunk
-            done += len(chunk)
-            progress(f"{label}: storing vectors", 0.9 * done / products)
-
+    """`chunks` is the catalog's encoding. On a cluster it stays unread, and the nodes encode."""
     with stage(draft / "methods" / name) as folder:
         (folder / "model").mkdir()
         method.save(folder / "model")
-        if ray_address and not isinstance(method, Supplied) and not (draft / PICTURES).exists():
-            chunks = cluster.encode_on_cluster(
-                draft / "catalog" / "products.parquet", type(method), folder / "model"
-            )
-        save_encoding(folder / "vectors", reported(chunks))
-        encoding = load_encoding(folder / "vectors")
-        if not encoding.known.any() and not isinstance(method, Supplied):
-            raise CannotTrain("it can represent none of the products")
-        record = MethodRecord(
-            training=report,
-            supplied=method.kind if isinstance(method, Supplied) else "",
-            search=write_indexes(folder / "index", method, encoding),
-            represented=int(encoding.known.sum()),
-            dimensions=encoding.vectors.shape[1],
-            seconds=round(time.perf_counter() - started, 2),
+        if workers.is_cluster:
+            size = min(ROWS_AT_ONCE, -(-products // _FEWEST_TASKS))
+            tasks = (np.arange(start, min(start + size, products)) for start in range(0, products, size))
+            chunks = workers.map(encode_rows, Encoder(draft, folder / "model", type(method), products), tasks)
+        vectors = write_vectors(
+            folder, name, method, Layout.in_shards(products), 0, chunks, None, progress, workers
         )
-        (folder / RECORD).write_text(record.model_dump_json(), encoding="utf-8")
-    progress(f"{label}: storing vectors", 1.0)
+        if not vectors.represented and not isinstance(method, Supplied):
+            raise CannotTrain("it can represent none of the products")
+        write_record(folder, method, report, vectors, started)
 
 
-def describe(catalog: Catalog, known: KnownCatalog, updated: bool = False) -> CatalogRecord:
+class Encoder(NamedTuple):
+    """What a node needs to encode a draft's products."""
+
+    draft: Path
+    model: Path
+    kind: type[Method]
+    products: int
+
+
+def encode_rows(encoder: Encoder, rows: np.ndarray) -> Encoding:
+    method, table = _opened(encoder)
+    return method.encode(table.take(rows))
+
+
+@lru_cache(1)
+def _opened(encoder: Encoder) -> tuple[Method, ProductTable]:
+    draft, method = encoder.draft, encoder.kind.load(encoder.model)
+    if (draft / PICTURES).exists():
+        method = method.with_pictures(PictureEncoder.load(draft / PICTURES, Thumbnails(draft.parent.parent)))
+    return method, ProductTable(draft / "catalog", Layout.load(draft / "catalog", encoder.products))
+
+
+class Vectors(NamedTuple):
+    search: SearchRecord
+    represented: int
+    dimensions: int
+
+
+def write_vectors(
+    folder: Path,
+    name: str,
+    method: Method,
+    layout: Layout,
+    kept: int,
+    chunks: Iterable[Encoding],
+    search: SearchRecord | None,
+    progress: Progress,
+    workers: Workers,
+) -> Vectors:
+    """`chunks` fill the segments after the first `kept`. Without a record of the `search`, it is measured."""
+    doing, folders = f"{method_label(name)}: storing vectors", layout.folders(folder)
+    source, rest, done = iter(chunks), None, 0
+
+    def next_rows(count: int) -> Iterator[Encoding]:
+        nonlocal rest, done
+        while count:
+            progress(doing, 0.9 * done / sum(layout.sizes[kept:]))
+            chunk = rest or next(source)
+            chunk, rest = (
+                (chunk.take(slice(count)), chunk.take(slice(count, None)))
+                if len(chunk) > count
+                else (chunk, None)
+            )
+            count, done = count - len(chunk), done + len(chunk)
+            yield chunk
+
+    for segment, size in list(zip(folders, layout.sizes, strict=True))[kept:]:
+        save_encoding(segment / "vectors", next_rows(size))
+    layout.save(folder)
+    segments = [load_encoding(segment / "vectors") for segment in folders]
+    encoding = joined_encoding(segments, layout)
+    represented = int(encoding.known.sum())
+    approximate = is_approximate(represented) if search is None else search.effort is not None
+    for _ in workers.map(_write_index, approximate, folders[kept:]):
+        pass
+    indexes = [segment / "index" for segment in folders]
+    search = search or measure_search(partial(open_segments, indexes, method, segments, layout))
+    progress(doing, 1.0)
+    return Vectors(search, represented, encoding.vectors.shape[1])
+
+
+def _write_index(approximate: bool, segment: Path) -> None:
+    with _replaced(segment / "index") as folder:
+        write_index(folder, load_encoding(segment / "vectors"), approximate)
+
+
+def write_record(
+    folder: Path, method: Method, report: TrainingReport, vectors: Vectors, started: float
+) -> None:
+    record = MethodRecord(
+        training=report,
+        supplied=method.kind if isinstance(method, Supplied) else "",
+        seconds=round(time.perf_counter() - started, 2),
+        **vectors._asdict(),
+    )
+    write_text(folder / RECORD, record.model_dump_json())
+
+
+def describe(catalog: Catalog, known: KnownCatalog) -> CatalogRecord:
     return CatalogRecord(
         id=known.id,
         name=known.name,
@@ -124,7 +234,6 @@ def describe(catalog: Catalog, known: KnownCatalog, updated: bool = False) -> Ca
         notes=catalog.notes,
         currency=catalog.currency,
         generated=catalog.generated,
-        updated=updated,
     )
 
 
@@ -135,6 +244,7 @@ def write_manifest(
     settings: dict[str, Any],
     left_out: dict[str, str],
     started: float,
+    updated_from: str = "",
 ) -> None:
     records = sorted(
         path for path in (draft / "methods").glob(f"*/{RECORD}") if UNFINISHED not in path.parent.name
@@ -146,6 +256,7 @@ def write_manifest(
         settings=settings,
         methods={path.parent.name: MethodRecord.model_validate_json(path.read_bytes()) for path in records},
         left_out=left_out,
+        updated_from=updated_from,
         seconds=round(time.perf_counter() - started, 2),
     )
     write_text(draft / MANIFEST, manifest.model_dump_json(indent=1))

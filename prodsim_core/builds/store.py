@@ -119,23 +119,32 @@ class BuildStore:
 
     def delete(self, name: str) -> None:
         require_writable(self.read_only)
-        path = self.builds / self.require(name)
+        self.require(name)
         try:
             with self._lock().acquire(timeout=0):
                 if name == self.current():
                     raise ProdsimError("That build is in use. Switch to another before deleting it.")
-                with suppress(DamagedWorkspace):
-                    build = self.open(name)
-                    if not (known := self.known_catalog(build)).sample:
-                        self.catalogs.save(known, build.products)
-                    if self.index_uri:
-                        build.remote.drop()
-                (path / DELETED).touch()
-                self._clear_deleted()
-                self._verifier(name).memo.unlink(missing_ok=True)
-                del self._verifiers[name]
+                self._delete(name)
         except Timeout:
             raise ProdsimError("A build is running. Delete old builds once it has finished.") from None
+
+    def prune_updates(self, catalog_id: str, keep: int) -> None:
+        """While `writing`: of a catalog's builds that updates made, delete all but the one in use and the newest."""
+        ours = (build for build in self.readable_builds() if build.manifest.catalog.id == catalog_id)
+        for name in [build.name for build in ours if build.manifest.updated_from][max(keep, 1) :]:
+            self._delete(name)
+
+    def _delete(self, name: str) -> None:
+        with suppress(DamagedWorkspace):
+            build = self.open(name)
+            if not (known := self.known_catalog(build)).sample:
+                self.catalogs.save(known, build.products)
+            if self.index_uri:
+                build.remote.drop()
+        (self.builds / name / DELETED).touch()
+        self._clear_deleted()
+        self._verifier(name).memo.unlink(missing_ok=True)
+        del self._verifiers[name]
 
     @contextmanager
     def writing(self, progress: Progress = silent) -> Iterator[None]:
@@ -161,10 +170,11 @@ class BuildStore:
             ) from error
 
     @contextmanager
-    def draft(self, key: str, progress: Progress = silent) -> Iterator[Path]:
+    def draft(self, key: str, progress: Progress = silent, base: Path | None = None) -> Iterator[Path]:
         """While `writing`: a folder to fill, which becomes the current build if the block succeeds.
 
-        After a kill, the same `key` gets the same folder back with what had been written.
+        After a kill, the same `key` gets the same folder back with what had been written. `base` is a
+        verified build with which it shares files.
         """
         draft = self.drafts / f"{_DRAFT}{key}"
         for stale in set(self.drafts.glob(f"{_DRAFT}*")) - {draft}:
@@ -173,7 +183,7 @@ class BuildStore:
         draft.mkdir(parents=True, exist_ok=True)
         try:
             yield draft
-            name = self._publish(draft)
+            name = self._publish(draft, base)
         except (OSError, ProdsimError):
             discard_folder(draft)
             raise
@@ -209,7 +219,7 @@ class BuildStore:
                 f"{self.pointer} is not prodsim's, and would be overwritten. Choose another folder."
             )
 
-    def _publish(self, draft: Path) -> str:
+    def _publish(self, draft: Path, base: Path | None) -> str:
         if leftovers := list(draft.rglob(f"*{UNFINISHED}*")):
             ignored = shutil.ignore_patterns(*(path.name for path in leftovers))
             draft = shutil.copytree(
@@ -218,7 +228,7 @@ class BuildStore:
         for path in draft.rglob("*"):
             if path.is_file():
                 flush_to_disk(path)
-        verified = write_checksums(draft)
+        verified = write_checksums(draft, base)
         stamp = datetime.now(UTC).strftime("%Y%m%d-%H%M%S")
         taken = [
             path.name

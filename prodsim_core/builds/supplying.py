@@ -48,7 +48,7 @@ class Added:
     def of(cls, build: Build, name: str, method: Supplied) -> "Added":
         rows = np.flatnonzero(build.encoding(name).known)
         if isinstance(method, OwnRankings):
-            rows = np.flatnonzero(method.as_queries(build.encoding(name)).known)
+            rows = np.flatnonzero(method.as_queries(build.encoding(name).take(slice(None))).known)
         texts = int((method.keys["id"] == "").sum())
         return cls(name, method.kind, len(rows), len(build), texts, _if_random(build, name, rows))
 

@@ -10,44 +10,68 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from prodsim_core.builds.manifest import reading
+from prodsim_core.vectors.segments import Layout
 
+_FILE = "products.parquet"
 _ROWS_A_GROUP = 1_000
 _KEPT_IN_MEMORY_UP_TO = 100_000
 
 
-class ProductTable:
-    def __init__(self, path: Path) -> None:
-        self.path = path
+class TableFile:
+    """One segment."""
+
+    def __init__(self, folder: Path) -> None:
+        self.path = path = folder / _FILE
         with reading(path):
             self.metadata = pq.read_metadata(path)
         self.columns: list[str] = self.metadata.schema.names
-        self._columns: dict[str, pd.Series] = {}
 
     @staticmethod
-    def write(path: Path, products: pd.DataFrame) -> None:
+    def write(folder: Path, products: pd.DataFrame) -> None:
         table = pa.Table.from_pandas(products, preserve_index=False).replace_schema_metadata()
-        pq.write_table(table, path, row_group_size=_ROWS_A_GROUP, write_statistics=False)
+        pq.write_table(table, folder / _FILE, row_group_size=_ROWS_A_GROUP, write_statistics=False)
+
+    def read(self, columns: list[str] | None = None, rows: np.ndarray | None = None) -> pa.Table:
+        # A reader of its own for each call: visitors read from several threads.
+        with reading(self.path), pq.ParquetFile(self.path, metadata=self.metadata, pre_buffer=False) as file:
+            if rows is None:
+                return file.read(columns)
+            groups, places = np.unique(rows // _ROWS_A_GROUP, return_inverse=True)
+            return file.read_row_groups(groups.tolist(), columns, False).take(
+                places * _ROWS_A_GROUP + rows % _ROWS_A_GROUP
+            )
+
+
+class ProductTable:
+    def __init__(self, folder: Path, layout: Layout) -> None:
+        self._layout = layout
+        self._files = [TableFile(each) for each in layout.folders(folder)]
+        self.columns = self._files[0].columns
+        self._columns: dict[str, pd.Series] = {}
 
     def __len__(self) -> int:
-        return int(self.metadata.num_rows)
+        return len(self._layout)
 
     def is_numeric(self, name: str) -> bool:
-        return bool(self.metadata.schema.column(self.columns.index(name)).physical_type != "BYTE_ARRAY")
+        column = self._files[0].metadata.schema.column(self.columns.index(name))
+        return bool(column.physical_type != "BYTE_ARRAY")
 
     @cached_property
     def whole(self) -> pd.DataFrame:
-        return self._read(None, None)
+        return self._every_row(None)
 
     def column(self, name: str) -> pd.Series:
         if name not in self._columns:
-            self._columns[name] = self._read(None, [name])[name]
+            self._columns[name] = self._every_row([name])[name]
         return self._columns[name]
 
     def take(self, rows: np.ndarray) -> pd.DataFrame:
         if len(self) <= _KEPT_IN_MEMORY_UP_TO:
             return self.whole.take(rows).reset_index(drop=True)
-        groups, places = np.unique(rows // _ROWS_A_GROUP, return_inverse=True)
-        return self._read(groups.tolist(), None, places * _ROWS_A_GROUP + rows % _ROWS_A_GROUP)
+        if self._layout.is_plain:
+            return _frame(self._files[0].read(rows=rows))
+        taken, order = self._layout.gather(rows, lambda number, own: self._files[number].read(rows=own))
+        return _frame(pa.concat_tables(taken, promote_options="permissive").take(order))
 
     def rows_of(self, ids: list[str]) -> np.ndarray:
         """-1 for an id that is not in the catalog."""
@@ -58,11 +82,11 @@ class ProductTable:
         places = pc.index_in(wanted, listed.take(rows)).fill_null(len(rows)).to_numpy()
         return np.append(rows, -1)[places]
 
-    def _read(
-        self, groups: list[int] | None, columns: list[str] | None, rows: np.ndarray | None = None
-    ) -> pd.DataFrame:
-        # A reader of its own for each call: visitors read from several threads.
-        with reading(self.path), pq.ParquetFile(self.path, metadata=self.metadata, pre_buffer=False) as file:
-            table = file.read(columns) if groups is None else file.read_row_groups(groups, columns, False)
-        products: pd.DataFrame = (table.combine_chunks() if rows is None else table.take(rows)).to_pandas()
-        return products
+    def _every_row(self, columns: list[str] | None) -> pd.DataFrame:
+        table = pa.concat_tables([file.read(columns) for file in self._files], promote_options="permissive")
+        return _frame(table.combine_chunks() if self._layout.is_plain else table.take(self._layout.places))
+
+
+def _frame(table: pa.Table) -> pd.DataFrame:
+    products: pd.DataFrame = table.to_pandas()
+    return products

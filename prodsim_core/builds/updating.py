@@ -1,154 +1,148 @@
-"""Adding, changing and removing products without training again."""
+"""Adding, changing and removing products without training again. Only new segments are written."""
 
+import shutil
 import time
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
-from prodsim_core.builds import cluster, stages
-from prodsim_core.builds.build import Build
+from prodsim_core.builds import stages
 from prodsim_core.builds.deriving import derived_draft
 from prodsim_core.builds.store import BuildStore
-from prodsim_core.catalog.catalog import Catalog
-from prodsim_core.catalog.currencies import may_be_one
-from prodsim_core.catalog.money import on_one_scale
-from prodsim_core.catalog.revision import Changes, Revision, revise, stated_columns
-from prodsim_core.features.relistings import title_groups
+from prodsim_core.builds.update_plan import UpdatePlan
+from prodsim_core.features.relistings import groups_of, title_hashes
 from prodsim_core.methods.contract import ROWS_AT_ONCE, Method
-from prodsim_core.pictures.gathering import with_pictures
-from prodsim_core.runtime.errors import ProdsimError
+from prodsim_core.pictures.encoder import PictureEncoder
+from prodsim_core.runtime.files import discard_folder
 from prodsim_core.runtime.progress import Progress
+from prodsim_core.runtime.workers import LOCAL, Workers
 from prodsim_core.vectors.encoding import Encoding, stacked
-
-_FILE_NAMES_KEPT = 50
-
-
-@dataclass(frozen=True)
-class UpdatePlan:
-    """What an update would do. Pass it to `Workspace.update` to apply it."""
-
-    base: Build
-    revision: Revision
-
-    @property
-    def changes(self) -> Changes:
-        return self.revision.changes
-
-    @property
-    def missing(self) -> int:
-        """How many of the catalog's products the file lacks."""
-        return self.revision.missing
-
-    @property
-    def notes(self) -> list[str]:
-        return self.revision.catalog.notes
-
-    def __str__(self) -> str:
-        changes = self.changes
-        return (
-            f"This update adds {changes.added:,}, changes {changes.changed:,} and removes {changes.removed:,} "
-            f"of the {len(self.base):,} products."
-        )
+from prodsim_core.vectors.segments import Layout, segment_folder
 
 
-def plan_update(
-    store: BuildStore, base: Build, file: Catalog, keep_missing: bool, progress: Progress
-) -> UpdatePlan:
-    fetch, keep = base.pictures is not None, not store.read_only
-    file = with_pictures(
-        file, base.thumbnails, progress, fetch=fetch, keep=keep, earlier=base.column("image")
-    )
-    record = base.manifest.catalog
-    revision = revise(base.products, store.catalogs.borrowers(record.id), file, keep_missing)
-    taken = [
-        f"{name} (from '{header}')" if (header := file.columns.get(name, name)) != name else name
-        for name in stated_columns(file)
-        if file.stated is None or name in file.stated
-    ]
-    catalog = replace(
-        revision.catalog,
-        columns=file.columns
-        | {role: text for role, text in record.columns.items() if text or role not in file.columns},
-        notes=[f"Taken from the file: {', '.join(taken)}.", *revision.catalog.notes],
-        currency=_currency_after(base, file, revision),
-        generated=record.generated,
-        file_names=tuple(dict.fromkeys([*file.file_names, *record.file_names]))[:_FILE_NAMES_KEPT],
-        layout=record.layout,
-        decimal=record.decimal or file.decimal,
-    )
-    return UpdatePlan(base, replace(revision, catalog=catalog))
-
-
-def _currency_after(base: Build, file: Catalog, revision: Revision) -> str:
-    ours, theirs = base.manifest.catalog.currency, file.currency
-    if not base.facets.has_prices:
-        return theirs
-    advice = "Convert them, leave the prices as they are with --column price=, or build again."
-    if not may_be_one(ours, theirs):
-        raise ProdsimError(f"The file's prices are in {theirs}, and the catalog's in {ours}. {advice}")
-    if theirs and not ours:
-        changed = np.flatnonzero((revision.old_rows >= 0) & ~revision.unchanged)
-        new, old = (
-            revision.catalog.products["price"].to_numpy()[changed],
-            base.facets.price[revision.old_rows[changed]],
-        )
-        if not on_one_scale(new, old):
-            raise ProdsimError(
-                f"The file's prices are in {theirs}. The catalog's name no currency, and are of another size. {advice}"
-            )
-    return ours
-
-
-def apply_update(store: BuildStore, plan: UpdatePlan, ray_address: str | None, progress: Progress) -> None:
+def apply_update(
+    store: BuildStore, plan: UpdatePlan, keep_builds: int, workers: Workers, progress: Progress
+) -> None:
     """Encode what is new or changed with the trained models, and keep the other products' vectors."""
-    started = time.perf_counter()
-    if ray_address:
-        cluster.connect(ray_address)
-    base, catalog, old_rows = plan.base, plan.revision.catalog, plan.revision.old_rows
-    products, manifest, known = catalog.products, base.manifest, store.known_catalog(base)
+    started, base, catalog = time.perf_counter(), plan.base, plan.revision.catalog
+    manifest, known = base.manifest, store.known_catalog(base)
     # Of a method that cannot run here only the model is kept, as its vectors would be out of date.
-    stale = [
-        f"methods/{name}/{part}" for name in base.unregistered for part in ("vectors", "index", stages.RECORD)
-    ]
+    parts = ("vectors", "index", "segments", "layout", stages.RECORD)
+    stale = [f"methods/{name}/{part}" for name in base.unregistered for part in parts]
     left_out = manifest.left_out | dict.fromkeys(
         base.unregistered, "it was not registered at the last update"
     )
-    with derived_draft(
-        store, base, ["catalog", *(f"methods/{name}" for name in base.methods), *stale], progress
-    ) as draft:
-        held_out = (old_rows >= 0) & base.held_out[old_rows]
-        stages.write_catalog(draft, catalog, title_groups(products["title"]), held_out)
-        pictures, unchanged = base.pictures, plan.revision.unchanged
-        if base.pictures:
-            digests = base.pictures.digests(products["image"])
-            pictures = base.pictures.updated(products[digests.isin(digests[~unchanged])], progress)
-            unchanged = unchanged & (pictures.digests(products["image"]) == digests).to_numpy()
-            stages.write_pictures(draft, pictures)
+    with derived_draft(store, base, [*stale, "catalog/left_out.parquet"], progress) as draft:
+        update = _Update(plan, draft, workers, progress)
+        new_titles = update.write_catalog()
+        pictures, unchanged = update.write_pictures()
         for name in base.methods:
-            stored, report = base.encoding(name), manifest.methods[name].training
-            reused = unchanged & stored.known[old_rows] & (name not in base.supplied)
-            method, stored = base.method(name).updated(products[~reused], stored)
-            method = method.with_pictures(pictures) if pictures else method
-            chunks = _reusing(method, stored, products, np.where(reused, old_rows, -1))
-            stages.write_method(
-                draft, name, method, report, chunks, len(products), progress, time.perf_counter(), ray_address
-            )
-        record = stages.describe(catalog, known, updated=True)
-        stages.write_manifest(draft, f"updated: {plan.changes}", record, manifest.settings, left_out, started)
-        store.catalogs.save(known, base.products)
-        store.catalogs.save(known, products)
+            update.write_method(name, pictures, unchanged)
+        counts = {"products": len(plan.old_rows), "new_titles": manifest.catalog.new_titles + new_titles}
+        record = stages.describe(catalog, known).model_copy(update={**counts, "updated": True})
+        origin = f"updated: {plan.changes}"
+        stages.write_manifest(draft, origin, record, manifest.settings, left_out, started, base.name)
+        for products in (plan.before, catalog.products):
+            store.catalogs.add_borrowers(known.id, products)
+        whole = len(plan.before) == len(base) or not known.sample
+        store.catalogs.save(known.with_sample(catalog.products) if whole else known)
+        store.prune_updates(known.id, keep_builds)
 
 
-def _reusing(
-    method: Method, stored: Encoding, products: pd.DataFrame, old_rows: np.ndarray
-) -> Iterator[Encoding]:
-    for start in range(0, len(products), ROWS_AT_ONCE):
-        rows = old_rows[start : start + ROWS_AT_ONCE]
-        kept, fresh = np.flatnonzero(rows >= 0), np.flatnonzero(rows < 0)
-        encoding = stored.take(rows[kept])
-        if len(fresh):
-            added = method.encode(products.take(start + fresh).reset_index(drop=True))
-            encoding = stacked([encoding, added]).take(np.argsort(np.concatenate([kept, fresh])))
-        yield encoding
+@dataclass(frozen=True)
+class _Update:
+    """The draft starts with all of the old build's files, some of them shared, so none may be written over."""
+
+    plan: UpdatePlan
+    draft: Path
+    workers: Workers
+    progress: Progress
+
+    def write_catalog(self) -> int:
+        """Gives how many products are new or retitled."""
+        plan, base, folder = self.plan, self.plan.base, self.draft / "catalog"
+        old_rows, changed = plan.old_rows, np.flatnonzero(~plan.unchanged)
+        hashes = base.title_hashes[old_rows]
+        hashes[changed] = title_hashes(plan.take(changed)["title"])
+        retitled = changed[
+            (old_rows[changed] < 0) | (hashes[changed] != base.title_hashes[old_rows[changed]])
+        ]
+        groups, held_out = base.facets.title_group[old_rows], (old_rows >= 0) & base.held_out[old_rows]
+        groups[retitled] = _groups(hashes[retitled], base.title_hashes, base.facets.title_group)
+
+        reusable = list(plan.revision.catalog.products) == base.table.columns and base.manifest.format > 1
+        layout, kept = base.layout.after(np.where(plan.unchanged & reusable, old_rows, -1))
+        _clear(folder, base.layout, kept, ("products.parquet", "facets", "split", "finder", "keywords"))
+        for segment, rows in list(zip(layout.folders(folder), layout.rows, strict=True))[kept:]:
+            stages.write_rows(segment, plan.take(rows), hashes[rows], groups[rows], held_out[rows])
+        stages.write_text_indexes(self.draft, folder, layout, kept, self.workers)
+        plan.revision.catalog.left_out.to_parquet(folder / "left_out.parquet", index=False)
+        return len(retitled)
+
+    def write_pictures(self) -> tuple[PictureEncoder | None, np.ndarray]:
+        """Also gives which products are unchanged, as a picture may now have proved to be a placeholder."""
+        plan, before = self.plan, self.plan.base.pictures
+        if not before:
+            return None, plan.unchanged
+        digests = before.digests(plan.base.column("image")).take(plan.old_rows)
+        brought = before.digests(plan.take(np.flatnonzero(~plan.unchanged))["image"])
+        sharing = digests.isin(brought[brought != ""]).to_numpy()
+        pictures = before.updated(plan.take(np.flatnonzero(~plan.unchanged | sharing)), self.progress)
+        stages.write_pictures(self.draft, pictures)
+        return pictures, plan.unchanged & ~digests.isin(pictures.record.placeholders).to_numpy()
+
+    def write_method(self, name: str, pictures: PictureEncoder | None, unchanged: np.ndarray) -> None:
+        started, plan, folder = time.perf_counter(), self.plan, self.draft / "methods" / name
+        method, stored, record = (
+            plan.base.method(name),
+            plan.base.encoding(name),
+            plan.base.manifest.methods[name],
+        )
+        if type(method).updated is not Method.updated:
+            unchanged = unchanged & stored.known[plan.old_rows]  # New words may be just what these lacked.
+            method = method.updated(plan.take(np.flatnonzero(~unchanged)))
+            shutil.rmtree(folder / "model")
+            (folder / "model").mkdir()
+            method.save(folder / "model")
+        method = method.with_pictures(pictures) if pictures else method
+        reused, old_layout = np.where(unchanged, plan.old_rows, -1), plan.base.segments(name)[1]
+        layout, kept = old_layout.after(reused)
+        _clear(folder, old_layout, kept, ("vectors", "index"))
+        written = np.concatenate([np.empty(0, dtype=np.int32), *layout.rows[kept:]])
+        parts = [written[start : start + ROWS_AT_ONCE] for start in range(0, len(written), ROWS_AT_ONCE)]
+        fresh = [rows[reused[rows] < 0] for rows in parts]
+        if self.workers.is_cluster:
+            encoder = stages.Encoder(self.draft, folder / "model", type(method), len(reused))
+            encoded = self.workers.map(stages.encode_rows, encoder, filter(len, fresh))
+        else:
+            encoded = LOCAL.map(lambda own, rows: own.encode(plan.take(rows)), method, filter(len, fresh))
+        chunks = (_reusing(stored, reused[rows], encoded) for rows in parts)
+        search = record.search if kept else None
+        vectors = stages.write_vectors(
+            folder, name, method, layout, kept, chunks, search, self.progress, self.workers
+        )
+        stages.write_record(folder, method, record.training, vectors, started)
+
+
+def _groups(hashes: np.ndarray, known_hashes: np.ndarray, known_groups: np.ndarray) -> np.ndarray:
+    """The title groups of these hashes, with new numbers for those that the catalog lacks."""
+    rows = np.flatnonzero(pd.Series(known_hashes).isin(hashes))
+    known = pd.Series(known_groups[rows], known_hashes[rows]).groupby(level=0).first()
+    places = known.index.get_indexer(pd.Index(hashes))
+    return np.where(places >= 0, np.append(known, 0)[places], known_groups.max() + 1 + groups_of(hashes))
+
+
+def _clear(folder: Path, layout: Layout, kept: int, parts: tuple[str, ...]) -> None:
+    """Take the layout, and all segments but the first `kept`, out of the draft."""
+    later = [segment_folder(folder, number) for number in range(max(kept, 1), len(layout.sizes))]
+    for path in (folder / "layout", *later, *(folder / part for part in parts if not kept)):
+        path.unlink() if path.is_file() else discard_folder(path)
+
+
+def _reusing(stored: Encoding, reused: np.ndarray, encoded: Iterator[Encoding]) -> Encoding:
+    kept, fresh = np.flatnonzero(reused >= 0), np.flatnonzero(reused < 0)
+    encoding = stored.take(reused[kept])
+    return stacked([encoding, next(encoded)]).take(np.argsort(np.r_[kept, fresh])) if len(fresh) else encoding

@@ -25,6 +25,11 @@ def family_of(ids: pd.Series) -> pd.Series:
     return ids.str.replace(_NUMBER_AFTER, "", regex=True)
 
 
+def are_made(families: pd.Series) -> pd.Series:
+    """Whether each id was made from a product's text."""
+    return families.str.fullmatch(_MADE)
+
+
 def is_borrowed(ids: pd.Series) -> pd.Series:
     """Whether an id would pass to another product if it were forgotten."""
     families = family_of(ids)
@@ -38,8 +43,8 @@ def lasting_ids(
     ours, theirs = family_of(known["id"]), family_of(new["id"])
     alone = new["id"].isin(known["id"][~ours.duplicated(keep=False)]) & ~theirs.duplicated(keep=False)
     # If the catalog was built without ids, the ones that an update brings say nothing about who is who.
-    by_text = is_update and bool(ours.str.fullmatch(_MADE).mean() > 0.5)
-    made = theirs.str.fullmatch(_MADE) | (by_text & ~theirs.isin(ours))
+    by_text = is_update and bool(are_made(ours).mean() > 0.5)
+    made = are_made(theirs) | (by_text & ~theirs.isin(ours))
     if not set(IDENTIFYING) <= {*stated, *(name for name in IDENTIFYING if (known[name] == "").all())}:
         alone &= ~made | ("id" in stated)  # An id made from part of the text proves nothing.
     free = known[~known["id"].isin(new["id"][alone])].sort_values("id")
@@ -48,7 +53,7 @@ def lasting_ids(
     repeated = ~alone & ~made & theirs.isin(ours)
     pairing.by_cells(new[repeated].assign(family=theirs), free.assign(family=ours))
     pairing.by_likeness(new[repeated].assign(family=theirs), free.assign(family=ours))
-    unnamed = free if "id" not in stated else free[ours[free.index].str.fullmatch(_MADE)]
+    unnamed = free if "id" not in stated else free[are_made(ours[free.index])]
     pairing.by_cells(new[~alone & made].assign(family=""), unnamed.assign(family=""))
     pairing.by_spelling(new[~alone & ~made], free)
     only_row = repeated & ~theirs.duplicated(keep=False) & new["id"].isin(free["id"])

@@ -7,11 +7,12 @@ import numpy as np
 import pandas as pd
 
 from prodsim_core.catalog.catalog import Catalog
-from prodsim_core.catalog.lasting_ids import lasting_ids
+from prodsim_core.catalog.lasting_ids import are_made, family_of, lasting_ids
 from prodsim_core.catalog.schema import CATEGORY_LEVELS, as_products, is_blank, other_columns
 from prodsim_core.runtime.errors import ProdsimError
 
 _RENUMBERED_FROM = 20
+_SAMPLE = 1_000
 
 
 @dataclass(frozen=True)
@@ -33,7 +34,7 @@ class Changes:
 @dataclass(frozen=True)
 class Revision:
     catalog: Catalog
-    """The whole catalog as it will be, with the account of how the file was read."""
+    """The products as they will be, with the account of how the file was read."""
     old_rows: np.ndarray
     """Each product's row in the old catalog, or -1."""
     unchanged: np.ndarray
@@ -49,13 +50,34 @@ def stated_columns(file: Catalog) -> dict[str, bool]:
     return filled | {name: clears for name, clears in (file.stated or {}).items() if name in products}
 
 
-def revise(old: pd.DataFrame, former: pd.DataFrame, file: Catalog, keep_missing: bool) -> Revision:
-    """`former` holds removed products whose ids are still theirs."""
+def concerned(ids: pd.Series, titles: pd.Series, file: Catalog) -> np.ndarray | None:
+    """The rows that a file with ids could change or be taken for, and a sample. None if that could be any."""
+    theirs, sample = family_of(file.products["id"]), ids[:_SAMPLE]
+    if "id" not in (file.stated or ["id"]) or are_made(theirs).any() or are_made(family_of(sample)).any():
+        return None
+    odd = ids[ids.str.contains("~", regex=False) | ids.str.startswith("0")]
+    near = odd[family_of(odd).isin(theirs) | odd.str.lstrip("0").isin(file.products["id"])]
+    named = ids.isin(theirs) | titles.isin(file.products["title"])
+    return np.unique(np.concatenate([sample.index, near.index, np.flatnonzero(named)]))
+
+
+def revise(
+    old: pd.DataFrame,
+    former: pd.DataFrame,
+    file: Catalog,
+    keep_missing: bool,
+    categories: list[str],
+    listed: int,
+) -> Revision:
+    """`former` holds removed products whose ids are still theirs.
+
+    If `keep_missing`, `old` may be just the `concerned` part of the `listed` products, which have these `categories`.
+    """
     stated = stated_columns(file)
     if file.stated is not None and "id" not in file.stated:
         del stated["id"]
     old, new = _with_one_set_of_columns(old, as_products(file.products))
-    new["category"] = _spelt_as_in(old["category"], new["category"])
+    new["category"] = _spelt_as_in(set(categories), new["category"])
     new["id"] = lasting_ids(new, with_former(old, former), stated, is_update=True)
     rows = pd.Index(old["id"]).get_indexer(pd.Index(new["id"]))
     file, kept = _without_nameless(file, new, rows)
@@ -74,7 +96,7 @@ def revise(old: pd.DataFrame, former: pd.DataFrame, file: Catalog, keep_missing:
     missing = np.setdiff1d(np.arange(len(old)), rows)
     staying = missing if keep_missing else missing[_in_unread_rows(old["id"].take(missing), file)]
     if keep_missing:
-        _refuse_new_numbering(old.take(missing), new[rows < 0], len(old))
+        _refuse_new_numbering(old.take(missing), new[rows < 0], listed)
     old_rows = np.concatenate([rows, staying])
     # A partial file leaves the products in their order, by which ties are broken.
     place = np.where(old_rows >= 0, old_rows, len(old)) if keep_missing else np.zeros(len(old_rows))
@@ -85,9 +107,15 @@ def revise(old: pd.DataFrame, former: pd.DataFrame, file: Catalog, keep_missing:
         int((rows < 0).sum()),
         int(((rows >= 0) & ~same).sum()),
         len(missing) - len(staying),
-        int(unchanged.sum()),
+        int(unchanged.sum()) + listed - len(old),
     )
-    return Revision(replace(file, products=products), old_rows[order], unchanged, len(missing), changes)
+    return Revision(
+        replace(file, products=products),
+        old_rows[order],
+        unchanged,
+        len(missing) + listed - len(old),
+        changes,
+    )
 
 
 def with_lasting_ids(catalog: Catalog, known: pd.DataFrame) -> Catalog:
@@ -117,13 +145,12 @@ def _with_one_set_of_columns(old: pd.DataFrame, new: pd.DataFrame) -> tuple[pd.D
     return old, new[old.columns]
 
 
-def _spelt_as_in(known: pd.Series, categories: pd.Series) -> pd.Series:
+def _spelt_as_in(paths: set[str], categories: pd.Series) -> pd.Series:
     """A few rows cannot show whether the slash in "Audio/Video" parts two levels; the catalog can."""
 
     def key(path: str) -> str:
         return re.sub(r"\s*[>/|;]\s*", ">", path)
 
-    paths = set(known.unique())
     spelling = {key(path): path for path in sorted(paths)}
     respelt = {path: path if path in paths else spelling.get(key(path), path) for path in categories.unique()}
     return categories.map(respelt).astype("str")

@@ -83,7 +83,7 @@ RatingsOption = Annotated[
     bool, typer.Option("--ratings", help="As --judgments, with the team's own ratings.")
 ]
 RayOption = Annotated[
-    str | None, typer.Option("--ray", metavar="ADDRESS", help="Encode the products on this Ray cluster.")
+    str | None, typer.Option("--ray", metavar="ADDRESS", help="Spread the work over this Ray cluster.")
 ]
 
 

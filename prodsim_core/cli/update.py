@@ -18,6 +18,9 @@ def command(
             "--keep-missing/--remove-missing", help="Keep the products that the file lacks, or remove them."
         ),
     ] = True,
+    keep_builds: Annotated[
+        int, typer.Option(min=1, metavar="N", help="How many of the earlier updates' builds to keep.")
+    ] = 14,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Only say what would change.")] = False,
     ray: options.RayOption = None,
     index: options.IndexOption = None,
@@ -37,8 +40,8 @@ def command(
     if dry_run:
         return
     with progress_bars() as progress:
-        changes = opened.update(plan, ray_address=ray, progress=progress)
+        changes = opened.update(plan, keep_builds=keep_builds, ray_address=ray, progress=progress)
     note(f"Updated: {changes}.")
-    for text in opened.current.manifest.uncovered:
+    for text in opened.current.manifest.warnings:
         note(text)
     note(f"To undo: prodsim builds -w {workspace} --use {plan.base.name}")

@@ -5,17 +5,28 @@ from statistics import median
 
 import numpy as np
 import pandas as pd
+from xxhash import xxh3_64_intdigest
 
 from prodsim_core.features.text import title_key
 
+_SLICE = 100_000
 FEW_TITLES, _MOST_TITLES, _TITLES_ALIKE = 3, 50, 60
 
 
 def title_groups(titles: pd.Series) -> np.ndarray:
     """One number a product, equal among relistings."""
-    codes, distinct = pd.factorize(titles)
-    groups, _ = pd.factorize(pd.array([title_key(title) for title in distinct.tolist()], dtype="str"))
-    return groups[codes].astype(np.int32)
+    return groups_of(title_hashes(titles))
+
+
+def groups_of(hashes: np.ndarray) -> np.ndarray:
+    return pd.factorize(hashes)[0].astype(np.int32)
+
+
+def title_hashes(titles: pd.Series) -> np.ndarray:
+    """Equal among relistings, in any catalog."""
+    slices = (titles.iloc[start : start + _SLICE].tolist() for start in range(0, len(titles), _SLICE))
+    keys = (title_key(title).encode(errors="replace") for some in slices for title in some)
+    return np.fromiter(map(xxh3_64_intdigest, keys), dtype=np.uint64, count=len(titles))
 
 
 def first_of_each(groups: np.ndarray) -> np.ndarray:

@@ -83,7 +83,7 @@ def summarise_selection(sample: Sample, ids: Collection[str]) -> SelectionSummar
 def _nearest_among(searcher: Searcher, asked: Encoding, rows: np.ndarray, own_row: int) -> np.ndarray:
     """Places in `rows`, best first. The indexes filter by category, not by a sample, so this is a plain scan."""
     found = []
-    for part in searcher.indexes:
+    for part in searcher.catalog.parts.keys() & {"dense", "sparse"}:
         dots = searcher.catalog.parts[part][rows] @ asked.parts[part].T
         dots = (dots.toarray() if issparse(dots) else dots).ravel()
         best = np.argsort(-dots, kind="stable")[:_CANDIDATES]

@@ -27,12 +27,10 @@ def compare_pictures(sources: Sources, left: np.ndarray, right: np.ndarray) -> n
     outcomes = np.select([np.isnan(alike), alike < _ALIKE_FROM], [NOTHING, UNLIKE], OTHER_PHOTO).astype(
         np.int8
     )
-    close = np.flatnonzero(outcomes == OTHER_PHOTO)
     digests, opened = sources.digests, lru_cache(256)(pictures.thumbnails.open)
-    equal = digests[left[close]] == digests[right[close]]
-    outcomes[close[equal]] = SAME_PHOTO
+    outcomes[(outcomes != NOTHING) & (digests[left] == digests[right])] = SAME_PHOTO
     # Laying pictures over each other takes milliseconds, so only each listing's closest are tried.
-    close = np.tile(close[~equal], 2)
+    close = np.tile(np.flatnonzero(outcomes == OTHER_PHOTO), 2)
     owners = np.r_[left[close[: len(close) // 2]], right[close[: len(close) // 2]]]
     order = np.lexsort((-alike[close], owners))
     for place in np.unique(close[order][place_in_run(owners[order]) < _CLOSEST]):

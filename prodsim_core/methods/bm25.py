@@ -7,7 +7,6 @@ from typing import Self
 
 import numpy as np
 import pandas as pd
-from scipy.sparse import csr_array
 
 from prodsim_core.features.algebra import idf
 from prodsim_core.features.text import words
@@ -47,14 +46,12 @@ class Bm25(Method):
     def load(cls, folder: Path) -> Self:
         return cls(Vocabulary.load(folder / "words.json"), **load_parts(folder))
 
-    def updated(self, products: pd.DataFrame, stored: Encoding) -> tuple[Self, Encoding]:
+    def updated(self, products: pd.DataFrame) -> Self:
         """A new word counts as much as the rarest."""
         brought = Tokens.words_of(products["title"].tolist()).distinct
         vocabulary = Vocabulary(list(dict.fromkeys(self.vocabulary.entries + brought)))
         weights = np.pad(self.idf, (0, len(vocabulary) - len(self.idf)), "maximum")
-        old = stored.parts["sparse"]
-        wider = csr_array((old.data, old.indices, old.indptr), shape=(len(stored), len(vocabulary)))
-        return replace(self, vocabulary=vocabulary, idf=weights), Encoding(stored.known, {"sparse": wider})
+        return replace(self, vocabulary=vocabulary, idf=weights)
 
     def encode(self, products: pd.DataFrame) -> Encoding:
         titles = Tokens.words_of(products["title"].tolist())

@@ -102,13 +102,12 @@ class Method(ABC):
         """One explanation a pair; the query's and the candidate's titles come in the pairs' order."""
         return [Explanation() for _ in titles]
 
-    def updated(self, products: pd.DataFrame, stored: Encoding) -> tuple[Self, Encoding]:
+    def updated(self, products: pd.DataFrame) -> Self:
         """Take in the words of new or changed products, without training again.
 
-        Also returns `stored`, the old catalog's encoding, in the columns of the returned method. Scores among
-        its products must stay as they were.
+        The other products keep their stored vectors, so new sparse columns must come after the old ones.
         """
-        return self, stored
+        return self
 
     def with_pictures(self, pictures: PictureEncoder) -> Self:
         """Called after `load` in a build that has pictures."""
@@ -134,6 +133,10 @@ class Method(ABC):
         `by_feature` is the catalog's sparse part, transposed. It is not used where search is approximate.
         """
         return None
+
+    def rough_pair_scores(self, pairs: Pairs) -> list[np.ndarray]:
+        """Cheap stand-ins for `score`, by which the `pool` is chosen where search retrieves more candidates."""
+        return []
 
     def score(self, pairs: Pairs) -> np.ndarray:
         """One float32 a pair, for known products only, with the queries from `as_queries`.

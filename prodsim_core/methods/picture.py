@@ -16,15 +16,15 @@ from prodsim_core.runtime.errors import CannotTrain
 from prodsim_core.vectors.encoding import Encoding, Pairs
 
 _PRODUCT, _PHOTO, _WORDS = range(3)
-# A photo's light and backdrop are not the studio's, so its colours count for a tenth.
-_PHOTO_CONTENT, _PHOTO_COLOURS = 1.8, 0.2
-_TEXTS_AT_ONCE = 32
+# A photo's light and backdrop are not the studio's, so its colours count little. What the title names counts too.
+_PHOTO_CONTENT, _PHOTO_COLOURS, _PHOTO_TITLE = 1.44, 0.16, 2.25
 
 
 @dataclass(eq=False)
 class Picture(Method):
     pictures: PictureEncoder | None = None
 
+    pool = 50
     cannot_represent = "there is no usable picture, or the model reads no text"
 
     @classmethod
@@ -55,26 +55,33 @@ class Picture(Method):
         vectors = self.pictures.vectors(products["image"])
         known, titled = np.count_nonzero(vectors, axis=1) > 0, (products["title"] != "").to_numpy()
         typed = ~known & titled & (products["id"] == "").to_numpy() & self.pictures.record.reads_text
-        rows = np.flatnonzero(typed)
-        for start in range(0, len(rows), _TEXTS_AT_ONCE):
-            part = rows[start : start + _TEXTS_AT_ONCE]
-            vectors[part, :-COLOURS] = self.pictures.model.of_texts(products["title"].take(part).tolist())
+        texts = (products["title"] + ", " + products["category"]).str.removesuffix(", ")
+        titles = np.zeros_like(vectors[:, :-COLOURS])
+        if self.pictures.record.reads_text and (read := typed | (known & titled)).any():
+            titles[read] = self.pictures.text_vectors(texts[read].tolist(), products["image"][read])
+        vectors[typed, :-COLOURS] = titles[typed]
         kinds = np.select([typed, ~titled], [_WORDS, _PHOTO], _PRODUCT).astype(np.int8)
-        return Encoding(known, {"dense": vectors, "query_kind": kinds})
+        return Encoding(known, {"dense": vectors, "title": titles.astype(np.float16), "query_kind": kinds})
 
     def as_queries(self, encoding: Encoding, weights: Mapping[str, float] | None = None) -> Encoding:
         kinds, vectors = encoding.parts["query_kind"], encoding.parts["dense"].copy()
-        vectors[kinds == _PHOTO, :-COLOURS] *= _PHOTO_CONTENT
-        vectors[kinds == _PHOTO, -COLOURS:] *= _PHOTO_COLOURS
-        return Encoding(encoding.known | (kinds == _WORDS), {"dense": vectors})
+        photos = kinds == _PHOTO
+        parts = {"title": _PHOTO_TITLE * vectors[:, :-COLOURS] * photos[:, None]} if photos.any() else {}
+        vectors[photos, :-COLOURS] *= _PHOTO_CONTENT
+        vectors[photos, -COLOURS:] *= _PHOTO_COLOURS
+        return Encoding(encoding.known | (kinds == _WORDS), {"dense": vectors, **parts})
+
+    def score(self, pairs: Pairs) -> np.ndarray:
+        return pairs.dot("dense") + (pairs.dot("title") if "title" in pairs.queries.parts else 0)
 
     def explain(self, pairs: Pairs, query_titles: Sequence[str], titles: Sequence[str]) -> list[Explanation]:
+        terms = np.multiply(*pairs.sides("dense"))
+        blocks = {
+            "What it shows": terms[:, :-COLOURS].sum(axis=1),
+            "Colours": terms[:, -COLOURS:].sum(axis=1),
+        }
+        blocks |= {"The title": pairs.dot("title")} if "title" in pairs.queries.parts else {}
         return [
-            Explanation(
-                blocks={
-                    "What it shows": float(terms[:-COLOURS].sum()),
-                    "Colours": float(terms[-COLOURS:].sum()),
-                }
-            )
-            for terms in np.multiply(*pairs.sides("dense"))
+            Explanation(blocks={name: float(each[pair]) for name, each in blocks.items()})
+            for pair in range(len(pairs))
         ]

@@ -6,7 +6,6 @@ from typing import Self
 
 import numpy as np
 import pandas as pd
-from scipy.sparse import csr_array
 
 from prodsim_core.features.algebra import idf
 from prodsim_core.features.text import words
@@ -25,10 +24,13 @@ def _runs_of(distinct_words: list[str]) -> Tokens:
 class Tfidf(Method):
     cannot_represent = "no run of the title's letters occurs in the catalog"
 
-    def __init__(self, runs: np.ndarray, idf: np.ndarray) -> None:
+    def __init__(self, runs: np.ndarray, idf: np.ndarray, columns: np.ndarray | None = None) -> None:
         self.runs = runs
         """Sorted, so that a memory-mapped file serves as the look-up table."""
         self.idf = idf
+        """By column."""
+        self.columns = np.arange(len(runs), dtype=np.int32) if columns is None else columns
+        """Of each of `runs`."""
 
     @classmethod
     def fit(cls, training: Training) -> tuple[Self, TrainingReport]:
@@ -49,28 +51,32 @@ class Tfidf(Method):
     def save(self, folder: Path) -> None:
         np.save(folder / "runs.npy", self.runs)
         np.save(folder / "idf.npy", self.idf)
+        np.save(folder / "columns.npy", self.columns)
 
     @classmethod
     def load(cls, folder: Path) -> Self:
-        return cls(*(np.asarray(np.load(folder / f"{name}.npy", mmap_mode="r")) for name in ("runs", "idf")))
+        paths = (folder / f"{name}.npy" for name in ("runs", "idf", "columns"))  # Format 1 has no columns.
+        return cls(*(np.asarray(np.load(path, mmap_mode="r")) for path in paths if path.exists()))
 
-    def updated(self, products: pd.DataFrame, stored: Encoding) -> tuple[Self, Encoding]:
+    def updated(self, products: pd.DataFrame) -> Self:
         """A new run counts as much as the rarest."""
-        brought = _runs_of(Tokens.words_of(products["title"].tolist()).distinct).distinct
-        runs = np.union1d(self.runs, np.array(brought, dtype="U5"))
-        columns = np.searchsorted(runs, self.runs).astype(np.int32)
-        weights = np.full(len(runs), self.idf.max())
-        weights[columns] = self.idf
-        old = stored.parts["sparse"]
-        moved = csr_array((old.data, columns[old.indices], old.indptr), shape=(len(stored), len(runs)))
-        return type(self)(runs, weights), Encoding(stored.known, {"sparse": moved})
+        brought = np.array(
+            _runs_of(Tokens.words_of(products["title"].tolist()).distinct).distinct, dtype="U5"
+        )
+        new = np.sort(brought[self._columns_of(brought) < 0])
+        places = np.searchsorted(self.runs, new)
+        columns = np.insert(self.columns, places, len(self.runs) + np.arange(len(new)))
+        runs = np.insert(self.runs.astype("U5"), places, new)
+        return type(self)(runs, np.pad(self.idf, (0, len(new)), "maximum"), columns) if len(new) else self
+
+    def _columns_of(self, wanted: np.ndarray) -> np.ndarray:
+        # A wider needle would make NumPy copy the whole table to search it.
+        places = np.searchsorted(self.runs, wanted.astype(self.runs.dtype)).clip(max=len(self.runs) - 1)
+        return np.where(self.runs[places] == wanted, self.columns[places], -1)
 
     def _run_counts(self, distinct_words: list[str]) -> Matrix:
         runs = _runs_of(distinct_words)
-        wanted = np.array(runs.distinct, dtype="U5")
-        # A wider needle would make NumPy copy the whole table to search it.
-        places = np.searchsorted(self.runs, wanted.astype(self.runs.dtype)).clip(max=len(self.runs) - 1)
-        return runs.counts(np.where(self.runs[places] == wanted, places, -1), len(self.runs))
+        return runs.counts(self._columns_of(np.array(runs.distinct, dtype="U5")), len(self.runs))
 
     def encode(self, products: pd.DataFrame) -> Encoding:
         titles = Tokens.words_of(products["title"].tolist())

@@ -108,6 +108,20 @@ class PictureEncoder:
         content = unit_rows(seen[:, :-COLOURS] - np.array(self.record.mean, dtype=np.float32))
         return (np.hstack([content, seen[:, -COLOURS:]]) * _HALF * seen.any(axis=1, keepdims=True))[codes]
 
+    def text_vectors(self, texts: list[str], images: pd.Series) -> np.ndarray:
+        """A product's is kept beside its picture, so that the model reads it once."""
+        kinds = (hashlib.sha256(f"{self._kind}{text}".encode()).hexdigest()[:12] for text in texts)
+        keys = list(zip(self.digests(images), kinds, strict=True))
+        found = [self.thumbnails.derived(*key) if key[0] else b"" for key in keys]
+        new = [place for place, content in enumerate(found) if len(content) != 4 * len(self.record.mean)]
+        for start in range(0, len(new), _AT_ONCE):
+            places = new[start : start + _AT_ONCE]
+            for place, vector in zip(places, self.model.of_texts([texts[at] for at in places]), strict=True):
+                found[place] = vector.astype("<f4").tobytes()
+                if keys[place][0]:
+                    self.thumbnails.keep_derived(*keys[place], found[place])
+        return np.frombuffer(b"".join(found), dtype="<f4").reshape(len(texts), -1)
+
     @property
     def _kind(self) -> str:
         return hashlib.sha256(self.record.revision.encode()).hexdigest()[:12]

@@ -5,12 +5,12 @@ from pathlib import Path
 import faiss
 import numpy as np
 
-from prodsim_core.search.filters import Selection
 from prodsim_core.search.index import (
     CLUSTERS,
     TIGHT_FILTER,
     Candidates,
     ExactIndex,
+    Selected,
     allowed_products,
     join,
     largest,
@@ -50,7 +50,7 @@ class ClusteredIndex:
         with (folder / CLUSTERS).open("wb") as file:
             faiss.write_index(index, faiss.PyCallbackIOWriter(file.write))
 
-    def top(self, queries: Matrix, k: int, selection: Selection | None = None) -> Candidates:
+    def top(self, queries: Matrix, k: int, selection: Selected | None = None) -> Candidates:
         probes, wanted = self.probes, k * _OVERFETCH
         if len(queries) == 1:
             probes, wanted = probes * _LONE_QUERY_PROBES, max(wanted, _LONE_QUERY_CANDIDATES)
@@ -77,7 +77,7 @@ class ClusteredIndex:
         for start in range(0, len(queries), step):
             rows = candidates[start : start + step]
             scores = (self.exact.vectors.take(rows, axis=0) @ queries[start : start + step, :, None])[:, :, 0]
-            real = rows >= 0  # faiss pads with -1
+            real = (rows >= 0) & self.exact.known[rows]  # faiss pads with -1
             best = largest(np.where(real, scores, -np.inf), k)
             found.append(Candidates(best[0][real[best]] + start, rows[best][real[best]]))
         return join(found)

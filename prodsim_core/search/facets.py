@@ -1,6 +1,7 @@
 """What filters look at, as compact arrays that every visitor shares."""
 
 import json
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -9,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from prodsim_core.catalog.schema import CATEGORY_SEPARATOR
+from prodsim_core.vectors.segments import Layout
 from prodsim_core.vectors.storage import load_parts, save_parts
 
 
@@ -40,6 +42,17 @@ class Facets:
     def load(cls, folder: Path) -> "Facets":
         return cls(**load_parts(folder), **json.loads((folder / "names.json").read_text(encoding="utf-8")))
 
+    @classmethod
+    def joined(cls, segments: Sequence["Facets"], layout: Layout) -> "Facets":
+        if layout.is_plain:
+            return segments[0]
+        category, categories = _joined_codes([(each.category, each.categories) for each in segments], layout)
+        brand, brands = _joined_codes([(each.brand, each.brands) for each in segments], layout)
+        price, title_group = (
+            layout.joined([getattr(each, name) for each in segments]) for name in ("price", "title_group")
+        )
+        return cls(category, brand, price, title_group, categories, brands)
+
     @cached_property
     def branches(self) -> dict[str, list[int]]:
         """Every category path, at every depth, in alphabetical order -> the codes at or under it."""
@@ -66,3 +79,15 @@ class Facets:
 def _codes_by_count(values: pd.Series) -> tuple[np.ndarray, list[str]]:
     names = values.value_counts().index
     return names.get_indexer(pd.Index(values)).astype(np.int32), names.tolist()
+
+
+def _joined_codes(
+    segments: list[tuple[np.ndarray, list[str]]], layout: Layout
+) -> tuple[np.ndarray, list[str]]:
+    names = pd.Index([name for _, own in segments for name in own], dtype="str").unique()
+    codes = layout.joined(
+        [names.get_indexer(pd.Index(own)).astype(np.int32)[codes] for codes, own in segments]
+    )
+    counts = np.bincount(codes, minlength=len(names))
+    order = np.argsort(-counts, kind="stable")
+    return np.argsort(order).astype(np.int32)[codes], names[order[: np.count_nonzero(counts)]].tolist()

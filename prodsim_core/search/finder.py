@@ -1,6 +1,7 @@
 """Finding products by the beginnings of their titles' words, as a user types."""
 
 from bisect import bisect_left
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
@@ -11,6 +12,7 @@ import pyarrow.parquet as pq
 from scipy.sparse import csr_array
 
 from prodsim_core.features.text import title_key
+from prodsim_core.vectors.segments import Layout
 from prodsim_core.vectors.storage import load_parts, save_parts
 
 
@@ -30,12 +32,10 @@ class Finder:
         save_parts(folder, [{"postings": postings, "lengths": pc.list_value_length(split).to_numpy()}])
         pq.write_table(pa.table({"word": words}), folder / "words.parquet")
 
-    def find(self, text: str, limit: int) -> np.ndarray:
-        """Rows whose title has a word beginning with each typed word: whole words first, then short titles."""
+    def matches(self, text: str) -> tuple[np.ndarray, np.ndarray]:
+        """Rows whose title has a word beginning with each typed word, and how poor each is as a match."""
         typed = set(title_key(text.strip()).split())
-        if not typed:
-            return np.empty(0, dtype=np.int64)
-        matching = np.ones(len(self.lengths), dtype=bool)
+        matching = np.full(len(self.lengths), bool(typed))
         whole_words = np.zeros(len(self.lengths), dtype=np.int32)
         for word in typed:
             begun = np.zeros_like(matching)
@@ -43,11 +43,19 @@ class Finder:
             matching &= begun
             whole_words[self._rows_between(word, word + "\0")] += 1
         rows = np.flatnonzero(matching)
-        order = (self.lengths[rows] - 1000 * whole_words[rows].astype(np.int64)) * len(matching) + rows
-        if len(order) > limit:
-            order = np.partition(order, limit)[:limit]
-        return np.sort(order) % len(matching)
+        return rows, self.lengths[rows] - 1000 * whole_words[rows].astype(np.int64)
 
     def _rows_between(self, low: str, high: str) -> np.ndarray:
         first, last = (bisect_left(self.words, bound, key=lambda word: word.as_py()) for bound in (low, high))
         return self.postings.indices[self.postings.indptr[first] : self.postings.indptr[last]]
+
+
+def find_titles(finders: Sequence[Finder], layout: Layout, text: str, limit: int) -> np.ndarray:
+    """Rows of the catalog, from each segment's finder: whole words first, then short titles."""
+    keys = []
+    for number, finder in enumerate(finders):
+        rows, poorness = finder.matches(text)
+        rows = rows if layout.is_plain else layout.rows[number][rows]
+        keys.append((poorness * len(layout) + rows)[rows >= 0])
+    order = np.concatenate(keys)
+    return np.sort(np.partition(order, limit)[:limit] if len(order) > limit else order) % len(layout)

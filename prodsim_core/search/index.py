@@ -1,11 +1,12 @@
 """What an index does, and the exact one."""
 
-from typing import NamedTuple, Protocol
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
-from prodsim_core.search.filters import Selection
-from prodsim_core.vectors.encoding import Matrix
+from prodsim_core.vectors.encoding import Encoding, Matrix
 
 EXACT_UP_TO = 100_000
 """Catalogs up to this size are searched exactly."""
@@ -23,13 +24,36 @@ class Candidates(NamedTuple):
     rows: np.ndarray
 
 
+class Selected(Protocol):
+    @property
+    def mask(self) -> np.ndarray: ...
+
+
+class Mask(NamedTuple):
+    mask: np.ndarray
+
+
+class Retriever(Protocol):
+    def top(self, queries: Encoding, k: int, selection: Any) -> Candidates:
+        """For each query, candidates among which its best k are likely to be. `selection` is `Selected`, or None."""
+        ...
+
+
 class Index(Protocol):
-    def top(self, queries: Matrix, k: int, selection: Selection | None = None) -> Candidates:
+    def top(self, queries: Matrix, k: int, selection: Any = None) -> Candidates:
         """About k known, selected products for each query, in any order: those with the largest dot product."""
         ...
 
 
-def allowed_products(known: np.ndarray, selection: Selection | None) -> np.ndarray:
+@dataclass(frozen=True)
+class Indexes:
+    by_part: Mapping[str, Index]
+
+    def top(self, queries: Encoding, k: int, selection: Selected | None) -> Candidates:
+        return join([index.top(queries.parts[part], k, selection) for part, index in self.by_part.items()])
+
+
+def allowed_products(known: np.ndarray, selection: Selected | None) -> np.ndarray:
     return known if selection is None else known & selection.mask
 
 
@@ -51,7 +75,7 @@ class ExactIndex:
         self.vectors = vectors
         self.known = known
 
-    def top(self, queries: Matrix, k: int, selection: Selection | None = None) -> Candidates:
+    def top(self, queries: Matrix, k: int, selection: Selected | None = None) -> Candidates:
         allowed = allowed_products(self.known, selection)
         count = np.count_nonzero(allowed)
         if count == 0:

@@ -1,5 +1,6 @@
 """Which products use which term, in their titles and in their other fields."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -10,12 +11,14 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 from scipy.sparse import csr_array
 
-from prodsim_core.catalog.schema import other_columns
+from prodsim_core.catalog.schema import STANDARD_COLUMNS
 from prodsim_core.features.attributes import LONGEST_TITLE
+from prodsim_core.features.relistings import first_of_each
 from prodsim_core.features.terms import spellings, term_of
 from prodsim_core.features.tokens import Tokens
 from prodsim_core.features.traits import column_trait
 from prodsim_core.vectors.encoding import Matrix
+from prodsim_core.vectors.segments import Layout
 from prodsim_core.vectors.storage import load_parts, save_parts
 
 IN_TITLE = 100
@@ -24,7 +27,7 @@ _DESCRIPTION_LENGTH, _DESCRIPTIONS_UP_TO = 300, 200_000
 _SHORTEST_PART = 3
 
 
-@dataclass(frozen=True)
+@dataclass(eq=False)
 class Keywords:
     words: pd.DataFrame
     """`spelling`, its `term`'s number, and its `uses`."""
@@ -35,13 +38,26 @@ class Keywords:
     offsets: np.ndarray
 
     @staticmethod
+    def columns(names: list[str], catalog_size: int) -> list[str]:
+        """Those of a table that are searched."""
+        traits = [name for name in names if name not in STANDARD_COLUMNS and column_trait(name)]
+        return [
+            "title",
+            "brand",
+            "category",
+            *traits,
+            *(["description"] * (catalog_size <= _DESCRIPTIONS_UP_TO)),
+        ]
+
+    @staticmethod
     def write(folder: Path, products: pd.DataFrame) -> None:
-        labels = ["brand", "category", *(name for name in other_columns(products) if column_trait(name))]
+        """For one segment, of which `products` has the `columns`."""
+        labels = products.columns.drop(["title", "description"], errors="ignore")
         fields = [
             (products["title"], IN_TITLE),
             *((products[name].astype("str").fillna(""), _IN_LABEL) for name in labels),
         ]
-        if len(products) <= _DESCRIPTIONS_UP_TO:
+        if "description" in products:
             fields.append((products["description"].str[:_DESCRIPTION_LENGTH], _IN_DESCRIPTION))
         # A brand or a category is read once, however many products have it.
         distinct = [
@@ -112,6 +128,54 @@ class Keywords:
         """Rows × `width` rows of `words`, filled up with -1."""
         places = self.offsets[rows, None] + np.arange(width)
         return np.where(places < self.offsets[rows + 1, None], self.codes.take(places, mode="clip"), -1)
+
+
+class JoinedKeywords(Keywords):
+    """Of several segments. The first one's words and terms keep their numbers."""
+
+    def __init__(self, segments: Sequence[Keywords], layout: Layout) -> None:
+        every = pd.concat([each.words for each in segments], ignore_index=True)
+        words, terms = (pd.factorize(every[name])[0] for name in ("spelling", "stem"))
+        bounds = np.cumsum([len(each.words) for each in segments])[:-1]
+        self._segments, self._layout, self._words = segments, layout, np.split(words, bounds)
+        self._own_terms = np.full((len(segments), terms.max(initial=0) + 1), -1, dtype=np.int32)
+        for own, each, numbers in zip(self._own_terms, segments, np.split(terms, bounds), strict=True):
+            own[numbers] = each.terms
+        joined = every.assign(term=terms).take(first_of_each(words)).reset_index(drop=True)
+        self.words = joined.assign(uses=np.bincount(words, every["uses"]).astype(np.int64))
+
+    def __len__(self) -> int:
+        return len(self.lengths)
+
+    @cached_property
+    def holders(self) -> np.ndarray:
+        """Rows that are no longer used count too, until their segment is written anew."""
+        each = zip(self._segments, self._own_terms, strict=True)
+        return np.sum([np.append(segment.holders, 0)[own] for segment, own in each], axis=0)
+
+    @cached_property
+    def lengths(self) -> np.ndarray:
+        return self._layout.joined([each.lengths for each in self._segments])
+
+    def holding(self, term: int) -> tuple[np.ndarray, np.ndarray]:
+        found = []
+        for segment, own, rows in zip(
+            self._segments, self._own_terms[:, term], self._layout.rows, strict=True
+        ):
+            if own >= 0:
+                places, strengths = segment.holding(own)
+                found.append((rows[places], strengths))
+        rows, strengths = map(np.concatenate, zip(*found, strict=True))
+        order = np.argsort(rows, kind="stable")[np.count_nonzero(rows < 0) :]
+        return rows[order], strengths[order]
+
+    def titles(self, rows: np.ndarray, width: int) -> np.ndarray:
+        def of_segment(number: int, own: np.ndarray) -> np.ndarray:
+            words = self._segments[number].titles(own, width)
+            return np.where(words >= 0, self._words[number][words], -1)
+
+        taken, order = self._layout.gather(rows, of_segment)
+        return np.concatenate(taken)[order]
 
 
 def values_at(rows: np.ndarray, values: np.ndarray, wanted: np.ndarray) -> np.ndarray:

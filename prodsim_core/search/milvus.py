@@ -60,13 +60,14 @@ class Milvus:
     ) -> None:
         """The collection gets its name last, so that an interrupted upload is never searched."""
         unfinished = f"{collection}_unfinished"
-        rows = np.flatnonzero(known & (np.diff(vectors.indptr) > 0) if issparse(vectors) else known)
+        rows, sparse = np.flatnonzero(known), issparse(vectors[:0])
         self.drop(unfinished)
         with _reaching():
             self._create(unfinished, vectors)
             for start in range(0, len(rows), _ROWS_AT_ONCE):
                 progress("Sending vectors to Milvus", start / len(rows))
                 chunk = rows[start : start + _ROWS_AT_ONCE]
+                chunk = chunk[np.diff(vectors[chunk].indptr) > 0] if sparse else chunk
                 columns = {
                     "row": chunk.tolist(),
                     "vector": _as_lists(vectors[chunk]),
@@ -85,7 +86,7 @@ class Milvus:
     def _create(self, collection: str, vectors: Matrix) -> None:
         schema = MilvusClient.create_schema(auto_id=False)
         schema.add_field("row", DataType.INT64, is_primary=True)
-        if issparse(vectors):
+        if issparse(vectors[:0]):
             schema.add_field("vector", DataType.SPARSE_FLOAT_VECTOR)
         else:
             schema.add_field("vector", DataType.FLOAT_VECTOR, dim=vectors.shape[1])
@@ -94,7 +95,7 @@ class Milvus:
         schema.add_field("price", DataType.DOUBLE)
         index = self.client.prepare_index_params()
         dense_kind = "FLAT" if vectors.shape[0] <= EXACT_UP_TO else "AUTOINDEX"
-        kind = "SPARSE_INVERTED_INDEX" if issparse(vectors) else dense_kind
+        kind = "SPARSE_INVERTED_INDEX" if issparse(vectors[:0]) else dense_kind
         index.add_index("vector", index_type=kind, metric_type="IP")
         self.client.create_collection(collection, schema=schema, index_params=index, timeout=_WRITE_SECONDS)
 

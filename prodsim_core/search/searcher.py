@@ -1,15 +1,15 @@
 """Retrieve candidates, score them, rank them."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from prodsim_core.features.relistings import first_of_each
-from prodsim_core.methods.contract import Method, RoughScores
+from prodsim_core.methods.contract import Method
 from prodsim_core.search.filters import Selection
-from prodsim_core.search.index import Candidates, Index, allowed_products, join, place_in_run
-from prodsim_core.search.scan import scan
+from prodsim_core.search.index import Retriever, join, place_in_run
+from prodsim_core.search.scan import Scan
 from prodsim_core.vectors.encoding import Encoding, Pairs
 
 UNLISTED = -1
@@ -46,10 +46,7 @@ class Neighbours:
 class Searcher:
     method: Method
     catalog: Encoding
-    indexes: Mapping[str, Index]
-    """By the part of the encoding that each one searches."""
-    rough_scores: RoughScores | None = None
-    """Retrieves in place of the indexes."""
+    retriever: Retriever
 
     def search(
         self, queries: Encoding, own_rows: np.ndarray, k: int, selection: Selection | None = None
@@ -59,24 +56,26 @@ class Searcher:
         Ties keep the catalog's order.
         """
         asked = np.flatnonzero(queries.known)
-        found = self._retrieve(queries.take(asked), k, selection) if len(asked) else join([])
+        wanted = min(max(k, self.method.pool) + 1, len(self.catalog))
+        found = self.retriever.top(queries.take(asked), wanted, selection) if len(asked) else join([])
         distinct = np.unique(asked[found.query_rows] * len(self.catalog) + found.rows)
         query_rows, rows = np.divmod(distinct, len(self.catalog))
         others = rows != own_rows[query_rows]
         pairs = Pairs(queries, query_rows[others], self.catalog, rows[others])
+        if not isinstance(self.retriever, Scan):
+            pairs = self._shortlisted(pairs, wanted)
         scores = self.method.score(pairs) if len(pairs) else np.empty(0, dtype=np.float32)
         order = np.lexsort((-scores, pairs.query_rows))
         ranked = Neighbours(pairs.query_rows, pairs.candidate_rows, scores).take(order)
         return ranked.take(ranked.ranks <= k)
 
-    def _retrieve(self, queries: Encoding, k: int, selection: Selection | None) -> Candidates:
-        wanted = min(max(k, self.method.pool) + 1, len(self.catalog))
-        if self.rough_scores:
-            allowed = allowed_products(self.catalog.known, selection)
-            return scan(self.rough_scores, queries, wanted, allowed)
-        return join(
-            [index.top(queries.parts[part], wanted, selection) for part, index in self.indexes.items()]
-        )
+    def _shortlisted(self, pairs: Pairs, wanted: int) -> Pairs:
+        rough = self.method.rough_pair_scores(pairs) if len(pairs) else []
+        kept = np.full(len(pairs), not rough)
+        for scores in rough:
+            order = np.lexsort((-scores, pairs.query_rows))
+            kept[order[place_in_run(pairs.query_rows) < wanted]] = True
+        return pairs.take(kept)
 
     def search_listed(self, rows: np.ndarray, k: int, selection: Selection | None = None) -> Neighbours:
         return self.search(self.method.as_queries(self.catalog.take(rows)), rows, k, selection)

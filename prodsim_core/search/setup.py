@@ -1,6 +1,9 @@
 """Choosing, writing and opening a method's indexes, and measuring them against exact search."""
 
 import sys
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -9,16 +12,20 @@ from pydantic import BaseModel
 
 from prodsim_core.methods.contract import Method
 from prodsim_core.search import index as limits
-from prodsim_core.search.index import CLUSTERS, ExactIndex, Index
+from prodsim_core.search.index import CLUSTERS, ExactIndex, Index, Indexes, Retriever
+from prodsim_core.search.scan import Scan
 from prodsim_core.search.searcher import Neighbours, Searcher
+from prodsim_core.search.segmented import SegmentedRetriever
 from prodsim_core.search.sparse import SparseIndex
 from prodsim_core.vectors.encoding import Encoding
+from prodsim_core.vectors.segments import Layout, joined_encoding
 
 _SAMPLE_QUERIES = 200
 _WANTED_RECALL = 0.98
 _EFFORTS = (1, 2, 3, 4, 6, 8, 12, 16)
 _PROBES_AN_EFFORT = 16
-_POSTINGS_AN_EFFORT = 50_000
+_POSTINGS_AN_EFFORT, _FEWEST_POSTINGS = 50_000, 5_000
+_CLUSTERED_FROM = 4_000
 
 
 class SearchRecord(BaseModel):
@@ -53,46 +60,79 @@ def _can_cluster() -> bool:
 
 
 def open_searcher(folder: Path, method: Method, catalog: Encoding, effort: int | None) -> Searcher:
+    """For one segment, whose index is in `folder`."""
+    return Searcher(method, catalog, _retriever(folder, method, catalog, effort, len(catalog)))
+
+
+def open_segments(
+    folders: Sequence[Path], method: Method, segments: Sequence[Encoding], layout: Layout, effort: int | None
+) -> Searcher:
+    if layout.is_plain:
+        return open_searcher(folders[0], method, segments[0], effort)
+    retrievers = [
+        _retriever(folder, method, replace(segment, known=segment.known & (rows >= 0)), effort, len(layout))
+        for folder, segment, rows in zip(folders, segments, layout.rows, strict=True)
+    ]
+    return Searcher(method, joined_encoding(segments, layout), SegmentedRetriever(retrievers, layout.rows))
+
+
+def _retriever(
+    folder: Path, method: Method, stored: Encoding, effort: int | None, products: int
+) -> Retriever:
     indexes: dict[str, Index] = {}
     by_feature = None
-    if "sparse" in catalog.parts:
-        budget = effort and effort * _POSTINGS_AN_EFFORT
-        indexes["sparse"] = sparse = SparseIndex(folder, catalog.parts["sparse"], catalog.known, budget)
+    if "sparse" in stored.parts:
+        budget = effort and max(effort * _POSTINGS_AN_EFFORT * len(stored) // products, _FEWEST_POSTINGS)
+        indexes["sparse"] = sparse = SparseIndex(folder, stored.parts["sparse"], stored.known, budget)
         by_feature = sparse.postings.by_feature
-    if "dense" in catalog.parts and effort is not None and _can_cluster() and (folder / CLUSTERS).exists():
+    if "dense" in stored.parts and effort is not None and _can_cluster() and (folder / CLUSTERS).exists():
         from prodsim_core.search.clustered import ClusteredIndex
 
-        probes = effort * _PROBES_AN_EFFORT
-        indexes["dense"] = ClusteredIndex(folder, catalog.parts["dense"], catalog.known, probes)
-    elif "dense" in catalog.parts:
-        indexes["dense"] = ExactIndex(catalog.parts["dense"], catalog.known)
-    small = effort is None and np.count_nonzero(catalog.known) <= limits.EXACT_UP_TO
-    return Searcher(method, catalog, indexes, method.rough_scorer(catalog, by_feature) if small else None)
+        indexes["dense"] = ClusteredIndex(
+            folder, stored.parts["dense"], stored.known, effort * _PROBES_AN_EFFORT
+        )
+    elif "dense" in stored.parts:
+        indexes["dense"] = ExactIndex(stored.parts["dense"], stored.known)
+    small = effort is None and np.count_nonzero(stored.known) <= limits.EXACT_UP_TO
+    rough_scores = method.rough_scorer(stored, by_feature) if small else None
+    return Scan(rough_scores, stored.known) if rough_scores else Indexes(indexes)
 
 
-def write_indexes(folder: Path, method: Method, catalog: Encoding) -> SearchRecord:
+def write_index(folder: Path, stored: Encoding, approximate: bool) -> None:
+    """For one segment."""
+    if "sparse" in stored.parts:
+        SparseIndex.write(folder, stored.parts["sparse"])
+    clustered = approximate and stored.known.sum() > min(_CLUSTERED_FROM, limits.EXACT_UP_TO)
+    if "dense" in stored.parts and clustered and _can_cluster():
+        from prodsim_core.search.clustered import ClusteredIndex
+
+        ClusteredIndex.write(folder, stored.parts["dense"], stored.known)
+
+
+def is_approximate(represented: int) -> bool:
+    return represented > limits.EXACT_UP_TO
+
+
+def measure_search(searcher_at: Callable[[int | None], Searcher]) -> SearchRecord:
     """For a large catalog, settle on the least effort that finds nearly all that exact search does."""
-    if "sparse" in catalog.parts:
-        SparseIndex.write(folder, catalog.parts["sparse"])
-    known = np.flatnonzero(catalog.known)
+    searcher = searcher_at(None)
+    known = np.flatnonzero(searcher.catalog.known)
     sample = np.random.default_rng(0).permutation(known)[:_SAMPLE_QUERIES]
-    searcher = open_searcher(folder, method, catalog, None)
     exact = searcher.search_listed(sample, 10)
-    record = SearchRecord(rates_all=searcher.rough_scores is not None)
+    record = SearchRecord(rates_all=isinstance(searcher.retriever, Scan))
     if len(exact.scores):
         record.usual_scores = np.percentile(exact.scores, range(101)).round(6).tolist()
-    if len(known) <= limits.EXACT_UP_TO:
-        return record
-    if "dense" in catalog.parts and _can_cluster():
-        from prodsim_core.search.clustered import ClusteredIndex
-
-        ClusteredIndex.write(folder, catalog.parts["dense"], catalog.known)
-    for effort in _EFFORTS:
-        found = open_searcher(folder, method, catalog, effort).search_listed(sample, 10)
-        record.effort, record.recall = effort, recall(found, exact)
+    for effort in _EFFORTS if is_approximate(len(known)) else ():
+        record.effort, record.recall = effort, recall(searcher_at(effort).search_listed(sample, 10), exact)
         if record.recall >= _WANTED_RECALL:
             break
     return record
+
+
+def write_indexes(folder: Path, method: Method, catalog: Encoding) -> SearchRecord:
+    """For a catalog in one segment."""
+    write_index(folder, catalog, is_approximate(int(catalog.known.sum())))
+    return measure_search(partial(open_searcher, folder, method, catalog))
 
 
 def recall(found: Neighbours, exact: Neighbours) -> float:

@@ -4,10 +4,9 @@ from pathlib import Path
 
 import numpy as np
 
-from prodsim_core.search.filters import Selection
-from prodsim_core.search.index import TIGHT_FILTER, Candidates, allowed_products
+from prodsim_core.search.index import TIGHT_FILTER, Candidates, Selected, allowed_products
 from prodsim_core.vectors.encoding import Matrix
-from prodsim_core.vectors.postings import Postings
+from prodsim_core.vectors.postings import Postings, within_width
 from prodsim_core.vectors.storage import load_parts, save_parts
 
 # A budgeted search sees only part of each dot product, so it hands on more candidates.
@@ -27,8 +26,9 @@ class SparseIndex:
     def write(folder: Path, vectors: Matrix) -> None:
         save_parts(folder, [{"by_feature": Postings.of(vectors).by_feature}])
 
-    def top(self, queries: Matrix, k: int, selection: Selection | None = None) -> Candidates:
+    def top(self, queries: Matrix, k: int, selection: Selected | None = None) -> Candidates:
         allowed = allowed_products(self.known, selection)
+        queries = within_width(queries, self.vectors.shape[1])
         if self.budget is None:
             return Candidates(*self.postings.top(queries, k, allowed))
         count = int(np.count_nonzero(allowed))

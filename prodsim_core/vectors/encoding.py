@@ -81,8 +81,15 @@ def stacked(encodings: Sequence[Encoding]) -> Encoding:
     return Encoding(stacked_rows([each.known for each in encodings]), parts)
 
 
-def stacked_rows(matrices: Sequence[Matrix]) -> Matrix:
-    return vstack(matrices, format="csr") if issparse(matrices[0]) else np.concatenate(matrices)
+def stacked_rows(matrices: Sequence[Matrix], width: int = 0) -> Matrix:
+    """Sparse ones are widened to the widest, or to `width`: an update may have added columns."""
+    if not issparse(matrices[0]):
+        return np.concatenate(matrices) if len(matrices) > 1 else matrices[0]
+    width = max(width, *(each.shape[1] for each in matrices))
+    wide = [
+        csr_array((each.data, each.indices, each.indptr), shape=(each.shape[0], width)) for each in matrices
+    ]
+    return vstack(wide, format="csr") if len(wide) > 1 else wide[0]
 
 
 def unit_rows(matrix: Matrix) -> Matrix:

@@ -23,6 +23,11 @@ def keep_entries(matrix: Matrix, kept: np.ndarray) -> Matrix:
     return csr_array((matrix.data[kept], matrix.indices[kept], offsets), shape=matrix.shape)
 
 
+def within_width(matrix: Matrix, width: int) -> Matrix:
+    """Without the columns that an update added later."""
+    return matrix if matrix.shape[1] == width else matrix[:, :width]
+
+
 class Postings:
     def __init__(self, by_feature: Matrix) -> None:
         self.by_feature = by_feature

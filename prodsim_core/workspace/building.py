@@ -16,13 +16,14 @@ from prodsim_core.methods.supplied import Supplied
 from prodsim_core.querying.outside import read_outside
 from prodsim_core.runtime.errors import ProdsimError, require_writable, unknown_choice
 from prodsim_core.runtime.progress import Progress, silent
+from prodsim_core.runtime.workers import workers_at
 from prodsim_core.workspace.folder import WorkspaceFolder, method_names
 
 if TYPE_CHECKING:
     from prodsim_core.builds.own_vectors import VectorSource
     from prodsim_core.builds.recognising import Recognition
     from prodsim_core.builds.supplying import Added, Ids
-    from prodsim_core.builds.updating import UpdatePlan
+    from prodsim_core.builds.update_plan import UpdatePlan
     from prodsim_core.catalog.revision import Changes
     from prodsim_core.methods.supplied import Metric
 
@@ -76,6 +77,8 @@ class Building(WorkspaceFolder):
                 raise ProdsimError(
                     f"'{entry.name}' learns from labels: build with '{entry.adapts}', then run `prodsim tune`."
                 )
+        require_writable(self.read_only)
+        workers = workers_at(ray_address, self.folder)
         read = catalog if isinstance(catalog, Catalog) else read_catalog(catalog, columns, progress)
         names = [
             *(asked if asked or vectors is not None else default_methods(len(read.products))),
@@ -96,7 +99,7 @@ class Building(WorkspaceFolder):
                 list(dict.fromkeys(names)),
                 dict(supplied),
                 settings,
-                ray_address,
+                workers,
                 progress,
             )
         return self.current
@@ -116,7 +119,7 @@ class Building(WorkspaceFolder):
         progress: Progress = silent,
     ) -> "UpdatePlan":
         """What `update` would add, change and remove. It changes nothing."""
-        from prodsim_core.builds.updating import plan_update
+        from prodsim_core.builds.update_plan import plan_update
 
         base = self.current
         file = read_outside(base, catalog, columns, progress, is_update=True)
@@ -128,19 +131,22 @@ class Building(WorkspaceFolder):
         *,
         columns: Mapping[str, str] | None = None,
         keep_missing: bool = True,
+        keep_builds: int = 14,
         ray_address: str | None = None,
         progress: Progress = silent,
     ) -> "Changes":
         """Add and change products in a new build, without training again.
 
         Columns that the file lacks stay as they were. So do products that it lacks, unless `keep_missing` is False.
+        Of the earlier builds that updates made, the newest `keep_builds` stay. No other build is ever deleted.
         """
-        from prodsim_core.builds.updating import UpdatePlan, apply_update
+        from prodsim_core.builds.update_plan import UpdatePlan
+        from prodsim_core.builds.updating import apply_update
 
         require_writable(self.read_only)
         if not isinstance(catalog, UpdatePlan):
             catalog = self.plan_update(catalog, columns=columns, keep_missing=keep_missing, progress=progress)
-        apply_update(self._store, catalog, ray_address, progress)
+        apply_update(self._store, catalog, keep_builds, workers_at(ray_address, self.folder), progress)
         return catalog.changes
 
     def add(

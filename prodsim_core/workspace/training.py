@@ -10,7 +10,7 @@ from typing import cast
 
 import pandas as pd
 
-from prodsim_core.builds import cluster, stages
+from prodsim_core.builds import stages
 from prodsim_core.builds.build import SEARCH_WEIGHTS, Build
 from prodsim_core.builds.catalogs import KnownCatalog
 from prodsim_core.builds.integrity import Unfinished
@@ -18,7 +18,7 @@ from prodsim_core.builds.manifest import DamagedWorkspace
 from prodsim_core.builds.store import BuildStore
 from prodsim_core.builds.supplying import write_supplied
 from prodsim_core.catalog.catalog import Catalog
-from prodsim_core.features.relistings import title_groups
+from prodsim_core.features.relistings import groups_of, title_hashes
 from prodsim_core.matching.matcher import freeze
 from prodsim_core.methods.contract import Training
 from prodsim_core.methods.holdout import hold_out
@@ -31,6 +31,7 @@ from prodsim_core.prices.training import fit_prices
 from prodsim_core.runtime.errors import CannotTrain, ProdsimError
 from prodsim_core.runtime.files import write_text
 from prodsim_core.runtime.progress import Progress
+from prodsim_core.runtime.workers import Workers
 from prodsim_core.search.shopper import SearchWeights
 
 
@@ -41,18 +42,16 @@ def train_build(
     names: list[str],
     supplied: dict[str, Supplied],
     settings: Settings,
-    ray_address: str | None,
+    workers: Workers,
     progress: Progress,
 ) -> None:
     """Call it while `store.writing`. What users added to the catalog's last build is carried over."""
     started = time.perf_counter()
     classes = {name: method_entry(name).load_class() for name in names}
     supplied = _supplied_before(store, known) | supplied
-    if ray_address:
-        cluster.connect(ray_address)
     with store.draft(_fingerprint(catalog, names, settings), progress) as draft:
         progress("Preparing the catalog", 0.0)
-        groups = title_groups(catalog.products["title"])
+        groups = groups_of(hashes := title_hashes(catalog.products["title"]))
         training = Training(catalog.products, hold_out(groups, settings.seed), settings, progress)
         if reads_pictures(names) and (digests_of(catalog.products["image"]) != "").any():
             device = settings.network_settings().device
@@ -62,7 +61,7 @@ def train_build(
             stages.write_pictures(draft, training.pictures)
         write_text(draft / SEARCH_WEIGHTS, SearchWeights().model_dump_json())
         if not (draft / "catalog").exists():
-            stages.write_catalog(draft, catalog, groups, training.held_out)
+            stages.write_catalog(draft, catalog, hashes, training.held_out, workers)
         progress("Preparing the catalog", 1.0)
         left_out = {}
         for name, method_class in classes.items():
@@ -74,7 +73,7 @@ def train_build(
                 method, report = method_class.fit(training)
                 chunks = method.encode_catalog(catalog.products)
                 stages.write_method(
-                    draft, name, method, report, chunks, len(groups), progress, method_started, ray_address
+                    draft, name, method, report, chunks, len(groups), progress, method_started, workers
                 )
                 del method, chunks  # Or it would hold its memory while the next one trains.
             except CannotTrain as reason:

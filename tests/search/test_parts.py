@@ -1,3 +1,5 @@
+from functools import partial
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -11,10 +13,11 @@ from prodsim_core.features.relistings import title_groups
 from prodsim_core.methods.holdout import hold_out
 from prodsim_core.search.facets import Facets
 from prodsim_core.search.filters import find_category
-from prodsim_core.search.finder import Finder
+from prodsim_core.search.finder import Finder, find_titles
 from prodsim_core.search.index import ExactIndex
 from prodsim_core.search.searcher import Neighbours
 from prodsim_core.search.setup import recall
+from prodsim_core.vectors.segments import Layout
 from prodsim_core.vectors.storage import load_parts, save_parts
 
 
@@ -62,19 +65,19 @@ def test_finder_takes_word_beginnings_in_any_order(tmp_path):
     Finder.write(
         tmp_path, pd.Series(["Red leather boots size 7", "Boot rack, red", "Blue boots", "蓝牙耳机", "Café"])
     )
-    finder = Finder(tmp_path)
-    assert finder.find("BOOT red", 5).tolist() == [1, 0]
-    assert finder.find("boo", 2).tolist() == [2, 1]
-    assert finder.find("耳机", 5).tolist() == [3]
-    assert finder.find("CAFÉ", 5).tolist() == [4]
-    assert finder.find("green", 5).tolist() == finder.find(" ", 5).tolist() == []
+    find = partial(find_titles, [Finder(tmp_path)], Layout.in_shards(5))
+    assert find("BOOT red", 5).tolist() == [1, 0]
+    assert find("boo", 2).tolist() == [2, 1]
+    assert find("耳机", 5).tolist() == [3]
+    assert find("CAFÉ", 5).tolist() == [4]
+    assert find("green", 5).tolist() == find(" ", 5).tolist() == []
 
 
 def test_a_large_table_reads_only_the_rows_asked_for(tmp_path, monkeypatch):
     monkeypatch.setattr(table, "_KEPT_IN_MEMORY_UP_TO", 0)
     products = as_products({"id": f"{row:05}", "title": f"item {row}"} for row in range(3500))
-    table.ProductTable.write(tmp_path / "products.parquet", products)
-    stored = table.ProductTable(tmp_path / "products.parquet")
+    table.TableFile.write(tmp_path, products)
+    stored = table.ProductTable(tmp_path, Layout.in_shards(3500))
     rows = np.array([3499, 0, 2000, 0, 999])
     pd.testing.assert_frame_equal(stored.take(rows), products.take(rows).reset_index(drop=True))
     assert stored.take(rows[:0]).empty

@@ -19,6 +19,7 @@ from prodsim_core.methods.hybrid.scoring import (
     PICTURE,
     ScoreParts,
     ScoreWeights,
+    rough_pair_signals,
     rough_signals,
     score_parts,
 )
@@ -72,9 +73,9 @@ class Hybrid(Method):
         saved = (folder / _WEIGHTS).read_bytes() if (folder / _WEIGHTS).exists() else "{}"
         return cls(HybridEncoder.load(folder), Matchers.load(folder), ScoreWeights.model_validate_json(saved))
 
-    def updated(self, products: pd.DataFrame, stored: Encoding) -> tuple[Self, Encoding]:
+    def updated(self, products: pd.DataFrame) -> Self:
         titles = self.encoder.titles.with_features_of(products["title"].tolist())
-        return replace(self, encoder=replace(self.encoder, titles=titles)), stored
+        return replace(self, encoder=replace(self.encoder, titles=titles))
 
     def with_pictures(self, pictures: PictureEncoder) -> Self:
         return replace(self, pictures=pictures)
@@ -100,21 +101,40 @@ class Hybrid(Method):
     def rough_scores(
         self, likeness: np.ndarray, overlap: np.ndarray, queries: Encoding, catalog: Encoding
     ) -> list[np.ndarray]:
+        """Tables of queries × products."""
+        alike = factors = None
+        if PICTURE in queries.parts and queries.parts[PICTURE].any():
+            alike = queries.parts[PICTURE] @ catalog.parts[PICTURE].T
+        if self.weights.other_audience and queries.parts["audience"].any():
+            audiences = np.arange(16, dtype=np.uint8)
+            by_audience = self.weights.audience_factor(audiences[:, None], audiences)
+            factors = by_audience[:, catalog.parts["audience"][:, 0]][queries.parts["audience"][:, 0]]
+        return self._rough(likeness, overlap, alike, factors)
+
+    def _rough(
+        self, likeness: np.ndarray, overlap: np.ndarray, alike: np.ndarray | None, factors: np.ndarray | None
+    ) -> list[np.ndarray]:
         """The score of a product that is not the same one, and a leaning to those that may be."""
         other_product = self.weights.kind * likeness + self.weights.spelling * overlap
         scores = [other_product, other_product + (self.weights.leaning or 0) * overlap]
-        if PICTURE in queries.parts and queries.parts[PICTURE].any():
-            alike = queries.parts[PICTURE] @ catalog.parts[PICTURE].T
-            share = self.weights.picture_share(alike)
-            scores = [score + share * (alike - score) for score in scores]
-        if self.weights.other_audience and queries.parts["audience"].any():
-            audiences = np.arange(16, dtype=np.uint8)
-            factors = self.weights.audience_factor(audiences[:, None], audiences)[
-                :, catalog.parts["audience"][:, 0]
-            ]
-            scores[0] *= factors[queries.parts["audience"][:, 0]]
-            scores[1] *= factors[queries.parts["audience"][:, 0]]
+        for score in scores:
+            if alike is not None:
+                score += self.weights.picture_share(alike) * (alike - score)
+            if factors is not None:
+                score *= factors
         return scores
+
+    def rough_pair_scores(self, pairs: Pairs) -> list[np.ndarray]:
+        if self.weights.leaning is None:
+            return []
+        likeness, overlap = rough_pair_signals(pairs, self.encoder.titles.lexicon, self.weights)
+        alike = pairs.dot(PICTURE) if PICTURE in pairs.queries.parts else None
+        factors = (
+            self.weights.audience_factor(*pairs.sides("audience"))[:, 0]
+            if self.weights.other_audience
+            else None
+        )
+        return self._rough(likeness, overlap, alike, factors)
 
     def score(self, pairs: Pairs) -> np.ndarray:
         return self.score_parts(pairs).total

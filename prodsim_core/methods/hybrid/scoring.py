@@ -1,7 +1,7 @@
 """One score from the odds of being the same product, the kind, the spelling and the other columns."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 
 import numpy as np
 from pydantic import BaseModel
@@ -116,16 +116,35 @@ def rough_signals(
     The dense vectors would not do: they hold too little of the kind to find the highest scores.
     """
     kinds = unit_rows(catalog.parts["kind"].astype(np.float32))
-    bend = np.float32(2 * np.log(2) / weights.kind_sharpness) ** 2
 
     def signals(queries: Encoding) -> tuple[np.ndarray, np.ndarray]:
         cosines = unit_rows(queries.parts["kind"].astype(np.float32)) @ kinds.T
         sparse = queries.parts["sparse"]
         overlap = (keep_entries(sparse, sparse.indices < lexicon.width) @ by_feature).toarray()
-        # Nearly the bend of `_kind_likeness`, and much quicker.
-        return (cosines + np.sqrt(cosines**2 + bend)) / 2, overlap
+        return _bent(cosines, weights), overlap
 
     return signals
+
+
+def rough_pair_signals(
+    pairs: Pairs, lexicon: Lexicon, weights: ScoreWeights
+) -> tuple[np.ndarray, np.ndarray]:
+    """`rough_signals` for some pairs only."""
+    cosines = np.empty(len(pairs), dtype=np.float32)
+    kinds = unit_rows(pairs.queries.parts["kind"].astype(np.float32))
+    for start in range(0, len(pairs), _PAIRS_AT_ONCE // 4):
+        chunk = slice(start, start + _PAIRS_AT_ONCE // 4)
+        theirs = pairs.candidates.parts["kind"][pairs.candidate_rows[chunk]].astype(np.float32)
+        lengths = np.sqrt(np.einsum("ij,ij->i", theirs, theirs)).clip(min=1)
+        cosines[chunk] = np.einsum("ij,ij->i", kinds[pairs.query_rows[chunk]], theirs) / lengths
+    sparse = pairs.queries.parts["sparse"]
+    own = Encoding(pairs.queries.known, {"sparse": keep_entries(sparse, sparse.indices < lexicon.width)})
+    return _bent(cosines, weights), replace(pairs, queries=own).dot("sparse")
+
+
+def _bent(cosines: np.ndarray, weights: ScoreWeights) -> np.ndarray:
+    """Nearly the bend of `_kind_likeness`, and much quicker."""
+    return (cosines + np.sqrt(cosines**2 + np.float32(2 * np.log(2) / weights.kind_sharpness) ** 2)) / 2
 
 
 def _parts(pairs: Pairs, matcher: Matcher, lexicon: Lexicon, weights: ScoreWeights) -> list[np.ndarray]:

@@ -119,8 +119,8 @@ class Tuned(Method):
         }
         return Encoding(encoding.known, parts)
 
-    def updated(self, products: pd.DataFrame, stored: Encoding) -> tuple[Self, Encoding]:
-        return replace(self, hybrid=self.hybrid.updated(products, stored)[0], stored=None), stored
+    def updated(self, products: pd.DataFrame) -> Self:
+        return replace(self, hybrid=self.hybrid.updated(products), stored=None)
 
     def with_pictures(self, pictures: PictureEncoder) -> Self:
         return replace(self, hybrid=self.hybrid.with_pictures(pictures))

@@ -1,0 +1,135 @@
+"""A build that is stored in segments answers as one that was written whole."""
+
+import shutil
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given, strategies as st
+
+from prodsim_core import Filter, Workspace
+from prodsim_core.builds import table
+from prodsim_core.search import index
+from prodsim_core.vectors import segments
+from prodsim_core.vectors.segments import Layout, SegmentedMatrix
+
+COLUMNS = ["id", "title", "description", "brand", "category", "price"]
+
+
+@given(st.integers(0, 2**31), st.integers(1, 40))
+def test_rows_survive_any_run_of_updates_in_few_segments(seed, nights):
+    random, values = np.random.default_rng(seed), np.arange(30_000)
+    layout, stored = Layout.in_shards(len(values)), [values]
+    for _ in range(nights):
+        reused = np.delete(np.arange(len(values)), random.integers(len(values), size=random.integers(9)))
+        reused[random.integers(len(reused), size=random.integers(40))] = -1
+        reused = np.append(reused, np.full(random.integers(40), -1))
+        values = np.where(reused >= 0, values[reused], random.integers(10**9, size=len(reused)))
+        layout, kept = layout.after(reused)
+        stored = stored[:kept] + [values[rows] for rows in layout.rows[kept:]]
+        assert len(stored) <= 6 and sum(layout.sizes) <= 1.05 * len(values)
+    some = random.integers(len(values), size=50)
+    assert (layout.joined(stored) == values).all()
+    assert (SegmentedMatrix(stored, layout)[some] == values[some]).all()
+
+
+def nights(workspace, catalog):
+    products = catalog.products[COLUMNS]
+    new = {
+        "id": ["n1", "n2"],
+        "title": ["Zorvex Quillon kayak paddle", products["title"][5].upper()],
+        "brand": "Zorvex",
+    }
+    changes = [workspace.update(pd.DataFrame(new))]
+    changes.append(workspace.update(products[["id", "price"]][10:40].assign(price=3.5)))
+    changes.append(
+        workspace.update(pd.DataFrame({"id": [products["id"][7]], "title": ["Wexford oak barrel"]}))
+    )
+    changes.append(workspace.update(workspace.current.products[COLUMNS].drop([3, 12]), keep_missing=False))
+    changes.append(workspace.update(products[3:4]))
+    return changes
+
+
+@pytest.fixture
+def in_segments(monkeypatch):
+    def start():
+        monkeypatch.setattr(segments, "REWRITTEN_UP_TO", 0)
+        monkeypatch.setattr(segments, "_MOST_OVERHEAD", 0.5)
+        monkeypatch.setattr(table, "_KEPT_IN_MEMORY_UP_TO", 0)
+        monkeypatch.setattr("prodsim_core.catalog.revision._SAMPLE", 5)
+
+    return start
+
+
+def assert_answer_alike(ours, whole):
+    pd.testing.assert_frame_equal(ours.current.products, whole.current.products)
+    build, other = ours.current, whole.current
+    rows = np.array([len(build) - 1, 7, 0, 20, 300])
+    pd.testing.assert_frame_equal(build.take(rows), other.take(rows))
+    pd.testing.assert_frame_equal(build.short_rows(rows), other.short_rows(rows))
+    assert (pd.factorize(build.facets.title_group)[0] == pd.factorize(other.facets.title_group)[0]).all()
+    assert (build.held_out == other.held_out).all()
+    for method in build.methods:
+        assert build.neighbours(method, 5).scores == pytest.approx(
+            other.neighbours(method, 5).scores, abs=1e-4
+        )
+        for text in ("zorvex kayak", "wexford barrel", "black leggings"):
+            for wanted in (None, Filter(max_price=20)):
+                tables = [each.similar(text, methods=method, filter=wanted).table for each in (ours, whole)]
+                assert tables[0]["score"].tolist() == pytest.approx(tables[1]["score"].tolist(), abs=0.02)
+    for text in ("zorv", "wexford", "black"):
+        assert build.find(text).tolist() == other.find(text).tolist()
+
+
+def test_updates_in_segments_answer_as_whole_ones(workspace, catalog, in_segments, tmp_path):
+    whole = Workspace(shutil.copytree(workspace.folder, tmp_path / "whole"))
+    expected, first = nights(whole, catalog), workspace.current
+    in_segments()
+    assert nights(workspace, catalog) == expected
+    build = workspace.current
+    assert len(build.layout.sizes) > 1 and len(build.segments("hybrid")[1].sizes) > 1
+    shared = "methods/hybrid/vectors/dense.npy"
+    assert (build.folder / shared).samefile(first.folder / shared)
+    for name in workspace.earlier_builds():
+        workspace.delete(name)
+    assert workspace.builds(verify=True)["whole"].all()
+    assert_answer_alike(Workspace(workspace.folder), whole)
+    assert workspace.similar("zorvex kayak").table["id"][0] == "n1"
+    assert len(workspace.match(["Wexford oak barrel"]).table) and len(workspace.evaluate().table)
+
+
+def test_a_build_in_shards_answers_as_a_whole_one(catalog, tmp_path, monkeypatch):
+    methods, whole, ours = (
+        ["hybrid", "tfidf", "bm25"],
+        Workspace(tmp_path / "whole"),
+        Workspace(tmp_path / "ours"),
+    )
+    whole.build(catalog, methods=methods)
+    monkeypatch.setattr(segments, "SHARD_ROWS", 300)
+    assert len(ours.build(catalog, methods=methods).layout.sizes) == 3
+    assert_answer_alike(ours, whole)
+
+
+def test_approximate_search_finds_what_is_new_and_not_what_is_gone(
+    catalog, tmp_path, in_segments, monkeypatch
+):
+    monkeypatch.setattr(index, "EXACT_UP_TO", 100)
+    in_segments()
+    workspace = Workspace(tmp_path)
+    workspace.build(catalog, methods=["hybrid", "cbow-wc"])
+    nights(workspace, catalog)
+    for method in workspace.current.methods:
+        lists = workspace.neighbours(method)
+        assert catalog.products["id"][12] not in set(lists["id"])
+        assert not lists.duplicated(["query_id", "id"]).any()
+        assert "n2" in set(lists["id"][lists["query_id"] == catalog.products["id"][5]])
+
+
+def test_only_old_updates_are_deleted_and_retraining_is_called_for(catalog, tmp_path):
+    workspace = Workspace(tmp_path)
+    trained = workspace.build(catalog.products[COLUMNS][:100], methods="bm25").name
+    for night in range(5):
+        assert not workspace.current.manifest.warnings
+        workspace.update(catalog.products[COLUMNS][100 + 5 * night : 105 + 5 * night], keep_builds=2)
+    assert len(workspace.builds()) == 4 and trained in set(workspace.builds()["build"])
+    assert "25 titles have come since" in workspace.current.manifest.warnings[0]
