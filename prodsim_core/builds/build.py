@@ -1,9 +1,11 @@
 """An open build. It loads each part when first asked, and is safe to share between threads."""
 
+import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, lru_cache
+from operator import call
 from pathlib import Path
 from typing import TypeVar
 
@@ -31,6 +33,7 @@ from prodsim_core.pictures.encoder import PictureEncoder
 from prodsim_core.pictures.thumbnails import Thumbnails
 from prodsim_core.runtime.errors import ProdsimError
 from prodsim_core.runtime.progress import Progress, silent
+from prodsim_core.runtime.workers import LOCAL
 from prodsim_core.search.conditions import Columns
 from prodsim_core.search.facets import Facets
 from prodsim_core.search.finder import Finder, find_titles
@@ -45,7 +48,7 @@ from prodsim_core.vectors.storage import load_encoding, load_parts
 
 T = TypeVar("T")
 SEARCH_WEIGHTS, PICTURES = "search.json", "pictures"
-QUERIES_AT_ONCE = 4_000
+_FEWEST_AT_ONCE, _MOST_AT_ONCE = 500, 4_000
 
 
 class Build:
@@ -92,6 +95,10 @@ class Build:
                     Verifier(self.folder.parent / name).verify(checksums_expected=other.format > 1)
                     return f"The build {name} is whole: switch to it with `prodsim builds --use {name}`"
         return "No other build of this catalog is whole. Restore a copy"
+
+    def __reduce__(self) -> tuple[Callable[..., "Build"], tuple[object, ...]]:
+        """A cluster's node opens it from the shared folder."""
+        return _opened, (self.folder, self.index_uri, self.manifest.created)
 
     def __len__(self) -> int:
         return self.manifest.catalog.products
@@ -147,7 +154,7 @@ class Build:
 
     def rows_of(self, ids: Iterable[str]) -> np.ndarray:
         """-1 for an id that is not in the catalog."""
-        return self.table.rows_of(list(ids))
+        return self.table.rows_of(ids if isinstance(ids, pd.Series) else list(ids))
 
     def find(self, text: str, limit: int = 10) -> np.ndarray:
         """The rows of the product with this id and of those whose titles have these words, or their beginnings."""
@@ -155,6 +162,11 @@ class Build:
             [self.rows_of([text.strip()]), find_titles(self._finders, self.layout, text, limit)]
         )
         return pd.unique(rows[rows >= 0])[:limit]
+
+    def changed_ids(self) -> list[str]:
+        """Of the products that the update which made this build added or changed."""
+        with self.reading("catalog/changed.parquet") as path:
+            return pd.read_parquet(path)["id"].tolist()
 
     def left_out_rows(self) -> pd.DataFrame:
         """The file's rows that gave no product, with the line and the reason."""
@@ -321,18 +333,31 @@ class Build:
         """The nearest k in the catalog for each of some products from outside it."""
         searcher = self.searcher(name)
 
+        encoding = threading.Lock()  # A model that brings its own threads is not safe in several.
+
         def search(chunk: slice) -> Neighbours:
-            encoding = searcher.method.encode(products.iloc[chunk].reset_index(drop=True))
-            return searcher.search(searcher.method.as_queries(encoding), np.full(len(encoding), UNLISTED), k)
+            with encoding:
+                queries = searcher.method.encode(products.iloc[chunk].reset_index(drop=True))
+            return searcher.search(searcher.method.as_queries(queries), np.full(len(queries), UNLISTED), k)
 
         return _in_chunks(len(products), search, progress)
 
 
+@lru_cache(2)
+def _opened(folder: Path, index_uri: str | None, created: object) -> Build:
+    return Build(folder, index_uri)
+
+
+def in_chunks(queries: int) -> list[slice]:
+    """Small enough for several threads to share the work."""
+    size = int(np.clip(queries // 8, _FEWEST_AT_ONCE, _MOST_AT_ONCE))
+    return [slice(start, min(start + size, queries)) for start in range(0, queries, size)]
+
+
 def _in_chunks(queries: int, search: Callable[[slice], Neighbours], progress: Progress) -> Neighbours:
-    parts = []
-    for start in range(0, queries, QUERIES_AT_ONCE):
-        progress("Finding neighbours", start / queries)
-        found = search(slice(start, start + QUERIES_AT_ONCE))
-        parts.append(replace(found, query_rows=found.query_rows + start))
-    progress("Finding neighbours", 1.0)
+    parts, chunks = [], in_chunks(queries)
+    progress("Finding neighbours", 0.0)
+    for chunk, found in zip(chunks, LOCAL.map(call, search, chunks, threads=len(chunks) > 1), strict=True):
+        parts.append(replace(found, query_rows=found.query_rows + chunk.start))
+        progress("Finding neighbours", chunk.stop / queries)
     return Neighbours.joined(parts)

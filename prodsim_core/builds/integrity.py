@@ -17,12 +17,12 @@ def write_checksums(build: Path, base: Path | None) -> dict[str, list[str]]:
     """Gives what `Verifier.remember` takes. A file that is shared with `base` is not read again."""
     earlier = json.loads((base / CHECKSUMS).read_bytes()) if base and (base / CHECKSUMS).exists() else {}
 
-    def checksum(name: str) -> str:
+    def of(name: str) -> str:
         shared = base and name in earlier and (build / name).samefile(base / name)
-        return str(earlier[name]) if shared else _checksum(build / name)
+        return str(earlier[name]) if shared else checksum(build / name)
 
-    seen = {name: [_stamp(build / name), checksum(name)] for name in _files(build)}
-    write_text(build / CHECKSUMS, json.dumps({name: checksum for name, (_, checksum) in seen.items()}))
+    seen = {name: [_stamp(build / name), of(name)] for name in _files(build)}
+    write_text(build / CHECKSUMS, json.dumps({name: stamped[1] for name, stamped in seen.items()}))
     return seen
 
 
@@ -50,7 +50,7 @@ class Verifier:
                     continue
                 stamp = _stamp(self._build / name)
                 if again or self._seen.get(name) != [stamp, expected]:
-                    news[name] = [stamp, _checksum(self._build / name)]
+                    news[name] = [stamp, checksum(self._build / name)]
                     if expected not in (None, news[name][1]):
                         raise ValueError(f"{name} is not as it was written")
             if news:
@@ -65,9 +65,7 @@ class Verifier:
     def _expected(self, checksums_expected: bool) -> dict[str, str | None]:
         if checksums_expected or (self._build / CHECKSUMS).exists():
             return dict(json.loads((self._build / CHECKSUMS).read_bytes()))
-        return dict.fromkeys(_files(self._build)) | {
-            name: checksum for name, (_, checksum) in self._seen.items()
-        }
+        return dict.fromkeys(_files(self._build)) | {name: stamped[1] for name, stamped in self._seen.items()}
 
 
 class Unfinished(Verifier):
@@ -88,7 +86,7 @@ def _stamp(path: Path) -> str:
     return f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"
 
 
-def _checksum(path: Path) -> str:
+def checksum(path: Path) -> str:
     with path.open("rb") as file:
         return hashlib.file_digest(file, xxhash.xxh3_64).hexdigest()
 

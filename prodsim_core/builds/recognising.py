@@ -43,11 +43,18 @@ def recognise(store: BuildStore, catalog: Catalog, name: str | None, separate: b
 
 
 def continued(
-    store: BuildStore, catalog: Catalog, recognition: Recognition, fetch: bool, progress: Progress
+    store: BuildStore,
+    catalog: Catalog,
+    recognition: Recognition,
+    fetch: bool,
+    progress: Progress,
+    is_sample: bool,
 ) -> Catalog:
     """The file as the next state of its catalog: under that name, with its pictures and the ids that it had."""
     known = recognition.known
     catalog = replace(catalog, name=known.name, notes=[*filter(None, [recognition.note]), *catalog.notes])
+    if is_sample:
+        return catalog
     build = None if recognition.is_new else _latest(store, known)
     earlier = build.column("image") if build else None
     catalog = with_pictures(catalog, Thumbnails(store.folder), progress, fetch=fetch, earlier=earlier)

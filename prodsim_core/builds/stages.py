@@ -15,6 +15,7 @@ import pandas as pd
 from prodsim_core.builds.build import PICTURES, SEARCH_WEIGHTS
 from prodsim_core.builds.catalogs import KnownCatalog
 from prodsim_core.builds.manifest import MANIFEST, UNFINISHED, CatalogRecord, Manifest, MethodRecord
+from prodsim_core.builds.spooling import Rows
 from prodsim_core.builds.table import ProductTable, TableFile
 from prodsim_core.catalog.catalog import Catalog
 from prodsim_core.features.relistings import groups_of
@@ -53,15 +54,13 @@ def stage(folder: Path) -> Iterator[Path]:
         discard_folder(unfinished)
 
 
-def write_catalog(
-    draft: Path, catalog: Catalog, hashes: np.ndarray, held_out: np.ndarray, workers: Workers
-) -> None:
-    """`hashes` are the titles'."""
-    layout, groups = Layout.in_shards(len(hashes)), groups_of(hashes)
+def write_catalog(draft: Path, catalog: Catalog, rows: Rows, held_out: np.ndarray, workers: Workers) -> None:
+    layout, hashes = Layout.in_shards(len(rows)), rows.title_hashes
+    groups = groups_of(hashes)
     with stage(draft / "catalog") as folder:
         catalog.left_out.to_parquet(folder / "left_out.parquet", index=False)
-        for segment, rows in zip(layout.folders(folder), layout.shard_slices, strict=True):
-            write_rows(segment, catalog.products.iloc[rows], hashes[rows], groups[rows], held_out[rows])
+        for segment, own in zip(layout.folders(folder), layout.shard_slices, strict=True):
+            write_rows(segment, rows.take(own), hashes[own], groups[own], held_out[own])
         write_text_indexes(draft, folder, layout, 0, workers)
 
 
@@ -109,23 +108,24 @@ def write_method(
     name: str,
     method: Method,
     report: TrainingReport,
-    chunks: Iterable[Encoding],
+    chunks: Iterable[Encoding] | None,
     products: int,
     progress: Progress,
     started: float,
     workers: Workers = LOCAL,
 ) -> None:
-    """`chunks` is the catalog's encoding. On a cluster it stays unread, and the nodes encode."""
+    """`chunks` is the catalog's encoding. Without it, or on a cluster, the draft's table is encoded in shards."""
     with stage(draft / "methods" / name) as folder:
         (folder / "model").mkdir()
         method.save(folder / "model")
-        if workers.is_cluster:
+        if chunks is None or workers.is_remote:
             size = min(ROWS_AT_ONCE, -(-products // _FEWEST_TASKS))
             tasks = (np.arange(start, min(start + size, products)) for start in range(0, products, size))
             chunks = workers.map(encode_rows, Encoder(draft, folder / "model", type(method), products), tasks)
         vectors = write_vectors(
             folder, name, method, Layout.in_shards(products), 0, chunks, None, progress, workers
         )
+        _opened.cache_clear()
         if not vectors.represented and not isinstance(method, Supplied):
             raise CannotTrain("it can represent none of the products")
         write_record(folder, method, report, vectors, started)
@@ -219,7 +219,7 @@ def write_record(
     write_text(folder / RECORD, record.model_dump_json())
 
 
-def describe(catalog: Catalog, known: KnownCatalog) -> CatalogRecord:
+def describe(catalog: Catalog, known: KnownCatalog, products: int) -> CatalogRecord:
     return CatalogRecord(
         id=known.id,
         name=known.name,
@@ -227,7 +227,7 @@ def describe(catalog: Catalog, known: KnownCatalog) -> CatalogRecord:
         file_names=list(catalog.file_names),
         layout=catalog.layout,
         decimal=catalog.decimal,
-        products=len(catalog.products),
+        products=products,
         rows_read=catalog.rows_read,
         rows_left_out=len(catalog.left_out),
         columns=catalog.columns,

@@ -1,6 +1,5 @@
 """Adding a user's own vectors or rankings to a build, and carrying them into the next."""
 
-import time
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,17 +9,14 @@ import numpy as np
 import pandas as pd
 from scipy.sparse import csr_array
 
-from prodsim_core.builds import stages
 from prodsim_core.builds.build import Build
 from prodsim_core.builds.own_rankings import read_rankings
 from prodsim_core.builds.own_vectors import VectorSource, as_text, read_vectors
 from prodsim_core.catalog.tables import TableSource, read_table, source_name
 from prodsim_core.features.text import title_key, words
-from prodsim_core.methods.contract import TrainingReport
 from prodsim_core.methods.registry import METHODS, check_name
 from prodsim_core.methods.supplied import Metric, OwnRankings, OwnVectors, Supplied
 from prodsim_core.runtime.errors import ProdsimError, unknown_choice
-from prodsim_core.runtime.progress import Progress
 
 Ids: TypeAlias = TableSource | Sequence[str] | pd.Series | np.ndarray
 _SAMPLE, _FEWEST_TO_JUDGE = 300, 30
@@ -130,15 +126,6 @@ def own_rankings(
     places = best["asked"].to_numpy(np.int32), best["row"].to_numpy(np.int32)
     return OwnRankings(
         keys.astype("str"), csr_array((1 / best["rank"].to_numpy(np.float32), places), (len(keys),) * 2)
-    )
-
-
-def write_supplied(
-    draft: Path, name: str, method: Supplied, products: pd.DataFrame, progress: Progress
-) -> None:
-    chunks = method.encode_catalog(products)
-    stages.write_method(
-        draft, name, method, TrainingReport(), chunks, len(products), progress, time.perf_counter()
     )
 
 

@@ -13,7 +13,7 @@ from prodsim_core.builds.manifest import reading
 from prodsim_core.vectors.segments import Layout
 
 _FILE = "products.parquet"
-_ROWS_A_GROUP = 1_000
+_ROWS_A_GROUP, _ROWS_AT_ONCE = 1_000, 100_000
 _KEPT_IN_MEMORY_UP_TO = 100_000
 
 
@@ -36,13 +36,22 @@ class TableFile:
         with reading(self.path), pq.ParquetFile(self.path, metadata=self.metadata, pre_buffer=False) as file:
             if rows is None:
                 return file.read(columns)
-            groups, places = np.unique(rows // _ROWS_A_GROUP, return_inverse=True)
-            return file.read_row_groups(groups.tolist(), columns, False).take(
-                places * _ROWS_A_GROUP + rows % _ROWS_A_GROUP
-            )
+            order, parts = np.argsort(rows, kind="stable"), []
+            # Many rows are read stretch by stretch, so that the rows between them are never all held.
+            cuts = np.flatnonzero(np.diff(rows[order] // _ROWS_AT_ONCE) * (len(rows) > _ROWS_A_GROUP)) + 1
+            for some in np.split(rows[order], cuts):
+                groups, places = np.unique(some // _ROWS_A_GROUP, return_inverse=True)
+                parts.append(
+                    file.read_row_groups(groups.tolist(), columns, False).take(
+                        places * _ROWS_A_GROUP + some % _ROWS_A_GROUP
+                    )
+                )
+        return _in_order(pa.concat_tables(parts), np.argsort(order))
 
 
 class ProductTable:
+    """A whole catalog's."""
+
     def __init__(self, folder: Path, layout: Layout) -> None:
         self._layout = layout
         self._files = [TableFile(each) for each in layout.folders(folder)]
@@ -71,9 +80,9 @@ class ProductTable:
         if self._layout.is_plain:
             return _frame(self._files[0].read(rows=rows))
         taken, order = self._layout.gather(rows, lambda number, own: self._files[number].read(rows=own))
-        return _frame(pa.concat_tables(taken, promote_options="permissive").take(order))
+        return _frame(_in_order(pa.concat_tables(taken, promote_options="permissive"), order))
 
-    def rows_of(self, ids: list[str]) -> np.ndarray:
+    def rows_of(self, ids: list[str] | pd.Series) -> np.ndarray:
         """-1 for an id that is not in the catalog."""
         listed = pa.array(self.column("id"))
         wanted = pa.array(ids, listed.type)
@@ -85,6 +94,10 @@ class ProductTable:
     def _every_row(self, columns: list[str] | None) -> pd.DataFrame:
         table = pa.concat_tables([file.read(columns) for file in self._files], promote_options="permissive")
         return _frame(table.combine_chunks() if self._layout.is_plain else table.take(self._layout.places))
+
+
+def _in_order(table: pa.Table, order: np.ndarray) -> pa.Table:
+    return table if (np.diff(order) > 0).all() else table.take(order)
 
 
 def _frame(table: pa.Table) -> pd.DataFrame:

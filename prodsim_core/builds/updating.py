@@ -35,14 +35,16 @@ def apply_update(
     left_out = manifest.left_out | dict.fromkeys(
         base.unregistered, "it was not registered at the last update"
     )
-    with derived_draft(store, base, [*stale, "catalog/left_out.parquet"], progress) as draft:
+    with derived_draft(
+        store, base, [*stale, "catalog/left_out.parquet", "catalog/changed.parquet"], progress
+    ) as draft:
         update = _Update(plan, draft, workers, progress)
         new_titles = update.write_catalog()
         pictures, unchanged = update.write_pictures()
         for name in base.methods:
             update.write_method(name, pictures, unchanged)
-        counts = {"products": len(plan.old_rows), "new_titles": manifest.catalog.new_titles + new_titles}
-        record = stages.describe(catalog, known).model_copy(update={**counts, "updated": True})
+        history = {"updated": True, "new_titles": manifest.catalog.new_titles + new_titles}
+        record = stages.describe(catalog, known, len(plan.old_rows)).model_copy(update=history)
         origin = f"updated: {plan.changes}"
         stages.write_manifest(draft, origin, record, manifest.settings, left_out, started, base.name)
         for products in (plan.before, catalog.products):
@@ -66,7 +68,9 @@ class _Update:
         plan, base, folder = self.plan, self.plan.base, self.draft / "catalog"
         old_rows, changed = plan.old_rows, np.flatnonzero(~plan.unchanged)
         hashes = base.title_hashes[old_rows]
-        hashes[changed] = title_hashes(plan.take(changed)["title"])
+        fresh = plan.take(changed)
+        fresh[["id"]].to_parquet(folder / "changed.parquet", index=False)
+        hashes[changed] = title_hashes(fresh["title"])
         retitled = changed[
             (old_rows[changed] < 0) | (hashes[changed] != base.title_hashes[old_rows[changed]])
         ]
@@ -114,7 +118,7 @@ class _Update:
         written = np.concatenate([np.empty(0, dtype=np.int32), *layout.rows[kept:]])
         parts = [written[start : start + ROWS_AT_ONCE] for start in range(0, len(written), ROWS_AT_ONCE)]
         fresh = [rows[reused[rows] < 0] for rows in parts]
-        if self.workers.is_cluster:
+        if self.workers.is_remote:
             encoder = stages.Encoder(self.draft, folder / "model", type(method), len(reused))
             encoded = self.workers.map(stages.encode_rows, encoder, filter(len, fresh))
         else:

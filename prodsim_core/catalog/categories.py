@@ -29,10 +29,10 @@ def read_categories(cells: pd.DataFrame, choice: Choice, layout: Layout) -> pd.S
     def path(text: str) -> str:
         if (levels := _json_levels(text)) is not None:
             return _joined(levels)
-        if text.isdigit() and layout.numbered_category:
-            return f"{layout.numbered_category} {text}"
+        if layout.numbered_category and (number := re.fullmatch(r"([0-9]+)(?:;[0-9]+)*", text)):
+            return f"{layout.numbered_category} {number[1]}"
         if mark := layout.between_categories:
-            paths = [one.replace(f"\\{mark}", mark) for one in re.split(rf"(?<!\\){mark}", text)]
+            paths = [one.replace(f"\\{mark}", mark) for one in re.split(rf"(?<!\\){re.escape(mark)}", text)]
         else:
             paths = _several(_ARROW.sub(">", text), top_levels) if separator == ">" else [text]
         deepest = max(map(split, paths), key=len)

@@ -1,13 +1,13 @@
 """Tables for people to take away. No text in them can run as a spreadsheet formula."""
 
 import io
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import IO, Literal, cast, get_args
 
 import pandas as pd
 import pyarrow as pa
-import pyarrow.compute as pc
+from pyarrow import csv
 
 from prodsim_core.runtime.errors import ProdsimError
 from prodsim_core.runtime.files import replacing
@@ -62,7 +62,7 @@ def write_parts(parts: Iterable[pd.DataFrame], path: Path) -> int:
     try:
         with replacing(path) as draft, draft.open("wb") as file:
             for place, part in enumerate(parts if format in ("csv", "jsonl") else [pd.concat(parts)]):
-                (_write_csv_rows if format == "csv" and place else _WRITERS[format])(part, file)
+                _write_csv(part, file, False) if format == "csv" and place else _WRITERS[format](part, file)
                 rows += len(part)
         return rows
     except OSError as error:
@@ -71,30 +71,22 @@ def write_parts(parts: Iterable[pd.DataFrame], path: Path) -> int:
         ) from error
 
 
-def _csv_fields(column: pd.Series) -> pa.Array:
-    if pd.api.types.is_numeric_dtype(column):
-        return pa.array(column).cast(pa.large_string()).fill_null("")
-    text = guard_formulas(column.astype("str").fillna(""))
-    # Semicolons and tabs are quoted too: some spreadsheets split on them, which would start a new cell.
-    special = text.str.contains('[",;\t\r\n]')
-    if special.any():
-        text = text.mask(special, '"' + text.str.replace('"', '""') + '"')
-    return pa.array(text, pa.large_string())
+def _write_csv(table: pd.DataFrame, file: IO[bytes], header: bool = True) -> None:
+    names = guard_formulas(pd.Series(table.columns, dtype="str"))
+    columns = [
+        column if pd.api.types.is_numeric_dtype(column) else guard_formulas(column.astype("str").fillna(""))
+        for _, column in table.items()
+    ]
+    texts = [column for column in columns if not pd.api.types.is_numeric_dtype(column)]
+    options = csv.WriteOptions(
+        include_header=header, quoting_style=_quoting(texts), quoting_header=_quoting([names])
+    )
+    csv.write_csv(pa.table(list(map(pa.array, columns)), names.tolist()), file, options)
 
 
-def _write_csv(table: pd.DataFrame, file: IO[bytes]) -> None:
-    # Arrow's own writer quotes every text, and pandas' is ten times slower.
-    file.write(",".join(_csv_fields(pd.Series(table.columns, dtype="str")).to_pylist()).encode() + b"\n")
-    _write_csv_rows(table, file)
-
-
-def _write_csv_rows(table: pd.DataFrame, file: IO[bytes]) -> None:
-    for start in range(0, len(table), _ROWS_PER_BATCH):
-        fields = [_csv_fields(column) for _, column in table.iloc[start : start + _ROWS_PER_BATCH].items()]
-        lines = pc.binary_join_element_wise(*fields, pa.scalar(",", pa.large_string())).cast(
-            pa.large_binary()
-        )
-        file.write(b"\n".join(lines.to_pylist()) + b"\n")
+def _quoting(texts: list[pd.Series]) -> str:
+    """Arrow quotes all texts or none. Semicolons and tabs count too: some spreadsheets split on them."""
+    return "needed" if any(text.str.contains('[",;\t\r\n]').any() for text in texts) else "none"
 
 
 def _with_short_decimals(table: pd.DataFrame) -> pd.DataFrame:
@@ -152,7 +144,7 @@ def _write_parquet(table: pd.DataFrame, file: IO[bytes]) -> None:
     table.to_parquet(file, index=False)
 
 
-_WRITERS = {
+_WRITERS: dict[TableFormat, Callable[[pd.DataFrame, IO[bytes]], None]] = {
     "csv": _write_csv,
     "json": _write_json,
     "jsonl": _write_jsonl,

@@ -78,7 +78,7 @@ NAMES: dict[str, tuple[tuple[str, ...], ...]] = {
     ),
     "price": (
         _keys(
-            "price product_price item_price price_amount price_value variants_price offers_price preis "
+            "price standard_price product_price item_price price_amount price_value variants_price offers_price preis "
             "verkaufspreis prix precio preço prezzo prijs pris hinta cena fiyat harga giá цена ціна 价格 價格 售价 "
             "価格 販売価格 가격 판매가 ราคา السعر سعر कीमत मूल्य"
         ),
@@ -99,6 +99,7 @@ NAMES: dict[str, tuple[tuple[str, ...], ...]] = {
     "image": (
         _keys(
             "image image_url image_link image_src images image_urls main_image img img_url img_link picture "
+            "image_1 main_image_url "
             "picture_url photo photo_url thumbnail bild bild_url imagen imagem immagine foto gambar afbeelding "
             "bilder imágenes imagens immagini afbeeldingen obrazki zdjęcie изображения изображение 图片 画像 이미지"
         ),
@@ -116,12 +117,13 @@ UNIT_NAMES = _keys("unit uom unit_of_measure size_unit weight_unit einheit unit�
 ATTRIBUTE_NAMES = {
     "gtin": _keys(
         "gtin gtin13 gtin14 gtin12 gtin8 ean ean13 ean_code ean_upc upc_ean upc upc_code barcode barcodes "
+        "eans variant_barcodes "
         "variant_barcode gtin_upc_ean_or_isbn jan jan_code isbn isbn13 strichcode code_barre code_barres "
         "código_de_barras codice_a_barre kod_ean barkod штрихкод 条形码 条码 janコード 바코드"
     ),
     "model": _keys(
         "mpn model_number model_no model_nr model_code manufacturer_part_number mfr_part_number part_number part_no "
-        "item_model_number model herstellernummer herstellerartikelnummer modellnummer modell modèle "
+        "hans item_model_number model herstellernummer herstellerartikelnummer modellnummer modell modèle "
         "référence_fabricant modelo modello kod_producenta vendor_code модель 型号 型番 모델명"
     ),
     "quantity": (

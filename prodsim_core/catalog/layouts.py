@@ -47,6 +47,12 @@ class Layout(BaseModel, frozen=True, extra="forbid"):
     """Every path opens with a level that only names the shop."""
     numbered_category: str = ""
     """What a category is called that the export gives by its number alone."""
+    header_row: tuple[str, ...] = ()
+    """Headers that mark the header row, where another row below it looks like one too."""
+    id_pattern: str = ""
+    """A row whose id is otherwise holds instructions."""
+    pictures_at: str = ""
+    """The address before a picture's bare name."""
     escaped_newlines: bool = False
     decimal: str = ""
 
@@ -80,6 +86,7 @@ CLEAN_TABLE = Layout(
 )
 _LISTED = tomllib.loads((ASSETS / "layouts.toml").read_text(encoding="utf-8"))["layout"]
 LAYOUTS = (CLEAN_TABLE, *map(Layout.model_validate, _LISTED))
+HEADER_ROW_KEYS = frozenset(header_key(name) for layout in LAYOUTS for name in layout.header_row)
 
 
 def layout_of(headers: Iterable[str]) -> Layout:

@@ -63,6 +63,8 @@ def _is_outside_the_sale(cells: pd.DataFrame) -> pd.Series:
         if (key := header_key(header)) in (*SALE_START_NAMES, *SALE_END_NAMES):
             days = pd.to_datetime(cells[header], errors="coerce", format="mixed", utc=True).dt.normalize()
             outside |= days > today if key in SALE_START_NAMES else days < today
+        elif key == "onsale":
+            outside |= cells[header].str.fullmatch(_OFF_SALE)
     return outside
 
 

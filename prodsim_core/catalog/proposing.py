@@ -20,6 +20,7 @@ from prodsim_core.catalog.layouts import Layout
 from prodsim_core.catalog.numbers import WrittenNumbers
 from prodsim_core.catalog.offers import present_prices
 
+_WITH_TAX = re.compile(r"(?i)[(\[].*\b(?:in[ck]l|gross|brutto|ttc)")
 _SAMPLE = 1_000
 _CLEARLY_DEEPER = 0.5
 
@@ -81,9 +82,11 @@ def _price(
         why = f"The price is '{headers[0]}' where there is a sale, and else '{headers[-1]}'."
         return Choice(headers, why=why if regular else "")
     best = next(filter(None, (plain, *others)), named)
+    if len(gross := [header for header in best if _WITH_TAX.search(header)]) == 1:
+        best = gross
     _ask_among_rivals("price", [header for header in best if key_of(header) == key_of(best[0])], cells)
     passed = [header for header in named if header != best[0]]
-    reason = "by its name" if best[0] == named[0] else f"as '{named[0]}' holds few prices"
+    reason = "by its name" if best[0] == named[0] or gross else f"as '{named[0]}' holds few prices"
     return Choice((best[0],), why=f"The price is '{best[0]}' and not {listed(passed)}, {reason}.")
 
 

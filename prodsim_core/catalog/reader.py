@@ -14,12 +14,14 @@ from prodsim_core.catalog.columns import (
     header_names,
 )
 from prodsim_core.catalog.headers import KNOWN
+from prodsim_core.catalog.layouts import HEADER_ROW_KEYS
 from prodsim_core.catalog.precedent import Precedent
 from prodsim_core.catalog.reading import Reading
 from prodsim_core.catalog.tables import SUFFIXES, TableSource, load_table, source_name
 from prodsim_core.runtime.errors import ProdsimError
 from prodsim_core.runtime.progress import Progress, silent
 
+_KNOWN = KNOWN | HEADER_ROW_KEYS
 _ENDINGS = re.compile(rf"(?i)(?<=.)(?:\.(?:{'|'.join(SUFFIXES)}))+$")
 
 
@@ -45,7 +47,7 @@ class CatalogFile:
         self, source: TableSource, columns: Mapping[str, str] | None = None, progress: Progress = silent
     ) -> None:
         """The headers in `columns` help to tell the header row from a title above it."""
-        known, encoding = KNOWN | header_names(columns or {}), (columns or {}).get(ENCODING, "")
+        known, encoding = _KNOWN | header_names(columns or {}), (columns or {}).get(ENCODING, "")
         self._table = table = load_table(source, known, progress, encoding)
         if table.broken and len(table.broken) > len(table.cells):
             row = table.broken[0]
@@ -83,7 +85,7 @@ def clean_rows(source: TableSource, precedent: Precedent) -> pd.DataFrame:
     """Each row as a product, in its place, with or without a title."""
     if isinstance(source, pd.DataFrame) and source.empty:
         raise ProdsimError("There are no products: give at least one title.")
-    table = load_table(source, KNOWN | header_names(precedent.columns))
+    table = load_table(source, _KNOWN | header_names(precedent.columns))
     if table.broken:
         raise ProdsimError(
             f"In {source_name(source)}, {table.places([table.broken[0].line])} {table.broken[0].reason}."

@@ -128,6 +128,10 @@ class Reading:
 
     def _mark_rows_that_are_no_products(self, named: pd.Series, is_variant: pd.Series) -> None:
         self.reasons[~named & ~is_variant] = "has no title"
+        if self.layout.id_pattern:
+            self.reasons[~self._text("id").str.fullmatch(self.layout.id_pattern)] = (
+                "holds the template's instructions"
+            )
         for header in find_headers(filter(None, [self.layout.translation]), self.cells.columns):
             translated = self.cells[header] != ""
             listed = self._text("id").isin(self._text("id")[~translated])
@@ -176,9 +180,15 @@ class Reading:
             "brand": cleaning.one_line(self._text("brand")),
             "category": read_categories(self.cells, self.chosen["category"], self.layout),
             "price": self._prices(),
-            "image": cleaning.first_picture(self._text("image")),
+            "image": self._images(),
         }
         return pd.DataFrame(columns, copy=False)
+
+    def _images(self) -> pd.Series:
+        images = cleaning.first_picture(self._text("image"))
+        if not self.layout.pictures_at:
+            return images
+        return images.mask((images != "") & ~images.str.contains("/"), self.layout.pictures_at + images)
 
     def _prices(self) -> np.ndarray:
         if not self.chosen["price"].headers:

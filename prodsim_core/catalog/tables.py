@@ -13,7 +13,7 @@ from prodsim_core.catalog.formats.dataframe import read_dataframe
 from prodsim_core.catalog.formats.delimited import read_delimited
 from prodsim_core.catalog.formats.feed import read_feed
 from prodsim_core.catalog.formats.json_records import read_json
-from prodsim_core.catalog.formats.parquet import read_parquet
+from prodsim_core.catalog.formats.parquet import parquet_files, read_parquet
 from prodsim_core.catalog.formats.source import Source, is_workbook, open_source
 from prodsim_core.catalog.formats.table import Table
 from prodsim_core.catalog.headers import header_key
@@ -89,9 +89,7 @@ def load_table(
 
 
 def _read_folder(folder: Path, progress: Progress) -> Table:
-    parts = sorted(
-        path for path in folder.iterdir() if path.suffix.lower() == ".parquet" and path.name[0] != "."
-    )
+    parts = parquet_files(folder)
     if not parts:
         raise ProdsimError(f"{folder} is a folder with no Parquet files in it. Name the file to read.")
     return read_parquet(parts, folder.name, progress)

@@ -23,6 +23,7 @@ def command(
     rate: options.RateOption = None,
     encoding: options.EncodingOption = None,
     labels: options.LabelsOption = None,
+    ray: options.RayOption = None,
     index: options.IndexOption = None,
     out: options.OutOption = None,
     format: options.FormatOption = options.Format.table,
@@ -41,7 +42,7 @@ def command(
         else read_and_report(opened, file, columns)
     )
     with progress_bars() as progress:
-        matches = opened.match(wanted, method, k, columns=columns, progress=progress)
+        matches = opened.match(wanted, method, k, columns=columns, ray_address=ray, progress=progress)
     for text in (str(matches.summary), *matches.notes):
         note(text)
     if matches.unmatched:

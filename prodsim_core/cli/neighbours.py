@@ -27,6 +27,7 @@ def command(
     coverage: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Write how often each product is recommended.")
     ] = None,
+    ray: options.RayOption = None,
     index: options.IndexOption = None,
     out: options.OutOption = None,
     format: options.FormatOption = options.Format.csv,
@@ -39,7 +40,7 @@ def command(
     build = opened.current
     name = method or build.default_method
     with progress_bars() as progress:
-        lists = opened.lists(name, k, progress, filter=given, rules=rules, since=since)
+        lists = opened.lists(name, k, progress, filter=given, rules=rules, since=since, ray_address=ray)
     if missing := len(build) - build.manifest.methods[name].represented:
         note(f"{name} cannot represent {missing:,} products: {build.method(name).cannot_represent}.")
     note(str(lists.coverage))

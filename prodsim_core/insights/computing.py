@@ -13,18 +13,25 @@ from prodsim_core.insights.findings import FindingKind, with_keys
 from prodsim_core.prices.estimator import Prices
 from prodsim_core.runtime.cache import Result
 from prodsim_core.runtime.progress import Progress
+from prodsim_core.runtime.workers import workers_at
 
 _FINDERS = {
-    "duplicates": find_duplicates,
     "categories": find_wrong_categories,
     "prices": lambda build, progress: Result(Prices(build).slips(progress), {"notes": []}),
     "contradictions": find_contradictions,
 }
 
 
-def answer(build_folder: str, question: list[str], progress: Progress) -> Result:
+def answer(
+    build_folder: str, question: list[str], progress: Progress, ray_address: str | None = None
+) -> Result:
     build, (kind, *methods) = Build(Path(build_folder)), question
     if kind == "disagreement":
         return compare_methods(build, progress, *methods)
-    result = _FINDERS[kind](build, progress)
+    if kind == "duplicates":
+        result = find_duplicates(
+            build, progress, workers_at(ray_address, build.folder.parent.parent, len(build))
+        )
+    else:
+        result = _FINDERS[kind](build, progress)
     return replace(result, table=with_keys(cast(FindingKind, kind), result.table))

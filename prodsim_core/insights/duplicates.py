@@ -1,6 +1,7 @@
 """Listings that are the same product, in groups, as the matcher finds them and as people's answers leave them."""
 
 from collections import defaultdict
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -11,14 +12,15 @@ from prodsim_core.matching.matcher import Matcher
 from prodsim_core.matching.teaching import most_instructive
 from prodsim_core.runtime.cache import Result
 from prodsim_core.runtime.progress import Progress
+from prodsim_core.runtime.workers import LOCAL, Workers
 
 DOUBTFUL_COLUMNS = ["left", "right", "probability", "reason"]
 _MOST_DOUBTFUL = 2_000
 
 
-def find_duplicates(build: Build, progress: Progress) -> Result:
+def find_duplicates(build: Build, progress: Progress, workers: Workers = LOCAL) -> Result:
     """A row for each listing of each group, the surest group first."""
-    found = Matcher.of(build).duplicates(progress=progress)
+    found = replace(Matcher.of(build), workers=workers).duplicates(progress=progress)
     doubtful = most_instructive(found.doubtful, _MOST_DOUBTFUL)[DOUBTFUL_COLUMNS]
     return Result(_described(build, found.groups), {"notes": [], "doubtful": doubtful.to_dict("list")})
 

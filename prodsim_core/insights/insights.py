@@ -38,8 +38,14 @@ class Insights:
         self._labels = labels
         self._cache = Cache(workspace_folder / "cache" / "insights", _CACHE_VERSION, read_only)
 
-    def duplicates(self, progress: Progress = silent) -> Findings:
+    def duplicates(self, progress: Progress = silent, ray_address: str | None = None) -> Findings:
         """With `group`, `listings`, `why`, and `score`: the probability of the group's least sure listing."""
+        if ray_address and not self.obstacle(("duplicates",)):
+            from prodsim_core.insights.computing import answer
+
+            self._entry(("duplicates",)).get(
+                lambda: answer(str(self.build.folder), ["duplicates"], progress, ray_address)
+            )
         return self.findings("duplicates", progress)
 
     def wrong_categories(self, progress: Progress = silent) -> Findings:

@@ -4,6 +4,7 @@ from itertools import product
 
 import numpy as np
 
+from prodsim_core.builds.build import in_chunks
 from prodsim_core.matching.keys import sharing_a_key
 from prodsim_core.matching.sources import Sources
 from prodsim_core.methods.contract import score_known
@@ -15,7 +16,7 @@ from prodsim_core.vectors.encoding import Encoding, Pairs
 NEAREST = 10
 # Beyond the first few, a neighbour that scores lower is neither a twin nor a rival.
 _ALWAYS, _LOWEST_SCORE = 3, 0.3
-_AT_ONCE = 2_000
+_PAIRS_AT_ONCE = 50_000
 
 
 def find_candidates(
@@ -24,17 +25,25 @@ def find_candidates(
     """Those of `asking`, which are all listed or all outside, each with the listed products that may be its twins."""
     listed, keys = sources.listed, sources.keys
     found = [sharing_a_key(keys[keys["row"].isin(asking)], keys[keys["row"] < len(listed)])]
-    for start in range(0, len(asking), _AT_ONCE):
-        progress("Finding look-alikes", start / len(asking))
-        rows = asking[start : start + _AT_ONCE]
-        near = _nearest(sources, listed.searcher, rows, max(k, NEAREST))
-        near = near.take((near.ranks <= (_ALWAYS if k == NEAREST else k)) | (near.scores >= _LOWEST_SCORE))
-        found.append((rows[near.query_rows], near.rows))
-        if listed.picture_searcher:
-            near = _nearest(sources, listed.picture_searcher, rows, _ALWAYS)
-            found.append((rows[near.query_rows], near.rows))
+    for searcher in filter(None, (listed.searcher, listed.picture_searcher)) if sources.outside else ():
+        sources.outside_encoding(searcher)  # Once, and not in each thread or node.
+    tasks = [asking[chunk] for chunk in in_chunks(len(asking))]
+    for done, pairs in enumerate(
+        sources.workers.map(_look_alikes, (sources, k), tasks, threads=len(tasks) > 1)
+    ):
+        progress("Finding look-alikes", done / len(tasks))
+        found += pairs
     left, right = np.concatenate(found, axis=1)
     return left[left != right], right[left != right]
+
+
+def _look_alikes(shared: tuple[Sources, int], rows: np.ndarray) -> list[tuple[np.ndarray, np.ndarray]]:
+    sources, k = shared
+    near = _nearest(sources, sources.listed.searcher, rows, max(k, NEAREST))
+    found = [near.take((near.ranks <= (_ALWAYS if k == NEAREST else k)) | (near.scores >= _LOWEST_SCORE))]
+    if sources.listed.picture_searcher:
+        found.append(_nearest(sources, sources.listed.picture_searcher, rows, _ALWAYS))
+    return [(rows[near.query_rows], near.rows) for near in found]
 
 
 def _nearest(sources: Sources, searcher: Searcher, rows: np.ndarray, k: int) -> Neighbours:
@@ -44,11 +53,18 @@ def _nearest(sources: Sources, searcher: Searcher, rows: np.ndarray, k: int) -> 
     return searcher.search(queries, np.full(len(rows), UNLISTED), k)
 
 
-def method_scores(
-    sources: Sources, left: np.ndarray, right: np.ndarray, searcher: Searcher | None = None
-) -> np.ndarray:
-    """By default by the method that finds the candidates. NaN where it cannot represent a side."""
-    listed, searcher = len(sources.listed), searcher or sources.listed.searcher
+def method_scores(sources: Sources, left: np.ndarray, right: np.ndarray) -> np.ndarray:
+    """By the method that finds the candidates. NaN where it cannot represent a side."""
+    tasks = np.array_split(np.stack([left, right]), len(left) // _PAIRS_AT_ONCE + 1, axis=1)
+    return np.concatenate(list(sources.workers.map(_scores, sources, tasks, threads=len(tasks) > 1)))
+
+
+def _scores(sources: Sources, pairs: np.ndarray) -> np.ndarray:
+    return scores_by(sources.listed.searcher, sources, pairs[0], pairs[1])
+
+
+def scores_by(searcher: Searcher, sources: Sources, left: np.ndarray, right: np.ndarray) -> np.ndarray:
+    listed = len(sources.listed)
     scores = np.full(len(left), np.nan, dtype=np.float32)
     for outside in product((False, True), repeat=2):
         which = np.flatnonzero(((left >= listed) == outside[0]) & ((right >= listed) == outside[1]))

@@ -49,16 +49,13 @@ def judge(
     table = np.empty((pairs, len(COLUMNS)), dtype=np.float16)
     alone, of_words, done = np.empty(pairs, dtype=np.float32), np.zeros(pairs, dtype=np.float32), 0
     photos = compare_pictures(survey.sources, graph.left, graph.right)
-    for chunk in survey.chunks(np.arange(pairs)):
+    batches, shared = survey.batches(np.arange(pairs)), (survey, networks, tuning, photos.copy())
+    if batches:
+        _ = survey.relatives  # Once, and not on each node.
+    for places, weighed in zip(batches, survey.sources.workers.map(_weigh, shared, batches), strict=True):
+        table[places], alone[places], photos[places], of_words[places] = weighed
+        done += len(places)
         progress("Comparing listings", done / pairs)
-        evidence = chunk.evidence()
-        table[chunk.places], alone[chunk.places] = evidence.table, networks.alone(evidence)
-        for at in np.flatnonzero(photos[chunk.places]):
-            sides = chunk.listings[chunk.left[at]], chunk.listings[chunk.right[at]]
-            photos[chunk.places[at]] = beside_titles(photos[chunk.places[at]], *sides)
-        if tuning.words:
-            of_words[chunk.places] = [tuning.of_words(words) for words in chunk.differing_words()]
-        done += len(chunk.places)
     barcodes = compare_barcodes(survey.sources.keys, graph.left, graph.right)
     conflict = table[:, COLUMNS.index("conflict")] > 0
 
@@ -78,3 +75,16 @@ def judge(
     probability = np.where(answers == UNANSWERED, expit(with_known(tuned)), answers)
     progress("Comparing listings", 1.0)
     return Judged(survey, table, alone, learnt, probability, barcodes, photos, answers)
+
+
+def _weigh(shared: tuple[Survey, Networks, Refit, np.ndarray], places: np.ndarray) -> tuple[np.ndarray, ...]:
+    """For these pairs: the evidence, the log odds from it alone, the photos' outcome, and what tuned words add."""
+    survey, networks, tuning, all_photos = shared
+    chunk, photos = survey.chunk(places), all_photos[places]
+    evidence = chunk.evidence()
+    for at in np.flatnonzero(photos):
+        photos[at] = beside_titles(
+            photos[at], chunk.listings[chunk.left[at]], chunk.listings[chunk.right[at]]
+        )
+    of_words = list(map(tuning.of_words, chunk.differing_words())) if tuning.words else np.zeros(len(places))
+    return evidence.table.astype(np.float16), networks.alone(evidence), photos, np.asarray(of_words)

@@ -20,6 +20,7 @@ from prodsim_core.matching.survey import Survey, survey_catalog, survey_outside
 from prodsim_core.matching.tuning import Examples, Refit, fit_answers, tuning_inputs
 from prodsim_core.runtime.errors import ProdsimError
 from prodsim_core.runtime.progress import Progress, silent
+from prodsim_core.runtime.workers import LOCAL, Workers
 from prodsim_core.search.index import place_in_run
 
 FOLDER, _TUNING = "matching", "tuning.json"
@@ -67,6 +68,7 @@ class Matcher:
     listed: Listed
     networks: Networks
     tuning: Refit = field(default_factory=Refit)
+    workers: Workers = LOCAL
 
     @classmethod
     def of(cls, build: Build) -> "Matcher":
@@ -92,7 +94,9 @@ class Matcher:
         left, right = np.asarray(left, dtype=np.int64), np.asarray(right, dtype=np.int64)
         numbers = left + len(self.listed) * bool(outside)
         apart = np.flatnonzero(numbers != right)
-        judged = self._judge(Sources(self.listed, outside), (numbers[apart], right[apart]), answers, progress)
+        judged = self._judge(
+            Sources(self.listed, outside, self.workers), (numbers[apart], right[apart]), answers, progress
+        )
         found = decisions(
             judged, judged.survey.graph.places(numbers[apart], right[apart]), (numbers < right)[apart]
         )
@@ -102,7 +106,10 @@ class Matcher:
 
     def photos(self, left: np.ndarray, right: np.ndarray, outside: Outside) -> pd.DataFrame:
         """As `pairs`, for photos without a title. Only the catalog's own photo is sure; a person decides the rest."""
-        same = compare_pictures(Sources(self.listed, outside), left + len(self.listed), right) == SAME_PHOTO
+        same = (
+            compare_pictures(Sources(self.listed, outside, self.workers), left + len(self.listed), right)
+            == SAME_PHOTO
+        )
         return pd.DataFrame(
             {
                 "left": left,
@@ -124,14 +131,16 @@ class Matcher:
         """
         if k < 1:
             raise ProdsimError("Ask for at least one match.")
-        sources = Sources(self.listed, outside)
+        sources = Sources(self.listed, outside, self.workers)
         answered = self._numbers(sources, answers)
         judged = self._judged(survey_outside(sources, answered, k, progress), answers, progress)
         graph, scores = judged.survey.graph, judged.survey.scores
         places = np.flatnonzero(graph.across)
         # Among hopeless candidates the most alike is the most useful.
         likely = np.where(judged.probability > 0.02, judged.probability, (judged.answers != 0) * 0.02)
-        places = places[np.lexsort((-np.nan_to_num(scores[places]), -likely[places], graph.left[places]))]
+        # Rounded, so that equal listings keep the catalog's order on any machine.
+        likely, alike = likely.round(4), np.nan_to_num(scores).round(4)
+        places = places[np.lexsort((-alike[places], -likely[places], graph.left[places]))]
         ranks = place_in_run(graph.left[places]) + 1
         places, ranks = places[ranks <= k], ranks[ranks <= k]
         left = graph.left[places] - len(self.listed)
@@ -145,7 +154,7 @@ class Matcher:
 
     def duplicates(self, answers: Answers = NO_ANSWERS, progress: Progress = silent) -> Duplicates:
         """Over the whole catalog. Only an answer can put listings whose attributes conflict into one group."""
-        sources = Sources(self.listed)
+        sources = Sources(self.listed, None, self.workers)
         survey = survey_catalog(sources, self._numbers(sources, answers), True, progress)
         judged, graph = self._judged(survey, answers, progress), survey.graph
         progress("Forming the groups", 0.0)

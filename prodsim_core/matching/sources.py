@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 import numpy as np
 import pandas as pd
@@ -14,6 +14,7 @@ from prodsim_core.matching.listings import Listing, prepare
 from prodsim_core.matching.words import WordCounts
 from prodsim_core.pictures.encoder import PictureEncoder
 from prodsim_core.pictures.thumbnails import digests_of
+from prodsim_core.runtime.workers import LOCAL, Workers
 from prodsim_core.search.searcher import Searcher
 from prodsim_core.vectors.encoding import Encoding
 
@@ -49,18 +50,22 @@ class Listed:
     pictures: PictureEncoder | None = None
     picture_searcher: Searcher | None = None
     images: pd.Series | None = None
+    build: Build | None = None
 
     @classmethod
     def of(cls, build: Build) -> "Listed":
         method = next((name for name in ("hybrid", "tfidf") if name in build.methods), build.default_method)
         columns = build.manifest.catalog.columns
-        listed = cls(build.take, build.column("title"), columns, build.searcher(method), method)
+        listed = cls(build.take, build.column("title"), columns, build.searcher(method), method, build=build)
         if not build.photo_methods:
             return listed
         searcher = build.searcher(build.photo_methods[0])
         return replace(
             listed, pictures=build.pictures, picture_searcher=searcher, images=build.column("image")
         )
+
+    def __reduce__(self) -> tuple[Callable[..., "Listed"], tuple[object, ...]]:
+        return _listed_on_node, (self.build,)
 
     def __len__(self) -> int:
         return len(self.titles)
@@ -80,10 +85,19 @@ class Listed:
 
     @cached_property
     def keys(self) -> pd.DataFrame:
-        chunks = np.array_split(np.arange(len(self)), len(self) // _ROWS_AT_ONCE + 1)
-        return pd.concat(
-            [read_keys(self.take(rows), self.columns, rows[0]) for rows in chunks], ignore_index=True
-        )
+        return pd.concat(map(self.keys_of, self.key_chunks), ignore_index=True)
+
+    @property
+    def key_chunks(self) -> list[np.ndarray]:
+        return np.array_split(np.arange(len(self)), len(self) // _ROWS_AT_ONCE + 1)
+
+    def keys_of(self, rows: np.ndarray) -> pd.DataFrame:
+        return read_keys(self.take(rows), self.columns, rows[0])
+
+
+@lru_cache(1)
+def _listed_on_node(build: Build) -> Listed:
+    return Listed.of(build)
 
 
 @dataclass(frozen=True)
@@ -92,7 +106,14 @@ class Sources:
 
     listed: Listed
     outside: Outside | None = None
-    _encodings: dict[int, Encoding] = field(default_factory=dict)
+    workers: Workers = LOCAL
+    _encodings: dict[type, Encoding] = field(default_factory=dict)
+
+    def __getstate__(self) -> dict[str, object]:
+        """A node has the catalog already."""
+        return {
+            name: value for name, value in vars(self).items() if name not in ("titles", "keys", "digests")
+        }
 
     def __len__(self) -> int:
         return len(self.listed) + len(self.outside_products)
@@ -108,9 +129,9 @@ class Sources:
         return _with_roles(self.outside.columns if self.outside else {}, self.outside_products)
 
     def outside_encoding(self, searcher: Searcher) -> Encoding:
-        if id(searcher) not in self._encodings:
-            self._encodings[id(searcher)] = searcher.method.encode(self.outside_products)
-        return self._encodings[id(searcher)]
+        if type(searcher.method) not in self._encodings:
+            self._encodings[type(searcher.method)] = searcher.method.encode(self.outside_products)
+        return self._encodings[type(searcher.method)]
 
     @cached_property
     def digests(self) -> np.ndarray:
@@ -123,7 +144,12 @@ class Sources:
     @cached_property
     def keys(self) -> pd.DataFrame:
         """Without the barcodes that prove nothing."""
-        keys = self.listed.keys
+        if self.workers.is_remote:
+            keys = pd.concat(
+                self.workers.map(Listed.keys_of, self.listed, self.listed.key_chunks), ignore_index=True
+            )
+        else:
+            keys = self.listed.keys
         if self.outside:
             theirs = read_keys(self.outside_products, self.outside_columns, len(self.listed))
             keys = pd.concat([keys, theirs], ignore_index=True)

@@ -1,7 +1,7 @@
 """The pairs around a question, and the evidence about each."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
@@ -28,27 +28,36 @@ class Survey:
     graph: Graph
     scores: np.ndarray
     """The search method's, for each of the graph's pairs."""
+    _recent: dict[int, Listing] = field(default_factory=dict)
+    """The last chunk's listings, many of which the next one needs."""
 
     @cached_property
     def relatives(self) -> np.ndarray:
         return self.graph.best(np.nan_to_num(self.scores), self.graph.found, RELATIVES)[0]
 
-    def chunks(self, places: np.ndarray) -> Iterator["Chunk"]:
+    def batches(self, places: np.ndarray) -> list[np.ndarray]:
         """Those of the graph's pairs, in batches that share many listings, so that each is read few times."""
         if not len(places):
-            return
+            return []
         left, right, size = self.graph.left[places], self.graph.right[places], len(self.sources)
         position = np.argsort(
             reverse_cuthill_mckee(csr_array((np.ones(len(left)), (left, right)), (size, size)))
         )
         ordered = places[np.argsort(np.minimum(position[left], position[right]), kind="stable")]
-        listings: dict[int, Listing] = {}
-        for part in np.array_split(ordered, len(places) // _PAIRS_AT_ONCE + 1):
-            numbers, sides = np.unique([self.graph.left[part], self.graph.right[part]], return_inverse=True)
-            new = numbers[~np.isin(numbers, list(listings))]
-            listings |= zip(new.tolist(), self.sources.listings(new), strict=True)
-            listings = {number: listings[number] for number in numbers.tolist()}
-            yield Chunk(self, part, numbers, list(listings.values()), *sides.reshape(2, -1))
+        return np.array_split(ordered, len(places) // _PAIRS_AT_ONCE + 1)
+
+    def chunk(self, places: np.ndarray) -> "Chunk":
+        numbers, sides = np.unique([self.graph.left[places], self.graph.right[places]], return_inverse=True)
+        recent = self._recent
+        new = numbers[~np.isin(numbers, list(recent))]
+        recent |= zip(new.tolist(), self.sources.listings(new), strict=True)
+        listings = {number: recent[number] for number in numbers.tolist()}
+        recent.clear()
+        recent |= listings
+        return Chunk(self, places, numbers, list(listings.values()), *sides.reshape(2, -1))
+
+    def chunks(self, places: np.ndarray) -> Iterator["Chunk"]:
+        return map(self.chunk, self.batches(places))
 
 
 @dataclass(frozen=True)

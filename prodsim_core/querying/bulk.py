@@ -1,23 +1,25 @@
 """The lists of every product, for a storefront: how far they cover the catalog, and which have changed."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
-from prodsim_core.builds.build import QUERIES_AT_ONCE, Build
+from prodsim_core.builds.build import Build, in_chunks
 from prodsim_core.catalog.notebook import table_html
+from prodsim_core.querying.carrying import Carried
 from prodsim_core.querying.listing import Lister
 from prodsim_core.querying.ranking import searches
 from prodsim_core.querying.rules import Rules
-from prodsim_core.runtime.cache import Cache, Result
+from prodsim_core.runtime.cache import Cache, CacheEntry, Result
 from prodsim_core.runtime.errors import ProdsimError
 from prodsim_core.runtime.progress import Progress
+from prodsim_core.runtime.workers import LOCAL, Workers
 from prodsim_core.search.searcher import Neighbours
 
-_MOST_PARTS = 50
+_MOST_PARTS, _ROWS_A_PART, _FEW_LISTS = 50, 20_000, 500
 # A product is recommended everywhere if it is in this share of the lists, and in several times its fair number.
 _EVERYWHERE_SHARE, _EVERYWHERE_TIMES = 0.01, 10
 
@@ -71,10 +73,7 @@ class Lists:
             np.arange(len(self.build)) if self.rows is None else self.rows,
         )
         for rows in np.array_split(asked, len(asked) // 50_000 + 1):
-            bounds = np.searchsorted(
-                self.found.query_rows, [rows.min(initial=len(ids)), rows.max(initial=-1) + 1]
-            )
-            found = self.found.take(slice(*bounds))
+            found = self.found.between(rows.min(initial=len(ids)), rows.max(initial=-1) + 1)
             found = found.take(np.isin(found.query_rows, rows))
             if wide:
                 grid = _grid(
@@ -133,32 +132,85 @@ class Lists:
         return table_html(self.table, str(self.coverage))
 
 
-def all_lists(build: Build, method: str, k: int, rules: Rules, cache: Cache, progress: Progress) -> Lists:
-    """The work is kept part by part, so an interrupted export goes on where it stopped."""
-    if k < 1:
+@dataclass(frozen=True)
+class Export:
+    """One build's lists by one method. They are kept part by part, so an interrupted export goes on."""
+
+    build: Build
+    method: str
+    k: int
+    rules: Rules
+
+    def entries(self, cache: Cache) -> list[tuple[np.ndarray, CacheEntry]]:
+        build = self.build
+        identity = (
+            build.name,
+            str(build.manifest.created),
+            self.method,
+            self.k,
+            self.rules.stated,
+            build.index_uri,
+        )
+        parts = np.array_split(np.arange(len(build)), min(_MOST_PARTS, len(build) // _ROWS_A_PART + 1))
+        return [(rows, cache.entry(*identity, int(rows[0]))) for rows in parts]
+
+    def kept(self, cache: Cache) -> Neighbours | None:
+        """If every part is in the cache."""
+        parts = []
+        for _, entry in self.entries(cache):
+            if (result := entry.load()) is None:
+                return None
+            parts.append(_as_neighbours(result))
+        return Neighbours.joined(parts)
+
+    @cached_property
+    def _lister(self) -> Lister:
+        return Lister(self.build, self.rules, self.k)
+
+    def lists_of(self, rows: np.ndarray) -> Neighbours:
+        build, lister = self.build, self._lister
+        asked = build.method(self.method).as_queries(build.encoding(self.method).take(rows))
+        columns = pd.DataFrame({name: build.column(name).take(rows) for name in lister.query_columns})
+        lists = lister.lists(columns, rows, *searches(build, self.method, asked, rows), lenient=True)
+        return replace(lists, query_rows=rows[lists.query_rows])
+
+
+def all_lists(
+    export: Export, cache: Cache, carried: Callable[[], Carried | None], workers: Workers, progress: Progress
+) -> Lists:
+    """`carried` gives the lists of an earlier export that still hold."""
+    build = export.build
+    if export.k < 1:
         raise ProdsimError("Ask for at least one neighbour.")
-    lister, stored = Lister(build, rules, k), build.encoding(method)
-    columns = pd.DataFrame({name: build.column(name) for name in lister.query_columns})
-
-    def listed(part: np.ndarray) -> Result:
-        found = []
-        for rows in np.array_split(part, -(-len(part) // QUERIES_AT_ONCE)):
-            progress("Finding neighbours", rows[0] / len(build))
-            asked = build.method(method).as_queries(stored.take(rows))
-            lists = lister.lists(
-                columns.take(rows), rows, *searches(build, method, asked, rows), lenient=True
-            )
-            found.append(replace(lists, query_rows=rows[lists.query_rows]))
-        return Result(pd.DataFrame(vars(Neighbours.joined(found))))
-
-    parts, identity = [], (build.name, str(build.manifest.created), method, k, rules.stated, build.index_uri)
-    for part in np.array_split(
-        np.arange(len(build)), min(_MOST_PARTS, len(build) // (5 * QUERIES_AT_ONCE) + 1)
-    ):
-        table = cache.entry(*identity, int(part[0])).get(lambda part=part: listed(part)).table  # type: ignore[misc]
-        parts.append(Neighbours(*(table[name].to_numpy() for name in table)))
+    build.searcher(export.method)  # Before any thread, so that it is opened once.
+    entries = export.entries(cache)
+    parts = [entry.load() for _, entry in entries]
+    missing = [place for place, part in enumerate(parts) if part is None]
+    earlier = carried() if missing else None
+    due = {
+        place: entries[place][0][earlier.stale[entries[place][0]]] if earlier else entries[place][0]
+        for place in missing
+    }
+    chunks = {place: [rows[chunk] for chunk in in_chunks(len(rows))] for place, rows in due.items()}
+    tasks = [rows for place in missing for rows in chunks[place]]
+    workers = workers if sum(map(len, tasks)) > _FEW_LISTS else LOCAL
+    results = workers.map(Export.lists_of, export, tasks, threads=len(tasks) > 1 and not build.index_uri)
+    for place in missing:
+        rows, entry = entries[place]
+        found = [earlier.lists.between(rows[0], rows[-1] + 1)] if earlier else []
+        for chunk in chunks[place]:
+            progress("Finding neighbours", chunk[0] / len(build))
+            found.append(next(results))
+        joined = Neighbours.joined(found)
+        result = Result(pd.DataFrame(vars(joined.take(np.argsort(joined.query_rows, kind="stable")))))
+        parts[place] = entry.get(lambda result=result: result)  # type: ignore[misc]
+    list(results)  # Lets the threads go.
     progress("Finding neighbours", 1.0)
-    return Lists(build, k, Neighbours.joined(parts))
+    return Lists(build, export.k, Neighbours.joined([_as_neighbours(part) for part in parts if part]))
+
+
+def _as_neighbours(result: Result) -> Neighbours:
+    return Neighbours(*(column.to_numpy() for _, column in result.table.items()))
 
 
 def _grid(found: Neighbours, queries: int, k: int) -> np.ndarray:

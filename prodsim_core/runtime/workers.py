@@ -1,4 +1,4 @@
-"""Where the shards of a job are worked on: in this process, or on a Ray cluster. The same function does either."""
+"""Where the shards of a job are worked on: in this process, in several, or on a Ray cluster. The function is the same."""
 
 import logging
 import os
@@ -8,6 +8,7 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from functools import lru_cache
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any, TypeVar
@@ -18,14 +19,16 @@ from prodsim_core.runtime.errors import MissingExtra, ProdsimError
 
 T = TypeVar("T")
 _CONNECT_SECONDS = 10
-_MOST_THREADS = 8
+_MOST_CORES = 8
+_PROCESSES_FROM = 8_000
 _RETRIES = 10
 
 
 class Workers:
     """This process."""
 
-    is_cluster = False
+    is_remote = False
+    """Whether the work, and all that it needs, is sent to another process."""
 
     def map(
         self, function: Callable[[Any, Any], T], shared: Any, tasks: Iterable[Any], threads: bool = False
@@ -39,13 +42,13 @@ class Workers:
             return
         from threadpoolctl import threadpool_limits
 
-        def alone(task: Any) -> T:
-            threadpool_limits(1, "openmp")  # Each thread has its own setting.
-            return function(shared, task)
-
-        count = min(os.cpu_count() or 1, _MOST_THREADS)
-        with ThreadPoolExecutor(count) as pool, threadpool_limits(1, "blas"):
-            yield from _in_order((pool.submit(alone, task).result for task in tasks), 2 * count)
+        count = min(os.cpu_count() or 1, _MOST_CORES)
+        # OpenMP has a setting for each thread, and BLAS one for the process.
+        with (
+            ThreadPoolExecutor(count, initializer=threadpool_limits, initargs=(1, "openmp")) as pool,
+            threadpool_limits(1, "blas"),
+        ):
+            yield from _in_order((pool.submit(function, shared, task).result for task in tasks), 2 * count)
 
 
 LOCAL = Workers()
@@ -61,8 +64,48 @@ def _in_order(started: Iterator[Callable[[], T]], at_once: int) -> Iterator[T]:
     yield from (result() for result in running)
 
 
+class Processes(Workers):
+    """One for each of this machine's cores. They take seconds to start, and share no lock."""
+
+    is_remote = True
+
+    def map(
+        self, function: Callable[[Any, Any], T], shared: Any, tasks: Iterable[Any], threads: bool = False
+    ) -> Iterator[T]:
+        import joblib
+        from joblib.externals.loky import BrokenProcessPool, get_reusable_executor
+
+        one_thread = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
+        pool, sent = get_reusable_executor(_cores(), env=one_thread), inheritance.to_send()
+        with tempfile.TemporaryDirectory(prefix="prodsim-", ignore_cleanup_errors=True) as folder:
+            joblib.dump((function, shared), work := Path(folder, "work"))
+            try:
+                yield from _in_order(
+                    (pool.submit(_run_saved, sent, work, task).result for task in tasks), 2 * _cores()
+                )
+            except BrokenProcessPool as error:
+                raise ProdsimError("A worker process died, perhaps for lack of memory. Try again.") from error
+
+
+def _run_saved(sent: dict[str, str], work: Path, task: Any) -> Any:
+    return _run(sent, _loaded(work), task)
+
+
+@lru_cache(1)
+def _loaded(work: Path) -> Any:
+    import joblib
+
+    return joblib.load(work, mmap_mode="c")
+
+
+def _cores() -> int:
+    import joblib
+
+    return int(min(joblib.cpu_count(), _MOST_CORES))
+
+
 class RayWorkers(Workers):
-    is_cluster = True
+    is_remote = True
 
     def map(
         self, function: Callable[[Any, Any], T], shared: Any, tasks: Iterable[Any], threads: bool = False
@@ -96,10 +139,10 @@ def _explained() -> Iterator[None]:
         ) from error
 
 
-def workers_at(address: str | None, workspace: Path) -> Workers:
-    """Without an address, this process. A cluster is first checked for all that it needs."""
+def workers_at(address: str | None, workspace: Path, searches: int = 0) -> Workers:
+    """Without an address, this process, or several for many `searches`. A cluster is checked for all that it needs."""
     if not address:
-        return LOCAL
+        return Processes() if searches >= _PROCESSES_FROM and _cores() > 1 else LOCAL
     _connect(address)
     _check_nodes(workspace)
     return RayWorkers()

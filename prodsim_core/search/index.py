@@ -67,7 +67,9 @@ def join(found: list[Candidates]) -> Candidates:
 
 def place_in_run(sorted_keys: np.ndarray) -> np.ndarray:
     """0, 1, 2, ... within each run of equal keys."""
-    return np.arange(len(sorted_keys)) - np.searchsorted(sorted_keys, sorted_keys)
+    places = np.arange(len(sorted_keys))
+    starts = np.r_[True, sorted_keys[1:] != sorted_keys[:-1]][: len(places)]
+    return places - np.maximum.accumulate(places * starts)
 
 
 class ExactIndex:

@@ -37,6 +37,10 @@ class Neighbours:
     def take(self, which: np.ndarray | slice) -> "Neighbours":
         return Neighbours(self.query_rows[which], self.rows[which], self.scores[which])
 
+    def between(self, first: int, end: int) -> "Neighbours":
+        """Of the queries from `first` up to `end`."""
+        return self.take(slice(*np.searchsorted(self.query_rows, [first, end])))
+
     def collapsed(self, title_groups: np.ndarray) -> "Neighbours":
         """For each query, the best listing of each title. `title_groups` are the catalog's."""
         return self.take(first_of_each(self.query_rows.astype(np.int64) << 32 | title_groups[self.rows]))
@@ -58,24 +62,30 @@ class Searcher:
         asked = np.flatnonzero(queries.known)
         wanted = min(max(k, self.method.pool) + 1, len(self.catalog))
         found = self.retriever.top(queries.take(asked), wanted, selection) if len(asked) else join([])
-        distinct = np.unique(asked[found.query_rows] * len(self.catalog) + found.rows)
+        codes = np.sort(asked[found.query_rows] * len(self.catalog) + found.rows)
+        distinct = codes[np.diff(codes, prepend=-1) > 0]  # Several times as quick as `np.unique`.
         query_rows, rows = np.divmod(distinct, len(self.catalog))
         others = rows != own_rows[query_rows]
         pairs = Pairs(queries, query_rows[others], self.catalog, rows[others])
         if not isinstance(self.retriever, Scan):
             pairs = self._shortlisted(pairs, wanted)
         scores = self.method.score(pairs) if len(pairs) else np.empty(0, dtype=np.float32)
-        order = np.lexsort((-scores, pairs.query_rows))
+        order = _best_first(pairs.query_rows, scores)
         ranked = Neighbours(pairs.query_rows, pairs.candidate_rows, scores).take(order)
         return ranked.take(ranked.ranks <= k)
 
     def _shortlisted(self, pairs: Pairs, wanted: int) -> Pairs:
         rough = self.method.rough_pair_scores(pairs) if len(pairs) else []
-        kept = np.full(len(pairs), not rough)
+        if not rough:
+            return pairs
+        kept, leading = np.zeros(len(pairs), dtype=bool), place_in_run(pairs.query_rows) < wanted
         for scores in rough:
-            order = np.lexsort((-scores, pairs.query_rows))
-            kept[order[place_in_run(pairs.query_rows) < wanted]] = True
+            kept[_best_first(pairs.query_rows, scores)[leading]] = True
         return pairs.take(kept)
 
     def search_listed(self, rows: np.ndarray, k: int, selection: Selection | None = None) -> Neighbours:
         return self.search(self.method.as_queries(self.catalog.take(rows)), rows, k, selection)
+
+
+def _best_first(query_rows: np.ndarray, scores: np.ndarray) -> np.ndarray:
+    return np.lexsort((-scores, query_rows))

@@ -56,8 +56,8 @@ class Building(WorkspaceFolder):
         "vectors", as in `add`; nothing is trained then, unless you name `methods`.
         """
         from prodsim_core.builds.recognising import continued, recognise
+        from prodsim_core.builds.spooling import spooled
         from prodsim_core.builds.supplying import own_vectors
-        from prodsim_core.catalog.reader import read_catalog
         from prodsim_core.workspace.training import train_build
 
         given = {
@@ -79,30 +79,33 @@ class Building(WorkspaceFolder):
                 )
         require_writable(self.read_only)
         workers = workers_at(ray_address, self.folder)
-        read = catalog if isinstance(catalog, Catalog) else read_catalog(catalog, columns, progress)
-        names = [
-            *(asked if asked or vectors is not None else default_methods(len(read.products))),
-            *(["pretrained"] if model else []),
-            *(["picture"] if picture_model else []),
-        ]
-        with self._store.writing(progress):
-            recognition = recognise(self._store, read, name, separate)
-            read = continued(self._store, read, recognition, reads_pictures(names), progress)
-            disorder = _disorder(read.rows_read, len(read.products))
-            supplied = (
-                {} if vectors is None else {"vectors": own_vectors(read.products, disorder, vectors, ids)}
-            )
-            train_build(
-                self._store,
-                read,
-                recognition.known,
-                list(dict.fromkeys(names)),
-                dict(supplied),
-                settings,
-                workers,
-                progress,
-            )
+        extra = [*(["pretrained"] if model else []), *(["picture"] if picture_model else [])]
+        fetch, in_parts = reads_pictures([*asked, *extra]), catalog if vectors is None else None
+        with spooled(in_parts, columns or {}, self.folder, fetch, workers, progress) as parts:
+            read, spool = parts or (self._whole(catalog, columns, progress), None)
+            with self._store.writing(progress):
+                recognition = recognise(self._store, read, name, separate)
+                if spool and len(self._store.catalogs.borrowers(recognition.known.id)):
+                    # Products have shared ids before, and only the whole file can say which is which.
+                    read, spool = self._whole(catalog, columns, progress), None
+                read = continued(self._store, read, recognition, fetch, progress, is_sample=bool(spool))
+                disorder = _disorder(read.rows_read, len(read.products))
+                supplied = (
+                    {} if vectors is None else {"vectors": own_vectors(read.products, disorder, vectors, ids)}
+                )
+                names = [*(asked if asked or supplied else default_methods(len(read.products))), *extra]
+                names, known = list(dict.fromkeys(names)), recognition.known
+                train_build(
+                    self._store, read, spool, known, names, dict(supplied), settings, workers, progress
+                )
         return self.current
+
+    def _whole(
+        self, catalog: TableSource | Catalog, columns: Mapping[str, str] | None, progress: Progress
+    ) -> Catalog:
+        from prodsim_core.catalog.reader import read_catalog
+
+        return catalog if isinstance(catalog, Catalog) else read_catalog(catalog, columns, progress)
 
     def recognise(self, catalog: Catalog, name: str | None = None, separate: bool = False) -> "Recognition":
         """Which catalog `build` would take this one for."""

@@ -114,6 +114,10 @@ class WorkspaceFolder:
 
         return SavedViews(self.folder / "views", self.current.manifest.catalog.id, self.read_only)
 
+    def _searches(self, count: int) -> int:
+        """How many of them other processes could make. Milvus Lite's file is open in this one."""
+        return 0 if self.index_uri else count
+
     def _partition(self) -> str:
         try:
             return self.current.manifest.catalog.partition if self.is_built else ""

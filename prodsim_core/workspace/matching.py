@@ -1,6 +1,7 @@
 """The part of `Workspace` that sets other shops' products against the catalog."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -10,6 +11,7 @@ from prodsim_core.querying.outside import Products, read_outside, read_wanted
 from prodsim_core.querying.query import require_photo_method
 from prodsim_core.runtime.errors import ProdsimError
 from prodsim_core.runtime.progress import Progress, silent
+from prodsim_core.runtime.workers import workers_at
 from prodsim_core.workspace.folder import WorkspaceFolder
 
 if TYPE_CHECKING:
@@ -26,6 +28,7 @@ class Matching(WorkspaceFolder):
         k: int = 3,
         *,
         columns: Mapping[str, str] | None = None,
+        ray_address: str | None = None,
         progress: Progress = silent,
     ) -> "Matches":
         """Is each product in the catalog? Give a file, a DataFrame, a list of titles and ids, or a folder of photos."""
@@ -43,7 +46,9 @@ class Matching(WorkspaceFolder):
         wanted = photos or read_wanted(build, products, columns, progress)
         if isinstance(wanted, Catalog):
             wanted = self._with_pictures(wanted, progress, keep=not photos)
-        return match(self.matcher, self.prices, self.labels.pairs, wanted, method, k, progress)
+        asked = len(wanted.products if isinstance(wanted, Catalog) else wanted)
+        matcher = replace(self.matcher, workers=workers_at(ray_address, self.folder, self._searches(asked)))
+        return match(matcher, self.prices, self.labels.pairs, wanted, method, k, progress)
 
     def read(
         self, file: TableSource, columns: Mapping[str, str] | None = None, progress: Progress = silent

@@ -1,6 +1,7 @@
 """The part of `Workspace` that finds neighbours."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from functools import reduce
 from pathlib import Path
 
@@ -8,7 +9,9 @@ import numpy as np
 import pandas as pd
 from scipy.sparse import issparse
 
-from prodsim_core.querying.bulk import Lists, all_lists
+from prodsim_core.builds.build import Build
+from prodsim_core.querying.bulk import Export, Lists, all_lists
+from prodsim_core.querying.carrying import MOST_CHANGED, Carried, carry
 from prodsim_core.querying.comparison import Comparison, compare
 from prodsim_core.querying.outside import Products, every_row
 from prodsim_core.querying.query import Query, listed_query, photo_query, require_photo_method, typed_query
@@ -17,6 +20,7 @@ from prodsim_core.querying.rules import Rules
 from prodsim_core.runtime.cache import Cache
 from prodsim_core.runtime.errors import ProdsimError
 from prodsim_core.runtime.progress import Progress, silent
+from prodsim_core.runtime.workers import workers_at
 from prodsim_core.search.filters import Filter
 from prodsim_core.vectors.encoding import Matrix
 from prodsim_core.workspace.folder import WorkspaceFolder, method_names
@@ -76,6 +80,7 @@ class Searching(WorkspaceFolder):
         filter: Filter | None = None,
         rules: Rules | str | Sequence[str] | None = None,
         since: str | None = None,
+        ray_address: str | None = None,
     ) -> Lists:
         """Every product's neighbours, with their coverage. `since` names a build to give only what has changed."""
         build, kept_to = self.current, self._all_rules(rules, filter)
@@ -86,10 +91,30 @@ class Searching(WorkspaceFolder):
         earlier = self.open_build(since) if since else None
         if earlier and earlier.manifest.catalog.id != build.manifest.catalog.id:
             raise ProdsimError(f"The build {since} is of another catalog, '{earlier.manifest.catalog.name}'.")
-        lists = all_lists(build, name, k, kept_to, cache, progress)
-        return (
-            lists.changed_since(all_lists(earlier, name, k, kept_to, cache, progress)) if earlier else lists
-        )
+        workers = workers_at(ray_address, self.folder, self._searches(len(build) // 4))
+
+        def lists_of(one: Build) -> Lists:
+            export = Export(one, name, k, kept_to)
+            return all_lists(export, cache, lambda: self._carried(export, cache), workers, progress)
+
+        before = lists_of(earlier) if earlier else None
+        return lists_of(build).changed_since(before) if before else lists_of(build)
+
+    def _carried(self, export: Export, cache: Cache) -> Carried | None:
+        """From the last export before some small updates, if there are no rules and search is approximate."""
+        build = earlier = export.build
+        changed: list[str] = []
+        while (
+            build.manifest.methods[export.method].search.effort is not None
+            and not export.rules.stated
+            and earlier.manifest.updated_from in self._store.names()
+            and len(changed := changed + earlier.changed_ids()) <= MOST_CHANGED * len(build)
+        ):
+            earlier = self.open_build(earlier.manifest.updated_from)
+            if lists := replace(export, build=earlier).kept(cache):
+                now, rows = build.rows_of(earlier.column("id")), np.unique(build.rows_of(changed))
+                return carry(build, export.method, export.k, now, lists, rows[rows >= 0])
+        return None
 
     def neighbours(
         self,

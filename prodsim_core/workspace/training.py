@@ -4,6 +4,7 @@ import hashlib
 import shutil
 import time
 from contextlib import suppress
+from dataclasses import replace
 from importlib.metadata import version
 from pathlib import Path
 from typing import cast
@@ -15,12 +16,12 @@ from prodsim_core.builds.build import SEARCH_WEIGHTS, Build
 from prodsim_core.builds.catalogs import KnownCatalog
 from prodsim_core.builds.integrity import Unfinished
 from prodsim_core.builds.manifest import DamagedWorkspace
+from prodsim_core.builds.spooling import Rows
 from prodsim_core.builds.store import BuildStore
-from prodsim_core.builds.supplying import write_supplied
 from prodsim_core.catalog.catalog import Catalog
-from prodsim_core.features.relistings import groups_of, title_hashes
+from prodsim_core.features.relistings import groups_of
 from prodsim_core.matching.matcher import freeze
-from prodsim_core.methods.contract import Training
+from prodsim_core.methods.contract import Training, TrainingReport
 from prodsim_core.methods.holdout import hold_out
 from prodsim_core.methods.registry import method_entry, reads_pictures
 from prodsim_core.methods.settings import Settings
@@ -38,6 +39,7 @@ from prodsim_core.search.shopper import SearchWeights
 def train_build(
     store: BuildStore,
     catalog: Catalog,
+    spool: Rows | None,
     known: KnownCatalog,
     names: list[str],
     supplied: dict[str, Supplied],
@@ -45,14 +47,27 @@ def train_build(
     workers: Workers,
     progress: Progress,
 ) -> None:
-    """Call it while `store.writing`. What users added to the catalog's last build is carried over."""
+    """Call it while `store.writing`. What users added to the catalog's last build is carried over.
+
+    With a `spool`, the catalog's products are only its sample.
+    """
     started = time.perf_counter()
     classes = {name: method_entry(name).load_class() for name in names}
     supplied = _supplied_before(store, known) | supplied
-    with store.draft(_fingerprint(catalog, names, settings), progress) as draft:
+    with store.draft(_fingerprint(catalog, spool, names, settings), progress) as draft:
         progress("Preparing the catalog", 0.0)
-        groups = groups_of(hashes := title_hashes(catalog.products["title"]))
-        training = Training(catalog.products, hold_out(groups, settings.seed), settings, progress)
+        rows = spool or Rows.of(catalog.products)
+        held_out, sample = hold_out(groups_of(rows.title_hashes), settings.seed), rows.sample
+        products = catalog.products if spool else rows.take(sample)
+        training, sampled = (
+            Training(products, held_out[sample], settings, progress),
+            len(products) < len(rows),
+        )
+        if sampled:
+            note = (
+                f"The methods learnt from a sample of {len(products):,} products. All products are encoded."
+            )
+            catalog = replace(catalog, notes=[*catalog.notes, note])
         if reads_pictures(names) and (digests_of(catalog.products["image"]) != "").any():
             device = settings.network_settings().device
             training.pictures = PictureEncoder.fit(
@@ -61,7 +76,7 @@ def train_build(
             stages.write_pictures(draft, training.pictures)
         write_text(draft / SEARCH_WEIGHTS, SearchWeights().model_dump_json())
         if not (draft / "catalog").exists():
-            stages.write_catalog(draft, catalog, hashes, training.held_out, workers)
+            stages.write_catalog(draft, catalog, rows, held_out, workers)
         progress("Preparing the catalog", 1.0)
         left_out = {}
         for name, method_class in classes.items():
@@ -71,24 +86,32 @@ def train_build(
             method_started = time.perf_counter()
             try:
                 method, report = method_class.fit(training)
-                chunks = method.encode_catalog(catalog.products)
+                chunks = None if sampled else method.encode_catalog(products)
                 stages.write_method(
-                    draft, name, method, report, chunks, len(groups), progress, method_started, workers
+                    draft, name, method, report, chunks, len(rows), progress, method_started, workers
                 )
                 del method, chunks  # Or it would hold its memory while the next one trains.
             except CannotTrain as reason:
                 left_out[name] = str(reason)
         for name, own in supplied.items():
             shutil.rmtree(draft / "methods" / name, ignore_errors=True)
-            write_supplied(draft, name, own, catalog.products, progress)
+            stages.write_method(
+                draft, name, own, TrainingReport(), None, len(rows), progress, time.perf_counter()
+            )
         if len(left_out) == len(names) and not supplied:
             reasons = " ".join(f"{name}: {reason.rstrip('.')}." for name, reason in left_out.items())
             raise ProdsimError(
                 " ".join(["No method could be built.", reasons, *(catalog.picture_notes or ())])
             )
         freeze(draft)
-        facts = stages.describe(catalog, known), settings.model_dump(mode="json"), left_out, started
+        facts = (
+            stages.describe(catalog, known, len(rows)),
+            settings.model_dump(mode="json"),
+            left_out,
+            started,
+        )
         stages.write_manifest(draft, "trained", *facts)
+        del training  # With it go the models that methods shared.
         _train_prices(draft, progress)
         stages.write_manifest(draft, "trained", *facts)  # Again, for the time that the prices took.
         store.catalogs.save(known, catalog.products)
@@ -115,10 +138,16 @@ def _train_prices(draft: Path, progress: Progress) -> None:
         fit_prices(build, folder, progress)
 
 
-def _fingerprint(catalog: Catalog, methods: list[str], settings: Settings) -> str:
+def _fingerprint(catalog: Catalog, spool: Rows | None, methods: list[str], settings: Settings) -> str:
     """Equal only for builds that would come out the same."""
     products = catalog.products
-    recipe = (version("prodsim"), methods, settings.model_dump_json(), list(products.columns))
+    recipe = (
+        version("prodsim"),
+        methods,
+        settings.model_dump_json(),
+        list(products.columns),
+        spool and spool.checksums,
+    )
     digest = hashlib.sha256(repr(recipe).encode())
     for start in range(0, len(products), 100_000):
         rows = products.iloc[start : start + 100_000]

@@ -31,6 +31,14 @@ EXPORTS = {
     "T,Tee,Wear > Tees,,\nT,,,s,20\nT,,,l,22\n",
     "prestashop": "Product ID;Name *;Categories (x,y,z...);Price tax excluded;Unit price\n"
     "T;Tee;Wear > Tees,Sale;20;2\n",
+    "prestashop's list": "Product ID;Name;Reference;Category;Price (tax excl.);Price (tax incl.)\n"
+    "T;Tee;r;Wear > Tees;16;20\n",
+    "squarespace": "Product ID [Non Editable],Variant ID [Non Editable],Product Page,Title,Price,Sale Price,On Sale,"
+    "Categories\nT,1,shop,Tee,25,5,No,Wear > Tees\n,2,,,25,20,Yes,\n",
+    "shopware": "id;parent_id;product_number;name;price_net;price_gross;categories\n"
+    "a1;;T;Tee;21;25;Wear > Tees|Sale\nb2;a1;T.1;;16;20;\n",
+    "walmart": "SKU,ProductName,ProductId,ProductIdType,Category,Price\nT,Tee,012345678905,UPC,Wear > Tees,20\n",
+    "idealo": "sku,title,categoryPath,price,basePrice,eans\nT,Tee,Wear > Tees,20.00,2.00,\n",
     "ebay": "Item number,Title,Start price,Current price,eBay category 1 name\nT,Tee,1,20,Wear > Tees\n",
     "amazon": "item-name,listing-id,seller-sku,product-id,price,category\nTee,L,T,B0,20,Wear > Tees\n",
     "languages": "sku;name-de_DE-web;category_de;price-EUR\nT;Tee;Wear > Tees;20\n",
@@ -90,3 +98,23 @@ def test_an_update_follows_the_catalogs_rates(read, saved, tmp_path):
     workspace.build(read(MIXED, currency="ccy", rates="USD=0.9"), methods="tfidf")
     workspace.update(saved("id,price,ccy\n2,20,USD\n", "later.csv"))
     assert workspace.current.products["price"][:2].tolist() == [5, 18]
+
+
+def test_shopees_rows_of_instructions_are_no_products(read):
+    catalog = read(
+        "et_title_product_id,et_title_product_name,et_title_variation_id,et_title_variation_name,et_title_parent_sku,"
+        "et_title_variation_sku,et_title_variation_price\nsales_info,x,,,,,\n"
+        "Kode Produk,Nama Produk,Kode Variasi,Nama Variasi,SKU Induk,SKU,Harga\n,,,,,,Wajib\n"
+        "71,Kaos,1,S,,a,20000\n71,Kaos,2,L,,b,25000\n"
+    )
+    assert catalog.products[["id", "title", "price"]].to_numpy().tolist() == [["71", "Kaos", 20_000]]
+
+
+def test_pictures_and_categories_that_an_export_only_hints_at(read):
+    wix = read("handleId,fieldType,name,productImageUrl\nT,Product,Tee,ab~mv2.jpg;cd~mv2.jpg\n").products
+    assert wix["image"][0] == "https://static.wixstatic.com/media/ab~mv2.jpg"
+    assert read("TITLE,PRICE,IMAGE1,IMAGE2\nTee,2,a.jpg,b.jpg\n").products["image"][0] == "a.jpg"
+    big = read(
+        "Item,ID,Name,Type,SKU,Categories,Image URL (Import)\nProduct,1,Tee,physical,t,12;15,\nImage,,,,,,a.png\n"
+    )
+    assert big.products[["category", "image"]].to_numpy().tolist() == [["Category 12", "a.png"]]

@@ -85,7 +85,7 @@ def test_the_clean_table_reads_back(tmp_path, format, listings):
 def test_no_text_becomes_a_formula_and_numbers_stay_numbers():
     table = pd.DataFrame({"@text": ["=1+1", " +1", "-x", "\t=1", "a;=1"], "gap": -1.5})
     assert table_bytes(table, "csv").decode().splitlines() == [
-        "'@text,gap", "'=1+1,-1.5", "' +1,-1.5", "'-x,-1.5", "\"'\t=1\",-1.5", '"a;=1",-1.5'
+        "'@text,gap", "\"'=1+1\",-1.5", "\"' +1\",-1.5", "\"'-x\",-1.5", "\"'\t=1\",-1.5", '"a;=1",-1.5'
     ]  # fmt: skip
     sheet = zipfile.ZipFile(io.BytesIO(table_bytes(table, "xlsx"))).read("xl/worksheets/sheet1.xml").decode()
     assert "<f>" not in sheet and "<t>=1+1</t>" in sheet and "<v>-1.5</v>" in sheet

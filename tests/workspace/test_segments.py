@@ -7,8 +7,9 @@ import pandas as pd
 import pytest
 from hypothesis import given, strategies as st
 
-from prodsim_core import Filter, Workspace
-from prodsim_core.builds import table
+from prodsim_core import Filter, Workspace, read_catalog
+from prodsim_core.builds import spooling, table
+from prodsim_core.querying.bulk import Export
 from prodsim_core.search import index
 from prodsim_core.vectors import segments
 from prodsim_core.vectors.segments import Layout, SegmentedMatrix
@@ -133,3 +134,47 @@ def test_only_old_updates_are_deleted_and_retraining_is_called_for(catalog, tmp_
         workspace.update(catalog.products[COLUMNS][100 + 5 * night : 105 + 5 * night], keep_builds=2)
     assert len(workspace.builds()) == 4 and trained in set(workspace.builds()["build"])
     assert "25 titles have come since" in workspace.current.manifest.warnings[0]
+
+
+def in_files(products, folder):
+    folder.mkdir()
+    for start in range(0, len(products), 300):
+        products[start : start + 300].to_parquet(folder / f"{start:04}.parquet", index=False)
+    return folder
+
+
+@pytest.mark.parametrize("ids_repeat", [False, True])
+def test_a_folder_is_read_file_by_file_and_trained_on_a_sample(catalog, tmp_path, monkeypatch, ids_repeat):
+    products = catalog.products[COLUMNS].copy()
+    products.loc[450, "title"] = ""
+    products.loc[700, "id"] = products["id"][0 if ids_repeat else 700]
+    whole = read_catalog(folder := in_files(products, tmp_path / "parts"))
+    monkeypatch.setattr(spooling, "TRAINING_ROWS", 500)
+    monkeypatch.setattr(segments, "SHARD_ROWS", 450)
+    monkeypatch.setattr(table, "_KEPT_IN_MEMORY_UP_TO", 0)
+    workspace, stages = Workspace(tmp_path / "workspace"), set()
+    build = workspace.build(folder, methods="hybrid", progress=lambda stage, done: stages.add(stage))
+    assert ("Reading the file" in stages) == ids_repeat
+    pd.testing.assert_frame_equal(build.products, whole.products)
+    assert build.left_out_rows()["line"].tolist() == [451]
+    assert "a sample of 500" in " ".join(build.manifest.notes) and build.encoding("hybrid").known.all()
+    assert not list(workspace.folder.glob(".prodsim-*"))
+
+
+def test_lists_are_carried_over_small_updates(catalog, tmp_path, in_segments, monkeypatch):
+    monkeypatch.setattr(index, "EXACT_UP_TO", 100)
+    in_segments()
+    workspace, products = Workspace(tmp_path), catalog.products[COLUMNS]
+    workspace.build(products[:-2], methods="tfidf")
+    workspace.neighbours(k=3)
+    workspace.update(products[-2:])
+    workspace.update(
+        products.drop(9).assign(title=products["title"].mask(products.index == 4, "Oak barrel")),
+        keep_missing=False,
+    )
+    made, lists_of = [], Export.lists_of
+    monkeypatch.setattr(Export, "lists_of", lambda export, rows: made.extend(rows) or lists_of(export, rows))
+    carried = workspace.neighbours(k=3)
+    assert 3 <= len(made) < 60
+    shutil.rmtree(tmp_path / "cache" / "lists")
+    pd.testing.assert_frame_equal(carried, workspace.neighbours(k=3))

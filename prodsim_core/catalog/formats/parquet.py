@@ -17,6 +17,20 @@ from prodsim_core.runtime.progress import Progress
 _BATCH_ROWS = 256
 
 
+def parquet_files(folder: Path) -> list[Path]:
+    return sorted(
+        path for path in folder.iterdir() if path.suffix.lower() == ".parquet" and path.name[0] != "."
+    )
+
+
+def count_rows(files: Sequence[Path]) -> int:
+    """0 if one is damaged, which reading it will report."""
+    try:
+        return sum(pq.read_metadata(file).num_rows for file in files)
+    except (pa.ArrowException, OSError):
+        return 0
+
+
 def read_parquet(parts: Sequence[IO[bytes] | Path], name: str, progress: Progress) -> Table:
     """One table from one or several files, with the rows counted on through them."""
     try:
