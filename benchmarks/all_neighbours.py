@@ -31,15 +31,35 @@ def tfidf(titles: list[str]) -> tuple[np.ndarray, np.ndarray, float]:
 
 
 def static_embeddings(titles: list[str]) -> tuple[np.ndarray, np.ndarray, float]:
+    """The mean of a small model's token vectors, without running the model."""
     import faiss
-    from model2vec import StaticModel
+    from sentence_transformers import SentenceTransformer
+    from sentence_transformers.sentence_transformer.modules import StaticEmbedding
 
-    vectors = StaticModel.from_pretrained("minishlab/potion-base-8M").encode(
-        titles, use_multiprocessing=False
-    )
+    model = SentenceTransformer("sentence-transformers/all-MiniLM-L6-v2")
+    table = model[0].auto_model.get_input_embeddings().weight.detach()
+    static = SentenceTransformer(modules=[StaticEmbedding(model.tokenizer, table)])
+    vectors = static.encode(titles, batch_size=2_048, normalize_embeddings=True)
     index = faiss.IndexHNSWFlat(vectors.shape[1], 32, faiss.METRIC_INNER_PRODUCT)
     index.add(vectors)
     return np.arange(len(titles)).repeat(_K + 1), index.search(vectors, _K + 1)[1].ravel(), 0
+
+
+def after_an_update(workspace: Workspace, method: str, titles: list[str]) -> None:
+    new = [f"{title} new" for title in titles[:: len(titles) // 300][:300]]
+    workspace.update(pd.DataFrame({"id": [f"n{number}" for number in range(300)], "title": new}))
+    started = time.perf_counter()
+    carried = workspace.lists(method, _K).found.between(0, _TIMED)
+    seconds, fresh = (
+        time.perf_counter() - started,
+        workspace.current.neighbours(method, _K, np.arange(_TIMED)),
+    )
+    ours, theirs = (each.query_rows << 32 | each.rows for each in (carried, fresh))
+    entered = np.isin(theirs[fresh.rows >= len(titles)], ours).mean()
+    print(
+        f"{method}, again after 300 new titles: {seconds:,.0f} s. Of a fresh export's rows it has "
+        f"{np.isin(theirs, ours).mean():.4f}, and of those with a new title {entered:.3f}."
+    )
 
 
 def ours(method: str) -> Callable[[list[str]], tuple[np.ndarray, np.ndarray, float]]:
@@ -48,7 +68,9 @@ def ours(method: str) -> Callable[[list[str]], tuple[np.ndarray, np.ndarray, flo
             workspace = Workspace(folder)
             workspace.build(pd.DataFrame({"id": range(len(titles)), "title": titles}), methods=method)
             found = workspace.lists(method, _K).found
-            return found.query_rows, found.rows, 0
+            started = time.perf_counter()
+            after_an_update(workspace, method, titles)
+            return found.query_rows, found.rows, started - time.perf_counter()
 
     return run
 

@@ -2,6 +2,8 @@
 
     python -m benchmarks.large_catalog DATA_FOLDER OUT.parquet [--rows 1500000]
 
+An OUT without an ending becomes a folder of ten files.
+
 Each title joins the start of one real listing to the end of another of the same category. Some get an invented
 word, model number or brand from a long-tailed supply, so that the vocabulary keeps growing with the rows.
 """
@@ -68,7 +70,14 @@ def main() -> None:
     parser.add_argument("--rows", type=int, default=1_500_000)
     arguments = parser.parse_args()
     catalog = generate(arguments.data, arguments.rows)
-    catalog.to_parquet(arguments.out, index=False)
+    if arguments.out.suffix:
+        catalog.to_parquet(arguments.out, index=False)
+    else:
+        arguments.out.mkdir()
+        for start in range(0, len(catalog), arguments.rows // 10):
+            catalog[start : start + arguments.rows // 10].to_parquet(
+                arguments.out / f"{start:09}.parquet", index=False
+            )
     for rows in (len(catalog) // 100, len(catalog) // 10, len(catalog)):
         titles = catalog["title"].head(rows).str.lower()
         words = {word for title in titles.tolist() for word in title.split()}

@@ -4,6 +4,7 @@ python -m benchmarks.scale build FILE WORKSPACE
 python -m benchmarks.scale search WORKSPACE
 python -m benchmarks.scale commands WORKSPACE [--neighbours METHOD]
 python -m benchmarks.scale changes WORKSPACE
+python -m benchmarks.scale year WORKSPACE
 python -m benchmarks.scale match FILE WORKSPACE
 python -m benchmarks.scale vectors WORKSPACE
 """
@@ -15,11 +16,13 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
+import psutil
 
 from prodsim_core import Filter, Workspace
 from prodsim_core.builds.build import Build
@@ -43,14 +46,20 @@ def spread(times: np.ndarray) -> str:
 
 
 def run_command(*arguments: object) -> str:
-    """Wall time and peak resident memory of a whole process."""
+    """Wall time and peak memory of a whole process."""
     started = time.perf_counter()
     command = [sys.executable, "-m", "prodsim_core.cli", *map(str, arguments)]
     process = subprocess.Popen(command, stdout=subprocess.DEVNULL)
-    _, status, usage = os.wait4(process.pid, 0)
-    if status:
+    watched, own = psutil.Process(process.pid), 0
+    while not (ended := os.wait4(process.pid, os.WNOHANG))[0]:
+        with suppress(psutil.Error):
+            memory = watched.memory_info()
+            own = max(own, memory.rss - memory.shared)
+        time.sleep(0.02)
+    if ended[1]:
         raise SystemExit(f"prodsim {arguments[0]} failed")
-    return f"{time.perf_counter() - started:,.2f} s, {usage.ru_maxrss / 2**20:.2f} GB"
+    seconds, resident = time.perf_counter() - started, ended[2].ru_maxrss / 2**20
+    return f"{seconds:,.2f} s, {own / 2**30:.2f} GB of its own, {resident:.2f} GB with mapped files"
 
 
 def price_band(build: Build, share: float) -> Filter:
@@ -167,6 +176,31 @@ def changes(workspace: Workspace) -> None:
             workspace.delete(made)
 
 
+def year(workspace: Workspace) -> None:
+    """365 updates of 300 listings: 100 new ones and 200 new prices. It changes the workspace for good."""
+    random, seconds = np.random.default_rng(0), []
+    for night in range(366):
+        build = workspace.current
+        if night % 73 == 0:
+            files = {
+                (stat := path.stat()).st_ino: stat.st_size for path in workspace.folder.glob("builds/**/*.*")
+            }
+            times, found = timed_search(
+                build, build.default_method, random.choice(len(build), _QUERIES), Filter()
+            )
+            print(
+                f"night {night}: {sum(files.values()) / 2**30:.2f} GB, {spread(times)}, recall {found:.3f}",
+                flush=True,
+            )
+        some = build.take(random.choice(len(build), 300, replace=False))[["id", "title", "category", "price"]]
+        some.loc[:99, "id"], some["price"] = [f"{night}-{number}" for number in range(100)], some["price"] + 1
+        some.loc[:99, "title"] += " again"
+        seconds += list(milliseconds(workspace.update, [some]) / 1_000)
+    print(
+        f"updates: median {np.median(seconds):.1f} s, mean {np.mean(seconds):.1f} s, longest {max(seconds):.0f} s"
+    )
+
+
 def match(file: Path, workspace: Workspace) -> None:
     """10,000 of a file's listings against 100,000 others."""
     products = pd.read_parquet(file)[:110_000]
@@ -198,7 +232,9 @@ def vectors(workspace: Workspace, width: int = 768) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("what", choices=["build", "search", "commands", "changes", "match", "vectors"])
+    parser.add_argument(
+        "what", choices=["build", "search", "commands", "changes", "year", "match", "vectors"]
+    )
     parser.add_argument("paths", type=Path, nargs="+")
     parser.add_argument("--neighbours", metavar="METHOD")
     arguments = parser.parse_args()
@@ -215,6 +251,8 @@ def main() -> None:
         vectors(workspace)
     elif arguments.what == "search":
         search(workspace)
+    elif arguments.what == "year":
+        year(workspace)
     elif arguments.what == "changes":
         changes(workspace)
     else:

@@ -109,7 +109,7 @@ def spooled(
     """
     folder = Path(source).expanduser().absolute() if isinstance(source, str | Path) else None
     files = parquet_files(folder) if folder and folder.is_dir() else []
-    if not folder or len(files) < 2 or not (workers.is_cluster or count_rows(files) > TRAINING_ROWS):
+    if not folder or len(files) < 2 or not (workers.is_remote or count_rows(files) > TRAINING_ROWS):
         yield None
         return
     workspace.mkdir(parents=True, exist_ok=True)

@@ -1,4 +1,4 @@
-"""Where the shards of a job are worked on: in this process, in several, or on a Ray cluster. The function is the same."""
+"""Where the shards of a job are worked on: in this process, in several, or on a Ray cluster."""
 
 import logging
 import os

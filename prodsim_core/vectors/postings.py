@@ -59,9 +59,9 @@ class Postings:
             found[row, : len(best)] = best
         return np.nonzero(found >= 0)[0], found[found >= 0]
 
-    def rough_top(self, queries: Matrix, k: int, budget: int) -> Matrix:
+    def rough_top(self, queries: Matrix, k: int, budget: int, threads: int = 1) -> Matrix:
         """The k largest partial dot products a query, with strictly bounded work; ties fall anyhow."""
-        return self._largest(self._rarest(queries, budget), k)
+        return self._largest(self._rarest(queries, budget), k, threads)
 
     def _rarest(self, queries: Matrix, budget: int) -> Matrix:
         offsets = self.by_feature.indptr
@@ -73,7 +73,7 @@ class Postings:
         kept[order] = before[:-1] - before[queries.indptr[rows]] < budget
         return keep_entries(queries, kept)
 
-    def _largest(self, queries: Matrix, k: int) -> Matrix:
+    def _largest(self, queries: Matrix, k: int, threads: int = 1) -> Matrix:
         from sparse_dot_topn import sp_matmul_topn
 
         index = self.by_feature
@@ -83,7 +83,9 @@ class Postings:
             entries = (queries.data, columns, queries.indptr)
             queries, index = csr_array(entries, shape=(queries.shape[0], len(used))), index[used]
         left = csr_matrix(queries, dtype=index.dtype, copy=True)
-        return csr_array(sp_matmul_topn(left, csr_matrix(index), k, threshold=0.0, sort=True))
+        return csr_array(
+            sp_matmul_topn(left, csr_matrix(index), k, threshold=0.0, sort=True, n_threads=threads)
+        )
 
     def _fill_batch(self, found: np.ndarray, queries: Matrix, allowed: np.ndarray | None) -> np.ndarray:
         """Returns the queries whose k-th place may belong to a product that the library left out."""

@@ -1,5 +1,7 @@
 """Each title's nearest other titles in the catalog. A match means more when neither side has a better one."""
 
+import os
+import sys
 from dataclasses import dataclass
 
 import numpy as np
@@ -14,6 +16,8 @@ NO_TITLE = -1
 _CANDIDATES = 16
 _POSTINGS_A_TITLE = 1_000
 _TITLES_AT_ONCE = 4_000
+# On macOS, two libraries' OpenMP threads abort a process.
+_THREADS = 1 if sys.platform == "darwin" else min(os.cpu_count() or 1, 8)
 
 
 @dataclass(frozen=True)
@@ -40,7 +44,7 @@ class Graph:
         for start in range(0, len(hashes), _TITLES_AT_ONCE):
             progress("Hybrid: finding each title's neighbours", start / len(hashes))
             own = np.arange(start, min(start + _TITLES_AT_ONCE, len(hashes)))
-            found = graph._search(vectors[own], own)
+            found = graph._search(vectors[own], own, _THREADS)
             graph.neighbours[own], graph.closeness[own] = found.places, found.closeness
         return graph
 
@@ -57,8 +61,8 @@ class Graph:
             found.places[new], found.closeness[new] = searched.places, searched.closeness
         return found
 
-    def _search(self, vectors: Matrix, own: np.ndarray) -> Neighbourhoods:
-        rough = Postings(self.by_feature).rough_top(vectors, _CANDIDATES + 1, _POSTINGS_A_TITLE)
+    def _search(self, vectors: Matrix, own: np.ndarray, threads: int = 1) -> Neighbourhoods:
+        rough = Postings(self.by_feature).rough_top(vectors, _CANDIDATES + 1, _POSTINGS_A_TITLE, threads)
         rows = entry_rows(rough)
         slots = np.arange(rough.nnz) - rough.indptr[rows]
         others = rough.indices != own[rows]
