@@ -90,7 +90,7 @@ def main() -> None:
     local = run(arguments.scratch / "local", arguments.parts, arguments, None, lambda stage, done: None)
     print("Same products:", remote["build"].products.equals(local["build"].products))
     for name in local["build"].methods:
-        ours, theirs = (each["build"].encoding(name).vectors[:] for each in (remote, local))
+        ours, theirs = (each["build"].encoding(name).vectors for each in (remote, local))
         print(f"Largest gap in the vectors of {name}: {abs(ours - theirs).max():.1e}")
     for name in list(local)[1:]:
         columns = [

@@ -199,7 +199,7 @@ def write_vectors(
     indexes = [segment / "index" for segment in folders]
     search = search or measure_search(partial(open_segments, indexes, method, segments, layout))
     progress(doing, 1.0)
-    return Vectors(search, represented, encoding.vectors.shape[1])
+    return Vectors(search, represented, encoding.take(slice(0)).vectors.shape[1])
 
 
 def _write_index(approximate: bool, segment: Path) -> None:

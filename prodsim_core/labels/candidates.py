@@ -1,5 +1,6 @@
 """Anchors, and what each method ranks nearest to them. The cost hardly grows with the catalog."""
 
+import re
 from collections.abc import Sequence
 from functools import cached_property
 
@@ -7,10 +8,13 @@ import numpy as np
 
 from prodsim_core.builds.build import Build
 from prodsim_core.features.text import words
+from prodsim_core.features.word_lists import any_of, entries, fold, word_list
 from prodsim_core.vectors.encoding import Encoding, Pairs
 
 DEPTH = 40
 _SAMPLE = 6_000
+_RESERVED = re.compile(rf"\b(?:{any_of(entries(word_list('words')['markers']['reserved']))})\b")
+_FEWEST_TO_TELL, _TYPICAL = 5, 0.15
 
 
 class NearProducts:
@@ -33,6 +37,28 @@ class NearProducts:
         if row not in self._words:
             self._words[row] = set(words(self._titles.iat[row]))
         return self._words[row]
+
+    def names_a_product(self, row: int) -> bool:
+        """False for "Bundle for Sam" or "Must see!", which nobody can compare.
+
+        Where its category has enough products to tell, a title must have a word that is typical of it.
+        """
+        if _RESERVED.search(fold(self._titles.iat[row])) or len(self.words_of(row)) < 2:
+            return False
+        facets = self.build.facets
+        own, others = facets.category[row], self.sample != row
+        alike = (self._sample_categories == own) & others
+        if alike.sum() < _FEWEST_TO_TELL or not facets.categories[own]:
+            return True
+        named = self.words_of(row) - set(words(facets.brands[facets.brand[row]]))
+        holders = (
+            alike[places][others[places]] for word in named if (places := self._places_of_word.get(word))
+        )
+        return any(held.sum() >= 2 and held.mean() >= _TYPICAL for held in holders)
+
+    @cached_property
+    def _sample_categories(self) -> np.ndarray:
+        return self.build.facets.category[self.sample]
 
     def nearest(self, method: str, anchors: Sequence[int], no_shared_word: bool) -> list[list[int]]:
         """For each anchor up to `DEPTH` rows, best first, one for each title and none with the anchor's."""

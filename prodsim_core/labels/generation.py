@@ -15,8 +15,8 @@ from prodsim_core.methods.registry import method_entry
 
 _CLOSE = 5
 # Each attempt draws new anchors for the slots that are still empty.
-_CHOOSY_ATTEMPTS = 8
-_ATTEMPTS = 12
+_CHOOSY_ATTEMPTS = 16
+_ATTEMPTS = 20
 _Rows = tuple[int, int, int]
 
 
@@ -124,9 +124,13 @@ class _Generator:
         return lambda row: row in both or self.facets.category[row] == own
 
     def _is_clear(self, anchor: int, first: int, second: int) -> bool:
-        """A one-word title seldom says what the product is, and look-alike candidates make a toss-up."""
+        """Look-alike candidates make a toss-up, and so do two that have as much in common with the anchor."""
         own, one, other = map(self.candidates.words_of, (anchor, first, second))
-        return min(map(len, (own, one, other))) > 1 and 2 * len(one & other) <= len(one | other)
+        return (
+            2 * len(one & other) <= len(one | other)
+            and (own & one != own & other or not own & one)
+            and all(map(self.candidates.names_a_product, (anchor, first, second)))
+        )
 
     def _obvious_pairs(self, anchor: int, one: list[int], other: list[int]) -> Iterable[tuple[int, int]]:
         """A neighbour from the anchor's category that two families agree on, and a product from far away."""

@@ -53,7 +53,7 @@ def vectors_of(build: Build, sample: Sample, method: str) -> tuple[pd.DataFrame,
     """The sample's products that the method can represent, and their vectors at length 1."""
     encoding = build.encoding(method)
     products = sample.products[encoding.known[sample.products["row"].to_numpy()]]
-    return products, unit_rows(encoding.vectors[products["row"].to_numpy()])
+    return products, unit_rows(encoding.take(products["row"].to_numpy()).vectors)
 
 
 def well_filled_categories(build: Build) -> tuple[str, ...]:

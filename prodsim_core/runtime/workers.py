@@ -4,11 +4,13 @@ import logging
 import os
 import socket
 import tempfile
+import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
+from concurrent.futures.process import BrokenProcessPool
 from contextlib import contextmanager
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any, TypeVar
@@ -29,6 +31,10 @@ class Workers:
 
     is_remote = False
     """Whether the work, and all that it needs, is sent to another process."""
+
+    def __reduce__(self) -> tuple[type["Workers"], tuple[()]]:
+        """A worker does its own share itself."""
+        return Workers, ()
 
     def map(
         self, function: Callable[[Any, Any], T], shared: Any, tasks: Iterable[Any], threads: bool = False
@@ -73,10 +79,8 @@ class Processes(Workers):
         self, function: Callable[[Any, Any], T], shared: Any, tasks: Iterable[Any], threads: bool = False
     ) -> Iterator[T]:
         import joblib
-        from joblib.externals.loky import BrokenProcessPool, get_reusable_executor
 
-        one_thread = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
-        pool, sent = get_reusable_executor(_cores(), env=one_thread), inheritance.to_send()
+        pool, sent = self._pool, inheritance.to_send()
         with tempfile.TemporaryDirectory(prefix="prodsim-", ignore_cleanup_errors=True) as folder:
             joblib.dump((function, shared), work := Path(folder, "work"))
             try:
@@ -85,6 +89,29 @@ class Processes(Workers):
                 )
             except BrokenProcessPool as error:
                 raise ProdsimError("A worker process died, perhaps for lack of memory. Try again.") from error
+
+    @cached_property
+    def _pool(self) -> ProcessPoolExecutor:
+        """It ends with this object.
+
+        Loky's way of starting does not run the user's script again. Its own pool takes mapped files for a leak.
+        """
+        from joblib.externals.loky.backend import get_context
+
+        return ProcessPoolExecutor(_cores(), get_context("loky"), _start_worker, (os.getpid(),))
+
+
+def _start_worker(parent: int) -> None:
+    import psutil
+    from threadpoolctl import threadpool_limits
+
+    def end_with_parent() -> None:
+        psutil.Process(parent).wait()
+        os._exit(1)
+
+    os.environ |= dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
+    threadpool_limits(1)
+    threading.Thread(target=end_with_parent, daemon=True).start()
 
 
 def _run_saved(sent: dict[str, str], work: Path, task: Any) -> Any:

@@ -30,8 +30,9 @@ class Encoding:
 
     @property
     def vectors(self) -> Matrix:
-        """The dense vectors where there are any, else the sparse ones."""
-        return self.parts["dense" if "dense" in self.parts else "sparse"]
+        """The dense vectors where there are any, else the sparse ones. Several segments are joined."""
+        vectors = self.parts["dense" if "dense" in self.parts else "sparse"]
+        return vectors if isinstance(vectors, np.ndarray) or issparse(vectors) else vectors[:]
 
     def take(self, rows: np.ndarray | slice) -> "Encoding":
         return Encoding(self.known[rows], {name: part[rows] for name, part in self.parts.items()})

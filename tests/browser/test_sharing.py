@@ -129,6 +129,10 @@ def test_only_members_download_and_a_revoked_tab_ends_at_its_next_click(shared, 
     address = downloaded(page).url
     assert page.request.get(address).headers["cache-control"] == "no-store"
     assert page.request.get(address).ok and httpx.get(address, trust_env=False).status_code == 403
+    thumbnail = f"{server.url}/thumbnails/{'0' * 32}.jpg"
+    assert (
+        page.request.get(thumbnail).status == 404 and httpx.get(thumbnail, trust_env=False).status_code == 403
+    )
     roster.revoke("viewer-3")
     assert page.request.get(address).status == 403
     page.locator("section button.title").first.click()

@@ -103,3 +103,19 @@ def test_labels_outlive_every_build_of_their_catalog(workspace, catalog, tmp_pat
     assert len(before) == 3 and workspace.labels.consensus().empty
     workspace.build(catalog, methods=["tfidf"])
     pd.testing.assert_frame_equal(Workspace(workspace.folder).labels.consensus(), before)
+
+
+def test_listings_that_name_no_product_are_not_shown(catalog, tmp_path):
+    products = catalog.products[["id", "title", "category"]].copy()
+    large = products["category"].map(products["category"].value_counts()) >= 10
+    rows = products.index[large][::4]
+    junk = [
+        f"{products['title'][row]} reserved for buyer{row}" if row % 2 else f"Must{row} see{row}"
+        for row in rows
+    ]
+    products.loc[rows, "title"] = junk
+    build = Workspace(tmp_path).build(products, methods=["tfidf", "cbow-wc"])
+    slots = [Slot("representative", False, number) for number in range(40)]
+    triplets = generate_triplets(build, slots, np.random.default_rng(0))
+    assert len(junk) > 40 and len(triplets) == 40
+    assert not {product.title for triplet in triplets for product in triplet.products} & set(junk)

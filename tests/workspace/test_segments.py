@@ -10,6 +10,7 @@ from hypothesis import given, strategies as st
 from prodsim_core import Filter, Workspace, read_catalog
 from prodsim_core.builds import spooling, table
 from prodsim_core.querying.bulk import Export
+from prodsim_core.runtime import workers
 from prodsim_core.search import index
 from prodsim_core.vectors import segments
 from prodsim_core.vectors.segments import Layout, SegmentedMatrix
@@ -71,6 +72,7 @@ def assert_answer_alike(ours, whole):
     assert (pd.factorize(build.facets.title_group)[0] == pd.factorize(other.facets.title_group)[0]).all()
     assert (build.held_out == other.held_out).all()
     for method in build.methods:
+        assert abs(build.encoding(method).vectors - other.encoding(method).vectors).max() < 1e-4
         assert build.neighbours(method, 5).scores == pytest.approx(
             other.neighbours(method, 5).scores, abs=1e-4
         )
@@ -178,3 +180,12 @@ def test_lists_are_carried_over_small_updates(catalog, tmp_path, in_segments, mo
     assert 3 <= len(made) < 60
     shutil.rmtree(tmp_path / "cache" / "lists")
     pd.testing.assert_frame_equal(carried, workspace.neighbours(k=3))
+
+
+def test_several_processes_give_what_one_does(workspace, catalog, monkeypatch):
+    theirs = catalog.products[["id", "title"]][:40]
+    alone = workspace.neighbours("hybrid", 3), workspace.match(theirs).table
+    shutil.rmtree(workspace.folder / "cache" / "lists")
+    monkeypatch.setattr(workers, "_PROCESSES_FROM", 0)
+    pd.testing.assert_frame_equal(workspace.neighbours("hybrid", 3), alone[0], atol=1e-4)
+    pd.testing.assert_frame_equal(workspace.match(theirs).table, alone[1], atol=1e-3)
