@@ -1,5 +1,7 @@
 """The pairs that are worth judging, and the search method's score for them."""
 
+from collections.abc import Iterator
+from dataclasses import replace
 from itertools import product
 
 import numpy as np
@@ -59,24 +61,26 @@ def method_scores(sources: Sources, left: np.ndarray, right: np.ndarray) -> np.n
     return np.concatenate(list(sources.workers.map(_scores, sources, tasks, threads=len(tasks) > 1)))
 
 
-def _scores(sources: Sources, pairs: np.ndarray) -> np.ndarray:
-    return scores_by(sources.listed.searcher, sources, pairs[0], pairs[1])
+def _scores(sources: Sources, asked: np.ndarray) -> np.ndarray:
+    searcher, scores = sources.listed.searcher, np.full(asked.shape[1], np.nan, dtype=np.float32)
+    for which, pairs in encoded_pairs(searcher, sources, asked[0], asked[1]):
+        # The networks learnt from hybrid's score of the text alone.
+        parts = {name: part for name, part in pairs.queries.parts.items() if name != PICTURE}
+        queries = searcher.method.as_queries(Encoding(pairs.queries.known, parts))
+        scores[which] = score_known(searcher.method, replace(pairs, queries=queries))
+    return scores
 
 
-def scores_by(searcher: Searcher, sources: Sources, left: np.ndarray, right: np.ndarray) -> np.ndarray:
+def encoded_pairs(
+    searcher: Searcher, sources: Sources, left: np.ndarray, right: np.ndarray
+) -> Iterator[tuple[np.ndarray, Pairs]]:
+    """The pairs with their places, in up to four lots: each side is listed or from outside."""
     listed = len(sources.listed)
-    scores = np.full(len(left), np.nan, dtype=np.float32)
     for outside in product((False, True), repeat=2):
         which = np.flatnonzero(((left >= listed) == outside[0]) & ((right >= listed) == outside[1]))
         if len(which):
             ours, theirs = (
                 sources.outside_encoding(searcher) if each else searcher.catalog for each in outside
             )
-            # The networks learnt from hybrid's score of the text alone.
-            ours = Encoding(ours.known, {name: part for name, part in ours.parts.items() if name != PICTURE})
             rows, places = np.unique(left[which] - listed * outside[0], return_inverse=True)
-            queries = searcher.method.as_queries(ours.take(rows))
-            scores[which] = score_known(
-                searcher.method, Pairs(queries, places, theirs, right[which] - listed * outside[1])
-            )
-    return scores
+            yield which, Pairs(ours.take(rows), places, theirs, right[which] - listed * outside[1])

@@ -5,7 +5,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from prodsim_core.matching.candidates import scores_by
+from prodsim_core.matching.candidates import encoded_pairs
 from prodsim_core.matching.listings import Listing
 from prodsim_core.matching.sources import Sources
 from prodsim_core.pictures.alignment import is_same_photo
@@ -23,7 +23,9 @@ def compare_pictures(sources: Sources, left: np.ndarray, right: np.ndarray) -> n
     """For each pair `NOTHING` if a side has no picture, else `UNLIKE`, `OTHER_PHOTO` or `SAME_PHOTO`."""
     if not (pictures := sources.listed.pictures) or not sources.listed.picture_searcher:
         return np.full(len(left), NOTHING, dtype=np.int8)
-    alike = scores_by(sources.listed.picture_searcher, sources, left, right)
+    alike = np.empty(len(left), dtype=np.float32)
+    for which, pairs in encoded_pairs(sources.listed.picture_searcher, sources, left, right):
+        alike[which] = np.where(pairs.known, pairs.dot("dense"), np.nan)
     outcomes = np.select([np.isnan(alike), alike < _ALIKE_FROM], [NOTHING, UNLIKE], OTHER_PHOTO).astype(
         np.int8
     )

@@ -49,28 +49,27 @@ class PictureEncoder:
         cls, products: pd.DataFrame, thumbnails: Thumbnails, name: str, device: str, progress: Progress
     ) -> Self:
         progress("Loading the picture model", 0.0)
-        from prodsim_core.pictures.model import open_model
+        from prodsim_core.pictures.model import newest_revision, open_model
 
         folder = Path(name).expanduser()
         name = str(folder.resolve()) if folder.is_dir() else name
-        model = open_model(name, "", device)
+        revision, device = newest_revision(name), "cpu" if device == "cpu" else "auto"
+        model = open_model(name, revision, device)
         progress("Loading the picture model", 1.0)
         record = PictureRecord(
             model=name,
-            revision=model.revision,
-            device="cpu" if device == "cpu" else "auto",
+            revision=revision,
+            device=device,
             reads_text=model.reads_text,
             mean=[0.0] * model.width,
         )
-        encoder = cls(record, thumbnails).updated(products, progress, model)
+        encoder = cls(record, thumbnails).updated(products, progress)
         digests = encoder.digests(products["image"]).drop_duplicates()
         seen = encoder._seen(digests.iloc[:: len(digests) // _IN_THE_MEAN + 1].tolist())[:, :-COLOURS]
         mean = seen.sum(axis=0) / (seen.any(axis=1).sum() + _DOUBT)
         return replace(encoder, record=encoder.record.model_copy(update={"mean": mean.tolist()}))
 
-    def updated(
-        self, products: pd.DataFrame, progress: Progress, model: "PictureModel | None" = None
-    ) -> Self:
+    def updated(self, products: pd.DataFrame, progress: Progress) -> Self:
         """Having looked at these products' pictures, and found any placeholders among them."""
         digests = self.digests(products["image"])
         shared = digests.duplicated(keep=False) & (digests != "")
@@ -79,7 +78,7 @@ class PictureEncoder:
             str(key) for key, held in titles.items() if are_unlike(list(held))
         }
         encoder = replace(self, record=self.record.model_copy(update={"placeholders": placeholders}))
-        encoder._look_at(encoder.digests(products["image"]).unique().tolist(), progress, model)
+        encoder._look_at(encoder.digests(products["image"]).unique().tolist(), progress)
         return encoder
 
     def save(self, folder: Path) -> None:
@@ -137,7 +136,7 @@ class PictureEncoder:
             seen[row] = 0 if vector is None else vector
         return seen
 
-    def _look_at(self, digests: list[str], progress: Progress, model: "PictureModel | None" = None) -> None:
+    def _look_at(self, digests: list[str], progress: Progress) -> None:
         new = [digest for digest in digests if self.thumbnails.has(digest) and self._vector(digest) is None]
         for start in range(0, len(new), _AT_ONCE):
             progress("Looking at the pictures", start / len(new))
@@ -147,7 +146,7 @@ class PictureEncoder:
                     pictures[digest] = self.thumbnails.open(digest)
             if not pictures:
                 continue
-            contents = (model or self.model).of_pictures(list(pictures.values()))
+            contents = self.model.of_pictures(list(pictures.values()))
             for (digest, picture), content in zip(pictures.items(), contents, strict=True):
                 vector = np.concatenate([content, colour_vector(picture)], dtype="<f4")
                 self.thumbnails.keep_derived(digest, self._kind, vector.tobytes())

@@ -28,26 +28,28 @@ from prodsim_core.runtime.devices import choose_device
 # Weights in pickles and a model's own code could run anything, so they are neither fetched nor read.
 _FILES = ["*.json", "*.safetensors", "*.model", "*.txt"]
 
+transformers.logging.set_verbosity_error()
+transformers.logging.disable_progress_bar()
+
 
 class PictureModel:
     def __init__(self, name: str, revision: str, device: str) -> None:
-        """`revision` is that of an earlier load, or "" for the newest."""
+        """`revision` comes from `newest_revision`."""
         self.name = name
         self._lock = threading.Lock()
-        transformers.logging.set_verbosity_error()
-        transformers.logging.disable_progress_bar()
         self._device = choose_device(device)
         self._precision = _quickest_precision(self._device)
-        with self._loading():
-            self._folder, self.revision = _located(name, revision)
+        with _loading(name):
+            self._folder, found = _located(name, revision)
+        if found != revision:
+            raise ProdsimError(f"The model in {name} is no longer the one that this build used. Build again.")
+        with _loading(name):
             self._processor = AutoImageProcessor.from_pretrained(self._folder, trust_remote_code=False)
             network = transformers.AutoModel.from_pretrained(
                 self._folder, dtype=self._precision, trust_remote_code=False, use_safetensors=True
             )
             self._network = network.to(self._device).eval()
             self.width = self.of_pictures([Image.new("RGB", (64, 64))]).shape[1]
-        if revision and revision != self.revision:
-            raise ProdsimError(f"The model in {name} is no longer the one that this build used. Build again.")
         self.reads_text = hasattr(self._network, "get_text_features")
 
     def of_pictures(self, pictures: Sequence[Image.Image]) -> np.ndarray:
@@ -70,7 +72,7 @@ class PictureModel:
 
     @cached_property
     def _tokenizer(self) -> Any:
-        with self._loading():
+        with _loading(self.name):
             return transformers.AutoTokenizer.from_pretrained(self._folder, trust_remote_code=False)
 
     def _run(self, network: Any, inputs: Any) -> np.ndarray:
@@ -80,19 +82,25 @@ class PictureModel:
         pooled = output.last_hidden_state[:, 0] if self._network.config.model_type == "vit" else output
         return unit_rows(getattr(pooled, "pooler_output", pooled).flatten(1).float().cpu().numpy())
 
-    @contextmanager
-    def _loading(self) -> Iterator[None]:
-        try:
-            yield
-        except Exception as error:  # The hub client and each model family raise their own kinds.
-            cause = str(error).strip().partition("\n")[0]
-            raise ProdsimError(
-                f"Cannot load the picture model '{self.name}'. Give the hub name or the folder of a transformers "
-                f"picture model with safetensors weights and no code of its own. The cause: {cause}"
-            ) from error
+
+@contextmanager
+def _loading(name: str) -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:  # The hub client and each model family raise their own kinds.
+        cause = str(error).strip().partition("\n")[0]
+        raise ProdsimError(
+            f"Cannot load the picture model '{name}'. Give the hub name or the folder of a transformers "
+            f"picture model with safetensors weights and no code of its own. The cause: {cause}"
+        ) from error
 
 
 open_model = lru_cache(1)(PictureModel)
+
+
+def newest_revision(name: str) -> str:
+    with _loading(name):
+        return _located(name, "")[1]
 
 
 def _located(name: str, revision: str) -> tuple[Path, str]:

@@ -41,7 +41,7 @@ def test_from_upload_to_neighbours_and_back(app, page):
     page.wait_for_url("**brand=name*")
     with page.expect_download() as download:
         page.get_by_role("button", name="Download the left-out rows").click()
-    assert "13,has no title,099" in Path(download.value.path()).read_text()
+    assert '13,"has no title","099"' in Path(download.value.path()).read_text()
 
     # The URL holds the upload and the choices.
     page.goto(f"{page.url}&m=tfidf")

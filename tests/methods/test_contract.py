@@ -22,6 +22,8 @@ from prodsim_core.runtime.errors import CannotTrain
 from prodsim_core.vectors.encoding import Pairs
 from prodsim_core.vectors.storage import load_encoding, save_encoding
 
+# Those that read pictures are held to this contract in tests/pictures.
+OF_TEXT = [name for name, entry in METHODS.items() if not entry.reads_pictures]
 KINDS = {
     "Shoes > Running": "sneakers trainers laces sole marathon jogging cushioned heel",
     "Kitchen > Pans": "skillet saucepan frying nonstick wok lid induction casserole",
@@ -106,7 +108,7 @@ def fitted(name, catalog="planted"):
     )
 
 
-@pytest.fixture(params=[*METHODS, "concat-layer/article", "word-embedding/article"])
+@pytest.fixture(params=[*OF_TEXT, "concat-layer/article", "word-embedding/article"])
 def case(request):
     return fitted(*request.param.split("/"))
 
@@ -214,7 +216,7 @@ def test_it_explains_each_pair(case):
         assert explanation.unknown == ([] if case.name == "pretrained" else ["ᚠᚢᚦ"])
 
 
-@pytest.mark.parametrize("name", METHODS)
+@pytest.mark.parametrize("name", OF_TEXT)
 @settings(max_examples=10)
 @given(text=st.text(max_size=30))
 def test_any_title_gives_a_score_or_is_unknown(name, text):
@@ -235,27 +237,27 @@ def same_kind_shares(case):
     return asked.assign(share=(nearest == asked["category"].to_numpy()[:, None]).mean(axis=1))
 
 
-@pytest.mark.parametrize("name", METHODS)
+@pytest.mark.parametrize("name", OF_TEXT)
 def test_it_finds_planted_kinds_and_none_in_shuffled_titles(name):
     assert same_kind_shares(fitted(name))["share"].mean() > 0.9
     assert same_kind_shares(fitted(name, "shuffled"))["share"].mean() < 0.5
 
 
-@pytest.mark.parametrize("name", [name for name in METHODS if name != "pretrained"])
+@pytest.mark.parametrize("name", [name for name in OF_TEXT if name != "pretrained"])
 def test_titles_in_any_script_get_neighbours_of_their_kind(name):
     by_script = same_kind_shares(fitted(name, "scripts")).groupby("category_1")["share"].mean()
     assert set(by_script.index) == set(SCRIPTS)
     assert by_script.min() > 0.85, by_script
 
 
-@pytest.mark.parametrize("name", [name for name in METHODS if name != "pretrained"])
+@pytest.mark.parametrize("name", [name for name in OF_TEXT if name != "pretrained"])
 def test_a_seed_gives_the_same_model(name):
     case = fitted(name)
     again, _ = fit(name, training_on(case.products))
     assert_same(again.encode(case.products), case.encoding)
 
 
-@pytest.mark.parametrize("name", [name for name in METHODS if name != "pretrained"])
+@pytest.mark.parametrize("name", [name for name in OF_TEXT if name != "pretrained"])
 @pytest.mark.parametrize("rows", [[0], [0, 200], range(0, 320, 16), [0] * 20], ids=["1", "2", "20", "same"])
 def test_a_tiny_catalog_trains_or_gives_the_reason(name, rows):
     products = as_products(training_of("planted").products.iloc[list(rows)])
@@ -271,7 +273,7 @@ def test_a_tiny_catalog_trains_or_gives_the_reason(name, rows):
 
 
 def test_loading_and_scoring_import_no_training_library(tmp_path):
-    names = [name for name in METHODS if name != "pretrained"]
+    names = [name for name in OF_TEXT if name != "pretrained"]
     for name in names:
         (tmp_path / name).mkdir()
         fitted(name).method.save(tmp_path / name)

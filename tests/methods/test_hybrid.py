@@ -164,7 +164,7 @@ def test_a_build_keeps_its_score_weights_and_one_without_them_has_the_first_rele
     (tmp_path / "score.json").unlink()
     assert list(Hybrid.load(tmp_path).weights.model_dump().values()) == [
         *(1.0, 0.99, 0.98, 0.97, 0.35, 0.2, 1.0, 2.0, 0.2, -3.0, 0.6),
-        *(0.5, 1.5, 0.25, 1.0, 4.0, 1.0, 10.0, 1e-3, 1 / 200, 1 / 400, 30, None, 0),
+        *(0.5, 1.5, 0.25, 1.0, 4.0, 1.0, 10.0, 1e-3, 1 / 200, 1 / 400, 30, None, 0, 0),
     ]
 
 

@@ -4,6 +4,7 @@ import shutil
 import subprocess
 import sys
 
+import numpy as np
 import pandas as pd
 import pytest
 from PIL import ImageDraw
@@ -93,6 +94,18 @@ def test_a_photo_finds_its_product_and_is_not_stored(workspace, prodsim, tmp_pat
         workspace.similar(photo=b"broken")
 
 
+def test_an_encoding_is_the_stored_one_in_any_batch(workspace):
+    build = workspace.current
+    for name in ("picture", "hybrid"):
+        for rows in ([], [5], [31, 2, 2]):
+            encoded, stored = (
+                build.method(name).encode(build.take(rows)),
+                build.encoding(name).take(np.array(rows, int)),
+            )
+            assert encoded.known.tolist() == stored.known.tolist()
+            assert encoded.vectors == pytest.approx(stored.vectors, abs=1e-5)
+
+
 def test_words_find_pictures(workspace):
     red, blue = (workspace.similar(text, methods="picture").table for text in ("red", "blue"))
     assert len(red) == 10 and red["score"].tolist() != blue["score"].tolist()
@@ -168,6 +181,9 @@ def test_what_stops_the_method_is_named(picture_model, build, tmp_path):
         Workspace(build.folder.parent.parent).similar(photo=saved(drawn()))
     workspace.build(file, methods="picture", picture_model=write_model(tmp_path / "model"))
     write_model(tmp_path / "model", seed=1)
+    from prodsim_core.pictures.model import open_model
+
+    open_model.cache_clear()  # As in a new process.
     with pytest.raises(ProdsimError, match="no longer the one"):
         workspace.similar(photo=saved(drawn("brown")))
     shutil.rmtree(file.parent / "images")

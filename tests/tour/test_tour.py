@@ -4,7 +4,7 @@ import pandas as pd
 import pytest
 
 from prodsim_core import ProdsimError, Workspace
-from prodsim_core.tour import pictures
+from prodsim_core.tour import map_scenes
 from prodsim_core.tour.scenes import Showdown
 from prodsim_core.tour.slides import slides_of
 from prodsim_core.tour.vote import Vote, draw_ballot, read_votes, tally
@@ -14,7 +14,7 @@ from prodsim_core.tour.vote import Vote, draw_ballot, read_votes, tally
 def without_maps():
     """The browser tests draw them."""
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(pictures, "default_map_scenes", lambda maps, progress: [])
+        patch.setattr(map_scenes, "default_map_scenes", lambda maps, progress: [])
         yield
 
 

@@ -111,6 +111,7 @@ def test_damage_that_keeps_size_and_time_is_found_in_every_file(workspace):
         for name in [name for name in build.methods if name in path.parts]:
             opened.searcher(name)
         opened.find("mug"), opened.facets, opened.held_out, opened.shopper_search, opened.left_out_rows()
+        opened.changed_ids()
         if path.parent.name not in ("model", "vectors", "index") and "catalog" not in path.parts:
             opened.verify()
 
@@ -137,5 +138,5 @@ def test_a_damaged_build_is_listed_and_not_built_upon(shop, csv_file):
 
 def test_a_verified_file_is_not_read_again(shop, monkeypatch):
     folder = shop(KITCHEN).folder
-    monkeypatch.setattr(integrity, "_checksum", lambda path: pytest.fail(f"{path} was read"))
+    monkeypatch.setattr(integrity, "checksum", lambda path: pytest.fail(f"{path} was read"))
     assert Workspace(folder).similar("mug").table["id"][0] == "1"

@@ -59,6 +59,7 @@ def in_segments(monkeypatch):
         monkeypatch.setattr(segments, "_MOST_OVERHEAD", 0.5)
         monkeypatch.setattr(table, "_KEPT_IN_MEMORY_UP_TO", 0)
         monkeypatch.setattr("prodsim_core.catalog.revision._SAMPLE", 5)
+        monkeypatch.setattr("prodsim_core.runtime.files._SHARED_FROM", 0)
 
     return start
 
