@@ -58,7 +58,7 @@ class Build:
         self.folder = folder
         self.name = folder.name
         self.index_uri = index_uri
-        self._verifier = verifier or Verifier(folder)
+        self.verifier = verifier or Verifier(folder)
         self._methods: dict[str, Method] = {}
         self._segments: dict[str, tuple[list[Encoding], Layout]] = {}
         self._encodings: dict[str, Encoding] = {}
@@ -77,7 +77,7 @@ class Build:
     def verify(self, part: str = "", again: bool = False) -> None:
         """Raises `DamagedWorkspace` unless the files under `part` are whole. `again` reads them all anew."""
         with reading(self.folder / part, self._way_back):
-            self._verifier.verify(part, again, checksums_expected=self.manifest.format > 1)
+            self.verifier.verify(part, again, checksums_expected=self.manifest.format > 1)
 
     @contextmanager
     def reading(self, part: str) -> Iterator[Path]:

@@ -36,6 +36,7 @@ def derived_draft(
 
         with store.draft(uuid.uuid4().hex, progress, base.folder) as draft:
             shutil.copytree(base.folder, draft, ignore=ignored, copy_function=share_file, dirs_exist_ok=True)
+            base.verifier.restamp()
             yield draft
 
 

@@ -56,6 +56,11 @@ class Verifier:
             if news:
                 self.remember(news)
 
+    def restamp(self) -> None:
+        """Right after `verify`, once the files have been shared: a new link counts as a change to its file."""
+        with self._lock:
+            self.remember({name: [_stamp(self._build / name), seen[1]] for name, seen in self._seen.items()})
+
     def remember(self, seen: dict[str, list[str]]) -> None:
         self._seen |= seen
         if self._writes:

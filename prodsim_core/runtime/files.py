@@ -8,7 +8,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-_SHARED_FROM = 2**20
+_SHARED_FROM = 4 * 2**20
 
 
 def flush_to_disk(path: Path) -> None:

@@ -14,7 +14,7 @@ from prodsim_core.vectors.encoding import Pairs
 
 SHIPPED = ASSETS / "hybrid"
 _FILES = ("scout", "final")
-_PAIRS_AT_ONCE = 2_048
+_PAIRS_AT_ONCE = 4_096
 
 
 @dataclass(frozen=True)
@@ -42,13 +42,21 @@ class Matcher:
         return judgement
 
     def _log_odds(self, table: np.ndarray) -> np.ndarray:
-        weights = self.weights
+        weights, swapped = self.weights, sides_swapped(self.columns)
+        both, each = len(self.columns["both"]), len(self.columns["each"])
         # In float32 the rounding depends on a pair's place in the batch, which would reorder equal listings.
-        table, total = table.astype(np.float64), np.zeros(len(table))
-        for inputs in (table, table[:, sides_swapped(self.columns)]):
-            hidden = np.maximum(inputs @ weights["hidden"] + weights["hidden_bias"], 0)
-            total += hidden @ weights["output"] + inputs @ weights["linear"]
-        return total + weights["bias"]
+        table, hidden = table.astype(np.float64), weights["hidden"].astype(np.float64)
+        ours, theirs = slice(both, both + each), slice(both + each, None)
+        # The two orders share all but the sign of the titles' difference, which halves the work.
+        apart = (table[:, ours] - table[:, theirs]) @ ((hidden[ours] - hidden[theirs]) / 2)
+        direct = table @ (weights["linear"].astype(np.float64) + weights["linear"][swapped])
+        table[:, ours] += table[:, theirs]
+        shared = (
+            table[:, : both + each] @ ((hidden + hidden[swapped]) / 2)[: both + each] + weights["hidden_bias"]
+        )
+        active = np.maximum(shared + apart, 0)
+        active += np.maximum(np.subtract(shared, apart, out=shared), 0, out=shared)
+        return active @ weights["output"] + direct + weights["bias"]
 
 
 def sides_swapped(columns: dict[str, list[str]]) -> np.ndarray:
