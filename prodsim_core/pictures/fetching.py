@@ -2,6 +2,7 @@
 
 import os
 import socket
+import ssl
 import threading
 import time
 from collections import Counter, defaultdict
@@ -20,6 +21,8 @@ _AT_ONCE_A_HOST, _MOST_REQUESTS = 4, 8
 _SECONDS, _LONGEST_PAUSE = 30, 30
 _FAILURES_IN_A_ROW = 12
 _BUSY = (429, 503)
+_NO_ANSWER = "cannot be fetched: the server does not answer"
+_UNTRUSTED = "cannot be fetched: the server's certificate is not trusted"
 # These carry an IPv4 address in their last bits, which may be a private one.
 _EMBEDDING = (ip_network("::/96"), ip_network("::ffff:0:0/96"), ip_network("64:ff9b::/96"))
 
@@ -42,11 +45,15 @@ class Fetcher:
 
     def __init__(self) -> None:
         self._allowed = set(os.environ.get(ALLOWED_HOSTS, "").lower().replace(",", " ").split())
-        self._pools = urllib3.PoolManager(50, maxsize=_AT_ONCE_A_HOST, ca_certs=certifi.where())
+        # The system's authorities include a company's own. certifi's serve a Python that has none, as on macOS.
+        trusted = ssl.create_default_context()
+        trusted.load_verify_locations(certifi.where())
+        self._pools = urllib3.PoolManager(50, maxsize=_AT_ONCE_A_HOST, ssl_context=trusted)
         self._turns: dict[str, threading.Semaphore] = defaultdict(
             lambda: threading.Semaphore(_AT_ONCE_A_HOST)
         )
         self._failures: Counter[str] = Counter()
+        self._last_failure: dict[str, str] = {}
         self._lock = threading.Lock()
         self._agent = f"prodsim/{version('prodsim')}"
 
@@ -75,23 +82,24 @@ class Fetcher:
         )
 
     def _answer(self, url: Url, host: str) -> tuple[urllib3.BaseHTTPResponse, bytes]:
-        unreachable = NoPicture("cannot be fetched: the server does not answer")
         if self._failures[host] >= _FAILURES_IN_A_ROW:
-            raise unreachable
+            raise NoPicture(self._last_failure.get(host, _NO_ANSWER))
         try:
             addresses = resolve(host)
             if host not in self._allowed and not all(map(is_public, addresses)):
                 raise NoPicture(f"is at a private address; to allow its host, name it in {ALLOWED_HOSTS}")
             response, content = self._get(url, host, min(addresses, key=lambda address: ":" in address))
-        except (OSError, UnicodeError, urllib3.exceptions.HTTPError):
+        except (OSError, UnicodeError, urllib3.exceptions.HTTPError) as error:
+            untrusted = any(isinstance(cause, ssl.SSLCertVerificationError) for cause in error.args)
+            self._last_failure[host] = reason = _UNTRUSTED if untrusted else _NO_ANSWER
             self._failures[host] += 1
-            raise unreachable from None
+            raise NoPicture(reason) from None
         self._failures[host] = self._failures[host] + 1 if response.status in _BUSY else 0
         return response, content
 
     def _get(self, url: Url, host: str, address: str) -> tuple[urllib3.BaseHTTPResponse, bytes]:
         """From the very address that was checked: a second look-up might give another."""
-        names = {"server_hostname": host, "assert_hostname": host} if url.scheme == "https" else {}
+        names = {"server_hostname": host} if url.scheme == "https" else {}
         pool = self._pools.connection_from_host(address, url.port, url.scheme, names)
         headers = {"Host": f"{url.host}:{url.port}" if url.port else str(url.host), "User-Agent": self._agent}
         deadline, content = time.monotonic() + _SECONDS, bytearray()

@@ -1,16 +1,18 @@
 """A server of our own on the loopback, which a stubbed resolver gives out for every host."""
 
+import ssl
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from types import SimpleNamespace
 
 import pytest
+import trustme
 
 from prodsim_core.pictures import fetching
 
 
 @pytest.fixture
-def shop(monkeypatch):
+def shop(request, monkeypatch, tmp_path):
     """`pages` maps a path to bytes, to (status, headers), or to a list of those to give in turn."""
     pages, asked = {}, []
 
@@ -30,9 +32,15 @@ def shop(monkeypatch):
             pass
 
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
+        if (scheme := getattr(request, "param", "http")) == "https":
+            authority, context = trustme.CA(), ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
+            authority.issue_cert("shop.test").configure_cert(context)
+            authority.cert_pem.write_to_path(tmp_path / "authority.pem")
+            monkeypatch.setenv("SSL_CERT_FILE", str(tmp_path / "authority.pem"))
+            server.socket = context.wrap_socket(server.socket, server_side=True)
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
         monkeypatch.setattr(fetching, "resolve", lambda host: ["127.0.0.1"])
         monkeypatch.setenv(fetching.ALLOWED_HOSTS, "shop.test")
         port = server.server_address[1]
-        yield SimpleNamespace(url=f"http://shop.test:{port}", port=port, pages=pages, asked=asked)
+        yield SimpleNamespace(url=f"{scheme}://shop.test:{port}", port=port, pages=pages, asked=asked)
         server.shutdown()

@@ -133,6 +133,7 @@ def test_a_file_that_comes_without_its_pictures_loses_none(tmp_path):
     assert workspace.update(file).changed == 1
 
 
+@pytest.mark.parametrize("shop", ["http", "https"], indirect=True)
 def test_links_are_fetched_on_request_and_once(shop, tmp_path):
     shop.pages |= {"/a": PICTURE, "/moved": (302, {"Location": "/a"}), "/page": b"<html>"}
     shop.pages["/busy"] = [(429, {"Retry-After": "0"}), PICTURE]
@@ -144,6 +145,18 @@ def test_links_are_fetched_on_request_and_once(shop, tmp_path):
     shop.asked.clear()
     assert gathered(links, tmp_path, fetch=True)[0] == found
     assert sorted(path for _, path in shop.asked) == ["/gone", "/page"]
+
+
+@pytest.mark.parametrize("shop", ["https"], indirect=True)
+def test_a_certificate_must_be_trusted_and_name_the_host(shop, tmp_path, monkeypatch):
+    shop.pages["/a"] = PICTURE
+    monkeypatch.setenv(fetching.ALLOWED_HOSTS, "shop.test other.test")
+    found, notes = gathered([f"https://other.test:{shop.port}/a"], tmp_path, True)
+    assert found == [False] and "certificate is not trusted: 1" in notes
+    monkeypatch.delenv("SSL_CERT_FILE")
+    _, notes = gathered([f"{shop.url}/{n}" for n in range(40)], tmp_path, True)
+    assert "certificate is not trusted: 40" in notes
+    assert not shop.asked
 
 
 def test_a_private_address_is_not_called_even_after_a_redirect(shop, tmp_path):
