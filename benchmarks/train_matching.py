@@ -4,6 +4,7 @@ import argparse
 import tempfile
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
@@ -197,10 +198,10 @@ def train_networks(taught: Sequence[Taught]) -> Networks:
     own = [round_columns(each.evidence.table, odds) for each, odds in zip(taught, log_odds, strict=True)]
     for number in range(ROUNDS):
         contexts = [
-            gather_context(each.graph, *rest) for each, *rest in zip(taught, log_odds, own, strict=True)
+            list(gather_context(each.graph, *rest)) for each, *rest in zip(taught, log_odds, own, strict=True)
         ]
         weights |= weights_of(
-            f"round{number}", [train_round(taught, contexts, seed) for seed in range(MEMBERS)]
+            f"round{number}", [train_round(taught, list(chain(*contexts)), seed) for seed in range(MEMBERS)]
         )
         log_odds = [Networks(weights).among_rivals(number, context) for context in contexts]
     return Networks(weights)

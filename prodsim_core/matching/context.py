@@ -1,6 +1,8 @@
 """What the other pairs say about a pair: rivals for either listing, twins in common, and the crowd of look-alikes."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from scipy.special import expit
@@ -9,7 +11,7 @@ from prodsim_core.search.index import place_in_run
 
 _RIVALS = 7
 _NONE = -9.0
-_PAIRS_AT_ONCE = 200_000
+_PAIRS_AT_ONCE = 4_096
 # A short file says little about how common twins are, so so many usual listings are counted with it.
 _USUAL_LISTINGS, _USUAL_BEST, _USUAL_TWINS = 10, 0.4, 0.4
 
@@ -31,9 +33,13 @@ class Graph:
 
     def places(self, one: np.ndarray, other: np.ndarray) -> np.ndarray:
         """Where these pairs are, in either order, or -1."""
-        codes, wanted = pair_codes(self.left, self.right), pair_codes(one, other)
-        places = np.searchsorted(codes, wanted)
-        return np.where(np.append(codes, -1)[places] == wanted, places, -1)
+        wanted = pair_codes(one, other)
+        places = np.searchsorted(self._codes[:-1], wanted)
+        return np.where(self._codes[places] == wanted, places, -1)
+
+    @cached_property
+    def _codes(self) -> np.ndarray:
+        return np.append(pair_codes(self.left, self.right), -1)
 
     def best(self, values: np.ndarray, counted: np.ndarray, most: int) -> tuple[np.ndarray, np.ndarray]:
         """Listings × the partners of their `counted` pairs with the highest values, or -1; and those values."""
@@ -66,8 +72,11 @@ class Context:
     """2 × pairs × columns: each listing's view of the other."""
 
 
-def gather_context(graph: Graph, log_odds: np.ndarray, own: np.ndarray) -> Context:
-    """`own` has more columns about each pair, of which the first says whether its attributes conflict."""
+def gather_context(graph: Graph, log_odds: np.ndarray, own: np.ndarray) -> Iterator[Context]:
+    """For all the pairs, a few at a time.
+
+    `own` has more columns about each pair, of which the first says whether its attributes conflict.
+    """
     log_odds = np.clip(log_odds, _NONE, -_NONE).astype(np.float32)
     # With a file, a listing's twins are sought on the other side only.
     partners, odds = graph.best(log_odds, graph.found & (graph.across == (graph.outside_share > 0)), _RIVALS)
@@ -78,17 +87,15 @@ def gather_context(graph: Graph, log_odds: np.ndarray, own: np.ndarray) -> Conte
         (np.log1p(surveyed.sum(axis=1)).sum() + _USUAL_LISTINGS * _USUAL_TWINS) / listings,
         graph.outside_share,
     ]
-    both = np.column_stack([log_odds / 4, expit(log_odds), own, np.tile(overall, (len(log_odds), 1))])
-    sides = [
-        np.concatenate(
-            [
-                _view(graph, log_odds, own[:, 0], partners, odds, one[chunk], other[chunk], log_odds[chunk])
-                for chunk in np.array_split(np.arange(len(one)), len(one) // _PAIRS_AT_ONCE + 1)
-            ]
-        )
-        for one, other in ((graph.left, graph.right), (graph.right, graph.left))
-    ]
-    return Context(both.astype(np.float32), np.array(sides, dtype=np.float32))
+    for start in range(0, len(log_odds), _PAIRS_AT_ONCE):
+        chunk = slice(start, start + _PAIRS_AT_ONCE)
+        left, right, ours = graph.left[chunk], graph.right[chunk], log_odds[chunk]
+        both = np.column_stack([ours / 4, expit(ours), own[chunk], np.tile(overall, (len(ours), 1))])
+        sides = [
+            _view(graph, log_odds, own[:, 0], partners, odds, one, other, ours)
+            for one, other in ((left, right), (right, left))
+        ]
+        yield Context(both.astype(np.float32), np.array(sides, dtype=np.float32))
 
 
 def _view(

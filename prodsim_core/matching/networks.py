@@ -1,5 +1,6 @@
 """The learnt weights: a network that judges a pair alone, and rounds of one that judges it among its rivals."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -50,9 +51,11 @@ class Networks:
             results.append(self._judge("alone", member, evidence.table, np.split(titles, 2)))
         return np.mean(results, axis=0)
 
-    def among_rivals(self, number: int, context: Context) -> np.ndarray:
+    def among_rivals(self, number: int, contexts: Iterable[Context]) -> np.ndarray:
         """Log odds after one more round."""
-        name = f"round{number}"
+        return np.concatenate([self._round(f"round{number}", context) for context in contexts])
+
+    def _round(self, name: str, context: Context) -> np.ndarray:
         members = range(len(self.weights[f"{name}.out"]))
         changes = [self._judge(name, member, context.both, list(context.sides)) for member in members]
         return 4 * context.both[:, 0] + np.mean(changes, axis=0)
