@@ -11,6 +11,7 @@ from prodsim_core.features.text import title_key
 
 _SLICE = 100_000
 FEW_TITLES, _MOST_TITLES, _TITLES_ALIKE = 3, 50, 60
+_UNRELATED_BELOW = 50
 
 
 def title_groups(titles: pd.Series) -> np.ndarray:
@@ -41,3 +42,17 @@ def are_unlike(titles: list[str]) -> bool:
     if not FEW_TITLES < len(titles) <= _MOST_TITLES:
         return len(titles) > _MOST_TITLES
     return median(token_set_ratio(*pair) for pair in pairwise(titles)) < _TITLES_ALIKE
+
+
+def are_unrelated(title: str, other: str) -> bool:
+    """Whether two titles have so little in common that a barcode on both is likely a slip."""
+    from rapidfuzz.fuzz import token_set_ratio
+
+    return token_set_ratio(_wording(title), _wording(other)) < _UNRELATED_BELOW
+
+
+def _wording(title: str) -> str:
+    """Without numbers and units, which unrelated products share."""
+    return (
+        " ".join(word for word in title_key(title).split() if not word.isdigit() and len(word) > 2) or title
+    )

@@ -5,7 +5,6 @@ from collections.abc import Iterator, Mapping
 
 import numpy as np
 import pandas as pd
-from rapidfuzz.fuzz import token_set_ratio
 
 from prodsim_core.builds.build import Build
 from prodsim_core.catalog.attribute_columns import role_text
@@ -13,6 +12,7 @@ from prodsim_core.catalog.schema import other_columns
 from prodsim_core.features.attributes import attributes_of
 from prodsim_core.features.barcodes import barcodes_in_cell
 from prodsim_core.features.comparing import compare
+from prodsim_core.features.relistings import are_unrelated
 from prodsim_core.features.text import title_key
 from prodsim_core.features.traits import audience_of, column_trait, traits_in_cell
 from prodsim_core.features.word_lists import fold
@@ -23,7 +23,7 @@ _COLUMNS = ["row", "field", "current", "suggested", "score", "why"]
 # A column that titles contradict more often than this means something else, such as the weight of the parcel.
 _LEAST_AGREEMENT, _FEWEST_CHECKED = 0.9, 10
 _BRAND_WORDS, _FEWEST_OF_A_BRAND, _MOST_OF_A_PAIR = 3, 5, 2
-_UNLIKE_TITLES, _PLACEHOLDER_HOLDERS = 50, 10
+_PLACEHOLDER_HOLDERS = 10
 
 
 def find_contradictions(build: Build, progress: Progress) -> Result:
@@ -147,15 +147,8 @@ def _barcodes(
             continue
         for row, title in zip(rows[1:], others, strict=True):
             conflicts = compare(attributes_of(title), attributes_of(first)).conflicts
-            unlike = token_set_ratio(_wording(title), _wording(first)) < _UNLIKE_TITLES
+            unlike = are_unrelated(title, first)
             if conflicts or unlike:
                 why = f"“{first}” has the same barcode{f': {conflicts[0]}' if conflicts else ''}."
                 field = name if name in products else "gtin"
                 yield row, field, cells[row], "", 0.95 if unlike else 0.8, why
-
-
-def _wording(title: str) -> str:
-    """Without numbers and units, which unrelated products share."""
-    return (
-        " ".join(word for word in title_key(title).split() if not word.isdigit() and len(word) > 2) or title
-    )

@@ -7,6 +7,7 @@ import pandas as pd
 
 from prodsim_core.features.comparing import Conflict, compare
 from prodsim_core.matching.judging import UNANSWERED, Judged
+from prodsim_core.matching.keys import OTHER_BARCODE, SAME_BARCODE, STRAY_BARCODE
 from prodsim_core.matching.listings import Listing
 from prodsim_core.matching.photos import OTHER_PHOTO, SAME_PHOTO, SIBLINGS_PHOTO, UNLIKE
 
@@ -83,7 +84,7 @@ def _is_variant(pair: _Pair, conflicts: list[Conflict]) -> bool:
 
 def _for(pair: _Pair) -> str:
     left, right = pair.left, pair.right
-    if pair.barcodes > 0:
+    if pair.barcodes in (SAME_BARCODE, STRAY_BARCODE):
         return "same barcode"
     if pair.photos in (SAME_PHOTO, SIBLINGS_PHOTO):
         return "same photo"
@@ -108,7 +109,9 @@ def _names(listing: Listing, code: str) -> bool:
 
 def _against(pair: _Pair) -> str:
     left, right = pair.left, pair.right
-    if pair.barcodes < 0:
+    if pair.barcodes == STRAY_BARCODE:
+        return "the titles have little in common"
+    if pair.barcodes == OTHER_BARCODE:
         return "different barcodes"
     if left.brand and right.brand and left.brand[:4] not in right.text and right.brand[:4] not in left.text:
         return "different brands"

@@ -9,6 +9,7 @@ import pandas as pd
 from prodsim_core.features.attributes import Attributes
 from prodsim_core.features.comparing import compare
 from prodsim_core.matching.judging import UNANSWERED, Judged
+from prodsim_core.matching.keys import OTHER_BARCODE
 
 JOIN_FROM = 0.5
 # A pair that no search found counts as this much of a "different". A large group cannot have all its pairs found.
@@ -25,7 +26,7 @@ class _Groups:
         self.members = {row: [row] for row in attributes}
         # Between two groups: the sum of their pairs' probabilities, the number of pairs, and how many forbid a join.
         self.links: dict[int, dict[int, np.ndarray]] = defaultdict(dict)
-        forbids = (judged.answers == 0) | (judged.barcodes < 0)
+        forbids = (judged.answers == 0) | (judged.barcodes == OTHER_BARCODE)
         totals = np.column_stack([judged.probability, np.ones(len(forbids)), forbids])
         for place in np.flatnonzero(np.isin([graph.left, graph.right], list(attributes)).all(axis=0)):
             left, right = int(graph.left[place]), int(graph.right[place])

@@ -7,9 +7,15 @@ from scipy.special import expit
 
 from prodsim_core.matching.context import gather_context
 from prodsim_core.matching.evidence import COLUMNS
-from prodsim_core.matching.keys import compare_barcodes
+from prodsim_core.matching.keys import (
+    OTHER_BARCODE,
+    SAME_BARCODE,
+    STRAY_BARCODE,
+    compare_barcodes,
+    with_strays,
+)
 from prodsim_core.matching.networks import ROUNDS, Networks, round_columns
-from prodsim_core.matching.photos import beside_titles, compare_pictures, with_photos
+from prodsim_core.matching.photos import SAME_PHOTO, beside_titles, compare_pictures, with_photos
 from prodsim_core.matching.survey import Survey
 from prodsim_core.matching.tuning import Refit, tuning_inputs
 from prodsim_core.runtime.progress import Progress, silent
@@ -17,7 +23,7 @@ from prodsim_core.runtime.progress import Progress, silent
 UNANSWERED = -1
 # No public set has barcodes to learn from. A checked one is nearly always right, though a multipack may carry its
 # piece's; and one product is now and then sold under two.
-_SAME_BARCODE, _SAME_BARCODE_IN_CONFLICT, _OTHER_BARCODE = 5.0, 0.4, -3.0
+_SHARED, _SHARED_IN_CONFLICT, _STRAY, _DIFFERING = 5.0, 0.4, -0.4, -3.0
 _CERTAIN = 9.0
 
 
@@ -57,13 +63,18 @@ def judge(
         done += len(places)
         progress("Comparing listings", done / pairs)
     barcodes = compare_barcodes(survey.sources.keys, graph.left, graph.right)
+    barcodes = with_strays(barcodes, graph, survey.sources.titles, (alone < 0) & (photos != SAME_PHOTO))
     conflict = table[:, COLUMNS.index("conflict")] > 0
 
     def with_known(log_odds: np.ndarray) -> np.ndarray:
         log_odds = with_photos(log_odds, photos, conflict, graph.across)
-        shared = np.where(conflict, _SAME_BARCODE_IN_CONFLICT, np.maximum(log_odds, _SAME_BARCODE))
-        other = np.minimum(log_odds, -_OTHER_BARCODE - 1) + _OTHER_BARCODE
-        log_odds = np.select([barcodes > 0, barcodes < 0], [shared, other], log_odds)
+        shared = np.where(conflict, _SHARED_IN_CONFLICT, np.maximum(log_odds, _SHARED))
+        other = np.minimum(log_odds, -_DIFFERING - 1) + _DIFFERING
+        log_odds = np.select(
+            [barcodes == SAME_BARCODE, barcodes == STRAY_BARCODE, barcodes == OTHER_BARCODE],
+            [shared, _STRAY, other],
+            log_odds,
+        )
         return np.where(answers == UNANSWERED, log_odds, np.where(answers == 1, _CERTAIN, -_CERTAIN))
 
     learnt, own = alone, round_columns(table, alone)

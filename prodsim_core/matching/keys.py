@@ -9,11 +9,14 @@ from prodsim_core.catalog.attribute_columns import role_text
 from prodsim_core.features.attributes import LONGEST_DESCRIPTION, LONGEST_TITLE
 from prodsim_core.features.barcodes import barcodes_in_cell, barcodes_in_text
 from prodsim_core.features.model_numbers import model_numbers, stated_model
-from prodsim_core.features.relistings import FEW_TITLES, are_unlike
+from prodsim_core.features.relistings import FEW_TITLES, are_unlike, are_unrelated
 from prodsim_core.features.word_lists import fold
+from prodsim_core.matching.context import Graph
 
 _SHORTEST_MODEL, _MOST_MODEL_HOLDERS = 6, 8
 _MOST_LINKS = 10
+OTHER_BARCODE, NO_BARCODE, SAME_BARCODE, STRAY_BARCODE = -1, 0, 1, 2
+"""`STRAY_BARCODE` is one barcode under unrelated titles, as when it was pasted into the wrong row."""
 
 
 def read_keys(products: pd.DataFrame, columns: Mapping[str, str], first_row: int = 0) -> pd.DataFrame:
@@ -51,11 +54,24 @@ def sharing_a_key(asking: pd.DataFrame, listed: pd.DataFrame) -> tuple[np.ndarra
 
 
 def compare_barcodes(keys: pd.DataFrame, left: np.ndarray, right: np.ndarray) -> np.ndarray:
-    """For each pair 1 if they share a barcode, -1 if their barcode columns differ, and else 0."""
+    """For each pair `SAME_BARCODE`, `OTHER_BARCODE` if their barcode columns differ, or `NO_BARCODE`."""
     codes = keys[keys["barcode"]]
     stated = codes.loc[codes["stated"], "row"]
-    outcomes = -(np.isin(left, stated) & np.isin(right, stated)).astype(np.int8)
+    outcomes = np.where(np.isin(left, stated) & np.isin(right, stated), OTHER_BARCODE, NO_BARCODE).astype(
+        np.int8
+    )
     pairs = pd.DataFrame({"row": left, "other": right}).reset_index()
     shared = pairs.merge(codes, on="row").merge(codes, left_on=["other", "key"], right_on=["row", "key"])
-    outcomes[shared["index"].to_numpy()] = 1
+    outcomes[shared["index"].to_numpy()] = SAME_BARCODE
     return outcomes
+
+
+def with_strays(barcodes: np.ndarray, graph: Graph, titles: pd.Series, unlikely: np.ndarray) -> np.ndarray:
+    """Mark the shared barcodes of those `unlikely` pairs whose titles are unrelated."""
+    shared = barcodes == SAME_BARCODE
+    stray = shared & unlikely
+    stray[stray] = list(map(are_unrelated, titles.take(graph.left[stray]), titles.take(graph.right[stray])))
+    # Where that is common between two files, they are in different languages, and the barcode is all there is.
+    if 3 * np.sum(stray & graph.across) > np.sum(shared & graph.across):
+        stray &= ~graph.across
+    return np.where(stray, STRAY_BARCODE, barcodes).astype(np.int8)

@@ -13,6 +13,7 @@ from prodsim_core.matching.answers import NO_ANSWERS, Answers
 from prodsim_core.matching.decisions import DIFFERENT, REVIEW, REVIEW_FROM, SAME, decisions
 from prodsim_core.matching.groups import form_groups
 from prodsim_core.matching.judging import UNANSWERED, Judged, judge
+from prodsim_core.matching.keys import NO_BARCODE
 from prodsim_core.matching.networks import SHIPPED, Networks
 from prodsim_core.matching.photos import SAME_PHOTO, compare_pictures
 from prodsim_core.matching.sources import Listed, Outside, Sources
@@ -189,7 +190,9 @@ class Matcher:
             )
             known = self._placed(judged.survey, given)
             # Where barcodes decide, an answer says nothing about the weights.
-            for chunk in judged.survey.chunks(np.flatnonzero((known != UNANSWERED) & (judged.barcodes == 0))):
+            for chunk in judged.survey.chunks(
+                np.flatnonzero((known != UNANSWERED) & (judged.barcodes == NO_BARCODE))
+            ):
                 places = chunk.places
                 inputs.append(
                     tuning_inputs(judged.learnt[places], judged.alone[places], judged.table[places])

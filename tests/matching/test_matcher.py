@@ -80,6 +80,25 @@ def test_a_barcode_finds_its_product_unless_many_different_ones_share_it(matcher
     assert best["right"][1] == -1
 
 
+def test_a_barcode_pasted_onto_another_product_makes_no_duplicate(matcher, shop):
+    pair = judged(matcher, shop, [("kettle", "sandals")]).iloc[0]
+    assert (pair["decision"], pair["reason"]) == (
+        "review",
+        "same barcode, but the titles have little in common",
+    )
+    assert {"kettle", "sandals"}.isdisjoint(groups_by_id(matcher, shop))
+
+
+def test_a_stray_barcode_in_a_file_of_the_same_language_is_for_review(matcher):
+    titles = {
+        "4006381333931": "Stabilo 88 Fineliner",
+        "036000291452": "Softly tissues",
+        "4012345000009": "Velvet armchair with footstool",
+    }
+    theirs = as_products(pd.DataFrame({"title": titles.values(), "EAN": titles.keys()}))
+    assert matcher.match(Outside(theirs), k=1)["decision"].tolist() == ["same", "same", "review"]
+
+
 def test_what_the_catalog_does_not_sell_is_an_answer(matcher, shop):
     theirs = from_titles(["Zingo cherry cola can, 330ml, pack of 6", "Samsung Galaxy S21 512GB Phantom Grey"])
     table = matcher.match(Outside(theirs), k=3)
