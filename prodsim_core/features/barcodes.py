@@ -2,9 +2,15 @@
 
 import re
 
+from prodsim_core.features.word_lists import any_of, entries, word_list
+
 _SEPARATORS = re.compile(r"[\s-]")
 _SEVERAL = re.compile(r"[,;|/]\s*(?=\d{8})|(?<=\d{8})\s+(?=\d{8})")
-_IN_TEXT = re.compile(r"(?<![\w.,])[0-9]{12,14}(?!\w|[.,]\d)")
+_IN_TEXT = re.compile(r"(?<![\w.,+])[0-9]{12,14}(?!\w|[.,]\d)")
+# One in ten long numbers has a right check digit by chance, and a seller's phone number is on all their listings.
+_ANNOUNCES_OTHER = re.compile(
+    rf"\b(?:{any_of(entries(word_list('words')['markers']['no_barcode']))})(?![a-z])\D{{0,16}}$"
+)
 _IN_CELL = re.compile(r"'?([0-9]{8}|[0-9]{10,14}|[0-9]{9}[xX])(?:\.0)?")
 # Excel keeps six digits of a long number, and fills up with zeros when it writes that out again.
 _ROUNDED = "000000"
@@ -35,7 +41,12 @@ def barcodes_in_cell(text: str) -> set[str]:
 
 
 def barcodes_in_text(text: str) -> set[str]:
-    return {code for digits in _IN_TEXT.findall(text) if (code := barcode(digits))}
+    """`text` is folded."""
+    return {
+        code
+        for found in _IN_TEXT.finditer(text)
+        if (code := barcode(found[0])) and not _ANNOUNCES_OTHER.search(text, 0, found.start())
+    }
 
 
 def check_digit(digits: str) -> str:

@@ -6,9 +6,10 @@ from hypothesis import given, settings, strategies as st
 
 from prodsim_core.catalog.schema import as_products
 from prodsim_core.features.attributes import attributes_of, read_attributes
-from prodsim_core.features.barcodes import barcode, barcodes_in_cell
+from prodsim_core.features.barcodes import barcode, barcodes_in_cell, barcodes_in_text
 from prodsim_core.features.comparing import compare
 from prodsim_core.features.traits import audience_of
+from prodsim_core.features.word_lists import fold
 
 
 @pytest.mark.parametrize(
@@ -23,6 +24,23 @@ def test_a_upc_equals_its_ean_however_it_is_written(text):
 )
 def test_what_is_no_barcode_proves_nothing(text):
     assert barcode(text) == ""
+
+
+@pytest.mark.parametrize(
+    ("before", "counts"),
+    [
+        ("UPC: ", True),
+        ("Wallet (", True),
+        ("Cordless phone - ", True),
+        ("Order via WA ", False),
+        ("No. HP: ", False),
+        ("Call us at ", False),
+        ("Serial number: ", False),
+        ("+", False),
+    ],
+)
+def test_a_phone_or_serial_number_with_a_right_check_digit_is_no_barcode(before, counts):
+    assert bool(barcodes_in_text(fold(f"{before}081234500016"))) == counts
 
 
 def test_an_old_isbn_equals_its_new_one_and_a_cell_may_hold_several():
