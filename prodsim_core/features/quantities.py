@@ -55,7 +55,7 @@ def quantities(folded: str, alone: bool = False) -> list[Quantity]:
     if pack := _PACK.search(folded):
         count = _NAMED_PACKS[pack[2]] if pack[2] else int(pack[1] or pack[3])
         found.append(Quantity(PACK, count, 1.0, pack[0].strip()))
-    return found
+    return [quantity for quantity in found if quantity.value > 0]
 
 
 def is_quantity(folded: str) -> bool:

@@ -2,7 +2,7 @@ import math
 
 import pandas as pd
 import pytest
-from hypothesis import given, settings, strategies as st
+from hypothesis import example, given, settings, strategies as st
 
 from prodsim_core.catalog.schema import as_products
 from prodsim_core.features.attributes import attributes_of, read_attributes
@@ -149,4 +149,23 @@ _TITLES = st.lists(st.sampled_from([*'012 /x.,+-½٣"', " ml", "kg", " pack", " 
 def test_nothing_conflicts_with_itself_and_the_order_does_not_matter(one, other):
     left, right = attributes_of(one), attributes_of(other)
     assert not compare(left, left).conflicts
+    assert len(compare(left, right).conflicts) == len(compare(right, left).conflicts)
+
+
+_NUMBERS = st.sampled_from(["0", "00", "0.0", ".0", "0,5", "1", "2", "1/2", "0 1/2", "1.000", "9999999"])
+_FORMS = st.sampled_from(
+    ["pack of {}", "set of {}", "{} x can", "{} pcs", "{} x", "{} ml", "{}kg", "{} GB", "{} in."]
+)
+_AMOUNTS = st.lists(st.builds(str.format, _FORMS, _NUMBERS), max_size=4).map(" ".join)
+
+
+@settings(derandomize=True, max_examples=300)
+@given(_AMOUNTS, _AMOUNTS)
+@example("2 pcs 6 pcs", "pack of 0")
+def test_every_amount_is_above_zero_so_any_two_can_be_compared(one, other):
+    left, right = attributes_of(one), attributes_of(other)
+    assert all(
+        amount.value > 0 for side in (left, right) for some in side.quantities.values() for amount in some
+    )
+    assert left.times(right) * right.times(left) == pytest.approx(1)
     assert len(compare(left, right).conflicts) == len(compare(right, left).conflicts)
