@@ -81,10 +81,10 @@ export default function ({ data, parentElement, setTriggerValue }) {
   outbox.confirm(data.confirmed[outbox.sender] ?? 0);
   root.latest = data.html;
   draw(root);
-  root.listening?.abort();
-  root.listening = new AbortController();
-  listen(root, root.listening.signal);
+  if (!root.listening) listen(root, (root.listening = new AbortController()).signal);
   return () => {
+    // Streamlit also calls this for a drawing that the next one overtook, while the element stays.
+    if (root.isConnected) return;
     root.listening.abort();
     clearTimeout(outbox.retry);
   };
