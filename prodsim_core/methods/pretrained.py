@@ -12,7 +12,7 @@ import pandas as pd
 from prodsim_core.features.text import words
 from prodsim_core.features.tokens import largest_first
 from prodsim_core.methods.contract import Explanation, Method, Training, TrainingReport
-from prodsim_core.runtime.errors import MissingExtra, ProdsimError
+from prodsim_core.runtime.errors import MissingExtra, loading_model
 from prodsim_core.vectors.encoding import Encoding, Pairs, unit_rows
 
 _WORDS_TO_EXPLAIN = 24
@@ -47,14 +47,8 @@ class Pretrained(Method):
         except ImportError:
             raise MissingExtra("pretrained", "The method 'pretrained'") from None
         logging.disable_progress_bar()
-        try:
+        with loading_model("model", "a sentence-transformers model", self.source):
             return SentenceTransformer(self.source, device=self.device, trust_remote_code=False)
-        except Exception as error:  # The hub client and each model family raise their own kinds.
-            cause = str(error).strip().partition("\n")[0]
-            raise ProdsimError(
-                f"Cannot load the model '{self.source}'. Give the hub name or the folder of a "
-                f"sentence-transformers model that brings no code of its own. The cause: {cause}"
-            ) from error
 
     @classmethod
     def fit(cls, training: Training) -> tuple[Self, TrainingReport]:

@@ -2,9 +2,9 @@
 
 import hashlib
 import threading
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
-from functools import cached_property, lru_cache
+from collections.abc import Sequence
+from contextlib import suppress
+from functools import cached_property, lru_cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +12,7 @@ import numpy as np
 import xxhash
 from PIL import Image
 
-from prodsim_core.runtime.errors import MissingExtra, ProdsimError
+from prodsim_core.runtime.errors import MissingExtra, ProdsimError, loading_model
 from prodsim_core.vectors.encoding import unit_rows
 
 try:
@@ -27,6 +27,7 @@ from prodsim_core.runtime.devices import choose_device
 
 # Weights in pickles and a model's own code could run anything, so they are neither fetched nor read.
 _FILES = ["*.json", "*.safetensors", "*.model", "*.txt"]
+_loading = partial(loading_model, "picture model", "a transformers picture model with safetensors weights")
 
 transformers.logging.set_verbosity_error()
 transformers.logging.disable_progress_bar()
@@ -81,18 +82,6 @@ class PictureModel:
         # A classifier's checkpoint has no weights for the pooling layer, which would then be random.
         pooled = output.last_hidden_state[:, 0] if self._network.config.model_type == "vit" else output
         return unit_rows(getattr(pooled, "pooler_output", pooled).flatten(1).float().cpu().numpy())
-
-
-@contextmanager
-def _loading(name: str) -> Iterator[None]:
-    try:
-        yield
-    except Exception as error:  # The hub client and each model family raise their own kinds.
-        cause = str(error).strip().partition("\n")[0]
-        raise ProdsimError(
-            f"Cannot load the picture model '{name}'. Give the hub name or the folder of a transformers "
-            f"picture model with safetensors weights and no code of its own. The cause: {cause}"
-        ) from error
 
 
 open_model = lru_cache(1)(PictureModel)

@@ -1,6 +1,7 @@
 """Errors that are the user's to mend; the command and the app show them without a traceback."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 
 
 class ProdsimError(Exception):
@@ -29,3 +30,15 @@ def unknown_choice(kind: str, given: str, choices: Iterable[str]) -> ProdsimErro
 def require_writable(read_only: bool) -> None:
     if read_only:
         raise ProdsimError("This workspace is open read-only, so nothing can be changed.")
+
+
+@contextmanager
+def loading_model(kind: str, suitable: str, name: str) -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:  # The hub client and each model family raise their own kinds.
+        cause = str(error).strip().partition("\n")[0]
+        raise ProdsimError(
+            f"Cannot load the {kind} '{name}'. Give the hub name or the folder of {suitable} "
+            f"that brings no code of its own. The cause: {cause}"
+        ) from error
