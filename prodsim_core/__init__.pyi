@@ -51,6 +51,8 @@ from .evaluation.tuning import (
 from .insights.disagreement import Disagreement as Disagreement
 from .insights.findings import FindingKind as FindingKind, Findings as Findings
 from .insights.insights import Insights as Insights, Question as Question
+from .judges.chat import ChatJudge as ChatJudge
+from .judges.questions import DEFAULT_ASK as DEFAULT_ASK, Judge as Judge, Question as Question
 from .labels.campaigns import (
     LARGEST_GOLD_SHARE as LARGEST_GOLD_SHARE,
     LONGEST_GUIDELINES as LONGEST_GUIDELINES,
