@@ -1,1 +1,1 @@
-"""TaskContent tasks, the answers to them, and how well people agree."""
+"""Labelling tasks, the answers to them, and how well people agree."""

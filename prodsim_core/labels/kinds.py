@@ -19,6 +19,7 @@ from prodsim_core.labels.triplets import (
     SAME,
     SIDES,
     TRIPLET,
+    UNSURE,
     TaskContent,
 )
 
@@ -86,7 +87,7 @@ Not sure: the listings do not say enough. Skip: someone else should decide.""",
         buttons=(
             AnswerButton(SAME, "Same", "Y 1"),
             AnswerButton(DIFFERENT, "Different", "N 2"),
-            AnswerButton("unsure", "Not sure", "M 3"),
+            AnswerButton(UNSURE, "Not sure", "M 3"),
         ),
         generate=generate_pairs,
         derived_checks="These are either one listing shown twice, or two that are far apart in the catalog.",

@@ -13,7 +13,7 @@ from sqlalchemy import (
     Text,
 )
 
-SCHEMA_VERSION = "0002"
+SCHEMA_VERSION = "0003"
 VERSION_TABLE = "prodsim_version"
 
 # The prefix lets the store share a PostgreSQL database with other programs. Times are seconds since 1970.
@@ -125,4 +125,20 @@ decisions = Table(
     Column("catalog", Text, nullable=False),
     Column("person", Text, nullable=False),
     Column("decided_at", Double, nullable=False),
+)
+
+# Apart from `answers`, so that nothing can count one as a person's or show it to a labeler.
+model_answers = Table(
+    "prodsim_model_answers",
+    metadata,
+    Column("model", Text, primary_key=True),
+    Column("prompt", Text, primary_key=True),  # Its version, and a digest of the guidelines.
+    Column("question", Text, primary_key=True),
+    Column("kind", Text, nullable=False),
+    Column(
+        "listings", Text, nullable=False
+    ),  # JSON: the id and title of the anchor, the first and the second.
+    Column("choice", Text, nullable=False),
+    Column("left_side", Text, nullable=False),
+    Column("answered_at", Double, nullable=False),
 )

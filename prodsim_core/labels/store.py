@@ -10,26 +10,30 @@ import sqlalchemy as sql
 
 from prodsim_core.builds.build import Build
 from prodsim_core.catalog.tables import TableSource
+from prodsim_core.judges.questions import DEFAULT_ASK, Judge
 from prodsim_core.labels.campaigns import UNPLANNED, Campaign, Plan, insert_campaign, read_campaigns
 from prodsim_core.labels.consensus import count_verdicts, frame, read_consensus, read_frozen, verdicts
 from prodsim_core.labels.database import Database
 from prodsim_core.labels.decisions import Decisions
 from prodsim_core.labels.desk import Desk
+from prodsim_core.labels.examiner import Examiner
 from prodsim_core.labels.exporting import answer_rows, consensus_rows, with_test_sets
 from prodsim_core.labels.history import History
 from prodsim_core.labels.importing import store_labels
-from prodsim_core.labels.kinds import DECISIVE
+from prodsim_core.labels.kinds import DECISIVE, TASK_KINDS
 from prodsim_core.labels.label_files import read_labels
 from prodsim_core.labels.merging import Imported
+from prodsim_core.labels.model_answers import ModelAnswers
 from prodsim_core.labels.oversight import Oversight
 from prodsim_core.labels.pairs import PairAnswers
 from prodsim_core.labels.records import campaign_id, in_campaign, mark_changed
 from prodsim_core.labels.schema import campaigns, frozen, state, tasks, test_sets
 from prodsim_core.labels.supply import supply_tasks
-from prodsim_core.labels.triplets import CONFLICT, DIFFERENT, GRADES, HANDED_OUT, RATING, SAME, SIDES
+from prodsim_core.labels.triplets import CONFLICT, DIFFERENT, GRADES, HANDED_OUT, PAIR, RATING, SAME, SIDES
 from prodsim_core.labels.views import Task
 from prodsim_core.runtime.errors import ProdsimError, require_writable
 from prodsim_core.runtime.names import checked_name
+from prodsim_core.runtime.progress import Progress, silent
 
 _FIRST_BATCH = 16
 _BATCH = 60
@@ -58,6 +62,7 @@ class LabelStore:
         self._database = Database(location, read_only, partition)
         self.decisions = Decisions(self._database, None if partition else findings_file)
         self.pairs = PairAnswers(self._database)
+        self.model_answers = ModelAnswers(self._database)
         self._supplier = ThreadPoolExecutor(1, "label-supply")
         self._counts: dict[int, tuple[float, int]] = {}
 
@@ -122,6 +127,27 @@ class LabelStore:
     def oversight(self, campaign: Campaign | None = None) -> Oversight:
         """A lead's view of one campaign, or of all labels."""
         return Oversight(self._database, campaign)
+
+    def examiner(
+        self, judge: Judge | None, ask: int | None = None, progress: Progress = silent
+    ) -> Examiner | None:
+        """What puts at most `ask` questions to the judge, if there is one. Pairs follow the newest pair campaign's
+        guidelines.
+        """
+        if judge is None:
+            if ask:
+                raise ProdsimError("There is nobody to ask. Name a judge too.")
+            return None
+        if not callable(judge):
+            raise ProdsimError(
+                "A judge is a ChatJudge(model, url=...), or a function from a Question to an answer."
+            )
+        if ask is not None and ask < 0:
+            raise ProdsimError("The number of questions cannot be negative.")
+        require_writable(self._database.read_only)
+        own = (campaign.plan.guidelines for campaign in self.campaigns() if campaign.plan.kind == PAIR)
+        guidelines = next(own, TASK_KINDS[PAIR].guidelines)
+        return Examiner(judge, DEFAULT_ASK if ask is None else ask, self.model_answers, guidelines, progress)
 
     def supply(self, campaign: Campaign, build: Build, most: int = _BATCH, seed: int | None = None) -> int:
         """Make up to `most` more tasks, and the checks that go with them. Gives how many are new."""

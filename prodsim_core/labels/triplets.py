@@ -41,7 +41,7 @@ GRADES = {"irrelevant": 0, "partly": 1, "good": 2, "perfect": 3}
 """The answers of a rating, and the relevance that each stands for."""
 SIDES = ("first", "second")
 NO_SIDE = ("equal", "neither", "bad")
-SAME, DIFFERENT = "same", "different"
+SAME, DIFFERENT, UNSURE = "same", "different", "unsure"
 SKIP = "skip"
 LAPSED = "lapsed"
 """Stands in for the choice where a task was held too long, and has been freed for others."""

@@ -152,6 +152,7 @@ def test_a_schema_1_store_is_read_as_it_is_and_upgraded_by_the_first_change(stor
     with closing(Database(location, read_only=False)) as database, database.writing() as connection:
         connection.exec_driver_sql("ALTER TABLE prodsim_tasks DROP COLUMN kind")
         connection.exec_driver_sql("DROP TABLE prodsim_decisions")
+        connection.exec_driver_sql("DROP TABLE prodsim_model_answers")
         connection.exec_driver_sql(f"UPDATE {VERSION_TABLE} SET version_num = '0001'")
     with closing(LabelStore(location, read_only=True)) as reader, closing(LabelStore(location)) as writer:
         assert reader.consensus().equals(expected) and writer.consensus().equals(expected)
