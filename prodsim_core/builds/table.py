@@ -1,5 +1,6 @@
 """The product table on disk, from which a few rows are read without reading it all."""
 
+from bisect import bisect_left
 from functools import cached_property
 from pathlib import Path
 
@@ -10,11 +11,13 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from prodsim_core.builds.manifest import reading
+from prodsim_core.catalog.formats.table import cell_text
 from prodsim_core.vectors.segments import Layout
 
 _FILE = "products.parquet"
 _ROWS_A_GROUP, _ROWS_AT_ONCE = 1_000, 100_000
 _KEPT_IN_MEMORY_UP_TO = 100_000
+_FEW_IDS, _SCANS_BEFORE_SORTING = 100, 8
 
 
 class TableFile:
@@ -57,6 +60,7 @@ class ProductTable:
         self._files = [TableFile(each) for each in layout.folders(folder)]
         self.columns = self._files[0].columns
         self._columns: dict[str, pd.Series] = {}
+        self._lookups = 0
 
     def __len__(self) -> int:
         return len(self._layout)
@@ -84,12 +88,28 @@ class ProductTable:
 
     def rows_of(self, ids: list[str] | pd.Series) -> np.ndarray:
         """-1 for an id that is not in the catalog."""
+        if not (isinstance(ids, pd.Series) and ids.dtype == "str"):
+            ids = [cell_text(one.item() if isinstance(one, np.generic) else one) for one in ids]
+        self._lookups += 1
+        # Sorting the ids costs as much as many scans, so it waits until a process keeps asking.
+        if isinstance(ids, list) and len(ids) <= _FEW_IDS and self._lookups > _SCANS_BEFORE_SORTING:
+            return np.array(list(map(self._row_of, ids)), dtype=np.int64)
         listed = pa.array(self.column("id"))
         wanted = pa.array(ids, listed.type)
         # Hashing the few wanted ids beats hashing the whole catalog's.
         rows = np.flatnonzero(pc.is_in(listed, wanted))
         places = pc.index_in(wanted, listed.take(rows)).fill_null(len(rows)).to_numpy()
         return np.append(rows, -1)[places]
+
+    @cached_property
+    def _by_id(self) -> tuple[pa.Array | pa.ChunkedArray, np.ndarray]:
+        listed = pa.array(self.column("id"))
+        return listed, pc.sort_indices(listed).to_numpy().astype(np.int64)
+
+    def _row_of(self, wanted: str) -> int:
+        listed, order = self._by_id
+        place = bisect_left(order, wanted, key=lambda row: listed[row].as_py())
+        return int(order[place]) if place < len(order) and listed[order[place]].as_py() == wanted else -1
 
     def _every_row(self, columns: list[str] | None) -> pd.DataFrame:
         table = pa.concat_tables([file.read(columns) for file in self._files], promote_options="permissive")

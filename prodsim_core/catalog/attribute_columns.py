@@ -25,9 +25,7 @@ def role_text(products: pd.DataFrame, columns: Mapping[str, str], role: str) -> 
     text = pd.Series("", index=products.index, dtype="str")
     for header in role_headers(choice, list(products.columns)):
         cells = (
-            _with_unit(header, _as_text(products[header]))
-            if role == "quantity"
-            else _as_text(products[header])
+            _with_unit(header, as_text(products[header])) if role == "quantity" else as_text(products[header])
         )
         text = (text + " " + cells).str.strip() if " + " in choice else text.where(text != "", cells)
     return text
@@ -42,14 +40,14 @@ def role_headers(choice: str, headers: list[str]) -> list[str]:
 
 def propose_column(products: pd.DataFrame, role: str) -> str:
     """By the headers' names and then by their values; "" if no column fits."""
-    sample = products.iloc[:: len(products) // _SAMPLE + 1]
+    sample = products.iloc[:: len(products) // _SAMPLE + 1].reset_index(drop=True)
     by_key = {header_key(header): header for header in reversed(other_columns(products))}
-    named = [by_key[key] for key in ATTRIBUTE_NAMES[role] if key in by_key]
+    named = [by_key[key] for key in ATTRIBUTE_NAMES.get(role, ()) if key in by_key]
     if role != "quantity":
         return " | ".join(named)
     unit = next((by_key[key] for key in UNIT_NAMES if key in by_key), "")
     for header in named:
-        cells = _with_unit(header, _as_text(sample[header]))
+        cells = _with_unit(header, as_text(sample[header]))
         filled = cells[cells != ""]
         if len(filled) and filled.str.contains(r"[^0-9.,\- ]").mean() >= 0.5:
             return header
@@ -68,7 +66,7 @@ def _in_titles(numbers: pd.Series, titles: pd.Series) -> bool:
     return sum(found) > 0.3 * len(found)
 
 
-def _as_text(column: pd.Series) -> pd.Series:
+def as_text(column: pd.Series) -> pd.Series:
     if column.dtype.kind != "f":
         return column.fillna("")
     return (

@@ -4,6 +4,8 @@ import math
 
 import numpy as np
 
+from prodsim_core.catalog.currencies import has_three_decimals
+
 _OTHER_CURRENCY_FROM = 3
 
 
@@ -11,8 +13,10 @@ def money(amount: float | None, currency: str = "") -> str:
     if amount is None or not math.isfinite(amount):
         return ""
     # Without a currency, the decimals are what shows a small number to be a price.
-    whole = amount >= 1000 or (currency and round(amount, 2) % 1 == 0)
-    number = f"{amount:,.0f}" if whole else f"{amount:,.2f}"
+    written_so = round(amount, 3) == amount != round(amount, 2)
+    decimals = 3 if written_so or has_three_decimals(currency) else 2
+    whole = amount >= 1000 or (currency and round(amount, decimals) % 1 == 0)
+    number = f"{amount:,.{0 if whole else decimals}f}"
     return f"{number} {currency}" if len(currency) > 1 and currency.isalpha() else f"{currency}{number}"
 
 

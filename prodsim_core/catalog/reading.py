@@ -14,6 +14,7 @@ from prodsim_core.catalog.categories import read_categories
 from prodsim_core.catalog.choice import Choice
 from prodsim_core.catalog.columns import CURRENCY, DECIMAL, RATES, choose_columns, find_headers, parse_choice
 from prodsim_core.catalog.exchange import parse_rates
+from prodsim_core.catalog.families import product_rows, with_variants_folded
 from prodsim_core.catalog.formats.table import Table, unique_headers
 from prodsim_core.catalog.headers import ATTRIBUTE_NAMES, CURRENCY_NAMES, header_key
 from prodsim_core.catalog.offers import unpublished_note
@@ -21,7 +22,6 @@ from prodsim_core.catalog.other_columns import read_other_columns
 from prodsim_core.catalog.precedent import Precedent
 from prodsim_core.catalog.prices import read_prices
 from prodsim_core.catalog.schema import CATEGORY_LEVELS, as_products, other_columns
-from prodsim_core.catalog.variants import product_rows, with_variants_folded
 from prodsim_core.runtime.errors import ProdsimError
 from prodsim_core.runtime.progress import Progress
 

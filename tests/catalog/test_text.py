@@ -1,6 +1,6 @@
 import pytest
 
-from prodsim_core import Workspace
+from prodsim_core import Workspace, money
 from prodsim_core.features.text import title_key, words
 
 
@@ -53,3 +53,11 @@ def test_titles_in_any_script_find_their_kind(read, tmp_path):
         title_of = workspace.current.products.set_index("id")["title"]
         nearest = dict(zip(title_of[found["query_id"]], title_of[found["id"]], strict=True))
         assert nearest == dict(pairs) | {second: first for first, second in pairs}
+
+
+@pytest.mark.parametrize(
+    ("amount", "currency", "shown"),
+    [(1.255, "KWD", "1.255 KWD"), (1.25, "KD", "1.250 KD"), (1.255, "", "1.255"), (1 / 3, "$", "$0.33")],
+)
+def test_a_price_keeps_its_third_decimal(amount, currency, shown):
+    assert money(amount, currency) == shown
