@@ -2,6 +2,10 @@
 
 import re
 
+import numpy as np
+import pandas as pd
+
+from prodsim_core.features.statements import LOOSE, Attribute, statements
 from prodsim_core.features.word_lists import any_of, entries, word_list
 
 _SEPARATORS = re.compile(r"[\s-]")
@@ -14,6 +18,9 @@ _ANNOUNCES_OTHER = re.compile(
 _IN_CELL = re.compile(r"'?([0-9]{8}|[0-9]{10,14}|[0-9]{9}[xX])(?:\.0)?")
 # Excel keeps six digits of a long number, and fills up with zeros when it writes that out again.
 _ROUNDED = "000000"
+_UPC_E = re.compile("[01]?[0-9]{7}")
+_OWN = re.compile("0(?:0[24]|2)|000000[02]")
+_LONGEST_DESCRIPTION = 600
 _PLACEHOLDERS = ("123456789", "987654321")
 
 
@@ -47,6 +54,40 @@ def barcodes_in_text(text: str) -> set[str]:
         for found in _IN_TEXT.finditer(text)
         if (code := barcode(found[0])) and not _ANNOUNCES_OTHER.search(text, 0, found.start())
     }
+
+
+def read_barcodes(
+    cells: pd.Series, titles: pd.Series, descriptions: pd.Series, announcers: list[str]
+) -> np.ndarray:
+    """Statements, from a barcode column's cells or else from the text. A shop's own code is negative."""
+    cells = cells.reset_index(drop=True)
+    filled = cells[cells != ""]
+    found = [
+        (row, code, 0)
+        for row, cell in zip(filled.index.tolist(), filled.tolist(), strict=True)
+        for code in sorted({*barcodes_in_cell(cell), _expanded(cell)} - {""})
+    ]
+    texts = (titles + " " + descriptions.str[:_LONGEST_DESCRIPTION]).reset_index(drop=True)
+    texts = texts[texts.str.contains("[0-9]{12}") & ~texts.index.isin([row for row, _, _ in found])]
+    other = re.compile(rf"\b(?:{'|'.join(announcers).replace(' ', '[ .]+')})(?![a-z])\D{{0,16}}$")
+    for row, text in texts.str.lower().items():
+        numbers = (each[0] for each in _IN_TEXT.finditer(text) if not other.search(text, 0, each.start()))
+        found += [(row, code, LOOSE) for code in map(barcode, numbers) if code]
+    rows, codes, flags = zip(*found, strict=True) if found else ((), (), ())
+    values = [-int(code) if _OWN.match(code) else int(code) for code in codes]
+    return statements(len(rows), row=rows, field=-1, attribute=Attribute.BARCODE, value=values, flags=flags)
+
+
+def _expanded(text: str) -> str:
+    """The UPC that a UPC-E is short for, or ""."""
+    if not _UPC_E.fullmatch(text):
+        return ""
+    system, body, last, check = text.zfill(8)[0], text[-7:-2], text[-2], text[-1]
+    if last in "012":
+        return barcode(f"{system}{body[:2]}{last}0000{body[2:]}{check}")
+    cut = min(int(last), 5)
+    middle = f"{body[:cut]}00000{body[cut:]}" if cut < 5 else f"{body}0000{last}"
+    return barcode(f"{system}{middle}{check}")
 
 
 def check_digit(digits: str) -> str:

@@ -1,0 +1,171 @@
+"""A text's tokens: words, numbers and a few signs, each in one spelling."""
+
+import re
+import unicodedata
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+from typing import NamedTuple, Self
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+import regex
+
+from prodsim_core.features.tokens import Tokens
+
+LONGEST_TEXT = 300
+_UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}ー\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
+_LETTER = rf"[[\p{{L}}\u3380-\u33df]--[{_UNSPACED}]]"
+_TOKEN = regex.compile(
+    rf"(?P<word>{_LETTER}[{_LETTER}\p{{M}}\u200c]*(?:['’´`][sS](?!\p{{L}}))?)"
+    r"|(?P<fraction>(?<![\d/])(?:1/[2348]|2/3|3/4|[357]/8|(?:[13579]|1[135])/(?:16|32|64))(?![.,/]?\d)|\p{No})"
+    r"|(?P<number>\d+(?:[.,٫]\d+)?(?![.,]?\d)|\d{1,3}(?:[.,]\d{3})+(?:[.,]\d\d?)?(?!\d)|\d+|(?<![\w.])\.\d+)"
+    rf"|(?P<sign>(?<=[\d\p{{No}}]\\?)(?:''|[\"'”″](?!\p{{L}}{{2}}|s))|%|×|(?<=\w)\*(?=\d)|(?<=\w)(?:\+\+?|#)(?![\w+]))"
+    rf"|(?=[{_UNSPACED}\p{{Extended_Pictographic}}])(?![™®©])\X",
+    regex.V1,
+)
+_SIGNS = {"''": '"', "”": '"', "″": '"', "×": "x", "*": "x"}
+# Accents, the vowel marks of Hebrew and Arabic, and apostrophes.
+_DROPPED = re.compile("[\u0300-\u036f\u0591-\u05bd\u064b-\u0655\u0640\u200c\ufe0f'’´` ]")
+# Letters that writers swap freely.
+_PLAIN = str.maketrans("łıøđ⁄٫ٱىیةک", "liod/.اييهك") | {kana: kana + 0x60 for kana in range(0x3041, 0x3097)}
+_GROUPED = re.compile(r"[1-9]\d{0,2}([.,])\d{3}")
+_MARKS = {"–": "-", "−": "-", "‐": "-"} | {mark: mark for mark in "-+/.&"} | dict.fromkeys("'’´`™®©\\", "")
+# With a space after it, a sign belongs to no number.
+_SPACED_MARKS = {"-": ",", "+": "&"}
+
+
+class Token(NamedTuple):
+    text: str
+    written: str
+    glued: bool
+    """No space stands between it and the token before."""
+    mark: str
+    """The punctuation before it: one of - + / . & or a comma for any other; "" for none."""
+
+
+def fold(text: str) -> str:
+    """Lower case, without accents and apostrophes."""
+    if text.isascii():
+        return text.lower().replace("'", "").replace("`", "")
+    parted = _DROPPED.sub("", unicodedata.normalize("NFKD", text.casefold()).lower())
+    return unicodedata.normalize("NFC", parted).translate(_PLAIN)
+
+
+def _number(written: str, decimal: str) -> str:
+    """`decimal` settles "1.500"; any other number can be read in one way only."""
+    if not written.isascii():
+        written = "".join(str(unicodedata.decimal(digit, digit)) for digit in fold(written))
+    if written.isdigit():
+        return written
+    *groups, last = re.split("[.,]", written)
+    mark = written[-len(last) - 1]
+    if len(last) == 3 and (written.count(mark) > 1 or (mark != decimal and _GROUPED.fullmatch(written))):
+        return "".join(groups) + last
+    return f"{''.join(groups).lstrip('0') or 0}.{last.rstrip('0')}".rstrip(".")
+
+
+@lru_cache(maxsize=200_000)
+def _run_tokens(run: str, decimal: str) -> tuple[Token, ...]:
+    """Of a text without spaces. Punctuation at its end is a last token without text."""
+    if run.isalpha() and run.isascii():
+        return (Token(run.lower(), run, False, ""),)
+    tokens: list[Token] = []
+    end = 0
+    for found in _TOKEN.finditer(run):
+        written, kind = found[0], found.lastgroup
+        if kind == "number":
+            text = _number(written, decimal)
+        else:
+            text = _SIGNS.get(written, written) if kind == "sign" else fold(written)
+        if text:
+            tokens.append(Token(text, written, bool(tokens), _mark(run[end : found.start()])))
+            end = found.end()
+    if mark := _mark(run[end:]):
+        tokens.append(Token("", "", False, _SPACED_MARKS.get(mark, mark)))
+    return tuple(tokens)
+
+
+def _mark(between: str) -> str:
+    return _MARKS.get(between[-1], ",") if between else ""
+
+
+def tokens_of(text: str, decimal: str = ".") -> list[Token]:
+    runs = text[:LONGEST_TEXT].split()
+    return [token for run in runs for token in _run_tokens(run, decimal) if token.text]
+
+
+def phrase_of(text: str) -> str:
+    """The tokens with a space between each two."""
+    return " ".join(token.text for token in tokens_of(text))
+
+
+def spans(starts: np.ndarray, lengths: np.ndarray) -> np.ndarray:
+    """The places from each start on, one span after the other."""
+    ends = np.cumsum(lengths)
+    return np.repeat(starts - ends + lengths, lengths) + np.arange(ends[-1] if len(ends) else 0)
+
+
+@dataclass(frozen=True)
+class Spelt:
+    """The tokens of many texts. Text i has `distinct[codes[offsets[i] : offsets[i + 1]]]`."""
+
+    distinct: list[Token]
+    codes: np.ndarray
+    offsets: np.ndarray
+    marks: np.ndarray
+    """For each of `codes`, the code point of `Token.mark`, which may come from before a space; 0 for none."""
+
+    @classmethod
+    def of(cls, texts: pd.Series | Iterable[str], decimal: str = ".") -> Self:
+        """Python sees each distinct run between spaces once."""
+        cells = pa.array(texts, pa.large_string())
+        cells = cells.combine_chunks() if isinstance(cells, pa.ChunkedArray) else cells
+        split = pc.utf8_split_whitespace(pc.utf8_slice_codeunits(cells.fill_null(""), 0, LONGEST_TEXT))
+        runs = split.flatten().dictionary_encode()
+        known = Tokens.of(_run_tokens(run, decimal) for run in runs.dictionary.to_pylist())  # type: ignore[misc]
+        distinct: list[Token] = known.distinct  # type: ignore[assignment]
+        numbers = runs.indices.to_numpy()
+        lengths = np.diff(known.offsets)[numbers]
+        codes = known.codes[spans(known.offsets[numbers], lengths)]
+        offsets = np.append(0, np.cumsum(lengths))[split.offsets.to_numpy()]
+        real = np.array([bool(token.text) for token in distinct], dtype=bool)[codes]
+        marks = np.array([ord(token.mark or "\0") for token in distinct], dtype=np.uint8)[codes]
+        carried = np.append(np.uint8(0), np.where(real, 0, marks))
+        carried[offsets] = 0
+        marks = np.where(marks == 0, carried[:-1], marks)
+        return cls(distinct, codes[real], np.append(0, np.cumsum(real))[offsets], marks[real])
+
+    def __len__(self) -> int:
+        return len(self.offsets) - 1
+
+    @cached_property
+    def texts(self) -> list[str]:
+        """Of `distinct`."""
+        return [token.text for token in self.distinct]
+
+    @cached_property
+    def lengths(self) -> np.ndarray:
+        """Of `texts`."""
+        return np.fromiter(map(len, self.texts), dtype=np.int32, count=len(self.texts))
+
+    def letters(self, codes: np.ndarray) -> np.ndarray:
+        """The code points of these tokens, one after the other."""
+        points = np.frombuffer("".join(self.texts).encode("utf-32-le"), dtype=np.int32)
+        return points[spans((np.cumsum(self.lengths) - self.lengths)[codes], self.lengths[codes])]
+
+    def words(self) -> Tokens:
+        """Without how they were written."""
+        numbers, texts = pd.factorize(np.array(self.texts, dtype=object))
+        return Tokens(texts.tolist(), numbers[self.codes].astype(np.int32), self.offsets.astype(np.int32))
+
+    def written(self, first: int, last: int) -> str:
+        """The tokens at these places of `codes` and between them, as their text has them."""
+        tokens = [self.distinct[code] for code in self.codes[first : last + 1]]
+        pieces = [
+            ("" if token.glued else " ") + token.mark * (token.glued or token.mark in "+-") + token.written
+            for token in tokens
+        ]
+        return (tokens[0].written if tokens[0].glued else pieces[0].lstrip()) + "".join(pieces[1:])
