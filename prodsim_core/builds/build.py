@@ -23,7 +23,8 @@ from prodsim_core.builds.manifest import (
 from prodsim_core.builds.remote import RemoteIndexes
 from prodsim_core.builds.table import ProductTable
 from prodsim_core.catalog.precedent import Precedent
-from prodsim_core.catalog.schema import STANDARD_COLUMNS
+from prodsim_core.catalog.schema import other_columns
+from prodsim_core.features.reading import Reader, Reading
 from prodsim_core.features.relistings import title_hashes
 from prodsim_core.methods.contract import Method, score_known
 from prodsim_core.methods.entry import MethodEntry
@@ -43,11 +44,11 @@ from prodsim_core.search.searcher import UNLISTED, Neighbours, Searcher
 from prodsim_core.search.setup import open_segments
 from prodsim_core.search.shopper import SearchWeights, ShopperSearch
 from prodsim_core.vectors.encoding import Encoding, Pairs
-from prodsim_core.vectors.segments import Layout, joined_encoding
+from prodsim_core.vectors.segments import Layout, SegmentedMatrix, joined_encoding
 from prodsim_core.vectors.storage import load_encoding, load_parts
 
 T = TypeVar("T")
-SEARCH_WEIGHTS, PICTURES = "search.json", "pictures"
+SEARCH_WEIGHTS, PICTURES, READER = "search.json", "pictures", "catalog/reader"
 _FEWEST_AT_ONCE, _MOST_AT_ONCE = 500, 4_000
 
 
@@ -149,7 +150,7 @@ class Build:
     def precedent(self, is_update: bool = False) -> Precedent:
         """How a later file is to be read."""
         record, table = self.manifest.catalog, self.table
-        is_numeric = {name: table.is_numeric(name) for name in table.columns if name not in STANDARD_COLUMNS}
+        is_numeric = {name: table.is_numeric(name) for name in other_columns(table.columns)}
         return Precedent(record.columns, record.layout, record.decimal, is_numeric, is_update)
 
     def rows_of(self, ids: Iterable[str]) -> np.ndarray:
@@ -176,6 +177,28 @@ class Build:
     @cached_property
     def facets(self) -> Facets:
         return Facets.joined(self._of_segments("facets", Facets.load), self.layout)
+
+    @cached_property
+    def reader(self) -> Reader:
+        if not (self.folder / READER).exists():
+            return Reader.fit(self.products, self.manifest.catalog.columns)
+        with self.reading(READER) as folder:
+            return Reader.load(folder)
+
+    def reading_of(self, rows: np.ndarray | slice = slice(None)) -> Reading:
+        """What these products' listings say; by default all."""
+        parts = self._listings.items()
+        is_whole = isinstance(rows, slice) and rows == slice(None) and self.layout.is_plain
+        return {name: part if is_whole else part[rows] for name, part in parts}
+
+    @cached_property
+    def _listings(self) -> Reading:
+        if not (self.folder / READER).exists():
+            return self.reader.read(self.products)
+        segments = self._of_segments("reading", load_parts)
+        if self.layout.is_plain:
+            return segments[0]
+        return {name: SegmentedMatrix([each[name] for each in segments], self.layout) for name in segments[0]}
 
     @cached_property
     def columns(self) -> Columns:

@@ -12,12 +12,13 @@ from uuid import uuid4
 import numpy as np
 import pandas as pd
 
-from prodsim_core.builds.build import PICTURES, SEARCH_WEIGHTS
+from prodsim_core.builds.build import PICTURES, READER, SEARCH_WEIGHTS
 from prodsim_core.builds.catalogs import KnownCatalog
 from prodsim_core.builds.manifest import MANIFEST, UNFINISHED, CatalogRecord, Manifest, MethodRecord
 from prodsim_core.builds.spooling import Rows
 from prodsim_core.builds.table import ProductTable, TableFile
 from prodsim_core.catalog.catalog import Catalog
+from prodsim_core.features.reading import Reader
 from prodsim_core.features.relistings import groups_of
 from prodsim_core.methods.contract import ROWS_AT_ONCE, Method, TrainingReport
 from prodsim_core.methods.registry import method_label
@@ -54,10 +55,18 @@ def stage(folder: Path) -> Iterator[Path]:
         discard_folder(unfinished)
 
 
-def write_catalog(draft: Path, catalog: Catalog, rows: Rows, held_out: np.ndarray, workers: Workers) -> None:
+def write_catalog(
+    draft: Path,
+    catalog: Catalog,
+    rows: Rows,
+    held_out: np.ndarray,
+    workers: Workers,
+    reader: Reader | None = None,
+) -> None:
     layout, hashes = Layout.in_shards(len(rows)), rows.title_hashes
     groups = groups_of(hashes)
     with stage(draft / "catalog") as folder:
+        (reader or Reader.fit(catalog.products, catalog.columns)).save(folder / Path(READER).name)
         catalog.left_out.to_parquet(folder / "left_out.parquet", index=False)
         for segment, own in zip(layout.folders(folder), layout.shard_slices, strict=True):
             write_rows(segment, rows.take(own), hashes[own], groups[own], held_out[own])
@@ -76,15 +85,19 @@ def write_text_indexes(draft: Path, folder: Path, layout: Layout, kept: int, wor
     """For the catalog's segments after the first `kept`, once their rows are written."""
     layout.save(folder)
     kinds = ["finder", *(["keywords"] if (draft / SEARCH_WEIGHTS).exists() else [])]
+    reader = folder / Path(READER).name
+    kinds += ["reading"] * reader.exists()
     tasks = [segment / kind for segment in layout.folders(folder)[kept:] for kind in kinds]
-    for _ in workers.map(_write_text_index, len(layout), tasks):
+    for _ in workers.map(_write_text_index, (reader, len(layout)), tasks):
         pass
 
 
-def _write_text_index(catalog_size: int, target: Path) -> None:
-    table = TableFile(target.parent)
+def _write_text_index(catalog: tuple[Path, int], target: Path) -> None:
+    (reader, catalog_size), table = catalog, TableFile(target.parent)
     with _replaced(target) as folder:
-        if target.name == "finder":
+        if target.name == "reading":
+            save_parts(folder, [Reader.load(reader).read(table.read().to_pandas())])
+        elif target.name == "finder":
             Finder.write(folder, table.read(["title"])["title"].to_pandas())
         else:
             Keywords.write(folder, table.read(Keywords.columns(table.columns, catalog_size)).to_pandas())

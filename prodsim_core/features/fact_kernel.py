@@ -1,13 +1,13 @@
 """The compiled comparison of what two listings state. Importing it imports numba."""
 
 import numpy as np
-from numba import njit
 
 from prodsim_core.features.statements import (
     AGREE,
     ATTRIBUTE_BITS,
     CONFLICT,
     FACT_OF,
+    FACTS,
     IMPERIAL,
     KEY_SHIFT,
     LOOSE,
@@ -19,11 +19,13 @@ from prodsim_core.features.statements import (
     SLACK_SHIFT,
     Attribute,
 )
+from prodsim_core.runtime.compiled import Ragged, compiled, inner
 
 _DOSE, _PACK, _NUMBER, _STRENGTH = map(
     int, (Attribute.DOSE, Attribute.PACK, Attribute.NUMBER, Attribute.STRENGTH)
 )
 _AUDIENCE, _EDITION, _BARCODE = map(int, (Attribute.AUDIENCE, Attribute.EDITION, Attribute.BARCODE))
+_FACTS = len(FACTS)
 # Converting between units rounds: 43 inches are written as 108 cm.
 _TOLERANCE, _CONVERTED_TOLERANCE = 0.009, 0.03
 # A disk's 64 MB of cache and another's 8 GB of flash are two things, not two values of one.
@@ -32,7 +34,7 @@ _WIDEST_RATIO = 20.0
 _DENSEST, _WIDEST_ACROSS = 1.99, 5.0
 
 
-@njit(cache=True, nogil=True)
+@inner
 def _agree(code: int, value: float, other_code: int, other: float) -> bool:
     kind, other_kind = code & ATTRIBUTE_BITS, other_code & ATTRIBUTE_BITS
     if kind == _EDITION or other_kind == _EDITION:
@@ -50,7 +52,7 @@ def _agree(code: int, value: float, other_code: int, other: float) -> bool:
     return abs(value - other) <= max(slack, tolerance) * max(value, other)
 
 
-@njit(cache=True, nogil=True)
+@inner
 def _clash(code: int, value: float, other_code: int, other: float, alone: bool) -> bool:
     """For two that agree with nothing. `alone` says that nothing else of their fact agrees."""
     kind, other_kind = code & ATTRIBUTE_BITS, other_code & ATTRIBUTE_BITS
@@ -64,7 +66,7 @@ def _clash(code: int, value: float, other_code: int, other: float, alone: bool) 
     return alone or kind >= _STRENGTH or max(value, other) < _WIDEST_RATIO * min(value, other)
 
 
-@njit(cache=True, nogil=True)
+@inner
 def _with_readings(codes: np.ndarray, start: int, end: int, agreeing: int) -> int:
     """The bits of `agreeing`, and those of the same statements' other readings."""
     for place in range(1, end - start):
@@ -76,21 +78,13 @@ def _with_readings(codes: np.ndarray, start: int, end: int, agreeing: int) -> in
     return agreeing
 
 
-@njit(cache=True, nogil=True)
+@compiled
 def compare(
-    offsets: np.ndarray,
-    codes: np.ndarray,
-    values: np.ndarray,
-    rows: np.ndarray,
-    other_offsets: np.ndarray,
-    other_codes: np.ndarray,
-    others: np.ndarray,
-    other_rows: np.ndarray,
-    one_shop: bool,
-    outcomes: np.ndarray,
-    blamed: np.ndarray,
-) -> None:
-    """Fills `outcomes`, pairs × facts. `blamed`, facts × 2, gets the places of the last conflicts in their rows."""
+    left: Ragged, rows: np.ndarray, right: Ragged, other_rows: np.ndarray, one_shop: bool
+) -> tuple[np.ndarray, np.ndarray]:
+    """Pairs × facts; and facts × 2, the places in their rows of the statements that conflicted last."""
+    (offsets, codes, values), (other_offsets, other_codes, others) = left, right
+    outcomes, blamed = np.zeros((len(rows), _FACTS), np.int8), np.zeros((_FACTS, 2), np.int64)
     for pair in range(len(rows)):
         start, end = offsets[rows[pair]], offsets[rows[pair] + 1]
         other_start, other_end = other_offsets[other_rows[pair]], other_offsets[other_rows[pair] + 1]
@@ -151,3 +145,4 @@ def compare(
                     count = place
             if piece and count >= 0:
                 outcomes[pair, fact], blamed[fact, side], blamed[fact, 1 - side] = CONFLICT, count, -1
+    return outcomes, blamed

@@ -64,19 +64,10 @@ def _compare(
     left: Matrix, left_rows: np.ndarray, right: Matrix, right_rows: np.ndarray, one_shop: bool
 ) -> tuple[np.ndarray, np.ndarray]:
     from prodsim_core.features.fact_kernel import compare
+    from prodsim_core.runtime.compiled import ragged
 
-    outcomes, blamed = np.zeros((len(left_rows), len(FACTS)), np.int8), np.zeros((len(FACTS), 2), np.int64)
-    compare(*_arrays(left, left_rows), *_arrays(right, right_rows), bool(one_shop), outcomes, blamed)
-    return outcomes, blamed
-
-
-def _arrays(facts: Matrix, rows: np.ndarray) -> list[np.ndarray]:
-    """Always of the same types and read-only, as a mapped file is, so that the comparison is compiled once."""
-    given = zip((facts.indptr, facts.indices, facts.data, rows), ("i4", "i4", "f8", "i8"), strict=True)
-    arrays = [np.ascontiguousarray(array, dtype).view() for array, dtype in given]
-    for array in arrays:
-        array.flags.writeable = False
-    return arrays
+    left_rows, right_rows = (np.asarray(rows, dtype=np.int64) for rows in (left_rows, right_rows))
+    return compare(ragged(left), left_rows, ragged(right), right_rows, bool(one_shop))
 
 
 def _entries(reading: Reading, attribute: Attribute) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
