@@ -6,25 +6,49 @@ import ssl
 import threading
 import time
 from collections import Counter, defaultdict
+from contextlib import suppress
 from importlib.metadata import version
 from ipaddress import IPv6Address, ip_address, ip_network
-from urllib.parse import urljoin
+from string import punctuation
+from typing import Any, Self
+from urllib.parse import quote, urljoin
 
 import certifi
 import urllib3
-from urllib3.util import Url, parse_url
+from urllib3.util import Retry, Url, parse_url
 
 from prodsim_core.pictures.decoding import MOST_BYTES, NoPicture, within_limit
 
 ALLOWED_HOSTS = "PRODSIM_PICTURE_HOSTS"
-_AT_ONCE_A_HOST, _MOST_REQUESTS = 4, 8
+_AT_ONCE_A_HOST, _MOST_REDIRECTS = 4, 8
 _SECONDS, _LONGEST_PAUSE = 30, 30
 _FAILURES_IN_A_ROW = 12
 _BUSY = (429, 503)
+_ANSWERS = "cannot be fetched: the server answers {}"
 _NO_ANSWER = "cannot be fetched: the server does not answer"
 _UNTRUSTED = "cannot be fetched: the server's certificate is not trusted"
 # These carry an IPv4 address in their last bits, which may be a private one.
 _EMBEDDING = (ip_network("::/96"), ip_network("::ffff:0:0/96"), ip_network("64:ff9b::/96"))
+
+
+class _Retry(Retry):
+    """For a host that says it is busy: the longer of the pause that it asks for and one that doubles."""
+
+    def get_retry_after(self, response: urllib3.BaseHTTPResponse) -> float:
+        asked = 0.0
+        with suppress(urllib3.exceptions.InvalidHeader):
+            asked = super().get_retry_after(response) or 0
+        return min(max(asked, self.get_backoff_time()), _LONGEST_PAUSE)
+
+    def increment(self, *arguments: Any, **options: Any) -> Self:
+        if response := options.get("response"):
+            response.close()  # urllib3 would read it to its end, however long it is.
+        return super().increment(*arguments, **options)
+
+
+_RETRY = _Retry(
+    connect=0, read=0, other=0, status=7, status_forcelist=_BUSY, backoff_factor=1, raise_on_status=False
+)
 
 
 def is_public(address: str) -> bool:
@@ -59,42 +83,39 @@ class Fetcher:
 
     def fetch(self, link: str) -> bytes:
         """Raises `NoPicture` with the reason."""
-        for _ in range(_MOST_REQUESTS):
+        for _ in range(_MOST_REDIRECTS):
             url = _parsed(link)
             host = str(url.host).strip("[]")
             with self._lock:
                 turn = self._turns[host]
             with turn:
                 response, content = self._answer(url, host)
-                if response.status in _BUSY:
-                    pause = response.headers.get("retry-after", "")
-                    time.sleep(min(int(pause), _LONGEST_PAUSE) if pause.isdecimal() else 1)
-                    continue
             if response.status == 200:
                 return content
             if not (location := response.get_redirect_location()):
-                break
+                raise NoPicture(_ANSWERS.format(response.status))
             link = _joined(link, location)
-        raise NoPicture(
-            "is redirected too often"
-            if response.get_redirect_location()
-            else f"cannot be fetched: the server answers {response.status}"
-        )
+        raise NoPicture("is redirected too often")
 
     def _answer(self, url: Url, host: str) -> tuple[urllib3.BaseHTTPResponse, bytes]:
         if self._failures[host] >= _FAILURES_IN_A_ROW:
-            raise NoPicture(self._last_failure.get(host, _NO_ANSWER))
+            raise NoPicture(self._last_failure[host])
         try:
             addresses = resolve(host)
             if host not in self._allowed and not all(map(is_public, addresses)):
                 raise NoPicture(f"is at a private address; to allow its host, name it in {ALLOWED_HOSTS}")
             response, content = self._get(url, host, min(addresses, key=lambda address: ":" in address))
         except (OSError, UnicodeError, urllib3.exceptions.HTTPError) as error:
-            untrusted = any(isinstance(cause, ssl.SSLCertVerificationError) for cause in error.args)
+            causes = getattr(error.__cause__, "args", ())
+            untrusted = any(isinstance(cause, ssl.SSLCertVerificationError) for cause in causes)
             self._last_failure[host] = reason = _UNTRUSTED if untrusted else _NO_ANSWER
             self._failures[host] += 1
             raise NoPicture(reason) from None
-        self._failures[host] = self._failures[host] + 1 if response.status in _BUSY else 0
+        if response.status in _BUSY:
+            self._last_failure[host] = _ANSWERS.format(response.status)
+            self._failures[host] += _FAILURES_IN_A_ROW // _AT_ONCE_A_HOST
+        else:
+            self._failures[host] = 0
         return response, content
 
     def _get(self, url: Url, host: str, address: str) -> tuple[urllib3.BaseHTTPResponse, bytes]:
@@ -102,18 +123,22 @@ class Fetcher:
         names = {"server_hostname": host} if url.scheme == "https" else {}
         pool = self._pools.connection_from_host(address, url.port, url.scheme, names)
         headers = {"Host": f"{url.host}:{url.port}" if url.port else str(url.host), "User-Agent": self._agent}
-        deadline, content = time.monotonic() + _SECONDS, bytearray()
         response = pool.urlopen(
             "GET",
             url.request_uri,
             headers=headers | {"Accept": "image/*"},
-            retries=False,
+            retries=_RETRY,
             redirect=False,
             timeout=_SECONDS / 3,
             preload_content=False,
         )
+        deadline, content = time.monotonic() + _SECONDS, bytearray()
         try:
-            while len(content) <= MOST_BYTES and (part := response.read1(2**16, decode_content=False)):
+            while (
+                response.status == 200
+                and len(content) <= MOST_BYTES
+                and (part := response.read1(2**16, True))
+            ):
                 content += part
                 if time.monotonic() > deadline:
                     raise TimeoutError
@@ -135,6 +160,7 @@ def _parsed(link: str) -> Url:
 
 def _joined(link: str, location: str) -> str:
     try:
-        return urljoin(link, location)
+        # A header arrives as Latin-1, so this keeps the bytes that the server sent.
+        return urljoin(link, quote(location, safe=punctuation, encoding="latin-1"))
     except ValueError:
         return ""

@@ -4,12 +4,14 @@ import posixpath
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
+from unicodedata import normalize
 
 from prodsim_core.catalog.formats.source import tables_in
 from prodsim_core.pictures.decoding import MOST_BYTES, NoPicture, within_limit
 
+_NAMED_IN_UTF_8 = 0x800
 Read = Callable[[str], bytes]
 _OUTSIDE, _MISSING = "lies outside the catalog's folder", "is not beside the catalog file"
 
@@ -42,7 +44,9 @@ def _in_folder(folder: Path, path: str) -> bytes:
     if not (joined := folder / posixpath.normpath(path.replace("\\", "/"))).is_relative_to(folder):
         raise NoPicture(_OUTSIDE)
     try:
-        found = joined.resolve()
+        # A Mac writes "ö" as two characters, and most other systems as one.
+        spellings = (folder / normalize(form, str(joined.relative_to(folder))) for form in ("NFC", "NFD"))
+        found = next(filter(Path.exists, (joined, *spellings)), joined).resolve()
     except (OSError, ValueError, RuntimeError):
         raise NoPicture(_MISSING) from None
     if not found.is_relative_to(folder):
@@ -51,12 +55,12 @@ def _in_folder(folder: Path, path: str) -> bytes:
 
 
 def _in_archive(archive: zipfile.ZipFile) -> Read:
-    folder = next((posixpath.dirname(table.filename) for table in tables_in(archive)), "")
-    members = {member.filename.replace("\\", "/"): member for member in archive.infolist()}
+    folder = next((posixpath.dirname(_name_of(table)) for table in tables_in(archive)), "")
+    members = {_name_of(member): member for member in archive.infolist()}
     members = {name.casefold(): member for name, member in members.items()} | members
 
     def read(path: str) -> bytes:
-        name = posixpath.normpath(posixpath.join(folder, path.replace("\\", "/")))
+        name = posixpath.normpath(posixpath.join(folder, normalize("NFC", path).replace("\\", "/")))
         if name.startswith(("../", "/")):
             raise NoPicture(_OUTSIDE)
         if not (member := members.get(name) or members.get(name.casefold())):
@@ -68,3 +72,11 @@ def _in_archive(archive: zipfile.ZipFile) -> Read:
             raise NoPicture("cannot be unpacked") from None
 
     return read
+
+
+def _name_of(member: zipfile.ZipInfo) -> str:
+    name = member.filename
+    if not member.flag_bits & _NAMED_IN_UTF_8:
+        with suppress(UnicodeError):  # A Mac writes UTF-8 without saying so.
+            name = name.encode("cp437").decode()
+    return normalize("NFC", name).replace("\\", "/")

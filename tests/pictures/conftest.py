@@ -13,7 +13,7 @@ from prodsim_core.pictures import fetching
 
 @pytest.fixture
 def shop(request, monkeypatch, tmp_path):
-    """`pages` maps a path to bytes, to (status, headers), or to a list of those to give in turn."""
+    """`pages` maps a path to bytes, to (status, headers, perhaps a body), or to a list of those to give in turn."""
     pages, asked = {}, []
 
     class Handler(BaseHTTPRequestHandler):
@@ -21,7 +21,7 @@ def shop(request, monkeypatch, tmp_path):
             asked.append((self.headers["Host"].partition(":")[0], self.path))
             page = pages.get(self.path, (404, {}))
             page = page.pop(0) if isinstance(page, list) else page
-            status, headers, body = (200, {}, page) if isinstance(page, bytes) else (*page, b"")
+            status, headers, body = (200, {}, page) if isinstance(page, bytes) else (*page, b"")[:3]
             self.send_response(status)
             for name, value in headers.items():
                 self.send_header(name, value)

@@ -1,7 +1,12 @@
 """Reading pictures from files, zips and links, none of which is trusted."""
 
+import gzip
 import io
+import time
 import zipfile
+from email.utils import formatdate
+from types import SimpleNamespace
+from unicodedata import normalize
 
 import numpy as np
 import pandas as pd
@@ -39,6 +44,7 @@ def test_every_way_of_saving_gives_the_same_picture():
     for content in (
         saved(picture, "WEBP", lossless=True),
         saved(picture.convert("CMYK"), quality=95),
+        saved(picture, "HEIF", quality=90),
         saved(picture.quantize(), "PNG"),
         saved(Image.fromarray(clear), "PNG"),
         saved(picture.transpose(Image.Transpose.ROTATE_90), exif=turned, quality=95),
@@ -49,7 +55,10 @@ def test_every_way_of_saving_gives_the_same_picture():
 
 
 @given(
-    st.sampled_from(["JPEG", "PNG", "WEBP", "GIF"]), st.integers(0, 400), st.binary(max_size=8), st.booleans()
+    st.sampled_from(["JPEG", "PNG", "WEBP", "GIF", "AVIF", "HEIF"]),
+    st.integers(0, 400),
+    st.binary(max_size=8),
+    st.booleans(),
 )
 def test_damage_is_a_reason_and_never_a_crash(kind, place, junk, cut):
     whole = saved(drawn().resize((24, 24)), kind)
@@ -60,6 +69,15 @@ def test_damage_is_a_reason_and_never_a_crash(kind, place, junk, cut):
         )
     except NoPicture as reason:
         assert "damaged" in str(reason) or "pixels" in str(reason)
+
+
+def test_damaged_metadata_is_a_reason_too():
+    exif = Image.Exif()
+    exif[0x0112], exif[0x010F] = 6, "maker"
+    # The maker's name now stands where the resolution, a number, belongs.
+    damaged = exif.tobytes().replace(b"\x01\x0f", b"\x01\x1a")
+    with pytest.raises(NoPicture, match="damaged"):
+        thumbnail_of(saved(drawn(), "WEBP", exif=damaged))
 
 
 def test_pixels_are_capped():
@@ -122,6 +140,20 @@ def test_a_zip_holds_the_catalog_and_its_pictures(tmp_path):
     assert "larger than 25 MB: 1" in notes
 
 
+def test_names_from_a_mac_are_found_in_a_zip_and_once_unpacked(tmp_path):
+    table, name = "id,title,image\na,Mug,Größe.png\n", normalize("NFD", "Größe.png")
+    (tmp_path / "c.csv").write_text(table, encoding="utf-8")
+    (tmp_path / name).write_bytes(PICTURE)
+    assert gathered(tmp_path / "c.csv", tmp_path)[0] == [True]
+    for written in name, "x" * len(name.encode()):
+        with zipfile.ZipFile(packed := io.BytesIO(), "w") as archive:
+            archive.writestr("c.csv", table)
+            archive.writestr(written, PICTURE)
+        # The second gets the name's bytes without the flag that says they are UTF-8.
+        (tmp_path / "shop.zip").write_bytes(packed.getvalue().replace(written.encode(), name.encode()))
+        assert gathered(tmp_path / "shop.zip", tmp_path)[0] == [True]
+
+
 def test_a_file_that_comes_without_its_pictures_loses_none(tmp_path):
     workspace, file = Workspace(tmp_path / "workspace"), write_shop(tmp_path / "shop")
     images = workspace.build(file, methods="tfidf").column("image").tolist()
@@ -145,6 +177,26 @@ def test_links_are_fetched_on_request_and_once(shop, tmp_path):
     shop.asked.clear()
     assert gathered(links, tmp_path, fetch=True)[0] == found
     assert sorted(path for _, path in shop.asked) == ["/gone", "/page"]
+
+
+def test_packed_bodies_accented_redirects_and_busy_hosts_lose_no_picture(shop, tmp_path, monkeypatch):
+    pauses = []
+    monkeypatch.setattr("urllib3.util.retry.time", SimpleNamespace(sleep=pauses.append, time=time.time))
+    shop.pages |= {
+        "/packed": (200, {"Content-Encoding": "gzip"}, gzip.compress(PICTURE)),
+        "/moved": (302, {"Location": "/Größe 1".encode().decode("latin-1")}),
+        "/Gr%C3%B6%C3%9Fe%201": PICTURE,
+        "/date": [(503, {"Retry-After": formatdate(time.time() + 600, usegmt=True)}), PICTURE],
+        "/odd": [(429, {"Retry-After": "soon"}), PICTURE],
+    }
+    links = [f"{shop.url}/{path}" for path in ("packed", "moved", "date", "odd")]
+    assert all(gathered(links, tmp_path, True)[0]) and pauses == [30]
+    shop.pages |= {f"/slow{n}": [(429, {})] * 6 + [PICTURE] for n in range(8)}
+    assert all(gathered([f"{shop.url}/slow{n}" for n in range(8)], tmp_path, True)[0])
+    shop.asked.clear()
+    shop.pages |= {f"/never{n}": (429, {}) for n in range(99)}
+    assert "answers 429: 99" in gathered([f"{shop.url}/never{n}" for n in range(99)], tmp_path, True)[1]
+    assert len(shop.asked) < 99
 
 
 @pytest.mark.parametrize("shop", ["https"], indirect=True)
