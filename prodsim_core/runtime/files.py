@@ -2,18 +2,31 @@
 
 import os
 import shutil
+import time
 import uuid
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import TypeVar
 
+T = TypeVar("T")
+_PAUSES = (0.01, 0.02, 0.05, 0.1, 0.2, 0.5, 1, 2)
 _SHARED_FROM = 4 * 2**20
 
 
 def flush_to_disk(path: Path) -> None:
     with path.open("rb+") as file:
         os.fsync(file.fileno())
+
+
+def when_free(use: Callable[[], T]) -> T:
+    """Windows refuses to replace a file that someone is reading, and to read one that is being replaced."""
+    for pause in _PAUSES:
+        with suppress(PermissionError):
+            return use()
+        time.sleep(pause)
+    return use()
 
 
 @contextmanager
@@ -24,7 +37,7 @@ def replacing(path: Path) -> Iterator[Path]:
     try:
         yield draft
         flush_to_disk(draft)
-        draft.replace(path)
+        when_free(lambda: draft.replace(path))
     finally:
         draft.unlink(missing_ok=True)
 

@@ -19,7 +19,7 @@ from filelock import FileLock
 
 from prodsim_core.runtime import inheritance
 from prodsim_core.runtime.errors import ProdsimError
-from prodsim_core.runtime.files import write_text
+from prodsim_core.runtime.files import when_free, write_text
 from prodsim_core.runtime.progress import Progress, silent
 
 _POLL_SECONDS = 0.05
@@ -149,7 +149,7 @@ class Job:
 
     def _read(self) -> JobStatus | None:
         try:
-            return JobStatus(**json.loads(self.path.read_text(encoding="utf-8")))
+            return JobStatus(**json.loads(when_free(self.path.read_bytes)))
         except (FileNotFoundError, ValueError, TypeError):  # A damaged status must not block the next job.
             return None
 

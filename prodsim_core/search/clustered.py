@@ -29,7 +29,8 @@ _LONE_QUERY_PROBES, _LONE_QUERY_CANDIDATES = 6, 400
 
 class ClusteredIndex:
     def __init__(self, folder: Path, vectors: np.ndarray, known: np.ndarray, probes: int) -> None:
-        self.index = faiss.read_index(str(folder / CLUSTERS))
+        with (folder / CLUSTERS).open("rb") as file:  # On Windows, faiss itself opens only ASCII paths.
+            self.index = faiss.read_index(faiss.PyCallbackIOReader(file.read))
         self.clusters = faiss.extract_index_ivf(self.index).nlist
         self.exact = ExactIndex(vectors, known)
         self.probes = probes

@@ -3,12 +3,14 @@
 import os
 import subprocess
 import sys
+from itertools import cycle
 from pathlib import Path
 
 import psutil
 import pytest
 
 from prodsim_core import Workspace
+from prodsim_core.runtime.jobs import Job
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="it acts out other systems on Linux")
 
@@ -39,6 +41,20 @@ def test_builds_are_made_and_deleted_while_their_files_are_mapped(windows_locks,
     workspace.delete(first.name)
     assert workspace.builds()["build"].tolist() == [workspace.current.name]
     assert held.known.all() and len(workspace.similar("speaker", k=3).table) == 3
+
+
+def test_a_status_is_written_and_read_although_its_file_is_in_use_for_a_moment(monkeypatch, tmp_path):
+    for name in "replace", "read_bytes":
+
+        def refusing(*arguments, real=getattr(Path, name), turns=cycle([True, False])):  # noqa: B008
+            if next(turns):
+                raise PermissionError(13, "Access is denied")
+            return real(*arguments)
+
+        monkeypatch.setattr(Path, name, refusing)
+    job = Job(tmp_path / "job.json")
+    job._work("builtins:dict", {})
+    assert job.status.state == "done"
 
 
 def test_without_faiss_and_torch_a_large_catalog_builds_and_says_what_it_left_out(catalog_file, tmp_path):
