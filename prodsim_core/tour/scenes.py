@@ -102,9 +102,17 @@ class Story(BaseModel):
     cases: list[Cases]
     pictures: list[MapScene]
     conclusion: Conclusion | None
-    """None without labels and without categories."""
+    """None without labels and without enough categories."""
+    categories: int
     passed_over: list[str] = []
     """Titles that the presenter does not want as examples."""
+
+    @property
+    def why_no_conclusion(self) -> str:
+        if self.categories < 2:
+            few = "only one category" if self.categories else "no categories"
+            return f"This catalog has {few} to check the methods against."
+        return f"This catalog's {self.categories:,} categories hold too few products to check the methods against."
 
 
 def short_category(path: str) -> str:

@@ -42,6 +42,7 @@ def compose_story(
         cases=finder.cases(),
         pictures=pictures,
         conclusion=_conclusion(evaluator, evaluation) if evaluation else None,
+        categories=sum(map(bool, build.facets.categories)),
         passed_over=passed_over,
     )
 

@@ -78,7 +78,13 @@ def test_a_catalog_of_bare_titles_still_gets_a_tour_and_a_report(catalog, tmp_pa
     assert (
         story.conclusion is None and "typo" in story.judged_by and ticks(story.side_by_side.columns[0]) <= 1
     )
-    assert "There is no conclusion yet" in workspace.report(tmp_path / "report.html").read_text()
+    assert "has no categories" in workspace.report(tmp_path / "report.html").read_text()
+
+
+def test_categories_that_are_too_small_are_not_called_missing(tmp_path):
+    workspace = Workspace(tmp_path)
+    workspace.build(pd.DataFrame({"title": ["Mug", "Lamp"], "category": ["Mugs", "Lamps"]}), methods="tfidf")
+    assert "2 categories hold too few products" in workspace.tour.report_html()
 
 
 def test_a_read_only_workspace_gets_its_tour_without_a_write(workspace):

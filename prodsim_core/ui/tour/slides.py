@@ -39,7 +39,7 @@ def show_tour(visit: Visit, story: Story) -> Slide:
         board: dict[str, Any] = {"board": story.conclusion.board, "caveats": story.conclusion.caveats}
         show_html("leaderboard", "leaderboard", methods=METHODS, style="projected", guessing=True, **board)
     else:
-        show_html("tour", "body", part=slide.kind, question=story.question, conclusion=None)
+        show_html("tour", "body", part=slide.kind, question=story.question, story=story, conclusion=None)
     return slide
 
 
