@@ -1,7 +1,7 @@
 import os
+import runpy
 import socket
 import sys
-from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -66,7 +66,8 @@ def command(
     if shared or not browser:
         flags.append("--server.headless=true")
     note(f"prodsim is at {address} (Ctrl+C stops it)")
-    _run_streamlit(APP_FOLDER / "app.py", flags)
+    sys.argv = ["streamlit", "run", str(APP_FOLDER / "app.py"), *flags]
+    runpy.run_module("streamlit", run_name="__main__")
 
 
 def _free_port(host: str, wanted: int | None) -> int:
@@ -79,10 +80,3 @@ def _free_port(host: str, wanted: int | None) -> int:
         else:
             return port
     raise ProdsimError(f"Cannot listen on {host}, port {port}: {cause}. Choose another --port or --host.")
-
-
-def _run_streamlit(script: Path, flags: list[str]) -> None:
-    from streamlit.web.cli import main
-
-    sys.argv = ["streamlit", "run", str(script), *flags]
-    main()

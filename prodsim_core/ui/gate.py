@@ -1,5 +1,6 @@
 """What the server checks on each request. Uploads and downloads never run a page, so pages cannot guard them."""
 
+import re
 from contextlib import suppress
 from urllib.parse import quote, urlencode, urlsplit
 
@@ -13,18 +14,22 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from prodsim_core.access.roster import Member, is_loopback
 from prodsim_core.access.sign_ins import credential_for
 from prodsim_core.runtime.errors import ProdsimError
+from prodsim_core.runtime.resources import APP_FOLDER
 from prodsim_core.ui import sign_in
+from prodsim_core.ui.streamlit_internals import COMPONENT_PATH, PUBLIC_PATHS
 
 UPLOAD_MEGABYTES = 500
 """What someone who is not a lead may upload in an hour. The server holds uploads in memory."""
 _COOKIE_SECONDS = 90 * 24 * 3600
-_THUMBNAILS = "thumbnails/"
-_FOR_MEMBERS = ("/media/", "/_stcore/upload_file/", "/_stcore/metrics", _THUMBNAILS)
+_PAGES = "|".join(["home", *(path.stem for path in (APP_FOLDER / "pages").glob("*.py"))])
+# On a deep link, the browser first looks for the server under the page's own path.
+_PUBLIC = re.compile(f"(?:(?:{_PAGES})/?)?(?:{'|'.join(PUBLIC_PATHS)})?")
+_KEPT_BY_BROWSERS = ("thumbnails/", COMPONENT_PATH)
 _POLICY_VIOLATION = 1008
 
 
 class Gate:
-    """ASGI middleware in front of Streamlit."""
+    """ASGI middleware in front of Streamlit. Whatever is not known to be public is for members."""
 
     def __init__(self, app: ASGIApp) -> None:
         self.app = app
@@ -40,16 +45,19 @@ class Gate:
             return await _take_invite(request)(scope, receive, send)
         if not sign_in.required(request.headers):
             return await self.app(scope, receive, send)
-        private = any(part in scope["path"] for part in _FOR_MEMBERS)
+        path = _within_the_app(scope["path"])
+        private = scope["method"] not in ("GET", "HEAD") or not _PUBLIC.fullmatch(path)
         if private and (refusal := self._refusal(request)):
             return await refusal(scope, receive, send)
 
         async def send_privately(message: Message) -> None:
             if message["type"] == "http.response.start":
                 headers = MutableHeaders(scope=message)
-                if cookie := _cookie_change(request):
-                    headers.append("set-cookie", cookie)
-                if cookie or (private and _THUMBNAILS not in scope["path"]):
+                if signed_out := sign_in.sign_ins().has_ended(
+                    request.cookies.get(sign_in.invite_cookie(), "")
+                ):
+                    headers.append("set-cookie", _cookie(request, ""))
+                if signed_out or (private and not path.startswith(_KEPT_BY_BROWSERS)):
                     headers["cache-control"] = "no-store"
             await send(message)
 
@@ -95,6 +103,10 @@ class Gate:
         await self.app(request.scope, receive_while_admitted, send)
 
 
+def _within_the_app(path: str) -> str:
+    return path.strip("/").removeprefix(st.get_option("server.baseUrlPath").strip("/")).lstrip("/")
+
+
 def _member_of(request: HTTPConnection) -> Member | None:
     try:
         return sign_in.member_of(request.cookies)
@@ -129,17 +141,6 @@ def _take_invite(request: HTTPConnection) -> Response:
     page = "./" + quote(request.scope["path"].rpartition("/")[2])
     headers = {"cache-control": "no-store"} | ({"set-cookie": cookie} if cookie else {})
     return RedirectResponse(f"{page}?{urlencode(kept)}" if kept else page, 303, headers)
-
-
-def _cookie_change(request: HTTPConnection) -> str:
-    credential = request.cookies.get(sign_in.invite_cookie(), "")
-    if sign_in.sign_ins().has_ended(credential):
-        return _cookie(request, "")
-    # Version 0.1 kept the bare invite, in a cookie that scripts could read. It is replaced as a page loads.
-    bare = credential and "." not in credential and "text/html" in request.headers.get("accept", "")
-    if bare and not sign_in.uses_oidc() and _member_of(request):
-        return _cookie(request, credential_for(credential))
-    return ""
 
 
 def _cookie(request: HTTPConnection, credential: str) -> str:

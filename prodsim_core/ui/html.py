@@ -10,12 +10,12 @@ from threading import RLock
 from typing import Any
 
 import streamlit as st
-from streamlit.runtime.scriptrunner import StopException
 
 from prodsim_core import money, thumbnail_address
 from prodsim_core.runtime.resources import ASSETS
 from prodsim_core.runtime.templates import TEMPLATES
 from prodsim_core.ui.shell import friendly_errors
+from prodsim_core.ui.streamlit_internals import StopException
 
 TEMPLATES.filters["money"] = money
 TEMPLATES.filters["thumbnail"] = thumbnail_address

@@ -45,9 +45,12 @@ def visit_each(page, url, names):
 
 
 def test_every_page_asks_for_sign_in_from_the_first_request(shared, page):
+    refused = []
+    page.on("response", lambda response: response.status == 403 and refused.append(response.url))
     for _ in visit_each(page, shared[0].url, [*PAGES, ""]):
         expect(page.get_by_text(DOOR)).to_be_visible()
         expect(page.locator(".root")).to_have_count(0)
+    assert not refused
 
 
 def test_the_first_lead_invites_a_labeler_and_revokes_them(shared, page, browser):
@@ -102,10 +105,9 @@ def test_signing_out_ends_every_tab_of_that_browser_alone(shared, page, browser)
     expect(page.get_by_text("Signed in as viewer")).to_be_visible()
 
 
-def test_a_lead_with_a_released_cookie_stays_a_lead_on_someone_elses_link(shared, page):
+def test_a_lead_stays_a_lead_on_someone_elses_link(shared, page):
     server, roster = shared
-    name = f"prodsim_invite_{server.url.rpartition(':')[2]}"
-    page.context.add_cookies([{"name": name, "value": roster.invite("lead-2", "lead"), "url": server.url}])
+    page.request.get(f"{server.url}/?invite={roster.invite('lead-2', 'lead')}")
     token = roster.invite("labeler-2", "labeler")
     page.goto(f"{server.url}/team?invite={token}")
     expect(page.get_by_text("You are still signed in as lead")).to_be_visible()
