@@ -23,8 +23,8 @@ _TRAINING_ROWS_A_CLUSTER = 40
 # The index keeps 2 bits of each number, which scans 20 times as fast as 8 do. The true vectors then choose
 # among this many times the wanted candidates.
 _OVERFETCH = 16
-# A lone query has time to scan more. It may need to: a typed title or reweighted blocks fit the clusters less.
-_LONE_QUERY_PROBES, _LONE_QUERY_CANDIDATES = 6, 400
+# A long list needs fewer for each place.
+_ENOUGH_CANDIDATES, _LEAST_OVERFETCH = 320, 6
 
 
 class ClusteredIndex:
@@ -52,9 +52,7 @@ class ClusteredIndex:
             faiss.write_index(index, faiss.PyCallbackIOWriter(file.write))
 
     def top(self, queries: Matrix, k: int, selection: Selected | None = None) -> Candidates:
-        probes, wanted = self.probes, k * _OVERFETCH
-        if len(queries) == 1:
-            probes, wanted = probes * _LONE_QUERY_PROBES, max(wanted, _LONE_QUERY_CANDIDATES)
+        probes, wanted = self.probes, max(min(k * _OVERFETCH, _ENOUGH_CANDIDATES), k * _LEAST_OVERFETCH)
         settings = faiss.SearchParametersIVF()
         count = len(self.exact.known)
         if selection is not None:
