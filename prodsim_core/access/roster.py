@@ -3,10 +3,11 @@
 import hashlib
 import ipaddress
 import secrets
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Literal, get_args
+from urllib.parse import urlsplit
 
 from filelock import FileLock
 from pydantic import BaseModel, ValidationError
@@ -17,6 +18,7 @@ from prodsim_core.runtime.files import write_text
 Role = Literal["viewer", "labeler", "lead"]
 ROLES: tuple[Role, ...] = get_args(Role)
 LONGEST_NAME = 100
+_PROXY_HEADERS = ("forwarded", "x-forwarded-for", "x-forwarded-host", "x-real-ip")
 
 
 class Member(BaseModel):
@@ -101,6 +103,15 @@ def is_loopback(host: str | None) -> bool:
         return ipaddress.ip_address(host or "").is_loopback
     except ValueError:
         return host == "localhost"
+
+
+def comes_from_afar(headers: Mapping[str, str]) -> bool:
+    """Whether a request names another host than this machine, or came through a proxy."""
+    try:
+        host = urlsplit(f"//{headers.get('host', 'localhost')}").hostname
+    except ValueError:
+        return True
+    return not is_loopback(host) or any(name in headers for name in _PROXY_HEADERS)
 
 
 def invite_link(base_url: str, token: str) -> str:

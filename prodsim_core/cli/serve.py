@@ -37,7 +37,7 @@ def command(
 
     from prodsim_core.access.roster import Roster, invite_link, is_loopback
 
-    port = _free_port(host, port)
+    port = free_port(host, port)
     shared = bool(url) or not is_loopback(host)
     named_host = socket.gethostname() if host in ("0.0.0.0", "::") else f"[{host}]" if ":" in host else host
     address = url or f"http://{named_host}:{port}"
@@ -70,9 +70,9 @@ def command(
     runpy.run_module("streamlit", run_name="__main__")
 
 
-def _free_port(host: str, wanted: int | None) -> int:
+def free_port(host: str, wanted: int | None, first: int = 8501) -> int:
     family = socket.AF_INET6 if ":" in host else socket.AF_INET
-    for port in [wanted] if wanted else range(8501, 8601):
+    for port in [wanted] if wanted else range(first, first + 100):
         try:
             socket.create_server((host, port), family=family).close()
         except OSError as error:

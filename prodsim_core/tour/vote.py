@@ -7,7 +7,7 @@ from random import Random
 from prodsim_core.builds.build import Build
 from prodsim_core.methods.registry import METHODS
 from prodsim_core.querying.comparison import Comparison, compare
-from prodsim_core.querying.query import Query
+from prodsim_core.querying.query import Query, listed_query
 from prodsim_core.querying.ranking import SearchOptions
 from prodsim_core.runtime.errors import ProdsimError
 from prodsim_core.tour.scenes import FITS_A_SLIDE, Showdown
@@ -68,7 +68,7 @@ def draw_ballot(build: Build, seed: str, methods: Sequence[str], query: Query | 
     products = build.take(rows)
     tried = []
     for place in (products["title"].str.len() > _LONGEST_QUERY).argsort(kind="stable"):
-        tried.append(compare(build, Query(products.take([place]), rows[place]), pair, options))
+        tried.append(compare(build, listed_query(build, products["id"][place]), pair, options))
         if _shared(tried[-1]) <= _MOST_SHARED:
             break
     return _unnamed(Showdown.of(min(tried, key=_shared), currency))

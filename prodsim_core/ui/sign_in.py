@@ -5,11 +5,10 @@ import sys
 from collections.abc import Mapping
 from functools import cache
 from pathlib import Path
-from urllib.parse import urlsplit
 
 import streamlit as st
 
-from prodsim_core.access.roster import Member, Roster, invite_link, is_loopback
+from prodsim_core.access.roster import Member, Roster, comes_from_afar, invite_link, is_loopback
 from prodsim_core.access.sign_ins import SignIns
 from prodsim_core.runtime.resources import ASSETS
 from prodsim_core.ui.text import plain
@@ -18,7 +17,6 @@ from prodsim_core.workspace.demo import demo_folder
 OTHER_LINK = "other-link"
 """The URL parameter by which the gate says that it left someone else's invite link unused."""
 _OIDC_COOKIES = "_streamlit_user"
-_PROXY_HEADERS = ("forwarded", "x-forwarded-for", "x-forwarded-host", "x-real-ip")
 
 
 def required(headers: Mapping[str, str]) -> bool:
@@ -26,8 +24,7 @@ def required(headers: Mapping[str, str]) -> bool:
     return (
         bool(os.environ.get("PRODSIM_URL"))
         or not is_loopback(st.get_option("server.address"))
-        or not is_loopback(urlsplit(f"//{headers.get('host', 'localhost')}").hostname)
-        or any(name in headers for name in _PROXY_HEADERS)
+        or comes_from_afar(headers)
     )
 
 

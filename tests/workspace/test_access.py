@@ -31,6 +31,7 @@ def test_renewing_replaces_an_invite_and_revoking_ends_it(tmp_path):
         ("", "localhost:8501", True),
         (None, "localhost:8501", True),
         ("127.0.0.1", "prodsim.example", True),
+        ("127.0.0.1", "[::1", True),
     ],
 )
 def test_sign_in_is_required_off_loopback(monkeypatch, address, host, required):
