@@ -61,6 +61,7 @@ def score_searches(
     build: Build, judgments: Judgments, methods: list[str], synonyms: Synonyms, progress: Progress
 ) -> SearchScores:
     queries, notes = judgments.queries, list(judgments.notes)
+    notes.append("Every figure, mrr too, is of the first ten results.")
     seen = set(build.shopper_search.weights.seen if build.shopper_search else ())
     if len(unseen := [one for one in queries if title_key(one.name) not in seen]) < len(queries):
         notes.append(

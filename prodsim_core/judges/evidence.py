@@ -42,7 +42,7 @@ def worth_asking(probability: np.ndarray, count: int, cut: float) -> tuple[np.nd
 def weigh(
     probability: np.ndarray, said_same: np.ndarray, is_check: np.ndarray
 ) -> tuple[np.ndarray, Reliability]:
-    """The answered pairs' new probabilities. A check's stays, and all do if the judge is no better than chance."""
+    """What each answer adds to its pair's log-odds: nothing for a check, or if the judge is no better than chance."""
     step = np.rint((_log_odds(probability) - _ODDS[0]) / (_ODDS[1] - _ODDS[0])).astype(np.int64)
     shift, scale = (grid.ravel() for grid in np.meshgrid(_SHIFTS, _SCALES))
     prior_of_fit = _normalised(-((shift / _SHIFT_SPREAD) ** 2 + (np.log(scale) / _SCALE_SPREAD) ** 2) / 2)
@@ -68,15 +68,14 @@ def weigh(
     of_rates = weights.sum(axis=0)
     reliability = Reliability(float(of_rates @ finds), float(of_rates @ alarms), bool(knows > _SURE_ENOUGH))
     if not reliability.beats_chance:
-        return probability, reliability
+        return np.zeros(len(probability)), reliability
     after = np.array(
         [
             np.einsum("fr,fro->o", weights, expit(before + np.log(ratio)[:, None]))
             for ratio in ((1 - finds) / (1 - alarms), finds / alarms)
         ]
     )
-    moved = expit(_log_odds(probability) + (logit(after) - _ODDS)[said_same.astype(np.int64), step])
-    return np.where(is_check, probability, moved), reliability
+    return np.where(is_check, 0, (logit(after) - _ODDS)[said_same.astype(np.int64), step]), reliability
 
 
 def _log_odds(probability: np.ndarray) -> np.ndarray:

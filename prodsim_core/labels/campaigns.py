@@ -1,5 +1,6 @@
 """What a campaign asks for."""
 
+import time
 from dataclasses import dataclass
 from typing import Annotated
 
@@ -76,12 +77,37 @@ def read_campaigns(connection: Connection) -> list[Campaign]:
     return [Campaign(row.id, row.name, Plan.model_validate_json(row.plan), row.is_open) for row in rows]
 
 
+def update_campaign(connection: Connection, was: Campaign, plan: Plan, is_open: bool) -> Campaign:
+    """Store what differs from `was`, so that a colleague's newer changes stay."""
+    now = next(campaign for campaign in read_campaigns(connection) if campaign.id == was.id)
+    if plan.kind != now.plan.kind:
+        raise ProdsimError("A campaign keeps its kind of task. Start another one.")
+    changes = {name: value for name, value in plan if value != getattr(was.plan, name)}
+    for name, value in changes.items():
+        if getattr(now.plan, name) not in (value, getattr(was.plan, name)):
+            raise ProdsimError(
+                f"Someone else has changed the {name.replace('_', ' ')} meanwhile, so nothing was saved. "
+                "Look at theirs, and make your change again."
+            )
+    plan = now.plan.model_copy(update=changes)
+    is_open = now.is_open if is_open == was.is_open else is_open
+    _require_queries(plan, is_open)
+    own = campaigns.update().where(campaigns.c.id == now.id)
+    connection.execute(own.values(plan=plan.model_dump_json(), is_open=is_open))
+    connection.execute(own.where(campaigns.c.created_at == UNPLANNED).values(created_at=time.time()))
+    return Campaign(now.id, now.name, plan, is_open)
+
+
+def _require_queries(plan: Plan, is_open: bool) -> None:
+    if is_open and TASK_KINDS[plan.kind].has_query and not plan.queries:
+        raise ProdsimError("A campaign of ratings needs the queries whose results are to be rated.")
+
+
 def insert_campaign(
     connection: Connection, name: str, plan: Plan, is_open: bool, created_at: float
 ) -> Campaign:
     name = checked_name(name, "campaign")
-    if is_open and TASK_KINDS[plan.kind].has_query and not plan.queries:
-        raise ProdsimError("A campaign of ratings needs the queries whose results are to be rated.")
+    _require_queries(plan, is_open)
     if connection.scalar(sql.select(campaigns.c.id).where(campaigns.c.name == name)):
         raise ProdsimError(f"There is a campaign '{name}' already. Choose another name.")
     row = {"name": name, "plan": plan.model_dump_json(), "is_open": is_open, "created_at": created_at}

@@ -1,13 +1,15 @@
 """Connections to the label store: a SQLite file, or PostgreSQL for several app servers."""
 
+import os
 import re
 import sqlite3
 import threading
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
 from functools import cache, cached_property
-from pathlib import Path
+from pathlib import Path, PurePath
 from typing import Any
+from urllib.parse import quote
 
 import sqlalchemy as sql
 from sqlalchemy import Connection, Engine, exc
@@ -160,10 +162,7 @@ class Database:
         assert self._file
         # No write-ahead log: the one file always holds every answer, so copying it is a backup.
         connection = sqlite3.connect(
-            f"{self._file.as_uri()}?mode=rw",
-            LOCK_SECONDS,
-            isolation_level=None,
-            uri=True,
+            sqlite_address(self._file, "rw"), LOCK_SECONDS, isolation_level=None, uri=True
         )
         for pragma in ("synchronous=EXTRA", "foreign_keys=ON", f"query_only={int(self.read_only)}"):
             connection.execute(f"PRAGMA {pragma}")
@@ -191,6 +190,11 @@ class Database:
             else:
                 advice = "Check that the disk has room and may be written, and try again."
             raise ProdsimError(f"Cannot use the labels in {self._place}: {cause}. {advice}") from None
+
+
+def sqlite_address(file: PurePath, mode: str) -> str:
+    """`Path.as_uri` names a network drive's server as the host, which SQLite refuses. Here it begins the path."""
+    return f"file:///{quote(os.fsencode(file.as_posix().removeprefix('/')), safe='/:')}?mode={mode}"
 
 
 def _parse(location: Path | str) -> sql.URL:

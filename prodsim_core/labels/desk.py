@@ -10,7 +10,7 @@ from prodsim_core.labels.assignment import answered_by_stream, assign, change, f
 from prodsim_core.labels.campaigns import Campaign
 from prodsim_core.labels.database import Database
 from prodsim_core.labels.kinds import CHOICES
-from prodsim_core.labels.records import enrol, labeler_id, recount
+from prodsim_core.labels.records import at_work, labeler_id, recount
 from prodsim_core.labels.schema import answers, campaigns, tasks
 from prodsim_core.labels.triplets import HANDED_OUT, LAPSED, SKIP, VOLUNTEERED
 from prodsim_core.labels.views import OWN_ROWS, Task, as_tasks, choice_of
@@ -126,7 +126,4 @@ class Desk:
     def _at_work(self, connection: Connection) -> int:
         if not connection.scalar(_IS_OPEN, {"campaign": self.campaign.id}):
             raise ProdsimError(f"The campaign '{self.campaign.name}' is closed, and takes no more answers.")
-        labeler = enrol(connection, self.labeler)
-        if labeler.excluded:
-            raise ProdsimError("Your lead has paused your labelling. Your answers are kept.")
-        return int(labeler.id)
+        return int(at_work(connection, self.labeler).id)

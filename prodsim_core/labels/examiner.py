@@ -10,6 +10,7 @@ from numbers import Real
 
 import numpy as np
 import pandas as pd
+from scipy.special import expit, logit
 
 from prodsim_core.judges.chat import ChatJudge
 from prodsim_core.judges.evidence import Reliability, weigh, worth_asking
@@ -40,6 +41,8 @@ class SecondOpinion:
     """One entry a pair."""
 
     probability: np.ndarray
+    evidence: np.ndarray
+    """What the answer added to the log-odds."""
     answers: np.ndarray
     """The judge's "same", "different" or "unsure"; "" where it was not asked or gave no answer."""
     reliability: Reliability
@@ -91,15 +94,17 @@ class Examiner:
             [TaskContent.pair(*two, REVIEW) for two in sides], self._pair_guidelines
         )
         sure = np.flatnonzero((answers == SAME) | (answers == DIFFERENT))
-        weighed = probability.astype(np.float64)
-        weighed[sure], reliability = weigh(weighed[sure], answers[sure] == SAME, np.isin(sure, checks))
+        evidence, weighed = np.zeros(len(probability)), probability.astype(np.float64)
+        evidence[sure], reliability = weigh(weighed[sure], answers[sure] == SAME, np.isin(sure, checks))
+        moved = np.flatnonzero(evidence)
+        weighed[moved] = expit(logit(weighed[moved]) + evidence[moved])
         verdict = (
             f"Of such doubtful pairs, it calls about {reliability.finds:.0%} of the true matches the same, and "
             f"{reliability.false_alarms:.0%} of the others. Its answers were weighed by that."
             if reliability.beats_chance
             else "As far as its answers show, it is no better than chance, so they changed nothing."
         )
-        return SecondOpinion(weighed, answers, reliability, [self.account, verdict])
+        return SecondOpinion(weighed, evidence, answers, reliability, [self.account, verdict])
 
     @property
     def account(self) -> str:

@@ -9,7 +9,7 @@ from prodsim_core.labels.assignment import change, forget
 from prodsim_core.labels.campaigns import Campaign
 from prodsim_core.labels.database import Database
 from prodsim_core.labels.kinds import CHOICES
-from prodsim_core.labels.records import enrol, labeler_id, mark_changed, store_tasks
+from prodsim_core.labels.records import at_work, labeler_id, mark_changed, store_tasks
 from prodsim_core.labels.schema import answers, campaigns, tasks
 from prodsim_core.labels.triplets import LAPSED, REVIEW, VOLUNTEERED, TaskContent
 from prodsim_core.labels.views import OWN_ROWS, Task, as_tasks, choice_of
@@ -56,14 +56,14 @@ class History:
         """Say that the first candidate is closer. It replaces this labeler's earlier word on the same three."""
         triplet.check()
         with self._database.writing() as connection:
-            labeler = enrol(connection, self.labeler).id
+            labeler = at_work(connection, self.labeler).id
             [task] = store_tasks(connection, [triplet], campaign.id if campaign else None)
             put_answer(connection, labeler, task, triplet.as_stored("first"))
 
     def correct(self, task: int, button: str | None) -> None:
         """Change an answer. None withdraws a triplet of the labeler's own making."""
         with self._database.writing() as connection:
-            labeler = labeler_id(connection, self.labeler)
+            labeler = at_work(connection, self.labeler).id
             row = connection.execute(_CHANGEABLE.where(tasks.c.id == task), {"labeler": labeler}).first()
             if row is None:
                 raise ProdsimError("That answer can no longer be changed.")

@@ -38,6 +38,12 @@ class TaskKind:
     title: str
     question: str
     plural: str
+    unit: str
+    """What a campaign's target counts."""
+    scored_as: str
+    """The argument by which `Workspace.evaluate` takes labels of this kind."""
+    origin: str
+    """How its representative tasks come about."""
     guidelines: str
     has_anchor: bool
     """A third product stands above the two, and picking one of them is an answer."""
@@ -63,6 +69,9 @@ TASK_KINDS = {
         title="Which is closer?",
         question="Anchor: which one below is closer to it?",
         plural="triplets",
+        unit="triplets",
+        scored_as="triplets",
+        origin="Generated, equally from each family of methods. They give the headline accuracy.",
         guidelines="""\
 A shopper wants the anchor, and it is sold out. Which candidate would you offer instead?
 The kind of product matters most, then its use and who it is for, then model and brand. Colour and price matter least.
@@ -78,6 +87,9 @@ Bad listing: you cannot tell what one of the three is. Skip: someone else should
         title="Same product?",
         question="Are these two the same product?",
         plural="pairs",
+        unit="pairs",
+        scored_as="pairs",
+        origin="Near neighbours in the catalog that prodsim is in doubt about.",
         guidelines="""\
 A shopper orders one and receives the other. Did they get what they ordered?
 Another size, colour, pack count or model is a different product. Wording and price do not matter.
@@ -96,6 +108,9 @@ Not sure: the listings do not say enough. Skip: someone else should decide.""",
         title="Rate search results",
         question="How well does the product answer the search?",
         plural="ratings",
+        unit="searches",
+        scored_as="judgments",
+        origin="Each search's first results, from one method of every family.",
         guidelines="""\
 Perfect: it is what the shopper asked for. Good: the right kind of thing, but a detail is off.
 Partly: related, such as an accessory for it. Irrelevant: the shopper would not want it.

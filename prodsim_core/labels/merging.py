@@ -112,7 +112,7 @@ def merge_answers(connection: Connection, given: Sequence[FileAnswer]) -> Import
     unnamed = [answer for answer in given if _is_stand_in(answer.labeler) and answer.choice != SKIP]
     unnamed.sort(key=lambda answer: merger.tasks[answer.task].fullness, reverse=True)
     outcomes.update(map(merger.add_unnamed, unnamed))
-    merger.drop_copies()
+    merger.drop_copies({answer.task for answer in given})
     insert_new(connection, answers, list(merger.new_rows.values()))
     return Imported(outcomes["added"], outcomes["known"], outcomes["differing"], merger.replaced)
 
@@ -172,11 +172,13 @@ class _Merger:
                 if not task.is_loose or choice in (task.ruling, *task.named.values()):
                     self._drop(task, labeler)
 
-    def drop_copies(self) -> None:
-        for task in self._answered:
+    def drop_copies(self, in_file: set[int]) -> None:
+        """People's own answers also replace a copy that says otherwise, as it is older or newer than they are."""
+        for task in map(self.tasks.__getitem__, in_file):
+            outranks = task in self._answered and task.has_named_answer and not task.is_loose
             for copy in filter(task.covers, self._alike[task.wording]):
                 for labeler, choice in list(copy.unnamed.items()):
-                    if task.says(choice, copy):
+                    if (outranks and (copy.id, labeler) not in self.new_rows) or task.says(choice, copy):
                         self._drop(copy, labeler)
 
     def _add(self, answer: FileAnswer, labeler: int) -> str:
@@ -188,6 +190,7 @@ class _Merger:
 
     def _drop(self, task: _StoredTask, labeler: int) -> None:
         del task.unnamed[labeler]
+        self.new_rows.pop((task.id, labeler), None)
         forget(self.connection, labeler, task.id)
         self.replaced += 1
 

@@ -74,6 +74,16 @@ def enrol(connection: Connection, name: str) -> sql.Row:
     return connection.execute(labelers.insert().values(row).returning(labelers)).one()
 
 
+def at_work(connection: Connection, name: str) -> sql.Row:
+    """As `enrol`, for someone who is about to answer."""
+    labeler = enrol(connection, name)
+    if labeler.excluded:
+        raise ProdsimError(
+            "Your lead has paused your labelling, so this was not saved. Your answers are kept."
+        )
+    return labeler
+
+
 def id_by_name(connection: Connection, table: sql.Table, name: str, kind: str) -> int:
     ids = dict(connection.execute(sql.select(table.c.name, table.c.id)).all())
     if not ids:

@@ -11,7 +11,7 @@ import sqlalchemy as sql
 from prodsim_core.builds.build import Build
 from prodsim_core.catalog.tables import TableSource
 from prodsim_core.judges.questions import DEFAULT_ASK, Judge
-from prodsim_core.labels.campaigns import UNPLANNED, Campaign, Plan, insert_campaign, read_campaigns
+from prodsim_core.labels.campaigns import Campaign, Plan, insert_campaign, read_campaigns, update_campaign
 from prodsim_core.labels.consensus import count_verdicts, frame, read_consensus, read_frozen, verdicts
 from prodsim_core.labels.database import Database
 from prodsim_core.labels.decisions import Decisions
@@ -27,7 +27,7 @@ from prodsim_core.labels.model_answers import ModelAnswers
 from prodsim_core.labels.oversight import Oversight
 from prodsim_core.labels.pairs import PairAnswers
 from prodsim_core.labels.records import campaign_id, in_campaign, mark_changed
-from prodsim_core.labels.schema import campaigns, frozen, state, tasks, test_sets
+from prodsim_core.labels.schema import frozen, state, tasks, test_sets
 from prodsim_core.labels.supply import supply_tasks
 from prodsim_core.labels.triplets import CONFLICT, DIFFERENT, GRADES, HANDED_OUT, PAIR, RATING, SAME, SIDES
 from prodsim_core.labels.views import Task
@@ -95,16 +95,16 @@ class LabelStore:
         with self._database.writing() as connection:
             return insert_campaign(connection, name, plan or Plan(), True, time.time())
 
-    def change_campaign(self, name: str, plan: Plan, is_open: bool = True) -> Campaign:
-        """The tasks made so far stay as they are."""
-        with self._database.writing() as connection:
+    def campaign(self, name: str) -> Campaign:
+        with self._database.reading() as connection:
             key = campaign_id(connection, name)
-            if any(one.id == key and one.plan.kind != plan.kind for one in read_campaigns(connection)):
-                raise ProdsimError("A campaign keeps its kind of task. Start another one.")
-            own = campaigns.update().where(campaigns.c.id == key)
-            connection.execute(own.values(plan=plan.model_dump_json(), is_open=is_open))
-            connection.execute(own.where(campaigns.c.created_at == UNPLANNED).values(created_at=time.time()))
-        return Campaign(key, name, plan, is_open)
+            return next(campaign for campaign in read_campaigns(connection) if campaign.id == key)
+
+    def change_campaign(self, campaign: Campaign | str, plan: Plan, is_open: bool | None = None) -> Campaign:
+        """Only what differs from `campaign` as it was read is changed. The tasks made so far stay as they are."""
+        was = self.campaign(campaign) if isinstance(campaign, str) else campaign
+        with self._database.writing() as connection:
+            return update_campaign(connection, was, plan, was.is_open if is_open is None else is_open)
 
     def labels_made(self, campaign: Campaign, exact: bool = True) -> int:
         """Toward the target. Unless `exact`, a large campaign's count may be some seconds old."""

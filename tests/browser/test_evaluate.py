@@ -39,7 +39,7 @@ def test_the_tune_button_shows_before_and_after(page, app):
     )
     titles = products["title"].to_numpy()
     rows = [(titles[at], titles[at + 1], titles[(at + 200) % len(titles)]) for at in range(0, 360, 3)]
-    app.workspace.labels.add_triplets(pd.DataFrame(rows, columns=ROLES).assign(stream="representative"))
+    app.workspace.labels.import_file(pd.DataFrame(rows, columns=ROLES).assign(stream="representative"))
     page.goto(f"{app.url}/evaluate?view=tune")
     page.get_by_role("button", name="Tune on the team's 120 triplets").click()
     expect(page.get_by_text("none of whose products it saw")).to_be_visible()

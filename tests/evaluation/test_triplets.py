@@ -111,12 +111,12 @@ def test_without_categories_or_labels_the_message_says_what_to_do(tmp_path, cata
 
 def test_only_the_representative_stream_gives_the_headline(workspace, labelled):
     hard = labelled(30, "disagreement", seed=1)
-    workspace.labels.add_triplets(hard)
+    workspace.labels.import_file(hard)
     assert workspace.evaluate(methods=TWO).triplets.stream == "derived"
-    workspace.labels.add_triplets(labelled(10, "composed", seed=2))
+    workspace.labels.import_file(labelled(10, "composed", seed=2))
     assert workspace.evaluate(methods=TWO).triplets.stream == "composed"
-    workspace.labels.add_triplets(labelled(20))
-    workspace.labels.add_triplets(labelled(3, seed=3).assign(verdict="equal"))
+    workspace.labels.import_file(labelled(20))
+    workspace.labels.import_file(labelled(3, seed=3).assign(verdict="equal"))
     results = workspace.evaluate(methods=TWO)
     assert results.table["cases"].tolist() == [20, 20] and "3 equally close" in " ".join(results.notes)
     counts = results.triplets.by_kind.groupby("stream")["triplets"].sum().to_dict()
@@ -125,16 +125,16 @@ def test_only_the_representative_stream_gives_the_headline(workspace, labelled):
 
 
 def test_an_export_of_the_labels_keeps_its_streams_apart(prodsim, workspace, labelled, tmp_path):
-    workspace.labels.add_triplets(pd.concat([labelled(20), labelled(30, "disagreement", seed=1)]))
+    workspace.labels.import_file(pd.concat([labelled(20), labelled(30, "disagreement", seed=1)]))
     workspace.labels.consensus().to_csv(tmp_path / "export.csv", index=False)
     from_file = workspace.evaluate(tmp_path / "export.csv", methods=TWO).table
     pd.testing.assert_frame_equal(from_file, workspace.evaluate(methods=TWO).table)
 
 
 def test_a_frozen_test_set_ignores_later_labels(prodsim, workspace, labelled):
-    workspace.labels.add_triplets(labelled(20))
+    workspace.labels.import_file(labelled(20))
     workspace.labels.freeze("spring")
-    workspace.labels.add_triplets(labelled(15, seed=1))
+    workspace.labels.import_file(labelled(15, seed=1))
     ran = prodsim(
         "evaluate", "-w", workspace.folder, "--test-set", "spring", "-m", "tfidf", "--format", "csv"
     )
@@ -146,7 +146,7 @@ def test_listed_products_score_as_in_search_and_removed_ones_as_they_were_shown(
     labels = labelled(20)
     labels.loc[0, "anchor_id"] = "removed"
     labels.loc[1, "anchor"] = "An earlier title of this lamp"
-    workspace.labels.add_triplets(labels)
+    workspace.labels.import_file(labels)
     build, triplets = workspace.current, workspace.evaluator.labelled()
     assert (triplets.rows < 0).sum() == 2
     for name in ("hybrid", "concat-layer"):
@@ -156,7 +156,7 @@ def test_listed_products_score_as_in_search_and_removed_ones_as_they_were_shown(
 
 
 def test_breakdowns_and_mistakes_add_up_to_the_leaderboard(workspace, labelled):
-    workspace.labels.add_triplets(labelled(120))
+    workspace.labels.import_file(labelled(120))
     evaluation = workspace.evaluate(methods=TWO).triplets
     for standing in evaluation.board.standings:
         for table in (evaluation.by_category, evaluation.by_kind):

@@ -39,7 +39,7 @@ def test_tuning_shows_before_and_after_and_is_scored_on_unseen_products_only(
     prodsim, workspace, labelled, tmp_path
 ):
     labels = labelled(300, rule="brand")
-    workspace.labels.add_triplets(labels)
+    workspace.labels.import_file(labels)
     ran = prodsim("tune", "-w", workspace.folder, "--format", "json")
     before, after = json.loads(ran.out)
     assert (before["method"], after["method"]) == ("hybrid", "tuned") and after["accuracy"] >= before[
@@ -69,7 +69,7 @@ def test_tuning_shows_before_and_after_and_is_scored_on_unseen_products_only(
 
 def test_a_frozen_test_set_is_never_tuned_on_even_when_it_comes_back_in_a_file(workspace, labelled, tmp_path):
     frozen = labelled(25)
-    workspace.labels.add_triplets(frozen)
+    workspace.labels.import_file(frozen)
     workspace.labels.freeze("spring")
     pd.concat([frozen, labelled(150, seed=1)])[list(ROLES)].to_csv(tmp_path / "all.csv", index=False)
     workspace.tune(pd.read_csv(tmp_path / "all.csv"))
@@ -80,7 +80,7 @@ def test_a_frozen_test_set_is_never_tuned_on_even_when_it_comes_back_in_a_file(w
 def test_too_few_labels_give_a_message_and_change_nothing(prodsim, workspace, labelled):
     name = workspace.current.name
     assert "There are 0" in prodsim("tune", "-w", workspace.folder).err
-    workspace.labels.add_triplets(labelled(60))
+    workspace.labels.import_file(labelled(60))
     workspace.labels.freeze("all")
     ran = prodsim("tune", "-w", workspace.folder)
     assert ran.code == 1 and "60 in frozen test sets" in ran.err and workspace.current.name == name

@@ -79,5 +79,5 @@ def labelled(store, start, work, triplets):
     work(store.desk(campaign, "labeler-1"), lambda task: next(buttons, "right"))
     work(store.desk(campaign, "labeler-2"), "neither")
     store.oversight().rule(store.oversight().conflicts()[0], "second", "lead")
-    store.add_triplets(triplets)
+    store.import_file(triplets)
     return store

@@ -1,13 +1,14 @@
 import socket
 import sys
 from contextlib import ExitStack, closing
+from pathlib import PureWindowsPath
 from subprocess import PIPE, Popen
 
 import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 
-from prodsim_core.labels.database import Database
+from prodsim_core.labels.database import Database, sqlite_address
 from prodsim_core.labels.schema import SCHEMA_VERSION, VERSION_TABLE, metadata
 from prodsim_core.labels.store import LabelStore
 from prodsim_core.labels.triplets import digest
@@ -32,7 +33,7 @@ def test_reading_a_missing_store_creates_nothing(tmp_path):
 
 def test_a_read_only_store_reads_and_changes_nothing(tmp_path, triplets):
     path = tmp_path / "odd ?#% name.sqlite"
-    LabelStore(path).add_triplets(triplets)
+    LabelStore(path).import_file(triplets)
     before = path.read_bytes()
     store = LabelStore(path, read_only=True)
     assert len(read_everything(store)[0]) == 2
@@ -46,7 +47,7 @@ def test_a_read_only_store_reads_and_changes_nothing(tmp_path, triplets):
 def test_a_reader_sees_a_store_that_appears_later(store, location, triplets):
     assert store.consensus().empty
     with closing(LabelStore(location)) as other:
-        other.add_triplets(triplets)
+        other.import_file(triplets)
     assert len(store.consensus()) == 2
 
 
@@ -62,7 +63,7 @@ def test_stored_keys_never_change():
 
 
 def test_a_newer_store_is_refused(store, location, triplets):
-    store.add_triplets(triplets)
+    store.import_file(triplets)
     with closing(Database(location, read_only=False)) as database, database.writing() as connection:
         connection.exec_driver_sql(f"UPDATE {VERSION_TABLE} SET version_num = '9999'")
     with closing(LabelStore(location)) as newer, pytest.raises(ProdsimError, match="newer prodsim"):
@@ -72,9 +73,9 @@ def test_a_newer_store_is_refused(store, location, triplets):
 @pytest.mark.parametrize("damage", [lambda data: b"not a database" * 50, lambda data: data[: len(data) // 3]])
 def test_a_damaged_store_gets_a_message_and_is_left_alone(tmp_path, triplets, damage):
     path = tmp_path / "labels.sqlite"
-    LabelStore(path).add_triplets(triplets)
+    LabelStore(path).import_file(triplets)
     path.write_bytes(damaged := damage(path.read_bytes()))
-    for use in (LabelStore.consensus, lambda store: store.add_triplets(triplets)):
+    for use in (LabelStore.consensus, lambda store: store.import_file(triplets)):
         with pytest.raises(ProdsimError, match="damaged"):
             use(LabelStore(path))
     assert path.read_bytes() == damaged
@@ -136,10 +137,10 @@ def test_a_wrong_url_is_not_echoed(url):
 
 
 def test_partitions_share_nothing(store, location, triplets):
-    store.add_triplets(triplets)
+    store.import_file(triplets)
     with closing(LabelStore(location, partition="ab12")) as other:
         assert other.consensus().empty
-        other.add_triplets(triplets[:1])
+        other.import_file(triplets[:1])
         other.decisions.record("finding", "dismissed", [], "shop", "")
     with closing(LabelStore(location, read_only=True, partition="ab12")) as again:
         assert (len(again.consensus()), len(again.decisions.latest())) == (1, 1)
@@ -147,7 +148,7 @@ def test_partitions_share_nothing(store, location, triplets):
 
 
 def test_a_schema_1_store_is_read_as_it_is_and_upgraded_by_the_first_change(store, location, triplets):
-    store.add_triplets(triplets)
+    store.import_file(triplets)
     expected = store.consensus()
     with closing(Database(location, read_only=False)) as database, database.writing() as connection:
         connection.exec_driver_sql("ALTER TABLE prodsim_tasks DROP COLUMN kind")
@@ -167,5 +168,16 @@ def test_a_lock_that_is_never_released_ends_in_a_message(store, location, triple
     monkeypatch.setattr("prodsim_core.labels.database.LOCK_SECONDS", 0.2)
     busy = pytest.raises(ProdsimError, match="Another program is holding them")
     with closing(Database(location, read_only=False)) as database, database.writing(), busy:
-        store.add_triplets(triplets)
-    assert store.add_triplets(triplets).added == 2
+        store.import_file(triplets)
+    assert store.import_file(triplets).added == 2
+
+
+@pytest.mark.parametrize(
+    ("file", "address"),
+    [
+        (r"\\server\share\a b.sqlite", "file:////server/share/a%20b.sqlite?mode=rw"),
+        (r"C:\Größe\a.sqlite", "file:///C:/Gr%C3%B6%C3%9Fe/a.sqlite?mode=rw"),
+    ],
+)
+def test_a_windows_path_names_no_host(file, address):
+    assert sqlite_address(PureWindowsPath(file), "rw") == address

@@ -21,7 +21,7 @@ def test_no_export_adds_anything_to_its_own_store(labelled, tmp_path):
         assert (result.added, result.known) == (0, len(rows))
     assert labelled.revision() == revision
     other = LabelStore(tmp_path / "other.sqlite")
-    other.add_triplets(consensus)
+    other.import_file(consensus)
     assert other.consensus()["stream"].tolist() == consensus["stream"].tolist()
 
 
@@ -35,22 +35,22 @@ def test_a_plain_file_as_people_save_it(store, tmp_path):
 
 def test_respelt_accents_and_spaces_are_the_same_triplet(store, triplets):
     spellings = ("café mug", "cafe\u0301\xa0mug")
-    assert [store.add_triplets(triplets.assign(anchor=anchor)).added for anchor in spellings] == [2, 0]
+    assert [store.import_file(triplets.assign(anchor=anchor)).added for anchor in spellings] == [2, 0]
 
 
 def test_contradicting_rows_become_a_conflict(store, triplets):
     both = pd.concat(
         [triplets, triplets[:1].rename(columns={"positive": "negative", "negative": "positive"})]
     )
-    assert [store.add_triplets(both).added for _ in range(2)] == [3, 0]
+    assert [store.import_file(both).added for _ in range(2)] == [3, 0]
     assert store.consensus()["verdict"].tolist() == ["conflict", "closer"]
 
 
 def test_an_old_export_does_not_undo_a_correction(store, triplets):
     named = triplets.assign(labeler="labeler-1")
-    store.add_triplets(named)
+    store.import_file(named)
     store.history("labeler-1").correct(1, "equal")
-    assert store.add_triplets(named).differing == 1
+    assert store.import_file(named).differing == 1
     assert store.consensus()["verdict"][0] == "equal"
 
 
@@ -89,7 +89,7 @@ titles = st.text("=+-@'\" ,;\\é日aN0", min_size=1, max_size=6).filter(lambda t
 def test_any_title_survives_the_round_trip_and_none_is_a_formula(tmp_path_factory, rows):
     folder = tmp_path_factory.mktemp("trip")
     store = LabelStore(folder / "labels.sqlite")
-    store.add_triplets(pd.DataFrame(rows, columns=ROLES).assign(labeler="=1+1", anchor_id="007"))
+    store.import_file(pd.DataFrame(rows, columns=ROLES).assign(labeler="=1+1", anchor_id="007"))
     write_table(store.export_answers(), path := folder / "answers.csv")
     cells = [cell for row in csv.reader(io.StringIO(path.read_text(encoding="utf-8"))) for cell in row]
     assert not any(cell.startswith(("=", "+", "-", "@")) for cell in cells)

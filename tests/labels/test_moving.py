@@ -77,6 +77,21 @@ def test_the_same_answers_count_once_in_any_order_of_exports(full, tmp_path):
         assert everything(other) == expected
 
 
+@pytest.mark.parametrize("location", ["sqlite"], indirect=True)
+def test_exports_from_before_and_after_a_ruling_give_one_triplet(store, start, work, tmp_path):
+    campaign = start(1, overlap_share=1, people_a_task=2)
+    for name, button in (("labeler-1", "equal"), ("labeler-2", "neither")):
+        [task] = work(store.desk(campaign, name), button)
+    before = store.export_answers()
+    store.oversight().rule(task.id, "second", "lead")
+    exports = store.export_consensus()[list(ROLES)], before, store.export_answers()
+    for number, order in enumerate(permutations(exports)):
+        other = LabelStore(tmp_path / f"{number}.sqlite")
+        for rows in order:
+            other.import_file(rows)
+        assert rows_of(other.consensus()) == rows_of(store.consensus())
+
+
 def test_an_old_consensus_does_not_undo_a_correction(store, start, work):
     [task] = work(store.desk(start(1), "labeler-1"))
     old = store.export_consensus()
@@ -98,7 +113,7 @@ def test_a_store_without_answers_travels_too(store, tmp_path):
 def test_merging_keeps_two_test_sets_of_one_name_apart(store, triplets, tmp_path):
     other = LabelStore(tmp_path / "other.sqlite")
     for own, rows in ((store, triplets[:1]), (other, triplets[1:])):
-        own.add_triplets(rows)
+        own.import_file(rows)
         own.freeze("v1")
     for _ in range(2):
         store.import_file(other.export_answers())
@@ -147,5 +162,5 @@ def test_a_label_does_not_follow_an_id_to_another_product(build, store):
     row = {"anchor_brand": "Another brand"}
     for role, product in zip(ROLES, products.itertuples(), strict=True):
         row |= {role: product.title, f"{role}_id": product.id}
-    store.add_triplets(pd.DataFrame([row | {"positive": "Another title"}]))
+    store.import_file(pd.DataFrame([row | {"positive": "Another title"}]))
     assert labelled_triplets(build, store.consensus()).rows.tolist() == [-1, -1, products.index[2]]

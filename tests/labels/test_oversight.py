@@ -108,7 +108,7 @@ def test_excluding_keeps_the_answers_and_hands_the_tasks_on(store, start, work):
 def test_a_test_set_never_changes(store, start, work, triplets):
     campaign = start(target=3)
     seen = work(store.desk(campaign, "labeler-1"))
-    store.add_triplets(triplets)
+    store.import_file(triplets)
     assert store.freeze("v1", campaign.name) == 3
     before = store.consensus(test_set="v1")
     store.history("labeler-1").correct(seen[0].id, "right")
@@ -143,3 +143,13 @@ def test_a_bad_plan_or_name_is_refused(store):
     for name in ("Spring", " ", "x" * 101):
         with pytest.raises(ProdsimError, match="name"):
             store.start_campaign(name)
+
+
+def test_an_older_plan_changes_only_what_its_lead_changed(store):
+    older = store.start_campaign("Spring")
+    store.change_campaign("Spring", Plan(guidelines="Newer."), is_open=False)
+    saved = store.change_campaign(older, Plan(target=5), is_open=True)
+    assert (saved.plan, saved.is_open) == (Plan(target=5, guidelines="Newer."), False)
+    with pytest.raises(ProdsimError, match="changed the guidelines meanwhile"):
+        store.change_campaign(older, Plan(guidelines="Mine.", practice=1))
+    assert store.campaigns() == [saved] and not store.change_campaign("Spring", saved.plan).is_open

@@ -1,5 +1,7 @@
 """Starting a campaign, and changing its plan."""
 
+from typing import Any
+
 import streamlit as st
 
 from prodsim_core import (
@@ -12,6 +14,8 @@ from prodsim_core import (
     Campaign,
     Plan,
 )
+from prodsim_core.access.roster import Role
+from prodsim_core.runtime.errors import ProdsimError
 from prodsim_core.runtime.names import LONGEST_NAME
 from prodsim_core.ui import url
 from prodsim_core.ui.shell import friendly_errors
@@ -45,64 +49,53 @@ _OF_TRIPLETS = ("no_shared_word_share", "disagreement_share")
 def show_plan(visit: Visit, campaign: Campaign | None) -> None:
     plan = campaign.plan if campaign else Plan(kind=_choose_kind())
     kind = TASK_KINDS[plan.kind]
-    prefix = f"plan-{campaign.id if campaign else plan.kind}-"
-    with st.form(prefix, enter_to_submit=False, border=False):
+    form = f"plan-{campaign.id if campaign else plan.kind}"
+    shown = _as_shown(plan) | {"is_open": bool(campaign and campaign.is_open), "name": ""}
+    # A field starts afresh when its stored value changes; the others keep what was typed.
+    keys = {name: f"{form}-{name}-{hash(value)}" for name, value in shown.items()}
+    with st.form(form, enter_to_submit=False, border=False):
         words, numbers = st.columns(2, gap="large")
         with words:
             st.subheader("Plan" if campaign else "New campaign", anchor=False)
             if campaign is None:
                 suggested = f"Campaign {len(visit.workspace.labels.campaigns()) + 1}"
-                st.text_input("Name", suggested, LONGEST_NAME, prefix + "name")
+                st.text_input("Name", suggested, LONGEST_NAME, keys["name"])
             if kind.has_query:
                 label = "The searches to rate, one a line. Each gives about 25 results to rate."
-                st.text_area(label, "\n".join(plan.queries), 150, key=prefix + "queries")
-            st.text_area(
-                "Guidelines, shown under every task",
-                plan.guidelines,
-                230,
-                LONGEST_GUIDELINES,
-                prefix + "guidelines",
-            )
+                st.text_area(label, shown["queries"], 150, key=keys["queries"])
+            label = "Guidelines, shown under every task"
+            st.text_area(label, plan.guidelines, 230, LONGEST_GUIDELINES, keys["guidelines"])
             if campaign:
-                st.toggle("Open for answers", campaign.is_open, prefix + "open")
+                st.toggle("Open for answers", campaign.is_open, keys["is_open"])
                 st.caption("New shares apply to the tasks that are made from now on.")
             st.form_submit_button(
                 "Save the plan" if campaign else "Start the campaign",
                 type="primary",
                 disabled=not visit.may_write("lead"),
                 on_click=_save,
-                args=(prefix, campaign, plan.kind),
+                args=(keys, campaign, plan),
             )
         with numbers:
             with st.container(horizontal=True):
-                st.number_input(
-                    f"Target, in {kind.plural}",
-                    1,
-                    MOST_TRIPLETS,
-                    plan.target,
-                    100,
-                    key=prefix + "target",
+                for name, label, least, most in (
+                    ("target", f"Target, in {kind.unit}", 1, MOST_TRIPLETS),
+                    ("practice", "Practice tasks", 0, MOST_PRACTICE),
+                    ("people_a_task", "People on a shared task", 2, MOST_PEOPLE_A_TASK),
+                ):
+                    st.number_input(label, least, most, shown[name], key=keys[name])
+            if kind.has_query:
+                st.caption(
+                    "People rate that many of the searches, or all: in random order, and each one whole."
                 )
-                st.number_input("Practice tasks", 0, MOST_PRACTICE, plan.practice, key=prefix + "practice")
-                st.number_input(
-                    "People on a shared task",
-                    2,
-                    MOST_PEOPLE_A_TASK,
-                    plan.people_a_task,
-                    key=prefix + "people_a_task",
-                )
-            for name, (label, meaning, most) in _SHARES.items():
-                if name in _OF_TRIPLETS and not kind.has_anchor:
-                    continue
-                percent = round(100 * getattr(plan, name))
-                st.slider(
-                    f"{label}  \n:small[:gray[{meaning}]]",
-                    0,
-                    round(100 * most),
-                    percent,
-                    format="%d%%",
-                    key=prefix + name,
-                )
+            for name, (label, meaning, largest) in _SHARES.items():
+                if kind.has_anchor or name not in _OF_TRIPLETS:
+                    label = f"{label}  \n:small[:gray[{meaning}]]"
+                    st.slider(label, 0, round(100 * largest), shown[name], format="%d%%", key=keys[name])
+
+
+def _as_shown(plan: Plan) -> dict[str, Any]:
+    percents = {name: round(100 * getattr(plan, name)) for name in _SHARES}
+    return dict(plan) | percents | {"queries": "\n".join(plan.queries)}
 
 
 def _choose_kind() -> str:
@@ -118,16 +111,32 @@ def _choose_kind() -> str:
 
 
 @friendly_errors()
-def _save(prefix: str, campaign: Campaign | None, kind: str) -> None:
-    store = writer("lead").workspace.labels
-    given = {
-        name: st.session_state[prefix + name]
-        for name in Plan.model_fields
-        if prefix + name in st.session_state
-    }
-    plan = Plan(kind=kind, **given | {name: given[name] / 100 for name in _SHARES if name in given})
-    if campaign:
-        store.change_campaign(campaign.name, plan, st.session_state[prefix + "open"])
-        st.toast("Saved.", icon=":material/check:")
-    else:
-        url.change({"c": store.start_campaign(st.session_state[prefix + "name"], plan).id, "view": None})
+def _save(keys: dict[str, str], campaign: Campaign | None, shown_plan: Plan) -> None:
+    given = {name: st.session_state[key] for name, key in keys.items() if key in st.session_state}
+    edited = {name: given[name] for name, was in _as_shown(shown_plan).items() if given.get(name, was) != was}
+    plan = Plan(
+        **dict(shown_plan) | edited | {name: edited[name] / 100 for name in _SHARES if name in edited}
+    )
+    if campaign is None:
+        url.change({"c": start_once(given["name"], plan).id, "view": None})
+        return
+    try:
+        writer("lead").workspace.labels.change_campaign(campaign, plan, given["is_open"])
+    except ProdsimError:
+        for name in edited.keys() & {"guidelines", "queries"}:
+            st.caption(f"The {name} that you typed:")
+            st.code(edited[name], language=None, wrap_lines=True)
+        raise
+    st.toast("Saved.", icon=":material/check:")
+
+
+def start_once(name: str, plan: Plan, role: Role = "lead") -> Campaign:
+    """A second click finds the campaign that the first one started."""
+    store = writer(role).workspace.labels
+    try:
+        return store.start_campaign(name, plan)
+    except ProdsimError:
+        for campaign in store.campaigns():
+            if (campaign.name, campaign.plan, campaign.is_open) == (" ".join(name.split()), plan, True):
+                return campaign
+        raise
