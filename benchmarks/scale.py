@@ -87,14 +87,14 @@ def exact_searcher(build: Build, name: str) -> Searcher:
 
 def timed_search(build: Build, name: str, rows: np.ndarray, wanted: Filter) -> tuple[np.ndarray, float]:
     """Each query's milliseconds, the filter's own work included, and the recall."""
-    searcher, no_query = build.searcher(name), pd.Series()
+    searcher = build.searcher(name)
     found: list[Neighbours] = []
 
     def ask(row: int) -> None:
-        found.append(searcher.search_listed(np.array([row]), 10, wanted.select(build.facets, no_query)))
+        found.append(searcher.search_listed(np.array([row]), 10, wanted.select(build.facets)))
 
     exact = exact_searcher(build, name)
-    truth = exact.search_listed(rows, 10, wanted.select(build.facets, no_query))
+    truth = exact.search_listed(rows, 10, wanted.select(build.facets))
     times = milliseconds(ask, rows)
     together = Neighbours(
         np.repeat(np.arange(len(rows)), [len(one.rows) for one in found]),

@@ -1,21 +1,16 @@
 import streamlit as st
 
 from prodsim_core.ui import filters, results, url
+from prodsim_core.ui.list_choice import ListChoice
 from prodsim_core.ui.lists import show_lists
 from prodsim_core.ui.shell import start_page
 
 visit = start_page("lists")
-build = visit.workspace.current
+workspace, choice = visit.workspace, ListChoice(visit.workspace)
 with st.container(horizontal=True, vertical_alignment="bottom"):
-    method = st.selectbox(
-        "Method",
-        build.methods,
-        format_func=results.method_label,
-        width=200,
-        **url.choice("m", build.methods, noun="method"),
-    )
-    k = st.number_input("Length of a list", 1, 100, width=150, **url.number("k", filters.RESULTS, 1, 100))
-    earlier = visit.workspace.earlier_builds()
+    st.selectbox("Method", choice.build.methods, format_func=results.method_label, width=200, **choice.method)
+    st.number_input("Length of a list", 1, choice.longest, width=150, **choice.bound["k"])
+    earlier = sorted({*workspace.exported_builds(), *workspace.earlier_builds()}, reverse=True)
     since = st.selectbox(
         "Only lists changed since",
         earlier,
@@ -24,6 +19,6 @@ with st.container(horizontal=True, vertical_alignment="bottom"):
         width=220,
         **url.choice("since", earlier, None, "build"),
     )
-    rules = filters.filter_controls(visit, None, for_all=True)
-filters.show_rules(rules)
-show_lists(visit, method, k, rules, since)
+    filters.filter_controls(visit, choice, with_length=False)
+filters.show_rules(choice)
+show_lists(visit, choice, since)

@@ -1,4 +1,4 @@
-"""The options that say which products a list may hold. `similar`, `neighbours` and `rules` share them."""
+"""The options that decide a list. `similar`, `neighbours` and `rules` share them."""
 
 import inspect
 from collections.abc import Callable
@@ -48,12 +48,22 @@ def _rules(
         list[str] | None, _repeated("ID=ID", "Put the second product first in the first one's list.")
     ] = None,
     ban: Annotated[list[str] | None, _repeated("ID=ID", "Keep these two out of each other's lists.")] = None,
+    weight: Annotated[
+        list[str] | None, _repeated("BLOCK=N", "Reweight a block of concat-layer; 0 is off.")
+    ] = None,
+    collapse: Annotated[
+        bool, typer.Option("--collapse", help="One row for listings that share a title and a brand.")
+    ] = False,
 ) -> "Rules":
     from prodsim_core import Rules
 
     caps = assignments("--at-most", at_most)
     if not all(most.isdecimal() for most in caps.values()):
         raise ProdsimError("--at-most takes a column and a whole number, as in brand=2.")
+    try:
+        weights = {block: float(value) for block, value in assignments("--weight", weight).items()}
+    except ValueError:
+        raise ProdsimError("--weight takes a number, as in brand=0.5.") from None
     return Rules(
         *(category or (), brand or (), min_price, max_price, same_category, other_brand, price_within),
         same=same or (),
@@ -64,9 +74,12 @@ def _rules(
         min_score=min_score,
         pinned=[pair for text in pin or () for pair in assignments("--pin", [text]).items()],
         banned=[pair for text in ban or () for pair in assignments("--ban", [text]).items()],
+        weights=weights,
+        collapse=collapse,
     )
 
 
+LengthOption = Annotated[int | None, typer.Option("-k", min=1, help="How many neighbours; by default 10.")]
 SavedRulesOption = Annotated[
     list[str] | None, typer.Option("--rules", metavar="NAME", help="Saved rules. Repeat it for more.")
 ]

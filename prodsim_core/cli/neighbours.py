@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 import typer
 
 from prodsim_core.cli import options
-from prodsim_core.cli.list_options import SavedRulesOption, with_list_options
+from prodsim_core.cli.list_options import LengthOption, SavedRulesOption, with_list_options
 from prodsim_core.cli.output import check_outputs, note, progress_bars, show_rows
 
 if TYPE_CHECKING:
@@ -16,13 +16,13 @@ def command(
     given: "Rules",
     workspace: options.WorkspaceOption = options.DEFAULT_WORKSPACE,
     method: options.MethodOption = None,
-    k: options.CountOption = 10,
+    k: LengthOption = None,
     rules: SavedRulesOption = None,
     layout: Annotated[
         Literal["long", "wide"], typer.Option(help="A row a neighbour, or a row a product.")
     ] = "long",
     since: Annotated[
-        str | None, typer.Option(metavar="BUILD", help="Only lists that differ from this build's.")
+        str | None, typer.Option(metavar="BUILD", help="Only lists that differ from this build's export.")
     ] = None,
     coverage: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Write how often each product is recommended.")
@@ -37,15 +37,18 @@ def command(
 
     check_outputs([out, coverage], workspace=workspace)
     opened = options.open_workspace(workspace, index=index)
-    build = opened.current
-    name = method or build.default_method
     with progress_bars() as progress:
-        lists = opened.lists(name, k, progress, filter=given, rules=rules, since=since, ray_address=ray)
+        lists = opened.lists(method, k, progress, filter=given, rules=rules, since=since, ray_address=ray)
+    build, name = lists.build, lists.method
     if missing := len(build) - build.manifest.methods[name].represented:
         note(f"{name} cannot represent {missing:,} products: {build.method(name).cannot_represent}.")
-    note(str(lists.coverage))
+    for text in (*lists.notes, str(lists.coverage)):
+        note(text)
     if lists.rows is not None:
-        note(f"{len(lists.rows):,} lists have changed since {since}.")
+        note(
+            f"{len(lists.rows):,} lists have changed since {since}, and {len(lists.withdrawn):,} are withdrawn."
+        )
+    note(f"These are the lists of the build {build.name}.")
     if coverage:
         show_rows(lists.coverage.table, format, coverage)
     if out:

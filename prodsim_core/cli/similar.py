@@ -4,9 +4,8 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from prodsim_core.cli import options
-from prodsim_core.cli.list_options import SavedRulesOption, with_list_options
+from prodsim_core.cli.list_options import LengthOption, SavedRulesOption, with_list_options
 from prodsim_core.cli.output import check_outputs, note, show_rows
-from prodsim_core.runtime.errors import ProdsimError
 
 if TYPE_CHECKING:
     from prodsim_core import Rules
@@ -27,24 +26,14 @@ def command(
     method: Annotated[
         list[str] | None, typer.Option("-m", "--method", metavar="NAME", help="Repeat it to compare methods.")
     ] = None,
-    k: options.CountOption = 10,
+    k: LengthOption = None,
     rules: SavedRulesOption = None,
-    weight: Annotated[
-        list[str] | None, typer.Option(metavar="BLOCK=N", help="Reweight a block of concat-layer; 0 is off.")
-    ] = None,
-    collapse: Annotated[
-        bool, typer.Option("--collapse", help="One row for listings that share a title and a brand.")
-    ] = False,
     index: options.IndexOption = None,
     format: options.FormatOption = options.Format.table,
     out: options.OutOption = None,
 ) -> None:
     """The neighbours of a title, a listed product or a photo."""
     check_outputs([out], [photo], workspace)
-    try:
-        weights = {block: float(value) for block, value in options.assignments("--weight", weight).items()}
-    except ValueError:
-        raise ProdsimError("--weight takes a number, as in brand=0.5.") from None
     comparison = options.open_workspace(workspace, index=index).similar(
         text,
         id=id,
@@ -54,12 +43,12 @@ def command(
         k=k,
         filter=given,
         rules=rules,
-        weights=weights,
-        collapse=collapse,
     )
-    if comparison.corrected:
-        note(f"Results for: {comparison.corrected}")
+    for text in comparison.notes:
+        note(text)
     for name, ranking in comparison.rankings.items():
-        if ranking.hits.empty:
+        if ranking.corrected:
+            note(f"Results for: {ranking.corrected}" + f" ({name})" * (len(comparison.rankings) > 1))
+        if not ranking:
             note(f"{name}: {ranking.reason or 'No product matches.'}")
     show_rows(comparison.table, format, out)

@@ -1,20 +1,20 @@
 """The lists of every product, for a storefront: how far they cover the catalog, and which have changed."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 import pandas as pd
+from xxhash import xxh3_64_intdigest
 
 from prodsim_core.builds.build import Build, in_chunks
 from prodsim_core.catalog.notebook import table_html
 from prodsim_core.querying.carrying import Carried
-from prodsim_core.querying.listing import Lister
-from prodsim_core.querying.ranking import searches
+from prodsim_core.querying.listing import Asking, Lister
+from prodsim_core.querying.query import values_at
 from prodsim_core.querying.rules import Rules
 from prodsim_core.runtime.cache import Cache, CacheEntry, Result
-from prodsim_core.runtime.errors import ProdsimError
 from prodsim_core.runtime.progress import Progress
 from prodsim_core.runtime.workers import LOCAL, Workers
 from prodsim_core.search.searcher import Neighbours
@@ -51,10 +51,15 @@ class Lists:
     """Every product's neighbours as `table` or `wide`, and their `coverage`."""
 
     build: Build
+    method: str
     k: int
     found: Neighbours
     rows: np.ndarray | None = None
     """Only these products' lists are given; one that has become empty keeps a row."""
+    withdrawn: Sequence[str] = ()
+    """The ids of products that had a list and are gone. Each has a row, as an empty list has."""
+    notes: Sequence[str] = ()
+    """What the rules name and the catalog lacks."""
 
     @property
     def table(self) -> pd.DataFrame:
@@ -68,32 +73,36 @@ class Lists:
 
     def parts(self, wide: bool = False) -> Iterator[pd.DataFrame]:
         """Either table in pieces, so that a large one can be written without being held."""
-        ids, asked = (
-            self.build.column("id").array,
-            np.arange(len(self.build)) if self.rows is None else self.rows,
-        )
+        ids = self.build.column("id").array
+        asked = np.arange(len(ids)) if self.rows is None else self.rows
         for rows in np.array_split(asked, len(asked) // 50_000 + 1):
             found = self.found.between(rows.min(initial=len(ids)), rows.max(initial=-1) + 1)
             found = found.take(np.isin(found.query_rows, rows))
             if wide:
-                grid = _grid(
-                    replace(found, query_rows=np.searchsorted(rows, found.query_rows)), len(rows), self.k
+                grid = np.full((self.k, len(rows)), -1)
+                grid[found.ranks - 1, np.searchsorted(rows, found.query_rows)] = found.rows
+                cells = [ids.take(each, allow_fill=True, fill_value="") for each in grid]
+                yield pd.DataFrame(
+                    {"query_id": ids.take(rows), **dict(zip(self._places, cells, strict=True))}
                 )
-                cells = {
-                    f"id_{n}": ids.take(each, allow_fill=True, fill_value="")
-                    for n, each in enumerate(grid.T, 1)
+            else:
+                table = {
+                    "query_id": ids.take(found.query_rows),
+                    "rank": found.ranks,
+                    "id": ids.take(found.rows),
                 }
-                yield pd.DataFrame({"query_id": ids.take(rows), **cells})
-                continue
-            scores = found.scores.astype("float64").round(6)
-            table = {"query_id": ids.take(found.query_rows), "rank": found.ranks, "id": ids.take(found.rows)}
-            yield (
-                pd.DataFrame({**table, "score": scores})
-                if self.rows is None
-                else _with_emptied(
-                    pd.DataFrame({**table, "score": scores}), ids.take(np.setdiff1d(rows, found.query_rows))
-                )
-            )
+                yield pd.DataFrame({**table, "score": found.scores.astype("float64").round(6)})
+        if self.rows is not None:
+            emptied = [] if wide else ids.take(np.setdiff1d(self.rows, self.found.query_rows)).tolist()
+            gone = pd.DataFrame({"query_id": [*emptied, *self.withdrawn]}, dtype="str")
+            if wide:
+                yield gone.assign(**dict.fromkeys(self._places, ""))
+            else:
+                yield gone.assign(rank=pd.Series(dtype="Int64"), id="", score=np.nan)
+
+    @property
+    def _places(self) -> list[str]:
+        return [f"id_{place + 1}" for place in range(self.k)]
 
     @cached_property
     def coverage(self) -> Coverage:
@@ -117,19 +126,25 @@ class Lists:
             ),
         )
 
-    def changed_since(self, earlier: "Lists") -> "Lists":
-        """Only the lists whose products or order differ. A score alone is no change."""
-        now = np.append(self.build.rows_of(earlier.build.column("id").tolist()), -1)
-        before = _grid(earlier.found, len(earlier.build), self.k)
-        before = np.where((before >= 0) & (now[before] < 0), -2, now[before])
-        then = np.full((len(self.build), self.k), -1)
-        then[now[now >= 0]] = before[now[:-1] >= 0]
+    @cached_property
+    def fingerprints(self) -> pd.Series:
+        """By id, a number that stands for a list's products and their order; 0 for an empty list."""
+        ids, found = self.build.column("id"), self.found
+        hashes = np.fromiter((xxh3_64_intdigest(id.encode()) for id in ids.tolist()), np.uint64, len(ids))
+        sums = np.zeros(len(ids), dtype=np.uint64)
+        np.add.at(sums, found.query_rows, hashes[found.rows] * (2 * found.ranks + 1).astype(np.uint64))
+        return pd.Series(sums, pd.Index(ids))
+
+    def changed_from(self, sent: pd.Series) -> "Lists":
+        """Only the lists that differ from these `fingerprints`. A score alone is no change."""
+        now = self.fingerprints
+        differs = now.to_numpy() != sent.reindex(now.index, fill_value=0).to_numpy()
         return replace(
-            self, rows=np.flatnonzero((then != _grid(self.found, len(self.build), self.k)).any(axis=1))
+            self, rows=np.flatnonzero(differs), withdrawn=sent.index.difference(now.index).tolist()
         )
 
     def _repr_html_(self) -> str:
-        return table_html(self.table, str(self.coverage))
+        return table_html(self.table, str(self.coverage), *self.notes)
 
 
 @dataclass(frozen=True)
@@ -138,19 +153,12 @@ class Export:
 
     build: Build
     method: str
-    k: int
     rules: Rules
 
     def entries(self, cache: Cache) -> list[tuple[np.ndarray, CacheEntry]]:
         build = self.build
-        identity = (
-            build.name,
-            str(build.manifest.created),
-            self.method,
-            self.k,
-            self.rules.stated,
-            build.index_uri,
-        )
+        rules = replace(self.rules, method=self.method, k=self.rules.length)
+        identity = build.name, str(build.manifest.created), rules.stated, build.index_uri
         parts = np.array_split(np.arange(len(build)), min(_MOST_PARTS, len(build) // _ROWS_A_PART + 1))
         return [(rows, cache.entry(*identity, int(rows[0]))) for rows in parts]
 
@@ -163,15 +171,11 @@ class Export:
             parts.append(_as_neighbours(result))
         return Neighbours.joined(parts)
 
-    @cached_property
-    def _lister(self) -> Lister:
-        return Lister(self.build, self.rules, self.k)
-
     def lists_of(self, rows: np.ndarray) -> Neighbours:
-        build, lister = self.build, self._lister
-        asked = build.method(self.method).as_queries(build.encoding(self.method).take(rows))
-        columns = pd.DataFrame({name: build.column(name).take(rows) for name in lister.query_columns})
-        lists = lister.lists(columns, rows, *searches(build, self.method, asked, rows), lenient=True)
+        build, lister = self.build, Lister.of(self.build, self.rules)
+        queries = lister.as_queries(self.method, build.encoding(self.method).take(rows))
+        asking = Asking.by_vectors(build, self.method, queries, rows)
+        lists = lister.lists(asking, {name: values_at(build, name, rows) for name in lister.relative.reads})
         return replace(lists, query_rows=rows[lists.query_rows])
 
 
@@ -180,8 +184,7 @@ def all_lists(
 ) -> Lists:
     """`carried` gives the lists of an earlier export that still hold."""
     build = export.build
-    if export.k < 1:
-        raise ProdsimError("Ask for at least one neighbour.")
+    notes = Lister.of(build, export.rules).notes
     build.searcher(export.method)  # Before any thread, so that it is opened once.
     entries = export.entries(cache)
     parts = [entry.load() for _, entry in entries]
@@ -206,20 +209,9 @@ def all_lists(
         parts[place] = entry.get(lambda result=result: result)  # type: ignore[misc]
     list(results)  # Lets the threads go.
     progress("Finding neighbours", 1.0)
-    return Lists(build, export.k, Neighbours.joined([_as_neighbours(part) for part in parts if part]))
+    every = Neighbours.joined([_as_neighbours(part) for part in parts if part])
+    return Lists(build, export.method, export.rules.length, every, notes=notes)
 
 
 def _as_neighbours(result: Result) -> Neighbours:
     return Neighbours(*(column.to_numpy() for _, column in result.table.items()))
-
-
-def _grid(found: Neighbours, queries: int, k: int) -> np.ndarray:
-    grid = np.full((queries, k), -1)
-    grid[found.query_rows, found.ranks - 1] = found.rows
-    return grid
-
-
-def _with_emptied(table: pd.DataFrame, ids: pd.api.extensions.ExtensionArray) -> pd.DataFrame:
-    return pd.concat(
-        [table.astype({"rank": "Int64"}), pd.DataFrame({"query_id": ids, "id": ""})], ignore_index=True
-    )

@@ -2,16 +2,20 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from html import escape
 from itertools import combinations
+from typing import Any
 
 import pandas as pd
 
 from prodsim_core.builds.build import Build
-from prodsim_core.methods.registry import METHODS
+from prodsim_core.querying.listing import Lister
 from prodsim_core.querying.query import Query
-from prodsim_core.querying.ranking import RANKING_COLUMNS, Ranking, SearchOptions, rank
-from prodsim_core.runtime.errors import ProdsimError
+from prodsim_core.querying.ranking import RANKING_COLUMNS, Ranking, as_table, rank
+from prodsim_core.querying.rules import Rules
+from prodsim_core.search.filters import as_text
+from prodsim_core.search.wording import Synonyms
 
 
 @dataclass(frozen=True)
@@ -28,20 +32,50 @@ class Comparison:
 
     query: Query
     rankings: dict[str, Ranking]
-    places: dict[int, dict[str, int]]
-    """Catalog row -> method -> rank. When relistings are collapsed, any of them stands for the rest."""
-    collapsed: bool
+    rules: Rules
+    notes: Sequence[str] = ()
+    """What the rules name and the catalog lacks."""
 
     @property
     def table(self) -> pd.DataFrame:
         """One row a neighbour, by method and then best first."""
-        columns = [*RANKING_COLUMNS, *(["listings"] if self.collapsed else [])]
-        return pd.concat([ranking.hits[columns] for ranking in self.rankings.values()], ignore_index=True)
+        return as_table(self._columns)
+
+    @property
+    def records(self) -> list[dict[str, Any]]:
+        """The rows of `table` as plain data, which is several times as quick to make."""
+        columns = self._columns
+        return [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
+
+    @property
+    def _columns(self) -> dict[str, list[Any]]:
+        return {
+            name: [value for ranking in self.rankings.values() for value in ranking.values(name)]
+            for name in (*RANKING_COLUMNS, *["listings"] * self.rules.collapse)
+        }
+
+    @cached_property
+    def places(self) -> dict[int, dict[str, int]]:
+        """Catalog row -> method -> rank. When relistings are collapsed, any of them stands for the rest."""
+        by_product: dict[int, dict[str, int]] = {}
+        places = {}
+        for name, ranking in self.rankings.items():
+            for place, row in enumerate(ranking.values("row"), start=1):
+                product = int(self.query.build.relistings[row]) if self.rules.collapse else row
+                places[row] = by_product.setdefault(product, {})
+                places[row][name] = place
+        return places
 
     @property
     def reasons(self) -> dict[str, str]:
         """Method -> why it cannot represent the query."""
         return {name: ranking.reason for name, ranking in self.rankings.items() if ranking.reason}
+
+    @property
+    def lacking(self) -> list[str]:
+        """The columns in which a rule compares with the query, and the query has no value."""
+        reads = Lister.of(self.query.build, self.rules).relative.reads
+        return [name for name in reads if not as_text(self.query.value(name))]
 
     @property
     def corrected(self) -> str:
@@ -51,19 +85,19 @@ class Comparison:
     @property
     def overlaps(self) -> list[Overlap]:
         """How many neighbours each two methods share."""
-        answered = [ranking for ranking in self.rankings.values() if len(ranking.hits)]
+        answered = [ranking for ranking in self.rankings.values() if ranking]
         return [
             Overlap(
                 first.method,
                 second.method,
-                sum(second.method in self.places[row] for row in first.hits["row"]),
-                max(len(first.hits), len(second.hits)),
+                sum(second.method in self.places[row] for row in first.values("row")),
+                max(len(first), len(second)),
             )
             for first, second in combinations(answered, 2)
         ]
 
     def _repr_html_(self) -> str:
-        reasons = "".join(f"<p>{escape(reason)}</p>" for reason in self.reasons.values())
+        reasons = "".join(f"<p>{escape(reason)}</p>" for reason in (*self.reasons.values(), *self.notes))
         # The class stops a notebook from reading the text between two dollar signs as mathematics.
         return (
             f'<div class="tex2jax_ignore mathjax_ignore"><p>Similar to <b>{escape(self.query.title)}</b></p>'
@@ -71,19 +105,16 @@ class Comparison:
         )
 
 
-def compare(build: Build, query: Query, methods: Sequence[str], options: SearchOptions) -> Comparison:
-    if options.weights and not any(build.entry(name).reweightable for name in methods):
-        able = " and ".join(f"'{name}'" for name, entry in METHODS.items() if entry.reweightable)
-        raise ProdsimError(f"Block weights apply to {able}, which is not among the methods asked for.")
-    rankings = {name: rank(build, query, name, options) for name in dict.fromkeys(methods)}
-    by_product: dict[int, dict[str, int]] = {}
-    places = {}
-    for name, ranking in rankings.items():
-        for place, row in enumerate(ranking.hits["row"], start=1):
-            product = int(build.relistings[row]) if options.collapse else row
-            places[row] = by_product.setdefault(product, {})
-            places[row][name] = place
-    return Comparison(query, rankings, places, options.collapse)
+def compare(
+    build: Build,
+    query: Query,
+    methods: Sequence[str],
+    rules: Rules,
+    synonyms: Synonyms = (),
+    explain: bool = False,
+) -> Comparison:
+    rankings = {name: rank(build, query, name, rules, synonyms, explain) for name in dict.fromkeys(methods)}
+    return Comparison(query, rankings, rules, Lister.of(build, rules).notes)
 
 
 def side_by_side_methods(build: Build) -> list[str]:

@@ -1,172 +1,252 @@
 """Lists that keep to rules. One product's list and a whole catalog's are made here, so they are the same."""
 
-from collections import Counter
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from itertools import chain, pairwise
+from typing import Any, NamedTuple
 
 import numpy as np
-import pandas as pd
 
 from prodsim_core.builds.build import Build
 from prodsim_core.features.variants import variant_key
+from prodsim_core.methods.contract import score_known
+from prodsim_core.methods.registry import METHODS
 from prodsim_core.querying.rules import Rules
+from prodsim_core.runtime.errors import ProdsimError, unknown_choice
 from prodsim_core.search.conditions import BLANK
-from prodsim_core.search.filters import QueryLacksField, Selection
+from prodsim_core.search.filters import RelativeFilter, Selection
 from prodsim_core.search.searcher import Neighbours
-
-Search = Callable[[np.ndarray, int, Selection | None], Neighbours]
-"""From some of the queries, a count and a selection to their neighbours."""
-PairScores = Callable[[np.ndarray, np.ndarray], np.ndarray]
-"""From queries and catalog rows to their scores."""
+from prodsim_core.vectors.encoding import Encoding, Pairs
 
 _FIRST_LOOK = 50
+# A filter that keeps less of the catalog goes into the search. A looser one is checked on the candidates.
+_TIGHT_BELOW = 0.5
+_IDS_NAMED = 5
 
 
 @dataclass(frozen=True)
+class Asking:
+    """Some queries, and how to search for them."""
+
+    own_rows: np.ndarray
+    search: Callable[[np.ndarray, int, Selection | None], Neighbours]
+    """From some of the queries, a count and a selection to their neighbours."""
+    score: Callable[[np.ndarray, np.ndarray], np.ndarray] = lambda _, rows: np.zeros(len(rows))
+    """From queries and catalog rows to their scores."""
+    pool: int = 0
+    """So many neighbours cost no more than fewer."""
+    for_storefront: bool = False
+
+    @classmethod
+    def by_vectors(cls, build: Build, method: str, queries: Encoding, own_rows: np.ndarray) -> "Asking":
+        """`queries` come from `Lister.as_queries`."""
+
+        def search(asked: np.ndarray, k: int, selection: Selection | None) -> Neighbours:
+            searcher = build.searcher(method, local=selection is not None and selection.is_local)
+            return searcher.search(queries.take(asked), own_rows[asked], k, selection)
+
+        def score(asked: np.ndarray, rows: np.ndarray) -> np.ndarray:
+            return score_known(build.method(method), Pairs(queries, asked, build.encoding(method), rows))
+
+        for_storefront = build.entry(method).answers_shoppers and bool((own_rows >= 0).all())
+        return cls(own_rows, search, score, build.method(method).pool, for_storefront)
+
+
+class _Cap(NamedTuple):
+    codes: np.ndarray
+    most: int
+
+
 class Lister:
-    build: Build
-    rules: Rules
-    k: int
-    collapse: bool = False
+    """Some rules, worked out for one build. Rules that do not fit its columns are refused."""
 
-    def lists(
-        self,
-        queries: pd.DataFrame,
-        own_rows: np.ndarray,
-        search: Search,
-        score: PairScores,
-        lenient: bool = False,
-    ) -> Neighbours:
-        """`queries` has the `query_columns`. If `lenient`, one that lacks what a filter needs gets no list."""
-        reads = self.rules.reads(self.build.columns)
-        groups = queries.groupby(reads, dropna=False).indices.values() if reads else [np.arange(len(queries))]
-        found = []
-        for asked in groups:
-            try:
-                selection = self.rules.select(self.build.facets, queries.iloc[asked[0]], self.build.columns)
-            except QueryLacksField:
-                if not lenient:
-                    raise
-                continue
-            if self._ranks_alone:
-                hits = search(asked, self.k, selection)
-                hits = hits.take(hits.scores >= self._lowest)
-                found.append(replace(hits, query_rows=asked[hits.query_rows]))
-            else:
-                found += self._picked(asked, own_rows, selection, search, score)
-        joined = Neighbours.joined(found)
-        return joined.take(np.argsort(joined.query_rows, kind="stable"))
+    def __init__(self, build: Build, rules: Rules) -> None:
+        self.build, self.rules, self.k = build, rules, rules.length
+        self.notes: list[str] = []
+        """What the rules name and the catalog lacks."""
+        columns = build.columns
+        self.fixed = rules.select(build.facets, columns, lambda problem: self.notes.append(str(problem)))
+        self.relative = RelativeFilter(rules, build.facets, columns)
+        self.lowest = -np.inf if rules.min_score is None else rules.min_score - 1e-6
+        self._is_tight = self.fixed is not None and self.fixed.mask.mean() < _TIGHT_BELOW
+        self._at_most = {columns.name(name): most for name, most in rules.at_most.items()}
+        pinned = self._partners("pin", rules.pinned)
+        meeting = self.fixed.others if self.fixed else None
+        self._pinned = _by_first(pinned if meeting is None else pinned[meeting[pinned[:, 1]]])
+        banned = self._partners("ban", rules.banned)
+        self._banned = _by_first(np.vstack([banned, banned[:, ::-1]]))
 
-    @property
-    def query_columns(self) -> list[str]:
-        return ["id", *(name for name in self.rules.reads(self.build.columns) if name != "id")]
+    @classmethod
+    def of(cls, build: Build, rules: Rules) -> "Lister":
+        return build.columns.remembered(rules.key, lambda: cls(build, rules))
 
-    @property
-    def _ranks_alone(self) -> bool:
-        return not (self.caps or self.rules.one_variant or self.rules.pinned or self.rules.banned)
+    def as_queries(self, method: str, encoding: Encoding) -> Encoding:
+        loaded = self.build.method(method)
+        return loaded.as_queries(
+            encoding, self.rules.weights if loaded.blocks and self.rules.weights else None
+        )
 
-    @property
-    def _lowest(self) -> float:
-        return -np.inf if self.rules.min_score is None else self.rules.min_score - 1e-6
+    def repeats(self, asking: Asking) -> np.ndarray | None:
+        """Equal among the products of which a list holds only one, if it is to hold no repeats."""
+        if asking.for_storefront and "title" not in self._at_most:
+            return self.build.facets.title_group
+        return self.build.relistings if self.rules.collapse else None
 
-    @cached_property
-    def caps(self) -> list[tuple[np.ndarray, int]]:
-        columns = self.build.columns
-        caps = [(columns.codes(columns.name(name)), most) for name, most in self.rules.at_most.items()]
-        return caps + ([(self.build.relistings, 1)] if self.collapse else [])
+    def lists(self, asking: Asking, values: Mapping[str, Sequence[Any]]) -> Neighbours:
+        """`values` has the queries' own, for each column that `relative` reads.
 
-    @cached_property
-    def _pinned(self) -> dict[int, list[int]]:
-        meeting = [self.build.columns.meeting(condition) for condition in self.rules.where]
-        pinned = self._partners(self.rules.pinned).items()
-        return {own: [row for row in rows if all(mask[row] for mask in meeting)] for own, rows in pinned}
+        Most lists fill from one search that ignores the rules, which all queries share. The others search again.
+        """
+        caps = [_Cap(self.build.columns.codes(name), most) for name, most in self._at_most.items()]
+        if (repeats := self.repeats(asking)) is not None:
+            caps.append(_Cap(repeats, 1))
+        if not (caps or values or self.fixed or self.rules.one_variant or self._pinned or self._banned):
+            found = asking.search(np.arange(len(asking.own_rows)), self.k, None)
+            return found.take(found.scores >= self.lowest)
 
-    @cached_property
-    def _banned(self) -> dict[int, list[int]]:
-        return self._partners([*self.rules.banned, *((other, one) for one, other in self.rules.banned)])
+        depth = max(asking.pool or _FIRST_LOOK, 2 * self.k)
 
-    def _partners(self, pairs: Sequence[tuple[str, str]]) -> dict[int, list[int]]:
-        """A pair rests while the build lacks one of its products."""
-        partners: dict[int, list[int]] = {}
-        for own, row in self.build.rows_of(id for pair in pairs for id in pair).reshape(-1, 2).tolist():
-            if min(own, row) >= 0 and own != row and row not in partners.setdefault(own, []):
-                partners[own].append(row)
-        return partners
+        def still_short(drafts: list[_Draft], selection: Selection | None) -> list[_Draft]:
+            hits = asking.search(np.array([draft.query for draft in drafts]), depth, selection)
+            bounds = pairwise(np.searchsorted(hits.query_rows, np.arange(len(drafts) + 1)).tolist())
+            return [
+                draft
+                for draft, (start, end) in zip(drafts, bounds, strict=True)
+                if draft.offer(hits.rows[start:end], hits.scores[start:end]) and end - start == depth
+            ]
 
-    def _picked(
-        self,
-        asked: np.ndarray,
-        own_rows: np.ndarray,
-        selection: Selection | None,
-        search: Search,
-        score: PairScores,
-    ) -> list[Neighbours]:
-        depth, found = max(_FIRST_LOOK, self.k), []
-        first = search(asked, depth, selection)
-        bounds = np.searchsorted(first.query_rows, np.arange(len(asked) + 1))
-        for place, query in enumerate(asked.tolist()):
-            own, hits = int(own_rows[query]), first.take(slice(bounds[place], bounds[place + 1]))
-            banned = self._banned.get(own, [])
-            pins = np.array(
-                [row for row in self._pinned.get(own, []) if row not in banned][: self.k], np.int64
+        drafts, first = self._drafts(asking, values, caps), self.fixed if self._is_tight else None
+        alike: dict[Selection | None, list[_Draft]] = {}
+        for draft in still_short(drafts, first):
+            alike.setdefault(draft.selection, []).append(draft)
+        for selection, short in alike.items():
+            # A copy holds the mask, so that thousands of them are not kept at once.
+            own = selection if selection is self.fixed else selection and replace(selection)
+            for draft in short if selection is first else still_short(short, own):
+                # What is full is shut out of the next search, so that a large brand cannot crowd out the rest.
+                while still_short([draft], draft.remaining(own)):
+                    pass
+        entries = [draft.entries() for draft in drafts]
+        return Neighbours(
+            np.repeat(np.arange(len(drafts)), [len(each) for each in entries]),
+            np.array([row for row, _ in chain(*entries)], dtype=np.int64),
+            np.array([score for _, score in chain(*entries)], dtype=np.float32),
+        )
+
+    def _drafts(
+        self, asking: Asking, values: Mapping[str, Sequence[Any]], caps: list[_Cap]
+    ) -> list["_Draft"]:
+        selections: dict[str, Selection | None] = {}
+        drafts = []
+        for query, row in enumerate(asking.own_rows.tolist()):
+            own = {name: column[query] for name, column in values.items()}
+            if (key := repr(own)) not in selections:
+                selections[key] = self.relative.narrowed(self.fixed, own)
+            banned = self._banned.get(row, [])
+            draft = _Draft(self, query, row, selections[key], caps, banned)
+            if pins := [pin for pin in self._pinned.get(row, ()) if pin not in banned][: self.k]:
+                draft.pin(pins, asking.score(np.full(len(pins), query), np.array(pins)))
+            drafts.append(draft)
+        return drafts
+
+    def _partners(self, kind: str, pairs: Sequence[tuple[str, str]]) -> np.ndarray:
+        """Pairs of rows. A pair rests while the build lacks one of its products."""
+        ids = list(chain(*pairs))
+        rows = self.build.rows_of(ids) if ids else np.empty(0, dtype=np.int64)
+        if unknown := list(dict.fromkeys(f"'{id}'" for id, row in zip(ids, rows, strict=True) if row < 0)):
+            more = f" and {len(unknown) - _IDS_NAMED:,} more" * (len(unknown) > _IDS_NAMED)
+            self.notes.append(
+                f"A {kind} has no effect while the catalog lacks its product: {', '.join(unknown[:_IDS_NAMED])}{more}."
             )
-            draft = _Draft(self, own, banned)
-            draft.pin(pins, score(np.full(len(pins), query), pins) if len(pins) else np.empty(0))
-            # What is full is shut out of the next search, so that a large brand cannot crowd out the rest.
-            while draft.offer(hits, self._lowest) and len(hits.rows) == depth:
-                hits = search(np.array([query]), depth, draft.remaining(selection))
-            found.append(draft.result(query, len(pins)))
-        return found
-
-    def variant(self, row: int) -> Hashable:
-        return self.build.facets.brand[row], variant_key(self.build.column("title").array[row])
+        rows = rows.reshape(-1, 2)
+        return rows[(rows >= 0).all(axis=1) & (rows[:, 0] != rows[:, 1])]
 
 
 class _Draft:
     """One list, while it fills."""
 
-    def __init__(self, lister: Lister, own: int, banned: list[int]) -> None:
-        self.lister = lister
-        self.scores: dict[int, float] = {}
-        self.passed = set(banned)
-        self.counts = [Counter[int]() for _ in lister.caps]
-        self.variants = {lister.variant(own)} if lister.rules.one_variant and own >= 0 else set()
+    def __init__(
+        self,
+        lister: Lister,
+        query: int,
+        own: int,
+        selection: Selection | None,
+        caps: list[_Cap],
+        banned: list[int],
+    ) -> None:
+        self.query, self.selection = query, selection
+        self._lister, self._pins = lister, 0
+        self._taken: list[tuple[int, float]] = []
+        self._passed = set(banned)
+        self._caps: list[tuple[np.ndarray, int, dict[int, int]]] = [(*cap, {}) for cap in caps]
+        self._variants = {self._variant(own)} if lister.rules.one_variant and own >= 0 else set()
 
-    def pin(self, rows: np.ndarray, scores: np.ndarray) -> None:
-        for row, score in zip(rows.tolist(), scores.tolist(), strict=True):
+    def pin(self, rows: list[int], scores: np.ndarray) -> None:
+        for row, score in zip(rows, scores.tolist(), strict=True):
             self._add(row, score)
+        self._passed.update(rows)
+        self._pins = len(rows)
 
-    def offer(self, hits: Neighbours, lowest: float) -> bool:
+    def offer(self, rows: np.ndarray, scores: np.ndarray) -> bool:
         """Take what fits, best first. Gives whether more would be of use."""
-        lister = self.lister
-        for row, score in zip(hits.rows.tolist(), hits.scores.tolist(), strict=True):
-            if len(self.scores) == lister.k or score < lowest:
+        lister = self._lister
+        scores_hold = not len(scores) or scores[-1] >= lister.lowest
+        if self.selection:
+            allowed = self.selection.allows(rows)
+            rows, scores = rows[allowed], scores[allowed]
+        for row, score in zip(rows.tolist(), scores.tolist(), strict=True):
+            if len(self._taken) == lister.k or score < lister.lowest:
                 return False
-            caps = zip(lister.caps, self.counts, strict=True)
-            fits = row not in self.passed and all(counts[codes[row]] < most for (codes, most), counts in caps)
-            if fits and not (lister.rules.one_variant and lister.variant(row) in self.variants):
+            if row not in self._passed and self._fits(row):
                 self._add(row, score)
-            self.passed.add(row)
-        return len(self.scores) < lister.k
+            self._passed.add(row)
+        return len(self._taken) < lister.k and bool(scores_hold)
 
     def remaining(self, selection: Selection | None) -> Selection:
-        build = self.lister.build
-        mask = np.ones(len(build), dtype=bool) if selection is None else selection.mask.copy()
-        mask[list(self.passed)] = False
-        for (codes, most), counts in zip(self.lister.caps, self.counts, strict=True):
+        build = self._lister.build
+        mask = np.ones(len(build), dtype=bool)
+        mask[list(self._passed)] = False
+        for codes, most, counts in self._caps:
             mask &= ~np.isin(codes, [code for code, count in counts.items() if count >= most])
-        return Selection(build.facets, None, None, None, mask)
+        return Selection(build.facets, others=mask, within=selection)
 
-    def result(self, query: int, pins: int) -> Neighbours:
-        rows, scores = np.array(list(self.scores), np.int64), np.array(list(self.scores.values()), np.float32)
-        order = np.r_[:pins, pins + np.argsort(-scores[pins:], kind="stable")]
-        return Neighbours(np.full(len(rows), query), rows[order], scores[order])
+    def entries(self) -> list[tuple[int, float]]:
+        """Rows and scores: the pinned, then the best first."""
+        return self._taken[: self._pins] + sorted(self._taken[self._pins :], key=lambda entry: -entry[1])
+
+    def _fits(self, row: int) -> bool:
+        for codes, most, counts in self._caps:
+            if counts.get(codes.item(row), 0) >= most:
+                return False
+        return not (self._variants and self._variant(row) in self._variants)
 
     def _add(self, row: int, score: float) -> None:
-        self.scores[row] = score
-        self.passed.add(row)
-        if self.lister.rules.one_variant:
-            self.variants.add(self.lister.variant(row))
-        for (codes, _), counts in zip(self.lister.caps, self.counts, strict=True):
-            counts[codes[row]] += codes[row] != BLANK
+        self._taken.append((row, score))
+        if self._lister.rules.one_variant:
+            self._variants.add(self._variant(row))
+        for codes, _, counts in self._caps:
+            if (code := codes.item(row)) != BLANK:
+                counts[code] = counts.get(code, 0) + 1
+
+    def _variant(self, row: int) -> Hashable:
+        build = self._lister.build
+        return build.facets.brand.item(row), variant_key(build.column("title").array[row])
+
+
+def _by_first(pairs: np.ndarray) -> dict[int, list[int]]:
+    partners: dict[int, list[int]] = {}
+    for own, row in dict.fromkeys(map(tuple, pairs.tolist())):
+        partners.setdefault(own, []).append(row)
+    return partners
+
+
+def check_weights(build: Build, rules: Rules, methods: Sequence[str]) -> None:
+    """Raises unless each weight is for a block of one of the methods."""
+    if not rules.weights:
+        return
+    blocks = [block for name in dict.fromkeys(methods) for block in build.method(name).blocks]
+    if not blocks:
+        able = " and ".join(f"'{name}'" for name, entry in METHODS.items() if entry.reweightable)
+        raise ProdsimError(f"Block weights apply to {able}, which is not among the methods asked for.")
+    for block in rules.weights.keys() - blocks:
+        raise unknown_choice("block", block, blocks)

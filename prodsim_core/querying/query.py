@@ -1,45 +1,61 @@
 """One product to find neighbours for: a listed one, a bare title, or a title with other fields."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from prodsim_core.builds.build import Build
-from prodsim_core.catalog.schema import CATEGORY_LEVELS, as_products
-from prodsim_core.runtime.errors import ProdsimError, unknown_choice
-from prodsim_core.search.filters import find_category
+from prodsim_core.catalog.schema import CATEGORY_LEVELS, VARIANTS, as_products
+from prodsim_core.runtime.errors import ProdsimError, UnknownProduct, unknown_choice
+from prodsim_core.search.filters import as_text, find_category
 from prodsim_core.search.searcher import UNLISTED
 from prodsim_core.vectors.encoding import Encoding
 
 LONGEST_FIELD = 10_000
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Query:
-    products: pd.DataFrame
-    """A product table of one row."""
+    build: Build
     row: int = UNLISTED
-    described: bool = False
-    """A typed title came with other fields."""
+    given: Mapping[str, Any] = field(default_factory=dict)
+    """The fields of a product that is not listed."""
+
+    @cached_property
+    def products(self) -> pd.DataFrame:
+        """A product table of one row. Making it takes longer than most searches."""
+        return self.build.take([self.row]) if self.listed else as_products([self.given])
 
     @property
     def product(self) -> pd.Series:
         return self.products.iloc[0]
 
+    def value(self, column: str) -> Any:
+        if self.listed:
+            return values_at(self.build, column, np.array([self.row]))[0]
+        return self.product[column] if column in CATEGORY_LEVELS else self.given.get(column, "")
+
     @property
     def title(self) -> str:
-        return str(self.products["title"].iloc[0])
+        return str(self.value("title"))
 
     @property
     def listed(self) -> bool:
         return self.row != UNLISTED
 
     @property
+    def described(self) -> bool:
+        """A typed title came with other fields."""
+        return len(self.given) > 1
+
+    @property
     def is_photo(self) -> bool:
-        return not self.title
+        return "image" in self.given
 
     def encode(self, build: Build, method: str) -> Encoding:
         if self.listed:
@@ -47,18 +63,28 @@ class Query:
         return build.method(method).encode(self.products)
 
 
-def listed_query(build: Build, product_id: str) -> Query:
-    row = int(build.rows_of([product_id])[0])
+def values_at(build: Build, column: str, rows: np.ndarray) -> list[Any]:
+    """Some products' values, from memory. `Build.take` reads a large catalog's rows from disk."""
+    facets = build.facets
+    coded = {"brand": (facets.brand, facets.brands), "category": (facets.category, facets.categories)}
+    if column in coded:
+        codes, names = coded[column]
+        return [names[code] for code in codes[rows].tolist()]
+    return list((facets.price if column == "price" else build.column(column).array).take(rows).tolist())
+
+
+def listed_query(build: Build, product_id: str | int) -> Query:
+    row = int(build.rows_of([as_text(product_id)])[0])
     if row < 0:
-        raise ProdsimError(f"No product in this build has the id '{product_id}'.")
-    return Query(build.take([row]), row)
+        raise UnknownProduct(f"No product in this build has the id '{product_id}'.")
+    return Query(build, row)
 
 
 def photo_query(build: Build, photo: str | Path | bytes) -> Query:
     from prodsim_core.pictures.gathering import photo_image
 
     require_photo_method(build)
-    return Query(as_products([{"image": photo_image(build.thumbnails, photo)}]))
+    return Query(build, given={"image": photo_image(build.thumbnails, photo)})
 
 
 def require_photo_method(build: Build) -> str:
@@ -69,7 +95,8 @@ def require_photo_method(build: Build) -> str:
 
 def query_fields(build: Build) -> list[str]:
     """What a typed query may give besides its title."""
-    return [name for name in build.table.columns if name not in ("id", "title", "image", *CATEGORY_LEVELS)]
+    unasked = ("id", "title", "image", VARIANTS, *CATEGORY_LEVELS)
+    return [name for name in build.table.columns if name not in unasked]
 
 
 def typed_query(build: Build, title: str, fields: Mapping[str, object] | None = None) -> Query:
@@ -90,7 +117,7 @@ def typed_query(build: Build, title: str, fields: Mapping[str, object] | None = 
         if text:
             name = names.get(given.casefold(), "title")
             record[name] = _as_in_catalog(build, name, text)
-    return Query(as_products([record]), described=len(record) > 1)
+    return Query(build, given=record)
 
 
 def _as_in_catalog(build: Build, name: str, text: str) -> str | float:

@@ -2,140 +2,154 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from prodsim_core.builds.build import Build
-from prodsim_core.methods.contract import Explanation, score_known
-from prodsim_core.querying.listing import Lister, PairScores, Search
-from prodsim_core.querying.query import Query
+from prodsim_core.methods.contract import Explanation
+from prodsim_core.querying.listing import Asking, Lister
+from prodsim_core.querying.query import Query, values_at
 from prodsim_core.querying.rules import Rules
 from prodsim_core.querying.shopping import Shopping
-from prodsim_core.runtime.errors import ProdsimError, unknown_choice
-from prodsim_core.search.filters import Selection
-from prodsim_core.search.searcher import Neighbours, Searcher
+from prodsim_core.search.searcher import Neighbours
 from prodsim_core.search.wording import Synonyms
 from prodsim_core.vectors.encoding import Encoding, Pairs
 
-_RELISTINGS_SHOWN = 20
 RANKING_COLUMNS = ["method", "rank", "id", "title", "score", "percentile", "brand", "category", "price"]
+_NUMBERS = {"rank": int, "score": float, "percentile": int, "price": float, "row": int, "listings": int}
+_RELISTINGS_SHOWN = 20
 
 
-@dataclass(frozen=True)
-class SearchOptions:
-    k: int = 10
-    rules: Rules = field(default_factory=Rules)
-    weights: Mapping[str, float] = field(default_factory=dict)
-    """Block -> multiplier, for the methods that have blocks."""
-    collapse: bool = False
-    """Show one of the listings that share a title and a brand, and count them in the column `listings`."""
-    explain: bool = False
-    synonyms: Synonyms = ()
-
-
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Ranking:
+    """Its tables are made when first asked for: they take longer than the search."""
+
     method: str
-    hits: pd.DataFrame
-    """Best first: `RANKING_COLUMNS`, `row`, `listings`, and the rest of the clean table."""
+    _query: Query = field(repr=False)
+    _lister: Lister = field(repr=False)
+    _found: Neighbours = field(repr=False)
+    _repeats: np.ndarray | None = field(repr=False)
     reason: str = ""
     """Set when the method cannot represent the query; there are no hits then."""
     explanations: list[Explanation] = field(default_factory=list)
     corrected: str = ""
     """A shopper's query as it was understood, if a word was changed."""
-    relistings: dict[int, pd.DataFrame] = field(default_factory=dict)
-    """A hit's row -> the first of the listings that were collapsed into it."""
+
+    def __len__(self) -> int:
+        return len(self._found.rows)
+
+    @cached_property
+    def hits(self) -> pd.DataFrame:
+        """Best first: `RANKING_COLUMNS`, `row`, `listings`, and the rest of the clean table."""
+        added = {
+            name: self.values(name) for name in ("method", "rank", "score", "percentile", "row", "listings")
+        }
+        products = self._query.build.take(self._found.rows).drop(columns=list(added), errors="ignore")
+        return pd.concat([as_table(added), products], axis=1)
+
+    def values(self, column: str) -> list[Any]:
+        """One column of `hits`."""
+        build, found = self._query.build, self._found
+        match column:
+            case "method":
+                return [self.method] * len(self)
+            case "rank":
+                return list(range(1, len(self) + 1))
+            case "score":
+                return list(found.scores.astype(np.float64).round(6).tolist())
+            case "percentile":
+                return list(build.manifest.methods[self.method].search.percentile(found.scores).tolist())
+            case "row":
+                return list(found.rows.tolist())
+            case "listings":
+                return [1 + len(self._left_out.get(row, ())) for row in found.rows.tolist()]
+        return values_at(build, column, found.rows)
+
+    @cached_property
+    def relistings(self) -> dict[int, pd.DataFrame]:
+        """A hit's row -> the first of the listings that it stands for."""
+        short_rows = self._query.build.short_rows
+        return {
+            row: short_rows(rows[:_RELISTINGS_SHOWN]) for row, rows in self._left_out.items() if len(rows)
+        }
+
+    @cached_property
+    def _left_out(self) -> dict[int, np.ndarray]:
+        """For each hit, its repeats that pass the filter."""
+        groups, query, lister, rows = self._repeats, self._query, self._lister, self._found.rows
+        if groups is None:
+            return {}
+        order = query.build.columns.remembered(
+            ("order", id(groups)), lambda: np.argsort(groups, kind="stable")
+        )
+        starts, ends = (np.searchsorted(groups, groups[rows], side, order) for side in ("left", "right"))
+        selection = lister.relative.narrowed(
+            lister.fixed, {name: query.value(name) for name in lister.relative.reads}
+        )
+        left_out = {}
+        for row, start, end in zip(rows.tolist(), starts.tolist(), ends.tolist(), strict=True):
+            if end - start > 1:
+                alike = order[start:end]
+                allowed = selection.allows(alike) if selection else True
+                left_out[row] = alike[(alike != row) & (alike != query.row) & allowed]
+        return left_out
 
 
-def rank(build: Build, query: Query, method: str, options: SearchOptions | None = None) -> Ranking:
-    options = options or SearchOptions()
-    if options.k < 1:
-        raise ProdsimError("Ask for at least one neighbour.")
-    searcher, entry = build.searcher(method), build.entry(method)
-    weights, own_rows = _checked_weights(searcher, options.weights), np.array([query.row])
-    lister = Lister(build, options.rules, options.k, options.collapse)
+def as_table(columns: Mapping[str, list[Any]]) -> pd.DataFrame:
+    arrays: dict[str, Any] = {
+        name: np.array(values, _NUMBERS[name]) if name in _NUMBERS else pd.array(values, dtype="str")
+        for name, values in columns.items()
+    }
+    return pd.DataFrame(arrays, copy=False)
+
+
+def rank(
+    build: Build,
+    query: Query,
+    method: str,
+    rules: Rules | None = None,
+    synonyms: Synonyms = (),
+    explain: bool = False,
+) -> Ranking:
+    entry, lister, own_rows = build.entry(method), Lister.of(build, rules or Rules()), np.array([query.row])
+
+    def listed(asking: Asking) -> tuple[Ranking, Neighbours]:
+        found = lister.lists(asking, {name: [query.value(name)] for name in lister.relative.reads})
+        return Ranking(method, query, lister, found, lister.repeats(asking)), found
 
     is_bare = not (query.listed or query.described or query.is_photo)
-    if is_bare and (shopping := Shopping.of(build, method, query.title, options.synonyms)):
-        found = lister.lists(query.products, own_rows, shopping.search, lambda _, rows: np.zeros(len(rows)))
-        ranking = replace(
-            _ranking(build, method, query, found, options),
-            reason=shopping.reason,
-            corrected=shopping.corrected,
+    if is_bare and (shopping := Shopping.of(build, method, query.title, synonyms)):
+        ranking, found = listed(Asking(own_rows, shopping.search))
+        explanations = shopping.explain(found.rows) if explain else []
+        return replace(
+            ranking, reason=shopping.reason, corrected=shopping.corrected, explanations=explanations
         )
-        return replace(ranking, explanations=shopping.explain(found.rows)) if options.explain else ranking
 
+    catalog, loaded = build.encoding(method), build.method(method)
     answerable = query.listed or (entry.reads_pictures if query.is_photo else entry.reads_text)
-    encoding = query.encode(build, method) if answerable else _no_vector(searcher.catalog)
-    asked = searcher.method.as_queries(encoding, weights)
-    found = lister.lists(query.products, own_rows, *searches(build, method, asked, own_rows))
-    ranking = _ranking(build, method, query, found, options)
-    if ranking.hits.empty and not asked.known[0]:
-        cause = searcher.method.cannot_represent
+    encoding = query.encode(build, method) if answerable else _no_vector(catalog)
+    asked = lister.as_queries(method, encoding)
+    ranking, found = listed(Asking.by_vectors(build, method, asked, own_rows))
+    if not ranking and not asked.known[0]:
+        cause = loaded.cannot_represent
         if not answerable:
             cause = "it reads no text, so it knows only the catalog's own products"
             cause = "it needs a title, and this is a photo" if query.is_photo else cause
-        elif encoding.known[0] and weights:
+        elif encoding.known[0] and loaded.blocks:
             cause = "every block that the query fills is switched off"
         return replace(ranking, reason=f"{entry.label} cannot answer: {cause}.")
-    if not options.explain or ranking.hits.empty:
+    if not (explain and ranking):
         return ranking
-    pairs, titles = (
-        Pairs(asked, found.query_rows, searcher.catalog, found.rows),
-        ranking.hits["title"].tolist(),
-    )
-    return replace(ranking, explanations=searcher.method.explain(pairs, [query.title] * len(titles), titles))
-
-
-def searches(build: Build, method: str, asked: Encoding, own_rows: np.ndarray) -> tuple[Search, PairScores]:
-    """What a `Lister` needs to know of a method. `asked` comes from `Method.as_queries`."""
-
-    def search(queries: np.ndarray, k: int, selection: Selection | None) -> Neighbours:
-        searcher = build.searcher(method, local=selection is not None and selection.others is not None)
-        return searcher.search(asked.take(queries), own_rows[queries], k, selection)
-
-    def score(queries: np.ndarray, rows: np.ndarray) -> np.ndarray:
-        return score_known(build.method(method), Pairs(asked, queries, build.encoding(method), rows))
-
-    return search, score
-
-
-def _ranking(build: Build, method: str, query: Query, found: Neighbours, options: SearchOptions) -> Ranking:
-    alike = _relistings(build, query, found.rows, options.rules) if options.collapse else {}
-    added = {
-        "method": method,
-        "rank": found.ranks,
-        "score": found.scores.astype(np.float64).round(6),
-        "percentile": build.manifest.methods[method].search.percentile(found.scores),
-        "row": found.rows,
-        "listings": np.array([1 + len(alike.get(row, ())) for row in found.rows.tolist()], dtype=np.int64),
-    }
-    products = build.take(found.rows).drop(columns=list(added), errors="ignore")
-    shown = {row: build.short_rows(rows[:_RELISTINGS_SHOWN]) for row, rows in alike.items() if len(rows)}
-    return Ranking(method, pd.concat([pd.DataFrame(added), products], axis=1), relistings=shown)
-
-
-def _relistings(build: Build, query: Query, found: np.ndarray, rules: Rules) -> dict[int, np.ndarray]:
-    """For each of `found`, the other listings of its kind that pass the filter."""
-    groups = build.relistings
-    rows = np.flatnonzero(np.isin(groups, groups[found]))
-    selection = rules.select(build.facets, query.product, build.columns)
-    rows = rows[(rows != query.row) & (selection.mask[rows] if selection else True)]
-    return {row: rows[(groups[rows] == groups[row]) & (rows != row)] for row in found.tolist()}
+    pairs, titles = Pairs(asked, found.query_rows, catalog, found.rows), ranking.values("title")
+    return replace(ranking, explanations=loaded.explain(pairs, [query.title] * len(titles), titles))
 
 
 def _no_vector(catalog: Encoding) -> Encoding:
     return Encoding(np.zeros(1, dtype=bool), catalog.take(slice(1)).parts)
 
 
-def _checked_weights(searcher: Searcher, weights: Mapping[str, float]) -> Mapping[str, float] | None:
-    blocks = searcher.method.blocks
-    if not blocks or not weights:
-        return None
-    for block, weight in weights.items():
-        if block not in blocks:
-            raise unknown_choice("block", block, blocks)
-        if not 0 <= weight <= 100:
-            raise ProdsimError(f"The weight of '{block}' must be between 0 and 100.")
-    return weights
+def SearchOptions(k: int = 10, collapse: bool = False) -> Rules:
+    return Rules(k=k, collapse=collapse)

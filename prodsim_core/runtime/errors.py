@@ -16,6 +16,10 @@ class CannotRepresent(ProdsimError):
     """A method has no vector for this query. The other methods still answer."""
 
 
+class UnknownProduct(ProdsimError):
+    """The build has no product with this id."""
+
+
 class MissingExtra(ProdsimError):
     def __init__(self, extra: str, purpose: str) -> None:
         super().__init__(

@@ -2,15 +2,19 @@
 
 import operator
 import re
-from collections.abc import Callable, Mapping, Sequence
-from functools import lru_cache
+from collections.abc import Callable, Hashable, Mapping, Sequence
+from threading import Lock
+from typing import Any, TypeVar, cast
 
 import numpy as np
 import pandas as pd
+from cachetools import LRUCache
 
 from prodsim_core.catalog.formats.table import cell_text
+from prodsim_core.catalog.schema import VARIANTS
 from prodsim_core.runtime.errors import ProdsimError, unknown_choice
 
+T = TypeVar("T")
 BLANK = -1
 _ABSENT = -2
 _CONDITION = re.compile(r"\s*([^<>=!~]+?)\s*(>=|<=|!=|==|=|>|<|~)\s*([^<>=]*?)\s*")
@@ -24,12 +28,23 @@ class Columns:
         self, names: Sequence[str], read: Callable[[str], pd.Series], headers: Mapping[str, str]
     ) -> None:
         """`headers` gives the file's own name for some of `names`."""
-        self.names = list(names)
+        self.names = names = [name for name in names if name != VARIANTS]
         self._read = read
         self._by_spelling = {header.casefold(): name for name, header in headers.items() if name in names}
         self._by_spelling |= {name.casefold(): name for name in names}
-        self.meeting = lru_cache(32)(self._meeting)
+        self._remembered: LRUCache[Hashable, Any] = LRUCache(32)
+        self._lock = Lock()
         self._codes: dict[str, tuple[np.ndarray, pd.Index]] = {}
+
+    def remembered(self, key: Hashable, make: Callable[[], T]) -> T:
+        """Keep what was worked out from the columns, for as long as the build is open and it is asked for."""
+        with self._lock:
+            made: T | None = self._remembered.get(key)
+        if made is None:
+            made = make()
+            with self._lock:
+                self._remembered[key] = made
+        return made
 
     def name(self, given: str) -> str:
         if given in self.names:
@@ -43,12 +58,10 @@ class Columns:
         return self._coded(name)[0]
 
     def code_of(self, name: str, value: object) -> int:
-        if pd.isna(value) or value == "":
-            return BLANK
-        place = self._coded(name)[1].get_indexer(pd.Index([_folded(value)]))[0]
-        return _ABSENT if place < 0 else int(place)
+        values, folded = self._coded(name)[1], _folded(value)
+        return cast(int, values.get_loc(folded)) if folded in values else _ABSENT
 
-    def _meeting(self, condition: str) -> np.ndarray:
+    def meeting(self, condition: str) -> np.ndarray:
         """Mask of the products for which a condition such as "stock>0" or "colour=red|blue" holds."""
         parts = _CONDITION.fullmatch(condition)
         if not parts:

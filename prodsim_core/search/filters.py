@@ -1,55 +1,99 @@
 """Which products a search may return. Filters apply before the top k."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, fields
 from difflib import get_close_matches
 from functools import cached_property
+from typing import Any, NamedTuple
 
 import numpy as np
-import pandas as pd
 
+from prodsim_core.catalog.formats.table import cell_text
 from prodsim_core.catalog.schema import CATEGORY_SEPARATOR
 from prodsim_core.features.text import title_key
 from prodsim_core.runtime.errors import ProdsimError
 from prodsim_core.search.conditions import BLANK, Columns
 from prodsim_core.search.facets import Facets
 
+_FEW_CODES = 4
 
-class QueryLacksField(ProdsimError):
-    """A filter is relative to something that the query does not have."""
+
+class NotInCatalog(ProdsimError):
+    """No product has this brand or category."""
+
+
+class _Relation(NamedTuple):
+    codes: np.ndarray
+    own: int
+    is_same: bool
 
 
 @dataclass(frozen=True, eq=False)
 class Selection:
-    """A filter worked out for one query. None means any."""
+    """A filter worked out for a build. None means any."""
 
     facets: Facets
-    categories: frozenset[int] | None
-    brands: frozenset[int] | None
-    prices: tuple[float, float] | None
+    categories: frozenset[int] | None = None
+    brands: frozenset[int] | None = None
+    prices: tuple[float, float] | None = None
     others: np.ndarray | None = None
-    """A mask for all else, which only a search on this machine can apply."""
+    """A mask for all else."""
+    not_brands: frozenset[int] = frozenset()
+    relations: Sequence[_Relation] = ()
+    within: "Selection | None" = None
+    """A wider selection, which this one narrows."""
+
+    @property
+    def is_local(self) -> bool:
+        """Whether only a search on this machine can apply it."""
+        return self.others is not None or bool(self.relations) or bool(self.within and self.within.is_local)
 
     @cached_property
     def mask(self) -> np.ndarray:
-        facets = self.facets
-        mask = np.ones(len(facets.price), dtype=bool) if self.others is None else self.others.copy()
-        for wanted, codes, names in (
-            (self.categories, facets.category, facets.categories),
-            (self.brands, facets.brand, facets.brands),
-        ):
-            if wanted is not None:
-                lookup = np.zeros(len(names), dtype=bool)
-                lookup[list(wanted)] = True
-                mask &= lookup.take(codes)
+        return self._tested(slice(None))
+
+    def allows(self, rows: np.ndarray) -> np.ndarray:
+        """`mask[rows]`, without working out the whole mask."""
+        return self.mask[rows] if "mask" in vars(self) else self._tested(rows)
+
+    def _tested(self, rows: np.ndarray | slice) -> np.ndarray:
+        facets, prices = self.facets, self.facets.price[rows]
+        allowed = self.within.mask[rows].copy() if self.within else np.ones(len(prices), dtype=bool)
+        if self.others is not None:
+            allowed &= self.others[rows]
+        if self.categories is not None:
+            allowed &= _among(facets.category[rows], self.categories)
+        if self.brands is not None:
+            allowed &= _among(facets.brand[rows], self.brands)
+        if self.not_brands:
+            allowed &= ~_among(facets.brand[rows], self.not_brands)
         if self.prices is not None:
-            mask &= (facets.price >= self.prices[0]) & (facets.price <= self.prices[1])
-        return mask
+            allowed &= (prices >= self.prices[0]) & (prices <= self.prices[1])
+        for codes, own, is_same in self.relations:
+            theirs = codes[rows]
+            allowed &= theirs == own if is_same else (theirs != own) & (theirs != BLANK)
+        return allowed
+
+
+def _among(codes: np.ndarray, wanted: frozenset[int]) -> np.ndarray:
+    if len(wanted) > _FEW_CODES:
+        return np.isin(codes, list(wanted))
+    found = np.zeros(len(codes), dtype=bool)
+    for code in wanted:
+        found |= codes == code
+    return found
+
+
+def _refuse(problem: NotInCatalog) -> None:
+    raise problem
 
 
 @dataclass(frozen=True)
 class Filter:
-    """Which products may be among the neighbours. A product must meet every condition."""
+    """Which products may be among the neighbours. A product must meet every condition.
+
+    A condition that compares with the query does not apply to a query that has no value for it.
+    """
 
     categories: Sequence[str] = ()
     """Any of these, each with all that lies under it."""
@@ -57,86 +101,106 @@ class Filter:
     min_price: float | None = None
     max_price: float | None = None
     same_category: bool = False
+    """Short for `same="category"`."""
     other_brand: bool = False
-    """Products without a brand are left out too: nothing says that theirs differs."""
+    """Short for `other="brand"`."""
     price_within: float | None = None
     """Per cent, either side of the query's price."""
     same: Sequence[str] = ()
-    """Columns in which a product must have the query's value."""
+    """Columns in which a product must have the query's value. A category includes what lies under it."""
     other: Sequence[str] = ()
     """Columns in which it must have another value. A blank is none."""
     where: Sequence[str] = ()
     """Conditions such as "stock>0"."""
 
     def __post_init__(self) -> None:
-        for field in fields(self):
+        for field in fields(Filter):
             if field.default == ():
                 given = getattr(self, field.name)
-                object.__setattr__(self, field.name, (given,) if isinstance(given, str) else tuple(given))
+                given = [given] if np.isscalar(given) else given
+                object.__setattr__(self, field.name, tuple(map(as_text, given)))
 
-    def reads(self, columns: Columns) -> list[str]:
-        """The columns of the query on which `select` depends."""
-        asked = {
-            "category": self.same_category,
-            "brand": self.other_brand,
-            "price": self.price_within is not None,
-        }
-        return list({*(name for name in asked if asked[name]), *map(columns.name, (*self.same, *self.other))})
-
-    def select(self, facets: Facets, query: pd.Series, columns: Columns | None = None) -> Selection | None:
-        """`columns` are needed for `same`, `other` and `where`."""
-        others = self._others(columns, query) if columns else None
-        chosen = self._categories(facets, query), self._brands(facets, query), self._prices(query), others
+    def select(
+        self,
+        facets: Facets,
+        columns: Columns | None = None,
+        on_unknown: Callable[[NotInCatalog], None] = _refuse,
+    ) -> Selection | None:
+        """By the conditions that are the same for every query. `columns` are needed for `where`."""
+        others = None
+        if self.where and columns:
+            others = np.logical_and.reduce([columns.meeting(condition) for condition in self.where])
+        chosen = (
+            _codes(self.categories, lambda name: facets.branches[find_category(facets, name)], on_unknown),
+            _codes(self.brands, lambda name: _brand_codes(facets, name), on_unknown),
+            self._price_band(),
+            others,
+        )
         return None if all(part is None for part in chosen) else Selection(facets, *chosen)
 
-    def _others(self, columns: Columns, query: pd.Series) -> np.ndarray | None:
-        masks = [columns.meeting(condition) for condition in self.where]
-        for given in (*self.same, *self.other):
-            name = columns.name(given)
-            codes, own = columns.codes(name), columns.code_of(name, query.get(name))
-            # A listed product's blank is a value like any other, but a typed title's is only unknown.
-            _require(own != BLANK or bool(query["id"]), f"same or other {name}", name)
-            masks += [codes == own] if given in self.same else []
-            masks += [(codes != own) & (codes != BLANK)] if given in self.other else []
-        return np.logical_and.reduce(masks) if masks else None
-
-    def _categories(self, facets: Facets, query: pd.Series) -> frozenset[int] | None:
-        codes = None
-        if self.categories:
-            paths = [find_category(facets, name) for name in self.categories]
-            codes = frozenset(code for path in paths for code in facets.branches[path])
-        if self.same_category:
-            _require(bool(query["category"]), "same category", "category")
-            own = frozenset(facets.branches.get(query["category"], ()))
-            codes = own if codes is None else codes & own
-        return codes
-
-    def _brands(self, facets: Facets, query: pd.Series) -> frozenset[int] | None:
-        codes = None
-        if self.brands:
-            for brand in self.brands:
-                if brand.casefold() not in facets.brand_codes:
-                    raise _not_in_catalog("brand", brand, facets.brands)
-            codes = frozenset(code for brand in self.brands for code in facets.brand_codes[brand.casefold()])
-        if self.other_brand:
-            _require(bool(query["brand"]), "another brand", "brand")
-            unwanted = facets.brand_codes.get(query["brand"].casefold(), []) + facets.brand_codes.get("", [])
-            codes = (frozenset(range(len(facets.brands))) if codes is None else codes).difference(unwanted)
-        return codes
-
-    def _prices(self, query: pd.Series) -> tuple[float, float] | None:
-        if self.min_price is None and self.max_price is None and self.price_within is None:
+    def _price_band(self) -> tuple[float, float] | None:
+        if self.min_price is None and self.max_price is None:
             return None
         low = -np.inf if self.min_price is None else self.min_price
         high = np.inf if self.max_price is None else self.max_price
         if low > high:
             raise ProdsimError(f"The lowest price, {low:g}, is above the highest, {high:g}.")
-        if self.price_within is not None:
-            _require(bool(np.isfinite(query["price"])), "price within", "price")
-            # Rounding must not drop a price that lies exactly on the edge.
-            margin = query["price"] * self.price_within / 100 + 1e-9
-            low, high = max(low, query["price"] - margin), min(high, query["price"] + margin)
         return low, high
+
+
+class RelativeFilter:
+    """The conditions of a filter that compare a product with the query."""
+
+    def __init__(self, filter: Filter, facets: Facets, columns: Columns) -> None:
+        self._facets, self._columns, self._percent = facets, columns, filter.price_within
+        self._same = {*map(columns.name, filter.same), *["category"] * filter.same_category}
+        self._other = {*map(columns.name, filter.other), *["brand"] * filter.other_brand}
+        self.reads = sorted({*self._same, *self._other, *["price"] * (self._percent is not None)})
+        """The columns of the query on which it depends."""
+
+    def narrowed(self, within: Selection | None, query: Mapping[str, Any]) -> Selection | None:
+        facets, columns = self._facets, self._columns
+        given = {name: value for name, value in query.items() if cell_text(value)}
+        if not given:
+            return within
+        same, other = self._same & given.keys(), self._other & given.keys()
+        categories = frozenset(facets.branches.get(given["category"], ())) if "category" in same else None
+        own_brand = [given["brand"].casefold(), ""] if "brand" in other else []
+        prices = None
+        if self._percent is not None and "price" in given:
+            # Rounding must not drop a price that lies exactly on the edge.
+            margin = given["price"] * self._percent / 100 + 1e-9
+            prices = given["price"] - margin, given["price"] + margin
+        relations = [
+            _Relation(columns.codes(name), columns.code_of(name, given[name]), is_same)
+            for names, is_same in ((same - {"category"}, True), (other - {"brand"}, False))
+            for name in names
+        ]
+        not_brands = frozenset(code for name in own_brand for code in facets.brand_codes.get(name, ()))
+        return Selection(facets, categories, None, prices, None, not_brands, relations, within)
+
+
+def as_text(value: object) -> str:
+    """An id or a name that may have been given as a number."""
+    return cell_text(value.item() if isinstance(value, np.generic) else value)
+
+
+def _codes(
+    names: Sequence[str], find: Callable[[str], list[int]], on_unknown: Callable[[NotInCatalog], None]
+) -> frozenset[int] | None:
+    codes: set[int] = set()
+    for name in names:
+        try:
+            codes.update(find(name))
+        except NotInCatalog as problem:
+            on_unknown(problem)
+    return frozenset(codes) if names else None
+
+
+def _brand_codes(facets: Facets, name: str) -> list[int]:
+    if name.casefold() not in facets.brand_codes:
+        raise _not_in_catalog("brand", name, facets.brands)
+    return facets.brand_codes[name.casefold()]
 
 
 def find_category(facets: Facets, name: str) -> str:
@@ -160,15 +224,8 @@ def _endings(path: str) -> list[str]:
     return [title_key(" ".join(levels[depth:])) for depth in range(1, len(levels))]
 
 
-def _not_in_catalog(kind: str, name: str, known: list[str]) -> ProdsimError:
+def _not_in_catalog(kind: str, name: str, known: list[str]) -> NotInCatalog:
     close = [choice for choice in known if name.casefold() in choice.casefold()][:5]
     close = close or get_close_matches(name, known, n=5)
     hint = f" Did you mean: {'; '.join(close)}?" if close else ""
-    return ProdsimError(f"The catalog has no {kind} '{name}'.{hint}")
-
-
-def _require(present: bool, filter_name: str, field: str) -> None:
-    if not present:
-        raise QueryLacksField(
-            f"The filter '{filter_name}' needs a query that has a {field}, and this one has none."
-        )
+    return NotInCatalog(f"The catalog has no {kind} '{name}'.{hint}")

@@ -133,12 +133,14 @@ def _expression(selection: Selection | None) -> str:
         return ""
     wanted = {"category": selection.categories, "brand": selection.brands}
     terms = [f"{name} in {sorted(codes) or [-1]}" for name, codes in wanted.items() if codes is not None]
+    if selection.not_brands:
+        terms.append(f"brand not in {sorted(selection.not_brands)}")
     if selection.prices is not None:
         low, high = map(float, selection.prices)
         terms.append(f"price >= {max(low, 0.0):.12f}")
         if math.isfinite(high):
             terms.append(f"price <= {high:.12f}")
-    return " and ".join(terms)
+    return " and ".join(filter(None, [*terms, _expression(selection.within)]))
 
 
 def _as_lists(vectors: Matrix) -> list[Any]:

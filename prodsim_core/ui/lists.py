@@ -2,9 +2,9 @@
 
 import streamlit as st
 
-from prodsim_core import Rules
 from prodsim_core.ui.downloads import download_table
 from prodsim_core.ui.html import show_html
+from prodsim_core.ui.list_choice import ListChoice
 from prodsim_core.ui.uploads import remembered
 from prodsim_core.ui.visit import Visit
 
@@ -17,14 +17,14 @@ _PROBLEMS = {
 }
 
 
-def show_lists(visit: Visit, method: str, k: int, rules: Rules, since: str | None) -> None:
+def show_lists(visit: Visit, choice: ListChoice, since: str | None) -> None:
     workspace = visit.workspace
     if len(workspace.current) > MOST_PRODUCTS:
         st.info(
             "This catalog is too large for a page. Save the rules, and run `prodsim neighbours --rules NAME`."
         )
         return
-    key = (workspace.current.name, method, k, rules.stated, since)
+    key = (workspace.current.name, choice.name, choice.rules.key, since)
     if st.session_state.get(_ASKED) != key:
         st.button(
             "Make the lists",
@@ -35,8 +35,11 @@ def show_lists(visit: Visit, method: str, k: int, rules: Rules, since: str | Non
         )
         st.caption("Try the rules on single products in Explore first: the lists here are the same.")
         return
+    method = st.query_params.get("m")
     lists = remembered(
-        "lists", key, lambda progress: workspace.lists(method, k, progress, rules=rules, since=since)
+        "lists",
+        key,
+        lambda progress: workspace.lists(method, None, progress, rules=choice.given, since=since),
     )
     coverage = lists.coverage
     with st.container(horizontal=True):
@@ -48,5 +51,4 @@ def show_lists(visit: Visit, method: str, k: int, rules: Rules, since: str | Non
         rows = coverage.table[coverage.table["problem"].str.contains(problem)]
         rows = rows.sort_values(figure, ascending=figure == "length", kind="stable")
         problems[problem] = len(rows), meaning, rows[["id", "title", figure]].head(_SHOWN).to_numpy().tolist()
-    changed = None if lists.rows is None else len(lists.rows)
-    show_html("coverage", "coverage", problems=problems, products=len(coverage.table), changed=changed)
+    show_html("coverage", "coverage", problems=problems, products=len(coverage.table), lists=lists)

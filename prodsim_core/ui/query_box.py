@@ -1,16 +1,20 @@
 """Choosing the query: a listed product, any title, or a described product. It lives in the URL."""
 
 import streamlit as st
+from rapidfuzz.fuzz import partial_ratio
 
-from prodsim_core import Build, Example, Query, Workspace, examples, query_fields
+from prodsim_core import Build, Comparison, Example, Query, Workspace, examples, query_fields
 from prodsim_core.runtime.errors import ProdsimError
 from prodsim_core.ui import url
 from prodsim_core.ui.html import show_html
 from prodsim_core.ui.text import plain
 
 _FIELD, _PHOTO, _UPLOAD = "f_", "photo", "photo-upload"
+_AS_WORDS = "words"
+"""Says that the typed text is to be searched for, though it is an id too."""
 _SUGGESTIONS = 6
 _OTHER_FIELDS = 8
+_SAME_TITLE_FROM = 75
 
 
 def search_controls(build: Build, query: Query | None) -> None:
@@ -23,7 +27,7 @@ def search_controls(build: Build, query: Query | None) -> None:
         live="200ms",
         max_chars=500,
         autocomplete="off",
-        **url.text("q", clears=["id", _PHOTO]),
+        **url.text("q", clears=_outdated_by),
     )
     if build.photo_methods:
         with st.popover("Photo", icon=":material/photo_camera:", key="photo-menu", on_change="rerun"):
@@ -55,7 +59,7 @@ def search_controls(build: Build, query: Query | None) -> None:
 def read_query(workspace: Workspace) -> Query | None:
     build, title = workspace.current, st.query_params.get("q", "").strip()
     product_id = st.query_params.get("id")
-    if build.rows_of([product_id or title])[0] >= 0:
+    if (product_id or _AS_WORDS not in st.query_params) and build.rows_of([product_id or title])[0] >= 0:
         return workspace.query(id=product_id or title)
     if product_id:
         st.toast(
@@ -74,22 +78,30 @@ def read_query(workspace: Workspace) -> Query | None:
     return workspace.query(title, fields=fields) if title else None
 
 
-def show_query(build: Build, query: Query, corrected: str = "") -> None:
+def show_query(comparison: Comparison) -> None:
     """What is being searched for; for a typed title, also the listed products that it could mean."""
+    query, build = comparison.query, comparison.query.build
+    readings = {ranking.corrected for ranking in comparison.rankings.values()}
     listed = (
         []
         if query.listed or query.is_photo
         else build.take(build.find(query.title, _SUGGESTIONS)).to_dict("records")
     )
+
+    def acted(action: str, value: str) -> None:
+        if action == "walk":
+            walk_to(value)
+        else:
+            url.change({_AS_WORDS: 1} if action == "words" else _no_fields() | {_PHOTO: None})
+
     show_html(
         "query",
         "query",
-        lambda action, value: (
-            walk_to(value) if action == "walk" else url.change(_no_fields() | {_PHOTO: None})
-        ),
+        acted,
+        typed_id=query.listed and "id" not in st.query_params,
         product=query.product.to_dict(),
         listed=query.listed,
-        corrected=corrected,
+        corrected=readings.pop() if len(readings) == 1 else "",
         fields={} if query.listed else _given_fields(),
         suggestions=listed,
         currency=build.manifest.catalog.currency,
@@ -111,7 +123,7 @@ def show_examples(build: Build, page: str | None = None) -> None:
 
 
 def walk_to(product_id: str) -> None:
-    url.change({"id": product_id, "q": None, _PHOTO: None, **_no_fields()})
+    url.change({"id": product_id, "q": None, _PHOTO: None, _AS_WORDS: None, **_no_fields()})
 
 
 def query_parameters() -> dict[str, str]:
@@ -119,8 +131,15 @@ def query_parameters() -> dict[str, str]:
     return {
         name: text
         for name, text in st.query_params.items()
-        if name in ("id", "q", _PHOTO) or name.startswith(_FIELD)
+        if name in ("id", "q", _PHOTO, _AS_WORDS) or name.startswith(_FIELD)
     }
+
+
+def _outdated_by(title: str) -> list[str]:
+    """A description stays while its title is typed or mended, and goes when another takes its place."""
+    before, now = st.query_params.get("q", "").casefold(), title.casefold()
+    goes_on = now.startswith(before) or (len(now) > 2 and partial_ratio(before, now) >= _SAME_TITLE_FROM)
+    return ["id", _PHOTO, _AS_WORDS, *(() if goes_on else _no_fields())]
 
 
 def _take_photo(build: Build) -> None:

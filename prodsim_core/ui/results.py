@@ -1,20 +1,35 @@
 """Rankings as cards, as a table, or side by side, with what a user can do from there."""
 
+from contextlib import nullcontext
 from itertools import pairwise
 from typing import Literal
 
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
-from prodsim_core import METHODS, Comparison, method_label as method_label
-from prodsim_core.ui import url
+from prodsim_core import METHODS, Comparison, Query, method_label as method_label
+from prodsim_core.ui import filters, url
 from prodsim_core.ui.downloads import download_table
 from prodsim_core.ui.html import show_html
-from prodsim_core.ui.query_box import walk_to
+from prodsim_core.ui.list_choice import ListChoice
+from prodsim_core.ui.query_box import show_query, walk_to
 from prodsim_core.ui.search_options import synonyms_button
+from prodsim_core.ui.shell import carried_parameters
 from prodsim_core.ui.tour.examples import save_view_button
 from prodsim_core.ui.visit import Visit
 
 ResultsLayout = Literal["cards", "table", "columns"]
+
+
+def search(visit: Visit, query: Query, choice: ListChoice) -> tuple[Comparison, DeltaGenerator]:
+    """It shows the query and the rules. Also gives the place between the two."""
+    heading = st.container()
+    filters.show_rules(choice)
+    with st.spinner("Looking at the photo") if query.is_photo else nullcontext():
+        comparison = visit.workspace.similar(query, methods=choice.methods, rules=choice.given, explain=True)
+    with heading:
+        show_query(comparison)
+    return comparison, heading
 
 
 def show_results(visit: Visit, comparison: Comparison, layout: ResultsLayout) -> None:
@@ -49,20 +64,16 @@ def show_results(visit: Visit, comparison: Comparison, layout: ResultsLayout) ->
 
 def show_actions(visit: Visit, comparison: Comparison, page: Literal["explore", "compare"]) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
-        if any(len(ranking.hits) for ranking in comparison.rankings.values()):
+        if any(comparison.rankings.values()):
             download_table(lambda: comparison.table, "neighbours")
         if not comparison.query.is_photo:
             save_view_button(visit, page, comparison)
             if not comparison.query.listed:
                 synonyms_button(visit)
-        carried = {name: values for name, values in url.parameters().items() if name not in ("m", "view")}
-        other, label = (
-            ("compare", "Compare methods") if page == "explore" else ("explore", "Explore this query")
-        )
-        st.page_link(f"pages/{other}.py", label=label, icon=":material/arrow_forward:", query_params=carried)
-        st.page_link(
-            "pages/lists.py",
-            label="Export every product's list",
-            icon=":material/list_alt:",
-            query_params=carried,
-        )
+        other = ("compare", "Compare methods") if page == "explore" else ("explore", "Explore this query")
+        for name, label, icon in (
+            (*other, "arrow_forward"),
+            ("lists", "Export every product's list", "list_alt"),
+        ):
+            carried = carried_parameters(page, name, url.parameters())
+            st.page_link(f"pages/{name}.py", label=label, icon=f":material/{icon}:", query_params=carried)

@@ -9,12 +9,14 @@ import streamlit as st
 from prodsim_core.access.roster import Role
 from prodsim_core.runtime.errors import ProdsimError
 from prodsim_core.runtime.resources import APP_FOLDER, ASSETS
-from prodsim_core.ui import sign_in
+from prodsim_core.ui import sign_in, url
 from prodsim_core.ui.text import plain
 from prodsim_core.ui.visit import Visit, current_visit
 
 _NAVIGATED = "navigated"
 _PERSON = "signed-in-person"
+_LAST_VIEW = "last-view"
+_OF_ONE_LIST = ("explore", "compare", "lists")
 
 
 @dataclass(frozen=True)
@@ -84,6 +86,7 @@ def start_page(name: str, heading: bool = True) -> Visit:
         st.stop()
     if visit.person:
         sign_in.stay_signed_in(visit.person)
+    _carry_view(name)
     if entry := _PAGES.get(name):
         if heading:
             with st.container(horizontal=True, vertical_alignment="bottom", key="page-heading"):
@@ -96,6 +99,20 @@ def start_page(name: str, heading: bool = True) -> Visit:
             show_unbuilt(visit)
             st.stop()
     return visit
+
+
+def carried_parameters(source: str, target: str, parameters: dict[str, list[str]]) -> dict[str, list[str]]:
+    """The query and the rules go along between Explore, Compare and Lists. Compare has methods of its own."""
+    left = {"view", "since", *["m"] * ("compare" in (source, target))}
+    return {name: values for name, values in parameters.items() if name not in left}
+
+
+def _carry_view(page: str) -> None:
+    """The top bar's links have no parameters."""
+    source, parameters = st.session_state.get(_LAST_VIEW, (page, {}))
+    if source != page and source in _OF_ONE_LIST and page in _OF_ONE_LIST and not st.query_params:
+        url.change(carried_parameters(source, page, parameters))
+    st.session_state[_LAST_VIEW] = page, url.parameters()
 
 
 def show_unbuilt(visit: Visit) -> None:

@@ -5,44 +5,54 @@ Spread the result into the widget: `st.selectbox("Method", names, **url.choice("
 """
 
 import math
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import Any
 
 import streamlit as st
 
 from prodsim_core.ui.text import plain
 
+Clears = Sequence[str] | Callable[[Any], Sequence[str]]
+"""The parameters that a change removes, or a function from the new value to them."""
 
-def text(name: str, clears: Sequence[str] = ()) -> dict[str, Any]:
+
+def text(name: str, clears: Clears = ()) -> dict[str, Any]:
     """Typing removes the parameters that it `clears`."""
     given = st.query_params.get(name, "")
     # Sending the text on every run would overwrite what is being typed, so it travels as the default instead.
     return _bind(name, given, "", clears, resend=False) | {"value": given}
 
 
-def choice(name: str, options: Sequence[Any], default: Any = ..., noun: str = "") -> dict[str, Any]:
+def choice(
+    name: str, options: Sequence[Any], default: Any = ..., noun: str = "", clears: Clears = ()
+) -> dict[str, Any]:
     """By default the first option. With a `noun`, a link to an option that is gone says so."""
     default = options[0] if default is ... else default
     given = st.query_params.get(name)
     if noun and given and given not in map(str, options):
-        st.toast(
-            plain(f"There is no {noun} '{given[:80]}' any more."), icon=":material/history:", duration="long"
-        )
+        say_gone(noun, given)
         change({name: None})
-    return _bind(name, next((option for option in options if str(option) == given), default), default)
+    return _bind(name, next((option for option in options if str(option) == given), default), default, clears)
 
 
 def choices(
-    name: str, options: Collection[str], default: Sequence[str] = (), most: int | None = None
+    name: str, options: Collection[str], default: Sequence[str] = (), most: int | None = None, noun: str = ""
 ) -> dict[str, Any]:
     given = st.query_params.get_all(name)
     valid = [value for value in dict.fromkeys(given) if value and value in options]
+    if noun and (gone := [value for value in given if value and value not in valid]):
+        say_gone(noun, gone[0])
+        change({name: valid or None})
     return _bind(name, valid[:most] if valid or given == [""] else list(default), list(default))
 
 
-def entries(name: str) -> dict[str, Any]:
+def say_gone(noun: str, given: str) -> None:
+    st.toast(plain(f"There is no {noun} '{given[:80]}' here."), icon=":material/history:", duration="long")
+
+
+def entries(name: str, default: Sequence[str] = ()) -> dict[str, Any]:
     """For a multiselect that takes any text."""
-    return choices(name, st.query_params.get_all(name))
+    return choices(name, st.query_params.get_all(name), default)
 
 
 def flag(name: str, default: bool = False) -> dict[str, Any]:
@@ -51,6 +61,12 @@ def flag(name: str, default: bool = False) -> dict[str, Any]:
 
 def number(name: str, default: float | None, low: float = 0, high: float = 1e15) -> dict[str, Any]:
     return _bind(name, read_number(name, default, low, high), default)
+
+
+def amount(name: str, default: float | None, low: float = 0) -> dict[str, Any]:
+    """A number that can be emptied, also where it has a default."""
+    default = None if default is None else float(default)
+    return _bind(name, None if st.query_params.get(name) == "" else read_number(name, default, low), default)
 
 
 def read_number(name: str, default: float | None, low: float = 0, high: float = 1e15) -> Any:
@@ -74,7 +90,7 @@ def parameters() -> dict[str, list[str]]:
 
 
 def _bind(
-    name: str, value: object, default: object, clears: Sequence[str] = (), resend: bool = True
+    name: str, value: object, default: object, clears: Clears = (), resend: bool = True
 ) -> dict[str, Any]:
     key = f"url-{name}"
     # A widget that the browser was still loading during the last run has missed its value.
@@ -83,8 +99,9 @@ def _bind(
 
     def store() -> None:
         chosen = st.session_state[key]
-        written = int(chosen) if isinstance(chosen, bool) else "" if chosen == [] else chosen
-        change(dict.fromkeys(clears) | {name: None if chosen == default else written})
+        written = int(chosen) if isinstance(chosen, bool) else "" if chosen in ([], None) else chosen
+        cleared = clears(chosen) if callable(clears) else clears
+        change(dict.fromkeys(cleared) | {name: None if chosen == default else written})
 
     return {"key": key, "on_change": store}
 

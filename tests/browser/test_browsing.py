@@ -7,7 +7,7 @@ import pandas as pd
 from playwright.sync_api import expect
 
 from benchmarks.browser import free_port, serving
-from prodsim_core import Filter
+from prodsim_core import Filter, Rules
 
 
 def titles(page, method=None):
@@ -72,9 +72,11 @@ def test_a_filter_reaches_the_url_and_the_results(app, page):
     expect(page.get_by_text("Same category")).to_be_visible()
     page.reload()
     expect(titles(page)).to_have_text(wanted)
-    page.get_by_role("link", name="Compare").last.click()
-    expect(page.get_by_text("Filters: ")).to_be_visible()
-    assert "/compare" in page.url and "other_brand=1" in page.url
+    page.get_by_test_id("stTopNavLink").filter(has_text="Compare").first.click()
+    expect(page.locator("section[data-method]")).to_have_count(2)
+    expect(page).to_have_url(re.compile(f"/compare.*id={product['id']}.*other_brand=1"))
+    page.get_by_role("button", name="Clear").click()
+    expect(page).to_have_url(re.compile(f"id={product['id']}$"))
 
 
 def test_a_typed_id_is_that_product_and_cannot_be_described(app, page):
@@ -82,24 +84,59 @@ def test_a_typed_id_is_that_product_and_cannot_be_described(app, page):
     page.goto(f"{app.url}/explore?q={product_id}")
     expect(titles(page)).to_have_text(expected(app, "hybrid", id=product_id))
     expect(page.get_by_role("button", name="Describe").first).to_be_disabled()
+    page.get_by_role("button", name="Search titles for").click()
+    expect(page.get_by_text("Results for")).to_be_visible()
+    expect(page.locator(".suggestions button").first).to_contain_text(f"id {product_id}")
 
 
 def test_rules_saved_in_explore_give_every_list(app, page):
-    product_id = app.workspace.current.products["id"][5]
-    page.goto(f"{app.url}/explore?id={product_id}&m=tfidf&where=price>20&cap_by=brand&cap=1")
+    product_id = app.workspace.current.products.query("brand == ''")["id"].iloc[0]
+    view = "m=concat-layer&w_category=0&collapse=1&k=5&other_brand=1&where=price>20&cap_by=brand&cap=1"
+    page.goto(f"{app.url}/explore?id={product_id}&{view}")
+    expect(page.get_by_text("The query has no brand")).to_be_visible()
+    shown = titles(page).all_text_contents()
     page.get_by_role("button", name="Filters").click()
     page.get_by_role("tab", name="Saved rules").click()
     page.get_by_label("Save all that is on now as").fill("Shop front")
     page.get_by_role("button", name="Save", exact=True).click()
     page.wait_for_url("**rules=Shop*")
-    shown = titles(page).all_text_contents()
-    page.goto(f"{app.url}/lists?m=tfidf&rules=Shop+front")
+    ranked = {"method": "concat-layer", "weights": {"category": 0}, "collapse": True, "k": 5}
+    saved = Rules(other_brand=True, where="price>20", at_most={"brand": 1}, **ranked)
+    assert app.workspace.rules.get("Shop front") == saved
+    page.goto(f"{app.url}/lists?rules=Shop+front")
     page.get_by_role("button", name="Make the lists").click()
     expect(page.get_by_text("Never recommended:")).to_be_visible()
     with page.expect_download() as download:
         page.get_by_role("button", name="A row a neighbour").click()
     own = pd.read_csv(download.value.path(), dtype=str).query("query_id == @product_id")
     assert app.workspace.current.products.set_index("id")["title"][own["id"]].tolist() == shown
+
+
+def test_chosen_rules_fill_the_controls_and_saving_them_can_be_undone(app, page):
+    saved, product_id = app.workspace.rules, app.workspace.current.products["id"][5]
+    first, second = Rules(min_price=5), Rules(same_category=True, max_price=900, method="tfidf", k=4)
+    saved.save("First", first)
+    saved.save("Second", second)
+    page.goto(f"{app.url}/explore?id={product_id}&rules=First&one_variant=1")
+    page.get_by_role("button", name="Filters").click()
+    page.get_by_role("tab", name="Saved rules").click()
+    page.get_by_role("combobox", name="Use saved rules").fill("Second")
+    page.get_by_role("option", name="Second").click()
+    expect(titles(page)).to_have_text(expected(app, "tfidf", id=product_id, rules="Second"))
+    page.get_by_role("tab", name="Products").click()
+    page.get_by_text("Same category", exact=True).click()
+    page.wait_for_url("**same_category=0*")
+    page.get_by_label("Price up to").fill("")
+    page.get_by_label("Price up to").press("Enter")
+    expect(page.get_by_text("changed: no filter")).to_be_visible()
+    page.get_by_role("tab", name="Saved rules").click()
+    page.get_by_role("button", name="Save", exact=True).click()
+    undo = page.get_by_role("button", name="Undo replacing “Second”")
+    expect(undo).to_be_visible()
+    assert (saved.get("First"), saved.get("Second")) == (first, Rules(method="tfidf", k=4))
+    undo.click()
+    expect(page.get_by_text("“Second”: max price 900; same category")).to_be_visible()
+    assert saved.get("Second") == second
 
 
 def test_a_described_product_is_found_by_its_category(app, page):
@@ -111,6 +148,17 @@ def test_a_described_product_is_found_by_its_category(app, page):
     wanted = expected(app, "concat-layer", text="speacker", fields={"category": category})
     expect(titles(page, "concat-layer")).to_have_text(wanted)
     expect(page.locator("section[data-method='word-embedding']")).to_contain_text("cannot answer")
+    page.keyboard.press("Escape")
+    page.get_by_role("textbox", name="Product").fill("speakers")
+    expect(page).to_have_url(re.compile("q=speakers&f_category="))
+    page.get_by_role("textbox", name="Product").fill("leggings")
+    expect(page).to_have_url(re.compile("q=leggings$"))
+
+
+def test_only_the_methods_that_mended_a_typo_say_so(app, page):
+    page.goto(f"{app.url}/compare?q=speacker&m=hybrid&m=tfidf")
+    expect(page.locator("section[data-method='hybrid']")).to_contain_text("Read as “speaker”")
+    expect(page.locator(".line .title")).to_have_text("speacker")
 
 
 def test_compare_marks_shared_products_and_sliders_re_rank(app, page):
@@ -144,6 +192,7 @@ def test_one_click_turns_a_wrong_ranking_into_a_triplet(app, page):
 def test_a_broken_url_gives_a_message_or_the_default(app, page):
     nonsense = {"q": "speaker", "m": "nope", "k": "-4", "min_price": "nan", "brand": "?", "view": "3"}
     page.goto(f"{app.url}/explore?{urlencode(nonsense)}")
+    expect(page.get_by_text("There is no brand '?'")).to_be_visible()
     expect(titles(page)).to_have_count(10)
     page.goto(f"{app.url}/compare?id=gone")
     expect(page.get_by_text("is not in the catalog any more")).to_be_visible()

@@ -13,7 +13,7 @@ from prodsim_core.methods.contract import Method, TrainingReport
 from prodsim_core.methods.registry import METHODS, default_methods, register
 from prodsim_core.querying.comparison import compare
 from prodsim_core.querying.query import listed_query
-from prodsim_core.querying.ranking import SearchOptions
+from prodsim_core.querying.rules import Rules
 from prodsim_core.runtime.jobs import Job, Worker
 from prodsim_core.vectors.encoding import Encoding, unit_rows
 
@@ -117,10 +117,7 @@ def test_a_method_that_reads_no_text_answers_for_listed_products_only(catalog, t
     register(LetterCounts, reads_text=False)
     workspace = Workspace(tmp_path)
     build = workspace.build(catalog, methods=["letter-counts"])
-    assert (
-        len(compare(build, listed_query(build, build.column("id")[0]), build.methods, SearchOptions()).table)
-        == 10
-    )
+    assert len(compare(build, listed_query(build, build.column("id")[0]), build.methods, Rules()).table) == 10
     typed = workspace.similar("<b>steel</b> pan")
     assert typed.table.empty
     assert "reads no text" in typed._repr_html_()

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given, strategies as st
 from scipy.sparse import csr_array
 
-from prodsim_core import Filter, ProdsimError
+from prodsim_core import ProdsimError
 from prodsim_core.builds import table
 from prodsim_core.catalog.schema import as_products
 from prodsim_core.features.relistings import title_groups
@@ -94,5 +94,3 @@ def test_categories_are_found_as_people_type_them():
         find_category(facets, "Boots")
     with pytest.raises(ProdsimError, match="Did you mean: Home > Lamps"):
         find_category(facets, "Lamp")
-    with pytest.raises(ProdsimError, match="needs a query that has a price"):
-        Filter(price_within=10).select(facets, products.iloc[0])

@@ -121,12 +121,14 @@ def test_a_milvus_that_is_down_or_empty_gives_a_clear_message(built_folder, tmp_
     pytest.importorskip("milvus_lite")
     monkeypatch.setattr("prodsim_core.search.milvus._ANSWER_SECONDS", 1)
     with pytest.raises(ProdsimError, match="Milvus did not answer"):
-        Workspace(built_folder, index_uri=f"http://127.0.0.1:{free_port()}").similar("speaker")
+        Workspace(built_folder, index_uri=f"http://127.0.0.1:{free_port()}").similar(
+            "speaker", methods="tfidf"
+        )
     monkeypatch.undo()
     empty = Workspace(built_folder, index_uri=str(tmp_path / "empty.db"))
     with monkeypatch.context() as patch, pytest.raises(ProdsimError, match="does not hold this build"):
         patch.setattr(empty.current.remote, "_is_lite", False)  # A server is never filled by a search.
-        empty.similar("speaker")
+        empty.similar("speaker", methods="tfidf")
     empty.current.remote.upload(silent)
     for method in empty.current.methods:
         remote, local = (

@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 from hypothesis import given, strategies as st
 
-from prodsim_core import Filter, Workspace, read_catalog
+from prodsim_core import Filter, Rules, Workspace, read_catalog
 from prodsim_core.builds import spooling, table
 from prodsim_core.querying.bulk import Export
 from prodsim_core.runtime import workers
@@ -123,7 +123,7 @@ def test_approximate_search_finds_what_is_new_and_not_what_is_gone(
     workspace.build(catalog, methods=["hybrid", "cbow-wc"])
     nights(workspace, catalog)
     for method in workspace.current.methods:
-        lists = workspace.neighbours(method)
+        lists = workspace.neighbours(method, rules=Rules(at_most={"title": 10}))
         assert catalog.products["id"][12] not in set(lists["id"])
         assert not lists.duplicated(["query_id", "id"]).any()
         assert "n2" in set(lists["id"][lists["query_id"] == catalog.products["id"][5]])
