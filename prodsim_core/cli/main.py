@@ -9,7 +9,7 @@ from prodsim_core.cli.output import note
 from prodsim_core.runtime.errors import ProdsimError
 
 _COMMANDS = (
-    *("demo", "inspect", "build", "update", "add", "builds", "index", "serve", "invite"),
+    *("demo", "inspect", "build", "update", "add", "builds", "index", "serve", "api", "invite"),
     *("similar", "neighbours", "rules", "synonyms", "map", "price", "match", "duplicates", "insights"),
     *("labels", "evaluate", "tune", "report"),
 )

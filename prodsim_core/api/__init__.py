@@ -1,0 +1,1 @@
+"""The HTTP service: lists, typed queries and matching, read-only."""
