@@ -50,7 +50,7 @@ from .evaluation.tuning import (
 )
 from .insights.disagreement import Disagreement as Disagreement
 from .insights.findings import FindingKind as FindingKind, Findings as Findings
-from .insights.insights import Insights as Insights, Question as Question
+from .insights.insights import Insights as Insights
 from .judges.chat import ChatJudge as ChatJudge
 from .judges.questions import DEFAULT_ASK as DEFAULT_ASK, Judge as Judge, Question as Question
 from .labels.campaigns import (
@@ -122,6 +122,8 @@ from .querying.examples import Example as Example, examples as examples
 from .querying.outside import read_lines as read_lines
 from .querying.query import Query as Query, query_fields as query_fields
 from .querying.rules import Rules as Rules
+from .review.audit import Audit as Audit
+from .review.review import Review as Review
 from .runtime.errors import CannotTrain as CannotTrain, ProdsimError as ProdsimError
 from .search.filters import Filter as Filter
 from .tour.map_scenes import MapView as MapView

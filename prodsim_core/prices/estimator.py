@@ -157,7 +157,7 @@ class Prices:
         if side not in _SIDES:
             raise unknown_choice("side", side, _SIDES)
         table = self._slips
-        if selection := Filter(categories).select(self.build.facets, pd.Series()):
+        if selection := Filter(categories).select(self.build.facets):
             table = table[selection.mask[table["row"]]]
         distance = _SIDES[side](np.log(table["ratio"]))
         return table.loc[distance[distance > 0].nlargest(limit).index].reset_index(drop=True)

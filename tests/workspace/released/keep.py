@@ -37,7 +37,7 @@ def fill(workspace):
     titles = build.products["title"].tolist()
     repeated = {"anchor": titles[:20] * 3, "positive": titles[20:40] * 3}
     negatives = [titles[40 + (place + turn) % 20] for turn in range(3) for place in range(20)]
-    labels.add_triplets(pd.DataFrame(repeated | {"negative": negatives}))
+    labels.import_file(pd.DataFrame(repeated | {"negative": negatives}))
     workspace.tune()
     twins = workspace.insights.duplicates()
     workspace.insights.decide(twins, twins.heads["finding"].iloc[0], "accepted", person="labeler-1")
