@@ -5,6 +5,7 @@ import json
 import logging
 import os
 from collections.abc import Sequence
+from itertools import count
 from typing import Annotated, Any
 
 import pandas as pd
@@ -24,6 +25,7 @@ from prodsim_core.runtime.errors import UnknownProduct
 
 SETTINGS = "PRODSIM_API"
 """The environment variable in which the command hands its options to the service's processes."""
+_ANSWERS_A_RECONNECT = 20
 _BEARER = HTTPBearer(auto_error=False, description="The last part of an invite link. Not needed on loopback.")
 _REFUSALS: dict[int | str, dict[str, Any]] = {
     401: {"model": Refusal, "description": "No valid token"},
@@ -43,6 +45,7 @@ def from_environment() -> FastAPI:
 def service(workspace: Workspace, shared: bool = False) -> FastAPI:
     """Unless it is `shared`, a request from this machine needs no token."""
     follower, roster, matching = Follower(workspace), Roster(workspace.folder), asyncio.Lock()
+    answered = count(1)
 
     async def admit(
         request: Request, given: Annotated[HTTPAuthorizationCredentials | None, Depends(_BEARER)]
@@ -65,7 +68,11 @@ def service(workspace: Workspace, shared: bool = False) -> FastAPI:
     )
     async def similar(asked: Annotated[SimilarRequest, Query()]) -> Response:
         """The neighbours of a listed product, or the results for a typed query."""
-        return await follower.answer(lambda served: _similar(served, asked))
+        response = await follower.answer(lambda served: _similar(served, asked))
+        # The first process to wake takes all of a client's connections. One made anew goes to whichever is idle.
+        if next(answered) % _ANSWERS_A_RECONNECT == 0:
+            response.headers["connection"] = "close"
+        return response
 
     @routes.post("/match", response_model=Results, responses={413: {"description": "The body is over 1 MiB"}})
     async def match(asked: MatchRequest) -> Response:
