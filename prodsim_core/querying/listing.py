@@ -14,7 +14,7 @@ from prodsim_core.methods.registry import METHODS
 from prodsim_core.querying.rules import Rules
 from prodsim_core.runtime.errors import ProdsimError, unknown_choice
 from prodsim_core.search.conditions import BLANK
-from prodsim_core.search.filters import RelativeFilter, Selection
+from prodsim_core.search.filters import RelativeFilter, Selection, among
 from prodsim_core.search.searcher import Neighbours
 from prodsim_core.vectors.encoding import Encoding, Pairs
 
@@ -204,11 +204,11 @@ class _Draft:
 
     def remaining(self, selection: Selection | None) -> Selection:
         build = self._lister.build
-        mask = np.ones(len(build), dtype=bool)
+        mask = selection.mask.copy() if selection else np.ones(len(build), dtype=bool)
         mask[list(self._passed)] = False
         for codes, most, counts in self._caps:
-            mask &= ~np.isin(codes, [code for code, count in counts.items() if count >= most])
-        return Selection(build.facets, others=mask, within=selection)
+            mask &= ~among(codes, [code for code, count in counts.items() if count >= most])
+        return Selection(build.facets, others=mask)
 
     def entries(self) -> list[tuple[int, float]]:
         """Rows and scores: the pinned, then the best first."""

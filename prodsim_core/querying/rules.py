@@ -62,11 +62,6 @@ class Rules(Filter):
     def length(self) -> int:
         return self.k or LIST_LENGTH
 
-    @property
-    def stated(self) -> dict[str, Any]:
-        """What differs from no rules at all, as plain data."""
-        return _stated(self)
-
     @cached_property
     def key(self) -> str:
         """Equal among equal rules."""
@@ -103,7 +98,7 @@ class Rules(Filter):
 
     def combined(self, more: Filter | None) -> "Rules":
         """Lists add up. Where both have one value, that of `more` counts."""
-        stated, added = self.stated, _stated(more) if more else {}
+        stated, added = dict(self.stated), more.stated if more else {}
         if not added:
             return self
         if not stated and isinstance(more, Rules):
@@ -113,11 +108,6 @@ class Rules(Filter):
                 value = tuple(dict.fromkeys(stated.get(name, ()) + value))
             stated[name] = {**stated.get(name, {}), **value} if isinstance(value, Mapping) else value
         return Rules(**stated)
-
-
-def _stated(rules: Filter) -> dict[str, Any]:
-    values = ((each.name, getattr(rules, each.name), each.default) for each in fields(rules))
-    return {name: value for name, value, default in values if value not in (default, {})}
 
 
 @cache

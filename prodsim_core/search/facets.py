@@ -63,6 +63,15 @@ class Facets:
                 branches.setdefault(CATEGORY_SEPARATOR.join(levels[:depth]), []).append(code)
         return dict(sorted(branches.items()))
 
+    def in_category(self, code: int) -> np.ndarray:
+        """The rows that have just this category."""
+        return self._by_category[code]
+
+    @cached_property
+    def _by_category(self) -> list[np.ndarray]:
+        ends = np.cumsum(np.bincount(self.category, minlength=len(self.categories)))
+        return np.split(np.argsort(self.category, kind="stable"), ends[:-1])
+
     @cached_property
     def brand_codes(self) -> dict[str, list[int]]:
         """Case-folded brand -> the codes of its spellings."""

@@ -1,6 +1,6 @@
 """Which products a search may return. Filters apply before the top k."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, fields
 from difflib import get_close_matches
 from functools import cached_property
@@ -15,7 +15,7 @@ from prodsim_core.runtime.errors import ProdsimError
 from prodsim_core.search.conditions import BLANK, Columns
 from prodsim_core.search.facets import Facets
 
-_FEW_CODES = 4
+_FEW_CODES = 16
 
 
 class NotInCatalog(ProdsimError):
@@ -50,24 +50,33 @@ class Selection:
 
     @cached_property
     def mask(self) -> np.ndarray:
-        return self._tested(slice(None))
+        facets = self.facets
+        if self.categories is None or len(self.categories) > _FEW_CODES:
+            return self._tested(slice(None))
+        mask = np.zeros(len(facets.price), dtype=bool)
+        for rows in map(facets.in_category, self.categories):
+            mask[rows] = self._tested(rows)
+        return mask
 
     def allows(self, rows: np.ndarray) -> np.ndarray:
         """`mask[rows]`, without working out the whole mask."""
         return self.mask[rows] if "mask" in vars(self) else self._tested(rows)
 
     def _tested(self, rows: np.ndarray | slice) -> np.ndarray:
-        facets, prices = self.facets, self.facets.price[rows]
-        allowed = self.within.mask[rows].copy() if self.within else np.ones(len(prices), dtype=bool)
+        facets = self.facets
+        allowed = (
+            self.within.mask[rows].copy() if self.within else np.ones(len(facets.brand[rows]), dtype=bool)
+        )
         if self.others is not None:
             allowed &= self.others[rows]
         if self.categories is not None:
-            allowed &= _among(facets.category[rows], self.categories)
+            allowed &= among(facets.category[rows], self.categories)
         if self.brands is not None:
-            allowed &= _among(facets.brand[rows], self.brands)
+            allowed &= among(facets.brand[rows], self.brands)
         if self.not_brands:
-            allowed &= ~_among(facets.brand[rows], self.not_brands)
+            allowed &= ~among(facets.brand[rows], self.not_brands)
         if self.prices is not None:
+            prices = facets.price[rows]
             allowed &= (prices >= self.prices[0]) & (prices <= self.prices[1])
         for codes, own, is_same in self.relations:
             theirs = codes[rows]
@@ -75,7 +84,8 @@ class Selection:
         return allowed
 
 
-def _among(codes: np.ndarray, wanted: frozenset[int]) -> np.ndarray:
+def among(codes: np.ndarray, wanted: Collection[int]) -> np.ndarray:
+    """`np.isin`, which takes ten times as long for a few."""
     if len(wanted) > _FEW_CODES:
         return np.isin(codes, list(wanted))
     found = np.zeros(len(codes), dtype=bool)
@@ -119,6 +129,12 @@ class Filter:
                 given = getattr(self, field.name)
                 given = [given] if np.isscalar(given) else given
                 object.__setattr__(self, field.name, tuple(map(as_text, given)))
+
+    @cached_property
+    def stated(self) -> dict[str, Any]:
+        """What differs from the defaults, as plain data."""
+        values = ((each.name, getattr(self, each.name), each.default) for each in fields(self))
+        return {name: value for name, value, default in values if value not in (default, {})}
 
     def select(
         self,
