@@ -114,7 +114,9 @@ def _match(workspace: Workspace, asked: MatchRequest) -> Response:
     listings = titles if len(titles) == len(rows) else pd.DataFrame(rows, dtype=object)
     # A picture's address would have the server open a file or fetch a link of the caller's choosing.
     matches = workspace.match(listings, asked.method, asked.k, columns={"image": ""})
-    return _results(workspace, json.loads(table_bytes(matches.table, "json")), matches.notes)
+    lost = len(rows) - matches.products
+    notes = [f"Listings that have no title, or repeat another, have no row: {lost:,}."] * (lost > 0)
+    return _results(workspace, json.loads(table_bytes(matches.table, "json")), [*notes, *matches.notes])
 
 
 def _results(workspace: Workspace, rows: list[dict[str, Any]], notes: Sequence[str]) -> Response:

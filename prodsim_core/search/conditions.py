@@ -11,6 +11,7 @@ import pandas as pd
 from cachetools import LRUCache
 
 from prodsim_core.catalog.formats.table import cell_text
+from prodsim_core.catalog.numbers import WrittenNumbers
 from prodsim_core.catalog.schema import VARIANTS
 from prodsim_core.runtime.errors import ProdsimError, unknown_choice
 
@@ -96,7 +97,10 @@ class Columns:
     def _numbers(self, name: str, condition: str) -> np.ndarray:
         """A column of numbers may have a word here and there, which meets no comparison."""
         codes, values = self._coded(name)
-        numbers = np.asarray(pd.to_numeric(values, errors="coerce"), dtype=float)
+        if self._read(name).dtype.kind == "f":
+            return np.asarray(values, dtype=float)
+        written = WrittenNumbers(pd.Series(values, dtype="str"))
+        numbers = written.values("," if written.decimal_marks == {","} else ".").to_numpy()
         if np.isnan(numbers[codes[codes != BLANK]]).sum() > np.count_nonzero(codes != BLANK) / 2:
             raise ProdsimError(
                 f"The condition '{condition}' compares by size, but '{name}' holds text, such as '{values[0]}'. "

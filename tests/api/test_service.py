@@ -56,8 +56,9 @@ def test_it_matches_as_python_does_and_opens_no_file(client, built_folder, build
     wanted = Workspace(built_folder, read_only=True).match(pd.DataFrame(listings), k=2).table
     served = client.post("/match", json={"listings": listings, "k": 2}).json()["results"]
     assert served == json.loads(table_bytes(wanted, "json")) and served[0]["query_id"] == "7"
-    served = client.post("/match", json={"listings": [str(catalog_file)]}).json()["results"]
-    assert {row["query_title"] for row in served} == {str(catalog_file)}
+    served = client.post("/match", json={"listings": [str(catalog_file), ""]}).json()
+    assert {row["query_title"] for row in served["results"]} == {str(catalog_file)}
+    assert "no title" in served["notes"][0]
 
 
 @pytest.mark.parametrize(

@@ -11,6 +11,7 @@ from prodsim_core.builds import table
 from prodsim_core.catalog.schema import as_products
 from prodsim_core.features.relistings import title_groups
 from prodsim_core.methods.holdout import hold_out
+from prodsim_core.search.conditions import Columns
 from prodsim_core.search.facets import Facets
 from prodsim_core.search.filters import find_category
 from prodsim_core.search.finder import Finder, find_titles
@@ -82,6 +83,11 @@ def test_a_large_table_reads_only_the_rows_asked_for(tmp_path, monkeypatch):
     pd.testing.assert_frame_equal(stored.take(rows), products.take(rows).reset_index(drop=True))
     assert stored.take(rows[:0]).empty
     assert stored.rows_of(["00123", "123", "03499"]).tolist() == [123, -1, 3499]
+
+
+def test_numbers_in_a_column_of_text_are_compared_as_numbers():
+    reviews = pd.Series(["1,234", "87", "Get", "", "12,345.5"], dtype="str")
+    assert Columns(["reviews"], lambda _: reviews, {}).meeting("reviews>100").tolist() == [1, 0, 0, 0, 1]
 
 
 def test_categories_are_found_as_people_type_them():
