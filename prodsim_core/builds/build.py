@@ -4,7 +4,7 @@ import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import replace
-from functools import cached_property, lru_cache
+from functools import cached_property, lru_cache, partial
 from operator import call
 from pathlib import Path
 from typing import TypeVar
@@ -37,7 +37,6 @@ from prodsim_core.runtime.progress import Progress, silent
 from prodsim_core.runtime.workers import LOCAL
 from prodsim_core.search.conditions import Columns
 from prodsim_core.search.facets import Facets
-from prodsim_core.search.finder import Finder, find_titles
 from prodsim_core.search.index import Indexes
 from prodsim_core.search.keywords import JoinedKeywords, Keywords
 from prodsim_core.search.searcher import UNLISTED, Neighbours, Searcher
@@ -159,9 +158,7 @@ class Build:
 
     def find(self, text: str, limit: int = 10) -> np.ndarray:
         """The rows of the product with this id and of those whose titles have these words, or their beginnings."""
-        rows = np.concatenate(
-            [self.rows_of([text.strip()]), find_titles(self._finders, self.layout, text, limit)]
-        )
+        rows = np.concatenate([self.rows_of([text.strip()]), self.keywords.find(text, limit)])
         return pd.unique(rows[rows >= 0])[:limit]
 
     def changed_ids(self) -> list[str]:
@@ -214,15 +211,22 @@ class Build:
         return keys.fillna(0).groupby(list(keys), sort=False).ngroup().to_numpy(dtype=np.int32)
 
     @cached_property
+    def keywords(self) -> Keywords:
+        if not (self.folder / READER).exists():
+            return Keywords.of(
+                self.products[Keywords.columns(self.table.columns, len(self))], self.reader, self._listings
+            )
+        segments = self._of_segments("keywords", partial(Keywords.load, self.reader))
+        return segments[0] if self.layout.is_plain else JoinedKeywords(segments, self.layout)
+
+    @cached_property
     def shopper_search(self) -> ShopperSearch | None:
         """None in a build of workspace format 1, where a shopper's words are taken for a title."""
         if not (self.folder / SEARCH_WEIGHTS).exists():
             return None
-        segments = self._of_segments("keywords", Keywords.load)
-        keywords = segments[0] if self.layout.is_plain else JoinedKeywords(segments, self.layout)
-        with self.reading(SEARCH_WEIGHTS) as weights:
+        with self.reading(SEARCH_WEIGHTS) as path:
             return ShopperSearch(
-                keywords, self.facets, SearchWeights.model_validate_json(weights.read_bytes())
+                self.keywords, self.facets, SearchWeights.model_validate_json(path.read_bytes())
             )
 
     @property
@@ -254,10 +258,6 @@ class Build:
         if "title_hash" not in segments[0]:
             return title_hashes(self.column("title"))
         return self.layout.joined([parts["title_hash"] for parts in segments])
-
-    @cached_property
-    def _finders(self) -> list[Finder]:
-        return self._of_segments("finder", Finder)
 
     @property
     def methods(self) -> list[str]:

@@ -12,7 +12,7 @@ from uuid import uuid4
 import numpy as np
 import pandas as pd
 
-from prodsim_core.builds.build import PICTURES, READER, SEARCH_WEIGHTS
+from prodsim_core.builds.build import PICTURES, READER
 from prodsim_core.builds.catalogs import KnownCatalog
 from prodsim_core.builds.manifest import MANIFEST, UNFINISHED, CatalogRecord, Manifest, MethodRecord
 from prodsim_core.builds.spooling import Rows
@@ -30,12 +30,11 @@ from prodsim_core.runtime.files import discard_folder, move_folder, write_text
 from prodsim_core.runtime.progress import Progress
 from prodsim_core.runtime.workers import LOCAL, Workers
 from prodsim_core.search.facets import Facets
-from prodsim_core.search.finder import Finder
 from prodsim_core.search.keywords import Keywords
 from prodsim_core.search.setup import SearchRecord, is_approximate, measure_search, open_segments, write_index
 from prodsim_core.vectors.encoding import Encoding
 from prodsim_core.vectors.segments import Layout, joined_encoding
-from prodsim_core.vectors.storage import load_encoding, save_encoding, save_parts
+from prodsim_core.vectors.storage import load_encoding, load_parts, save_encoding, save_parts
 
 RECORD = "record.json"
 _FEWEST_TASKS = 16
@@ -84,23 +83,22 @@ def write_rows(
 def write_text_indexes(draft: Path, folder: Path, layout: Layout, kept: int, workers: Workers) -> None:
     """For the catalog's segments after the first `kept`, once their rows are written."""
     layout.save(folder)
-    kinds = ["finder", *(["keywords"] if (draft / SEARCH_WEIGHTS).exists() else [])]
     reader = folder / Path(READER).name
-    kinds += ["reading"] * reader.exists()
-    tasks = [segment / kind for segment in layout.folders(folder)[kept:] for kind in kinds]
-    for _ in workers.map(_write_text_index, (reader, len(layout)), tasks):
+    for _ in workers.map(
+        _write_texts, (reader, len(layout)), layout.folders(folder)[kept:] * reader.exists()
+    ):
         pass
 
 
-def _write_text_index(catalog: tuple[Path, int], target: Path) -> None:
-    (reader, catalog_size), table = catalog, TableFile(target.parent)
-    with _replaced(target) as folder:
-        if target.name == "reading":
-            save_parts(folder, [Reader.load(reader).read(table.read().to_pandas())])
-        elif target.name == "finder":
-            Finder.write(folder, table.read(["title"])["title"].to_pandas())
-        else:
-            Keywords.write(folder, table.read(Keywords.columns(table.columns, catalog_size)).to_pandas())
+def _write_texts(catalog: tuple[Path, int], segment: Path) -> None:
+    reader, table = Reader.load(catalog[0]), TableFile(segment)
+    # A slice at a time, so that a large catalog's descriptions are never all in memory.
+    slices = np.array_split(np.arange(table.metadata.num_rows), table.metadata.num_rows // ROWS_AT_ONCE + 1)
+    with _replaced(segment / "reading") as folder:
+        save_parts(folder, (reader.read(table.read(rows=rows).to_pandas()) for rows in slices))
+    with _replaced(segment / "keywords") as folder:
+        products = table.read(Keywords.columns(table.columns, catalog[1])).to_pandas()
+        Keywords.of(products, reader, load_parts(segment / "reading")).save(folder)
 
 
 @contextmanager

@@ -10,7 +10,8 @@ def command(
     workspace: options.WorkspaceOption = options.DEFAULT_WORKSPACE,
     add: Annotated[list[str] | None, typer.Option(metavar="A,B", help="Words that mean the same.")] = None,
     remove: Annotated[
-        list[str] | None, typer.Option(metavar="WORD", help="Remove the groups with it.")
+        list[str] | None,
+        typer.Option(metavar="A,B", help="Remove this group; or, given one word, the groups with it."),
     ] = None,
     format: options.FormatOption = options.Format.table,
 ) -> None:

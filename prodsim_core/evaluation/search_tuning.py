@@ -24,7 +24,7 @@ from prodsim_core.search.wording import Synonyms
 
 FEWEST_QUERIES = 30
 _CANDIDATES, _UNSEEN_EVERY = 60, 5
-_STEPS = (-0.3, -0.1, -0.03, 0.03, 0.1, 0.3)
+_STEPS = (-0.6, -0.3, -0.1, -0.03, 0.03, 0.1, 0.3, 0.6)
 
 
 @dataclass(frozen=True)
@@ -69,8 +69,15 @@ def tune_search(
         raise ProdsimError(
             f"Tuning the search needs ratings for {FEWEST_QUERIES} typed queries or more. There are {len(queries):,}."
         )
-    queries.sort(key=lambda one: zlib.crc32(title_key(one.name).encode()))
-    unseen, training = np.split(np.array(queries, dtype=object), [len(queries) // _UNSEEN_EVERY])
+    # The test must be new to the weights in use too.
+    seen, keys = set(own.weights.seen), {one.name: title_key(one.name) for one in queries}
+    queries.sort(key=lambda one: (keys[one.name] in seen, zlib.crc32(keys[one.name].encode())))
+    testing = min(len(queries) // _UNSEEN_EVERY, sum(keys[one.name] not in seen for one in queries))
+    if not testing:
+        raise ProdsimError(
+            "The search was tuned on all of these queries, so a new tuning cannot be tested. Rate some others."
+        )
+    unseen, training = np.split(np.array(queries, dtype=object), [testing])
     plain = ShopperSearch(own.keywords, own.facets, SearchWeights())
     names = list(plain.weights.signals)
     signals, gains = (
@@ -81,7 +88,7 @@ def tune_search(
         progress("Searching for the rated queries", place / len(training))
         found = plain.search(one.name, DEPTH, None, synonyms)
         rows = found.rows[:_CANDIDATES].tolist()
-        signals[place, : len(rows)] = found.signals[names].to_numpy()[:_CANDIDATES]
+        signals[place, : len(rows)] = found.signals[:_CANDIDATES]
         ideal = sum(
             gain / np.log2(rank) for rank, gain in enumerate(sorted(one.gains.values())[::-1][:DEPTH], 2)
         )
@@ -89,14 +96,14 @@ def tune_search(
     fitted = _ascend(signals, gains, np.array(list(plain.weights.signals.values())))
     weights = SearchWeights(
         signals=dict(zip(names, fitted.round(3).tolist(), strict=True)),
-        seen=[title_key(one.name) for one in training],
+        seen=[keys[one.name] for one in training],
     )
 
     before, after = (
         np.array(
             [measure(search.search(one.name, DEPTH, None, synonyms).rows, one.gains)[0] for one in unseen]
         )
-        for search in (plain, ShopperSearch(own.keywords, own.facets, weights))
+        for search in (own, ShopperSearch(own.keywords, own.facets, weights))
     )
     if after.mean() > before.mean():
         with derived_draft(store, build, [], progress) as draft:

@@ -29,7 +29,7 @@ _SECOND = np.array([0, *(_NUMBERS.get(unit.second, 0) for unit in UNITS.values()
 _IS_PACKED = np.isin(np.arange(len(Attribute) + 1), (*CONTENTS, Attribute.CAPACITY, Attribute.PACK))
 """By attribute: whether "2 x" before it is a count, and no length."""
 _TWO_WAYS = re.compile(r"([1-9]\d{0,2})[.,](\d{3})")
-_LONGEST_PREFIX, _LARGEST_COUNT = 3, 10_000
+_LONGEST_PREFIX, _LARGEST_COUNT, _LARGEST_GUESS = 3, 10_000, 100
 
 
 class NumberFormat(NamedTuple):
@@ -85,7 +85,7 @@ def read_amounts(terms: Terms, numbers: NumberFormat, rounded: bool = False) -> 
     last = (end + opens)[np.searchsorted(chain, chain, side="right") - 1]
     flags = multiplies * MULTIPLIER | guessed * LOOSE
     slack = terms.each(at, _rounding, np.int8) if rounded else 0
-    found = terms.stated(at, first, last, flags=flags, slack=slack, times=times)
+    found = terms.stated(at, first, last, flags=flags, slack=slack, times=times.clip(min=rounded))
     # Nobody sells 1.5 g as "1.500 g", nor 1500 kg as "1.500 kg".
     swapped = (
         (second > 0) & ((second > value) == (_SIZE[unit] <= 1)) & (second != value + np.roll(value, 1) * 1000)
@@ -99,6 +99,13 @@ def read_amounts(terms: Terms, numbers: NumberFormat, rounded: bool = False) -> 
             some, units = found.compress(real), written[real]
             size, flags = number[real] * _SIZE[units], some["flags"] | _FLAGS[units]
             readings.append(changed(some, attribute=_ATTRIBUTE[units], value=size, flags=flags))
+    # "200+100 ml" and "1 kg + 100 g free" are also their sum.
+    amount, attribute = value * _SIZE[unit], _ATTRIBUTE[unit]
+    added = (following == end + 1) & terms.marked(following, "+&") & (attribute == np.roll(attribute, -1))
+    added &= (unit > 0) & (amount > 0)
+    sums = (amount + np.roll(amount, -1))[added]
+    for side in (added, np.roll(added, 1)):
+        readings.append(changed(found.compress(side), attribute=attribute[side], value=sums))
     # "iPhone 7 in black".
     wordy = (own_unit == _NUMBERS["length-inch"]) & (terms.length[end] == 2) & terms.is_word[end + 1]
     readings.append(
@@ -113,7 +120,7 @@ def read_amounts(terms: Terms, numbers: NumberFormat, rounded: bool = False) -> 
 
 def _inside_a_code(terms: Terms, at: np.ndarray) -> np.ndarray:
     """As the 500 of "KX-500W" is, and that of "Cola-500ml" or "2x500ml" is not."""
-    joined_on = terms.glued[at] & terms.marked(at, " -") & terms.is_word[at - 1]
+    joined_on = terms.glued[at] & terms.marked(at, " -") & terms.is_word[at - 1] & ~terms.is_unspaced[at - 1]
     crossed = terms.has("times", at - 1) & ~(
         terms.glued[at - 1] & terms.is_word[at - 2] & ~terms.has("unit", at - 2)
     )
@@ -132,6 +139,8 @@ def _values(terms: Terms, at: np.ndarray, numbers: NumberFormat) -> tuple[np.nda
 
 
 def _other_value(token: Token) -> float:
+    if token.written[0] == ".":  # As often a stray full stop.
+        return float(token.written[1:])
     found = _TWO_WAYS.fullmatch(token.written)
     if not found:
         return 0
@@ -174,21 +183,25 @@ def _units(terms: Terms, at: np.ndarray, alone: bool) -> np.ndarray:
 
 def with_totals(stated: np.ndarray, height: int) -> np.ndarray:
     """Beside a count, an amount is also read as that of one piece. The likelier reading comes first."""
-    counts = stated.compress((stated["attribute"] == Attribute.PACK) & (stated["value"] > 1))
-    count, multiplies, linked = np.zeros(height), np.zeros(height, dtype=bool), np.zeros(height, dtype=bool)
-    sure = counts.compress(counts["flags"] & MULTIPLIER > 0)
-    count[counts["row"]] = counts["value"]
-    count[sure["row"]], multiplies[sure["row"]] = sure["value"], True
-    linked[stated["row"][stated["times"] > 1]] = True
-
-    rows, attribute, own = stated["row"], stated["attribute"], stated["times"] > 1
-    shared = _IS_PACKED[attribute] & (attribute != Attribute.PACK) & (count[rows] > 0) & ~linked[rows]
+    attribute, value = stated["attribute"], stated["value"]
+    count, standing = np.zeros(height), np.zeros(height, dtype=np.int8)
+    counts = (attribute == Attribute.PACK) & (value > 1)
+    # A number with an unknown unit may be a count too, as in "10 saches de 5g".
+    numbers = (attribute == Attribute.NUMBER) & (value > 1) & (value <= _LARGEST_GUESS) & (value % 1 == 0)
+    for rank, some in enumerate((numbers, counts, counts & (stated["flags"] & MULTIPLIER > 0))):
+        count[stated["row"][some]], standing[stated["row"][some]] = value[some], rank
+    rows, own = stated["row"], stated["times"] > 1
+    count[rows[own]] = 0
+    shared = (attribute == Attribute.WEIGHT) | (attribute == Attribute.VOLUME)
+    shared = (shared | ((attribute == Attribute.CAPACITY) & (standing[rows] > 0))) & (count[rows] > 0)
     pieces = stated.compress(own | shared)
     rows, own, attribute = pieces["row"], own[own | shared], pieces["attribute"]
     totals = changed(pieces, value=pieces["value"] * np.where(own, pieces["times"], count[rows]))
-    is_piece = own | (multiplies[rows] & (attribute != Attribute.DOSE))
+    # A quantity column gives the whole.
+    standing = standing[rows] * (pieces["times"] == 0)
+    is_piece = own | (standing == 2)
     pieces["flags"] |= is_piece * np.int32(PIECE)
     # "6 pieces 150 g" weighs 150 g, but "6 pack 330 ml" holds six times as much.
-    whole_first = is_piece | ((attribute == Attribute.VOLUME) & (totals["flags"] & LOOSE == 0))
+    whole_first = is_piece | ((attribute == Attribute.VOLUME) & (standing == 1))
     others = stated.compress(~((stated["times"] > 1) | shared))
     return joined(others, totals.compress(whole_first), pieces, totals.compress(~whole_first))

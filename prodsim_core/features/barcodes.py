@@ -19,7 +19,7 @@ _IN_CELL = re.compile(r"'?([0-9]{8}|[0-9]{10,14}|[0-9]{9}[xX])(?:\.0)?")
 # Excel keeps six digits of a long number, and fills up with zeros when it writes that out again.
 _ROUNDED = "000000"
 _UPC_E = re.compile("[01]?[0-9]{7}")
-_OWN = re.compile("0(?:0[24]|2)|000000[02]")
+_NO_CODE = "000000$|^0*(?:123456789|987654321)|^(?:" + "|".join(f"{digit}+" for digit in range(10)) + ").$"
 _LONGEST_DESCRIPTION = 600
 _PLACEHOLDERS = ("123456789", "987654321")
 
@@ -61,21 +61,33 @@ def read_barcodes(
 ) -> np.ndarray:
     """Statements, from a barcode column's cells or else from the text. A shop's own code is negative."""
     cells = cells.reset_index(drop=True)
-    filled = cells[cells != ""]
-    found = [
-        (row, code, 0)
-        for row, cell in zip(filled.index.tolist(), filled.tolist(), strict=True)
-        for code in sorted({*barcodes_in_cell(cell), _expanded(cell)} - {""})
-    ]
+    plain = cells.str.fullmatch("[0-9]{11,14}")
+    others = cells[~plain & (cells != "")].map(_spellings).explode().dropna().astype("str")
+    stated = _valid(pd.concat([cells[plain], others]))
     texts = (titles + " " + descriptions.str[:_LONGEST_DESCRIPTION]).reset_index(drop=True)
-    texts = texts[texts.str.contains("[0-9]{12}") & ~texts.index.isin([row for row, _, _ in found])]
+    texts = texts[texts.str.contains("[0-9]{12}") & ~texts.index.isin(stated.index)].str.lower()
+    # One in ten long numbers has a right check digit by chance, and a seller's phone number is on all their listings.
     other = re.compile(rf"\b(?:{'|'.join(announcers).replace(' ', '[ .]+')})(?![a-z])\D{{0,16}}$")
-    for row, text in texts.str.lower().items():
-        numbers = (each[0] for each in _IN_TEXT.finditer(text) if not other.search(text, 0, each.start()))
-        found += [(row, code, LOOSE) for code in map(barcode, numbers) if code]
-    rows, codes, flags = zip(*found, strict=True) if found else ((), (), ())
-    values = [-int(code) if _OWN.match(code) else int(code) for code in codes]
-    return statements(len(rows), row=rows, field=-1, attribute=Attribute.BARCODE, value=values, flags=flags)
+
+    def numbers(text: str) -> list[str]:
+        return [each[0] for each in _IN_TEXT.finditer(text) if not other.search(text, 0, each.start())]
+
+    written = _valid(texts.map(numbers).explode().dropna().astype("str"))
+    codes, flags = pd.concat([stated, written]), np.repeat([0, LOOSE], [len(stated), len(written)])
+    return statements(
+        len(codes), row=codes.index, field=-1, attribute=Attribute.BARCODE, value=codes, flags=flags
+    )
+
+
+def _spellings(cell: str) -> list[str]:
+    """The digits that a cell may stand for. It may hold several codes, an old ISBN, or a short UPC."""
+    found = []
+    for part in _SEVERAL.split(cell):
+        digits = match[1] if (match := _IN_CELL.fullmatch(_SEPARATORS.sub("", part))) else ""
+        if len(digits) == 10 and _is_isbn(digits):
+            digits = f"978{digits[:9]}{check_digit('978' + digits[:9])}"
+        found += [digits, _expanded(digits or part)]
+    return [digits for digits in found if digits.isdecimal()]
 
 
 def _expanded(text: str) -> str:
@@ -84,10 +96,24 @@ def _expanded(text: str) -> str:
         return ""
     system, body, last, check = text.zfill(8)[0], text[-7:-2], text[-2], text[-1]
     if last in "012":
-        return barcode(f"{system}{body[:2]}{last}0000{body[2:]}{check}")
-    cut = min(int(last), 5)
-    middle = f"{body[:cut]}00000{body[cut:]}" if cut < 5 else f"{body}0000{last}"
-    return barcode(f"{system}{middle}{check}")
+        return f"{system}{body[:2]}{last}0000{body[2:]}{check}"
+    if last in "34":
+        return f"{system}{body[: int(last)]}00000{body[int(last) :]}{check}"
+    return f"{system}{body}0000{last}{check}"
+
+
+def _valid(spellings: pd.Series) -> pd.Series:
+    """As integers, without those that have a wrong check digit, were rounded, or are placeholders."""
+    spellings = spellings[~spellings.str.contains(_NO_CODE)]
+    # A spreadsheet drops a UPC's leading zeros, which the check digit does not mind.
+    codes = spellings.astype("int64")
+    numbers = codes.to_numpy()
+    total = sum(numbers // 10**place % 10 * (3 if place % 2 else 1) for place in range(14))
+    prefix = numbers % 10**13 // 10**11
+    is_own = np.where(
+        numbers < 10**8, np.isin(numbers // 10**7, (0, 2)), np.isin(prefix, (2, 4)) | (prefix // 10 == 2)
+    )
+    return codes.where(~is_own, -codes)[total % 10 == 0]
 
 
 def check_digit(digits: str) -> str:

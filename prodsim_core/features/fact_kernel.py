@@ -39,15 +39,19 @@ def _agree(code: int, value: float, other_code: int, other: float) -> bool:
     kind, other_kind = code & ATTRIBUTE_BITS, other_code & ATTRIBUTE_BITS
     if kind == _EDITION or other_kind == _EDITION:
         return kind == other_kind and code >> KEY_SHIFT == other_code >> KEY_SHIFT
+    slack = max(code >> SLACK_SHIFT & SLACK_BITS, other_code >> SLACK_SHIFT & SLACK_BITS) / 100
     if kind == _NUMBER or other_kind == _NUMBER:
-        return value == other and kind != _AUDIENCE and other_kind != _AUDIENCE
+        return (
+            abs(value - other) <= slack * min(value, other) * (kind == other_kind)
+            and kind != _AUDIENCE
+            and other_kind != _AUDIENCE
+        )
     if kind != other_kind and max(kind, other_kind) > _DOSE:
         return False
     if kind == _AUDIENCE:
         return int(value) & int(other) in (int(value), int(other))
     if kind == _PACK or kind >= _STRENGTH:
         return value == other
-    slack = max(code >> SLACK_SHIFT & SLACK_BITS, other_code >> SLACK_SHIFT & SLACK_BITS) / 100
     tolerance = _CONVERTED_TOLERANCE if (code ^ other_code) & IMPERIAL else _TOLERANCE
     return abs(value - other) <= max(slack, tolerance) * max(value, other)
 
@@ -123,7 +127,7 @@ def compare(
                 if values[one] == others[two] and min(kind, other_kind) == _NUMBER and kind != other_kind:
                     fact = FACT_OF[_EDITION]
                     clash = (is_open and kind == _EDITION) or (other_is_open and other_kind == _EDITION)
-                if clash and outcomes[pair, fact] != CONFLICT:
+                if clash and (outcomes[pair, fact] != CONFLICT or kind == other_kind == _EDITION):
                     outcomes[pair, fact], blamed[fact, 0], blamed[fact, 1] = (
                         CONFLICT,
                         one - start,

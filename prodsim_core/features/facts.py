@@ -97,6 +97,13 @@ def contents(reading: Reading) -> tuple[np.ndarray, np.ndarray]:
     return np.select(given, [1, 2, 3], 0).astype(np.int8), np.select(given, stated, np.nan)
 
 
+def times(left: Reading, right: Reading) -> np.ndarray:
+    """Row by row, how many times as much `left` sells: by the contents where both state them, else by the pieces."""
+    (measure, amount), (other_measure, other_amount) = contents(left), contents(right)
+    alike = (measure > 0) & (measure == other_measure)
+    return np.where(alike, amount / other_amount, pack_counts(left) / pack_counts(right))
+
+
 def barcodes(reading: Reading) -> Codes:
     """As integers, so that a UPC equals its EAN. A shop's own code is negative, and means nothing in another."""
     return _codes(reading, Attribute.BARCODE)

@@ -16,9 +16,12 @@ Lists = dict[str, dict[str, str]]
 
 ENGLISH = "en"
 _FOLDER = ASSETS / "languages"
+_OTHER_SCRIPT = re.compile("[\u0370-\u1dff\u3040-\ud7af]")
 _WITH_DIGIT = re.compile(r"\S*\d\S*")
 # In the identifier's log-likelihood. A few titles fit many languages a little better than their own.
 _CLEAR_LEAD, _UNLISTED_PENALTY = 60, 30
+_GROUP, _FOREIGN_SHARE = 8, 0.25
+_STEMMED_AS = {"hr": "sr", "bs": "sr", "nb": "no", "nn": "no", "ms": "id"}
 
 
 class Unit(NamedTuple):
@@ -78,18 +81,48 @@ UNITS = {
 }
 
 
-def find_language(texts: Sequence[str], usual: str = ENGLISH) -> str:
-    """`usual`, unless the texts are clearly in another."""
+def find_language(titles: Sequence[str], usual: str = ENGLISH) -> str:
+    """`usual`, unless the titles are clearly in another. Shops everywhere write many titles in English."""
+    texts = [_WITH_DIGIT.sub(" ", title.lower()) for title in titles]
+    # The identifier goes by bytes, so a few titles in another script would outweigh all the rest.
+    latin = [text for text in texts if not _OTHER_SCRIPT.search(text)]
+    texts = latin if len(latin) > 2 * (len(texts) - len(latin)) else texts
+    groups = [" ".join(texts[start : start + _GROUP]) for start in range(0, len(texts), _GROUP)]
+    foreign = [group for group in groups if _likeliest(group, ENGLISH, 0) != ENGLISH]
+    return _likeliest(" ".join(foreign if len(foreign) >= _FOREIGN_SHARE * len(groups) else groups), usual)
+
+
+def _likeliest(text: str, usual: str, lead: float = _CLEAR_LEAD) -> str:
     import py3langid
+
+    fits = {
+        code: score + lead * (code == usual) - _UNLISTED_PENALTY * (not _file(code))
+        for code, score in py3langid.rank(text)
+        if code in _national_languages() or code == usual
+    }
+    return max(fits, key=lambda code: (fits[code], code == usual))
+
+
+@cache
+def _national_languages() -> set[str]:
+    """Titles are too terse to tell Spanish from Aragonese."""
+    from babel.core import get_global
+    from babel.languages import get_official_languages
     from babel.localedata import exists
 
-    scores = dict(py3langid.rank(_WITH_DIGIT.sub(" ", " ".join(texts).lower())))
-    fits = {
-        code: score + _CLEAR_LEAD * (code == usual) - _UNLISTED_PENALTY * (not _file(code))
-        for code, score in scores.items()
-        if exists(code)
-    }
-    return max(fits, key=fits.__getitem__)
+    spoken = (get_official_languages(land, de_facto=True) for land in get_global("territory_languages"))
+    return set(filter(exists, {code.partition("_")[0] for codes in spoken for code in codes}))
+
+
+def stems(words: list[str], language: str) -> list[str]:
+    """By Snowball; unchanged in a language that it lacks."""
+    from Stemmer import Stemmer
+
+    try:
+        stemmer = Stemmer(_STEMMED_AS.get(language, language), 0)
+    except KeyError:
+        return words
+    return list(stemmer.stemWords(words))
 
 
 def language_code(name: str) -> str:

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from prodsim_core.features.language import UNITS, Lists
-from prodsim_core.features.spelling import Spelt, Token
+from prodsim_core.features.spelling import Spelt, Token, is_unspaced
 from prodsim_core.features.statements import statements, value_of
 
 _FACTOR = np.uint64(0x9E3779B97F4A7C15)
@@ -96,6 +96,7 @@ class Terms:
         self.tokens = np.diff(kept, append=len(codes)) * ~self.blank
         self.is_number = ~np.isnan(self.value)
         self.is_word = self.of_token([text[:1].isalpha() for text in spelt.texts], bool)
+        self.is_unspaced = self.of_token(list(map(is_unspaced, spelt.texts)), bool)
         self.glued = self.of_token([token.glued for token in spelt.distinct], bool)
         self.tight = self.glued & (self.mark == 0)
         """Nothing at all stands between it and the term before."""

@@ -4,7 +4,7 @@ import numpy as np
 
 from prodsim_core.features.phrases import Terms
 from prodsim_core.features.spelling import Token, spans
-from prodsim_core.features.statements import KEY_BITS, LOOSE, Attribute, changed, joined, value_of
+from prodsim_core.features.statements import KEY_BITS, LOOSE, Attribute, joined, value_of
 
 MEN, WOMEN, BOYS, GIRLS = 1, 2, 4, 8
 _AUDIENCES = {"men": MEN, "women": WOMEN, "boys": BOYS, "girls": GIRLS, "unisex": MEN | WOMEN, "kids": 16}
@@ -100,15 +100,14 @@ def _editions(terms: Terms, free: np.ndarray) -> list[np.ndarray]:
 
 
 def read_numbers(terms: Terms, free: np.ndarray, in_model: np.ndarray) -> np.ndarray:
-    """The numbers that are in no amount. One conflicts only where a word follows it, which is taken for its unit."""
+    """The numbers that state nothing else. One conflicts only where a word follows it, which is taken for its unit."""
     at = np.flatnonzero(free & terms.is_number)
     has_unit = terms.is_word[at + 1] & terms.marked(at + 1, " -") & ~in_model[at] & ~in_model[at + 1]
     keys = terms.each(at + 1, _unit_key, np.int16) * has_unit
-    numbers = terms.stated(
-        at, None, at + has_unit, attribute=Attribute.NUMBER, value=terms.value[at], key=keys
+    first, value = at - (terms.tight[at] & in_model[at]), terms.value[at]
+    return terms.stated(
+        at, first, at + has_unit, attribute=Attribute.NUMBER, value=value, key=keys, flags=~has_unit * LOOSE
     )
-    # It has a place of its own, beside the size or year that the same number states.
-    return changed(numbers, flags=~has_unit * LOOSE, place=-at)
 
 
 def _unit_key(token: Token) -> int:
@@ -118,7 +117,7 @@ def _unit_key(token: Token) -> int:
 
 def find_models(terms: Terms, free: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The first and last terms of each model number: letters and digits with no space, such as "KX-TG4323B"."""
-    able = free & (terms.is_word | terms.is_number) & ~terms.of_token(_is_unspaced(terms), bool)
+    able = free & (terms.is_word | terms.is_number) & ~terms.is_unspaced
     # A slash parts a list ("4GB/GDDR6/HDMI"), or stands before a short ending ("MB111LL/A").
     ending = (terms.mark == ord("/")) & (terms.length <= 2) & terms.is_word & ~np.roll(terms.glued, -1)
     continues = (
@@ -138,10 +137,6 @@ def find_models(terms: Terms, free: np.ndarray) -> tuple[np.ndarray, np.ndarray]
     mixed = (numbers > 0) & ((numbers < size) | (letters > 2 * _SHORTEST_MODEL))
     real = mixed & ~counts & (letters >= _SHORTEST_MODEL) & (letters <= _LONGEST_MODEL)
     return firsts[real], lasts[real]
-
-
-def _is_unspaced(terms: Terms) -> list[bool]:
-    return [text >= "\u0e00" for text in terms.spelt.texts]
 
 
 def model_values(terms: Terms, firsts: np.ndarray, lasts: np.ndarray) -> np.ndarray:

@@ -27,7 +27,7 @@ from prodsim_core.features.qualities import (
     read_qualities,
     said_in_passing,
 )
-from prodsim_core.features.spelling import Spelt, spans, tokens_of
+from prodsim_core.features.spelling import Spelt, fold, spans, tokens_of
 from prodsim_core.features.statements import (
     CONTENTS,
     FACT_OF,
@@ -51,14 +51,18 @@ Reading = Mapping[str, Matrix]
 STARTS, GLUED, IN_PASSING = 1, 2, 32
 """`STARTS` is on a token's first letter. The other flags and the kind are on all its letters."""
 KIND = 28
-WORD, NUMBER, AMOUNT, UNIT, MODEL = 0, 4, 8, 12, 16
-"""The values of `flags & KIND`."""
+WORD, NUMBER, AMOUNT, UNIT, MODEL, TRAIT = 0, 4, 8, 12, 16, 20
+"""The values of `flags & KIND`. A `TRAIT` is a colour or a size."""
+VARYING = np.isin(np.arange(256) & KIND, (AMOUNT, UNIT, TRAIT))
+"""By flags."""
 
 _ROLES = ("gtin", "model", "quantity")
+_AMOUNTS = ("contents", "pack", "measures")
 _FILE = "reader.json"
 _SLICE, _SAMPLE, _LANGUAGE_SAMPLE = 100_000, 20_000, 400
 # A longer description also speaks of other sizes, colours and products.
 _LONGEST_SUBTITLE = 80
+_COMMON_WORDS, _FAMILIAR_SHARE = 100, 0.4
 _FEW, _AGREEING_SHARE = 3, 0.6
 
 
@@ -76,6 +80,10 @@ class Listing(NamedTuple):
         if statement["attribute"] == Attribute.BARCODE:
             return f"{abs(statement['value']):013.0f}"
         return self.fields[statement["field"]].written(statement["first"], statement["last"])
+
+
+_Column = tuple[Spelt, np.ndarray]
+"""Its distinct cells, and its rows' statements."""
 
 
 class _Text(NamedTuple):
@@ -101,16 +109,25 @@ class Reader:
     """False where the quantity column contradicts the titles, as a shipping weight does."""
     hosts: list[str] = field(default_factory=list)
     """Words that name what the catalog's accessories are for."""
+    common_words: dict[str, float] = field(default_factory=dict)
+    """Each with its share of the titles' words."""
+    chosen: bool = False
+    """Whether the user named the language."""
 
     @classmethod
     def fit(cls, products: pd.DataFrame, columns: Mapping[str, str], language: str | None = None) -> Self:
         """`columns` is `Catalog.columns`. Only a sample of `products` is looked at."""
         code = languages.language_code(language) if language else languages.find_language(_prose(products))
-        return cls._of(code)._fitted(products, columns)
+        common = dict(Counter(_word_shares(products)).most_common(_COMMON_WORDS))
+        return replace(cls._of(code), chosen=bool(language), common_words=common)._fitted(products, columns)
 
     def for_file(self, products: pd.DataFrame, columns: Mapping[str, str]) -> "Reader":
         """For another shop's listings."""
-        code = languages.find_language(_prose(products), self.language)
+        # Loading the language identifier takes most of a second, so first see if the file has the catalog's words.
+        words = _word_shares(products)
+        familiar = sum(min(share, words.get(word, 0)) for word, share in self.common_words.items())
+        is_alike = familiar > _FAMILIAR_SHARE * sum(self.common_words.values()) > 0
+        code = self.language if is_alike else languages.find_language(_prose(products), self.language)
         return (self if code == self.language else self._of(code))._fitted(products, columns)
 
     @classmethod
@@ -176,6 +193,11 @@ class Reader:
         """Its `tokens` as it wrote them."""
         return [token.written for token in tokens_of(text, self.numbers.decimal)]
 
+    def says(self, text: str, role: str) -> bool:
+        """Whether it has a phrase of one of the language's lists of markers, such as "reserved"."""
+        spaced = f" {' '.join(self.tokens(text))} "
+        return any(f" {phrase} " in spaced for phrase in self.lists.get(role, ()))
+
     @cached_property
     def _lexicon(self) -> Lexicon:
         return Lexicon(self.lists)
@@ -193,13 +215,29 @@ class Reader:
         kinds[spans(firsts, lasts - firsts + 1)] = MODEL
         values = model_values(terms, firsts, lasts)
         models = terms.stated(firsts, None, lasts, attribute=Attribute.MODEL, value=values, flags=LOOSE)
-        stated = joined(
-            amounts.stated,
-            read_qualities(terms, free, column),
-            read_numbers(terms, free, kinds == MODEL),
-            changed(models, place=firsts + len(kinds)),
+        qualities = read_qualities(terms, free, column)
+        free[qualities["place"]] = False
+        numbers = read_numbers(terms, free, kinds == MODEL)
+        # A model number has a place of its own, beside the number that it begins with.
+        models = changed(models, place=firsts + len(kinds))
+        return _Text(terms, kinds, joined(amounts.stated, qualities, numbers, models))
+
+    def _column(self, cells: pd.Series, role: str, *facts: str) -> _Column | None:
+        """What its cells state of these facts. Each distinct one is read once."""
+        codes, distinct = pd.factorize(cells)
+        if not (distinct != "").any():
+            return None
+        terms, _, stated = self._text(distinct, role)
+        stated = stated.compress(
+            np.isin(stated["attribute"], [each for fact in facts for each in FACTS[fact]])
         )
-        return _Text(terms, kinds, stated)
+        if role in ("colour", "model"):
+            stated = _with_names(terms, stated, role)
+        elif role == "category":
+            stated["flags"] |= LOOSE
+        elif role == "quantity":
+            stated["slack"] = stated["slack"].clip(min=1)
+        return terms.spelt, _spread(stated, codes)
 
     def _stated(
         self, products: pd.DataFrame, title: _Text, columns: Mapping[str, str] | None
@@ -211,37 +249,38 @@ class Reader:
         found: list[np.ndarray] = []
         settled = np.zeros((len(products), len(FACTS)), dtype=bool)
 
-        def add(terms: Terms, stated: np.ndarray) -> None:
+        def add(column: _Column | None) -> None:
+            if column is None:
+                return
+            spelt, stated = column
             stated = stated.compress(~settled[stated["row"], FACT_OF[stated["attribute"]]])
             firm = stated.compress(stated["flags"] & LOOSE == 0)
             settled[firm["row"], FACT_OF[firm["attribute"]]] = True
             found.append(changed(stated, field=len(fields)))
-            fields.append(terms.spelt)
-
-        def add_column(cells: pd.Series, column: str, *facts: str) -> None:
-            codes, distinct = pd.factorize(cells)
-            if (distinct != "").any():
-                terms, _, stated = self._text(distinct, column)
-                wanted = np.isin(stated["attribute"], [each for fact in facts for each in FACTS[fact]])
-                stated = stated.compress(wanted)
-                if column in ("colour", "model"):
-                    stated = _with_names(terms, stated, column)
-                elif column == "category":
-                    stated["flags"] |= LOOSE
-                add(terms, _spread(stated, codes))
+            fields.append(spelt)
 
         for header in other_columns(products):
             if trait := column_trait(header):
-                add_column(role_text(products, {trait: header}, trait), trait, trait)
+                add(self._column(role_text(products, {trait: header}, trait), trait, trait))
+        amounts = (
+            self._column(quantity, "quantity", *_AMOUNTS, "number", "size") if self.trusts_quantity else None
+        )
+        if amounts:  # "6 x 330 ml" says more than a title's "330 ml" or "2 l".
+            rows = amounts[1]["row"]
+            add((amounts[0], amounts[1].compress(np.isin(rows, rows[amounts[1]["times"] > 1]))))
         hosts = np.array([value_of(word) for word in self.hosts], dtype=np.int64)
-        add(title.terms, joined(title.stated, read_accessories(title.terms, self.names_thing_first, hosts)))
+        add(
+            (
+                title.terms.spelt,
+                joined(title.stated, read_accessories(title.terms, self.names_thing_first, hosts)),
+            )
+        )
         settled[:, FACT_OF[Attribute.NUMBER]] = False
-        add_column(model, "model")
-        if self.trusts_quantity:
-            add_column(quantity, "quantity", "contents", "pack", "measures", "number", "size")
+        add(self._column(model, "model"))
+        add(amounts)
         subtitles = products["description"].where(products["description"].str.len() <= _LONGEST_SUBTITLE, "")
-        add_column(subtitles, "", "contents", "pack", "measures", "colour", "size", "audience")
-        add_column(products["category"], "category", "audience")
+        add(self._column(subtitles, "", *_AMOUNTS, "colour", "size", "audience"))
+        add(self._column(products["category"], "category", "audience"))
         texts = products["title"], products["description"]
         barcodes = read_barcodes(gtin, *texts, list(self.lists["no_barcode"]))
         return in_order(joined(barcodes, with_totals(joined(*found), len(products)))), fields
@@ -253,7 +292,18 @@ def _sample(products: pd.DataFrame, size: int) -> pd.DataFrame:
 
 def _prose(products: pd.DataFrame) -> list[str]:
     sample = _sample(products, _LANGUAGE_SAMPLE)
-    return [*sample["title"].str[:100].tolist(), *sample["category"].unique().tolist()]
+    return list(
+        sample["title"].str[:100] + " " + sample["category"].mask(sample["category"].duplicated(), "")
+    )
+
+
+def _word_shares(products: pd.DataFrame) -> dict[str, float]:
+    titles = _sample(products, 5 * _LANGUAGE_SAMPLE)["title"]
+    uses = Counter(
+        word for title in titles for word in fold(title).split(" ") if len(word) > 2 and word.isalpha()
+    )
+    total = uses.total()
+    return {word: count / total for word, count in uses.items()}
 
 
 def _hosts(title: _Text) -> list[str]:
@@ -291,6 +341,10 @@ def _spread(stated: np.ndarray, codes: np.ndarray) -> np.ndarray:
 def _letters(text: _Text) -> Matrix:
     terms, spelt = text.terms, text.terms.spelt
     flags = np.repeat(text.kinds | said_in_passing(terms) * np.uint8(IN_PASSING), terms.tokens)
+    traits = text.stated.compress(np.isin(text.stated["attribute"], FACTS["colour"] + FACTS["size"]))
+    named = spans(traits["first"], traits["last"] - traits["first"] + 1)
+    named = named[flags[named] & KIND <= NUMBER]
+    flags[named] = flags[named] & IN_PASSING | TRAIT
     flags |= np.array([token.glued * GLUED for token in spelt.distinct], dtype=np.uint8)[spelt.codes]
     lengths = spelt.lengths[spelt.codes]
     starts = np.append(0, np.cumsum(lengths))

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 from xxhash import xxh3_64_intdigest
 
+from prodsim_core.features.spelling import Spelt, spans
 from prodsim_core.features.text import title_key
 
 _SLICE = 100_000
@@ -25,9 +26,32 @@ def groups_of(hashes: np.ndarray) -> np.ndarray:
 
 def title_hashes(titles: pd.Series) -> np.ndarray:
     """Equal among relistings, in any catalog."""
-    slices = (titles.iloc[start : start + _SLICE].tolist() for start in range(0, len(titles), _SLICE))
-    keys = (title_key(title).encode(errors="replace") for some in slices for title in some)
-    return np.fromiter(map(xxh3_64_intdigest, keys), dtype=np.uint64, count=len(titles))
+    slices = (titles.iloc[start : start + _SLICE] for start in range(0, max(len(titles), 1), _SLICE))
+    return np.concatenate([_hashes(some) for some in slices])
+
+
+def _hashes(titles: pd.Series) -> np.ndarray:
+    spelt = Spelt.of(titles)
+    # The sign of a strength, as in "reading glasses -2.5", is no punctuation.
+    texts = [
+        token.mark * (token.mark in "+-" and not token.glued and "." in token.text) + token.text
+        for token in spelt.distinct
+    ]
+    places = spans(np.zeros(len(spelt), dtype=np.int64), np.diff(spelt.offsets)).astype(np.uint64)
+    hashes = row_hashes(_hashed(texts)[spelt.codes] + places, spelt.offsets)
+    wordless = np.flatnonzero(np.diff(spelt.offsets) == 0)
+    hashes[wordless] = _hashed(titles.iloc[wordless].tolist())
+    return hashes
+
+
+def _hashed(texts: list[str]) -> np.ndarray:
+    return np.fromiter(map(xxh3_64_intdigest, map(str.encode, texts)), dtype=np.uint64, count=len(texts))
+
+
+def row_hashes(values: np.ndarray, offsets: np.ndarray) -> np.ndarray:
+    """One for each stretch of `values`, whatever their order in it."""
+    sums = np.cumsum(np.append(np.uint64(0), pd.util.hash_array(values)))
+    return np.diff(sums[offsets])
 
 
 def first_of_each(groups: np.ndarray) -> np.ndarray:

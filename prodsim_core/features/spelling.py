@@ -5,6 +5,7 @@ import unicodedata
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
+from itertools import pairwise
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -26,9 +27,12 @@ _TOKEN = regex.compile(
     rf"|(?=[{_UNSPACED}\p{{Extended_Pictographic}}])(?![™®©])\X",
     regex.V1,
 )
+_UNSPACED_LETTER = regex.compile(f"[{_UNSPACED}]")
 _SIGNS = {"''": '"', "”": '"', "″": '"', "×": "x", "*": "x"}
-# Accents, the vowel marks of Hebrew and Arabic, and apostrophes.
-_DROPPED = re.compile("[\u0300-\u036f\u0591-\u05bd\u064b-\u0655\u0640\u200c\ufe0f'’´` ]")
+# Accents (but й is a letter), the vowel marks of Hebrew and Arabic, and apostrophes.
+_DROPPED = re.compile(
+    "(?<!и)\u0306|[\u0300-\u0305\u0307-\u036f\u0591-\u05bd\u064b-\u0655\u0640\u200c\ufe0f'’´`]"
+)
 # Letters that writers swap freely.
 _PLAIN = str.maketrans("łıøđ⁄٫ٱىیةک", "liod/.اييهك") | {kana: kana + 0x60 for kana in range(0x3041, 0x3097)}
 _GROUPED = re.compile(r"[1-9]\d{0,2}([.,])\d{3}")
@@ -68,7 +72,7 @@ def _number(written: str, decimal: str) -> str:
 
 
 @lru_cache(maxsize=200_000)
-def _run_tokens(run: str, decimal: str) -> tuple[Token, ...]:
+def _run_tokens(run: str, decimal: str, paired: bool) -> tuple[Token, ...]:
     """Of a text without spaces. Punctuation at its end is a last token without text."""
     if run.isalpha() and run.isascii():
         return (Token(run.lower(), run, False, ""),)
@@ -79,22 +83,43 @@ def _run_tokens(run: str, decimal: str) -> tuple[Token, ...]:
         if kind == "number":
             text = _number(written, decimal)
         else:
-            text = _SIGNS.get(written, written) if kind == "sign" else fold(written)
+            text = _SIGNS.get(written, written) if kind == "sign" else fold(written).replace(" ", "")
         if text:
             tokens.append(Token(text, written, bool(tokens), _mark(run[end : found.start()])))
             end = found.end()
+    tokens = _in_pairs(tokens) if paired and not run.isascii() else tokens
     if mark := _mark(run[end:]):
         tokens.append(Token("", "", False, _SPACED_MARKS.get(mark, mark)))
     return tuple(tokens)
+
+
+def _in_pairs(tokens: list[Token]) -> list[Token]:
+    """Neighbouring characters of a script without spaces, as overlapping pairs."""
+    linked = [
+        not other.mark and is_unspaced(one.text) and is_unspaced(other.text)
+        for one, other in pairwise(tokens)
+    ]
+    return [
+        token._replace(text=token.text + tokens[place + 1].text) if opens else token
+        for place, (token, closes, opens) in enumerate(
+            zip(tokens, [False, *linked], [*linked, False], strict=False)
+        )
+        if opens or not closes
+    ]
+
+
+def is_unspaced(text: str) -> bool:
+    return text >= "\u0e00" and bool(_UNSPACED_LETTER.match(text))
 
 
 def _mark(between: str) -> str:
     return _MARKS.get(between[-1], ",") if between else ""
 
 
-def tokens_of(text: str, decimal: str = ".") -> list[Token]:
+def tokens_of(text: str, decimal: str = ".", paired: bool = False) -> list[Token]:
+    """A script without spaces gives a token for each character, or if `paired` for each two."""
     runs = text[:LONGEST_TEXT].split()
-    return [token for run in runs for token in _run_tokens(run, decimal) if token.text]
+    return [token for run in runs for token in _run_tokens(run, decimal, paired) if token.text]
 
 
 def phrase_of(text: str) -> str:
@@ -119,13 +144,13 @@ class Spelt:
     """For each of `codes`, the code point of `Token.mark`, which may come from before a space; 0 for none."""
 
     @classmethod
-    def of(cls, texts: pd.Series | Iterable[str], decimal: str = ".") -> Self:
+    def of(cls, texts: pd.Series | Iterable[str], decimal: str = ".", paired: bool = False) -> Self:
         """Python sees each distinct run between spaces once."""
         cells = pa.array(texts, pa.large_string())
         cells = cells.combine_chunks() if isinstance(cells, pa.ChunkedArray) else cells
         split = pc.utf8_split_whitespace(pc.utf8_slice_codeunits(cells.fill_null(""), 0, LONGEST_TEXT))
         runs = split.flatten().dictionary_encode()
-        known = Tokens.of(_run_tokens(run, decimal) for run in runs.dictionary.to_pylist())  # type: ignore[misc]
+        known = Tokens.of(_run_tokens(run, decimal, paired) for run in runs.dictionary.to_pylist())  # type: ignore[misc]
         distinct: list[Token] = known.distinct  # type: ignore[assignment]
         numbers = runs.indices.to_numpy()
         lengths = np.diff(known.offsets)[numbers]
@@ -163,9 +188,11 @@ class Spelt:
 
     def written(self, first: int, last: int) -> str:
         """The tokens at these places of `codes` and between them, as their text has them."""
-        tokens = [self.distinct[code] for code in self.codes[first : last + 1]]
-        pieces = [
-            ("" if token.glued else " ") + token.mark * (token.glued or token.mark in "+-") + token.written
-            for token in tokens
-        ]
-        return (tokens[0].written if tokens[0].glued else pieces[0].lstrip()) + "".join(pieces[1:])
+        text = ""
+        for code, mark in zip(self.codes[first : last + 1], self.marks[first : last + 1], strict=True):
+            token = self.distinct[code]
+            if token.glued:
+                text += token.mark * bool(text) + token.written
+            else:
+                text += f"{'.' * (chr(mark) == '.' and bool(text))} {token.mark * (token.mark in '+-')}{token.written}"
+        return text.lstrip()

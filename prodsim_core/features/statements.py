@@ -97,7 +97,7 @@ STATEMENT = np.dtype(
 )
 """`first` and `last` are the tokens that name it, and the readings of one statement share a `place`. `slack` is how
 many percent it may have been rounded by. `key` stands for an unknown unit, or for an edition's word. `times` is the
-count that an amount was multiplied by."""
+count that an amount was multiplied by: 1 in a quantity column, 0 where that is open."""
 
 
 def statements(count: int, **fields: Any) -> np.ndarray:

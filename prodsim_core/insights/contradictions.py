@@ -2,20 +2,21 @@
 
 from collections import Counter
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
 from prodsim_core.builds.build import Build
 from prodsim_core.catalog.attribute_columns import role_text
-from prodsim_core.catalog.schema import other_columns
-from prodsim_core.features.attributes import attributes_of
-from prodsim_core.features.barcodes import barcodes_in_cell
-from prodsim_core.features.comparing import compare
+from prodsim_core.catalog.schema import from_titles, other_columns
+from prodsim_core.features.facts import audience_bits, barcodes, compare_facts, conflicts
+from prodsim_core.features.language import column_trait
+from prodsim_core.features.qualities import BOYS, GIRLS, MEN, WOMEN
+from prodsim_core.features.reading import Reader, Reading
 from prodsim_core.features.relistings import are_unrelated
+from prodsim_core.features.statements import AGREE, CONFLICT, FACTS
 from prodsim_core.features.text import title_key
-from prodsim_core.features.traits import audience_of, column_trait, traits_in_cell
-from prodsim_core.features.word_lists import fold
 from prodsim_core.runtime.cache import Result
 from prodsim_core.runtime.progress import Progress
 
@@ -24,37 +25,38 @@ _COLUMNS = ["row", "field", "current", "suggested", "score", "why"]
 _LEAST_AGREEMENT, _FEWEST_CHECKED = 0.9, 10
 _BRAND_WORDS, _FEWEST_OF_A_BRAND, _MOST_OF_A_PAIR = 3, 5, 2
 _PLACEHOLDER_HOLDERS = 10
+_AUDIENCES = {BOYS: "Boys", GIRLS: "Girls", MEN: "Men", WOMEN: "Women"}
+# Not the pack: a column may hold the whole pack's contents or one piece's.
+_CHECKED = ("contents", "measures", "size")
 
 
 def find_contradictions(build: Build, progress: Progress) -> Result:
     progress("Checking titles against their columns", 0.0)
-    found, notes = contradictions(build.products, build.manifest.catalog.columns)
+    found, notes = contradictions(build.products, build.manifest.catalog.columns, build.reader)
     return Result(build.short_rows(found["row"].to_numpy()).join(found.drop(columns="row")), {"notes": notes})
 
 
-def contradictions(products: pd.DataFrame, columns: Mapping[str, str]) -> tuple[pd.DataFrame, list[str]]:
+def contradictions(
+    products: pd.DataFrame, columns: Mapping[str, str], reader: Reader | None = None
+) -> tuple[pd.DataFrame, list[str]]:
     """`row, field, current, suggested, score, why`, the surest first; and notes on what was not listed."""
+    reader = replace(reader or Reader.fit(products, columns), trusts_quantity=True)
     notes: list[str] = []
-    rows = [*_brands(products), *_barcodes(products, columns, notes)]
-    for field, checked in _checked_columns(products, columns):
-        agreeing = sum(not stated for _, _, stated in checked)
-        if len(checked) >= _FEWEST_CHECKED and agreeing < _LEAST_AGREEMENT * len(checked):
+    rows = [*_brands(products), *_barcodes(products, reader, notes)]
+    for field, checked, instead in _checked_columns(products, reader):
+        agreeing = checked - len(instead)
+        if checked >= _FEWEST_CHECKED and agreeing < _LEAST_AGREEMENT * checked:
             notes.append(
                 f"The column '{field}' differs from many titles, so it seems to mean something else."
             )
-        elif len(checked) >= _FEWEST_CHECKED:
-            others = f"They agree in {agreeing:,} of the {len(checked):,} listings that state both."
+        elif checked >= _FEWEST_CHECKED:
+            others, score = (
+                f"They agree in {agreeing:,} of the {checked:,} listings that state both.",
+                agreeing / (checked + 1),
+            )
             rows += [
-                (
-                    row,
-                    field,
-                    cell,
-                    stated,
-                    agreeing / (len(checked) + 1),
-                    f"The title says {stated}. {others}",
-                )
-                for row, cell, stated in checked
-                if stated
+                (row, field, str(products[field][row]), stated, score, f"The title says {stated}. {others}")
+                for row, stated in instead.items()
             ]
     table = pd.DataFrame(rows, columns=_COLUMNS).astype(
         dict.fromkeys(_COLUMNS, "str") | {"row": int, "score": float}
@@ -63,46 +65,35 @@ def contradictions(products: pd.DataFrame, columns: Mapping[str, str]) -> tuple[
     return table.sort_values("score", ascending=False, kind="stable", ignore_index=True), notes
 
 
-def _checked_columns(
-    products: pd.DataFrame, columns: Mapping[str, str]
-) -> Iterator[tuple[str, list[tuple[int, str, str]]]]:
-    """By column: each row that states it twice, its cell, and what the title says instead, or ""."""
-    cells = {name: products[name].astype("str").fillna("") for name in other_columns(products)}
-    checks = [
-        (name, column_trait(name), cells[name])
-        for name in cells
-        if column_trait(name) in ("size", "audience")
-    ]
-    quantities = role_text(products, columns, "quantity")
-    if (name := columns.get("quantity", "")) in cells:
-        checks = [check for check in checks if check[0] != name] + [(name, "quantity", quantities)]
-    for name, trait, column in checks:
-        stated = zip(
-            column.index[column != ""], column[column != ""], products["title"][column != ""], strict=True
-        )
-        said = ((row, cells[name][row], _instead(trait, cell, title)) for row, cell, title in stated)
-        yield name, [(row, cell, instead) for row, cell, instead in said if instead is not None]
+def _checked_columns(products: pd.DataFrame, reader: Reader) -> Iterator[tuple[str, int, dict[int, str]]]:
+    """By column: how many listings state it in their titles too, and what those that differ say instead."""
+    for name in other_columns(products):
+        trait = column_trait(name)
+        if trait not in ("size", "audience") and name != reader.columns["quantity"]:
+            continue
+        titles, cells = from_titles(products["title"]), from_titles([""] * len(products))
+        cells[name], rows = products[name], np.arange(len(products))
+        stated, filed = reader.read(titles), reader.read(cells)
+        if trait == "audience":
+            yield name, *_other_sex(stated, filed)
+            continue
+        outcomes = compare_facts(stated, rows, filed, rows)[:, [list(FACTS).index(fact) for fact in _CHECKED]]
+        rows = np.flatnonzero((outcomes == CONFLICT).any(axis=1))
+        found = map(conflicts, reader.listings(titles.take(rows)), reader.listings(cells.take(rows)))
+        instead = [next(each.left for each in some if each.fact in _CHECKED) for some in found]
+        checked = int((outcomes >= AGREE).any(axis=1).sum())
+        yield name, checked, dict(zip(rows.tolist(), instead, strict=True))
 
 
-def _instead(trait: str, cell: str, title: str) -> str | None:
-    """None unless both state it."""
-    if trait == "audience":
-        ours, theirs = audience_of(title), traits_in_cell(trait, fold(cell))
-        # Shops file a girl's dress under Women as often as under Girls.
-        sexes = [{word in ("men", "boys") for word in side} for side in (ours, theirs)]
-        return None if not ours or not theirs else "" if sexes[0] & sexes[1] else min(ours).capitalize()
-    column = (
-        attributes_of("", quantity=cell)
-        if trait == "quantity"
-        else attributes_of("", trait_cells={trait: cell})
-    )
-    stated = attributes_of(title)
-    agreement = compare(stated, column)
-    # A column may hold the whole pack's contents or one piece's.
-    if stated.contents[0] == column.contents[0] and np.isclose(stated.times(column), 1, rtol=0.03):
-        return ""
-    conflicts = [conflict.left for conflict in agreement.conflicts if conflict.attribute != "pack"]
-    return conflicts[0].removeprefix("size ") if conflicts else "" if agreement.agreeing else None
+def _other_sex(stated: Reading, filed: Reading) -> tuple[int, dict[int, str]]:
+    """Shops file a girl's dress under Women as often as under Girls."""
+    said, cells = audience_bits(stated), audience_bits(filed)
+    both = (said > 0) & (cells > 0)
+    shared = [(said & sex > 0) & (cells & sex > 0) for sex in (MEN | BOYS, WOMEN | GIRLS)]
+    rows = np.flatnonzero(both & ~np.any(shared, axis=0)).tolist()
+    return int(both.sum()), {
+        row: next(name for bit, name in _AUDIENCES.items() if said[row] & bit) for row in rows
+    }
 
 
 def _brands(products: pd.DataFrame) -> Iterator[tuple[int, str, str, str, float, str]]:
@@ -132,23 +123,25 @@ def _brands(products: pd.DataFrame) -> Iterator[tuple[int, str, str, str, float,
 
 
 def _barcodes(
-    products: pd.DataFrame, columns: Mapping[str, str], notes: list[str]
+    products: pd.DataFrame, reader: Reader, notes: list[str]
 ) -> Iterator[tuple[int, str, str, str, float, str]]:
-    cells, name = role_text(products, columns, "gtin"), columns.get("gtin", "")
-    codes = cells[cells != ""].map(barcodes_in_cell).map(sorted).explode().dropna()
-    shared = codes[codes.duplicated(keep=False)]
-    for code, rows in shared.groupby(shared).groups.items():
-        first, *others = titles = products["title"][rows].tolist()
-        shown = str(code).lstrip("0")
-        if len(set(titles)) >= _PLACEHOLDER_HOLDERS:
-            notes.append(
-                f"The barcode {shown} is on {len(rows):,} listings, so it seems to be a placeholder."
-            )
-            continue
-        for row, title in zip(rows[1:], others, strict=True):
-            conflicts = compare(attributes_of(title), attributes_of(first)).conflicts
-            unlike = are_unrelated(title, first)
-            if conflicts or unlike:
-                why = f"“{first}” has the same barcode{f': {conflicts[0]}' if conflicts else ''}."
-                field = name if name in products else "gtin"
-                yield row, field, cells[row], "", 0.95 if unlike else 0.8, why
+    cells, name = role_text(products, reader.columns, "gtin"), reader.columns["gtin"]
+    filled = np.flatnonzero(cells != "")
+    found = barcodes(
+        reader.read(from_titles([""] * len(filled)).assign(code=cells.array[filled]), {"gtin": "code"})
+    )
+    codes = pd.DataFrame({"row": filled[found.rows], "code": np.abs(found.codes)}).drop_duplicates()
+    codes = codes[codes["code"].duplicated(keep=False)]
+    holders = codes.assign(title=products["title"].array[codes["row"].to_numpy()]).groupby("code")
+    is_placeholder = holders["title"].transform("nunique") >= _PLACEHOLDER_HOLDERS
+    for code, count in codes["code"][is_placeholder].value_counts().items():
+        notes.append(f"The barcode {code} is on {count:,} listings, so it seems to be a placeholder.")
+    pairs = codes.assign(first=holders["row"].transform("first"))[~is_placeholder].query("row != first")
+    pairs = pairs.drop_duplicates("row")
+    titles, firsts = (products["title"].take(pairs[side]).tolist() for side in ("row", "first"))
+    differences = map(conflicts, reader.listings(from_titles(titles)), reader.listings(from_titles(firsts)))
+    for row, title, first, differing in zip(pairs["row"].tolist(), titles, firsts, differences, strict=True):
+        unlike = are_unrelated(title, first)
+        if differing or unlike:
+            why = f"“{first}” has the same barcode{f': {differing[0]}' if differing else ''}."
+            yield row, name if name in products else "gtin", cells[row], "", 0.95 if unlike else 0.8, why

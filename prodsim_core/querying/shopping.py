@@ -1,16 +1,23 @@
-"""A shopper's query, answered by the build's keyword search."""
+"""A shopper's query, answered by the build's keyword search; and a typed title that has synonyms."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from prodsim_core.builds.build import Build
+from prodsim_core.catalog.schema import as_products
+from prodsim_core.features.relistings import first_of_each
 from prodsim_core.features.tokens import largest_first
 from prodsim_core.methods.contract import Explanation
 from prodsim_core.search.filters import Selection
-from prodsim_core.search.searcher import Neighbours
-from prodsim_core.search.shopper import Found, ShopperSearch
-from prodsim_core.search.wording import Synonyms
+from prodsim_core.search.searcher import UNLISTED, Neighbours
+from prodsim_core.search.shopper import SIGNALS, Found, ShopperSearch
+from prodsim_core.search.wording import Synonyms, rewordings
+from prodsim_core.vectors.encoding import Encoding, Pairs
 
 _RELATED = "Like the best match"
 
@@ -25,10 +32,23 @@ class Shopping:
     found: list[Found] = field(default_factory=list)
 
     @classmethod
-    def of(cls, build: Build, method: str, text: str, synonyms: Synonyms) -> "Shopping | None":
-        """None for a pasted title, and for a method that takes every text for one."""
-        keywords = build.shopper_search if build.entry(method).answers_shoppers else None
-        return cls(build, method, keywords, text, synonyms) if keywords and keywords.suits(text) else None
+    def of(
+        cls, build: Build, method: str, text: str, synonyms: Synonyms, fields: Mapping[str, Any] | None = None
+    ) -> "Shopping | Rewording | None":
+        """None for a pasted title without synonyms, and for a method that takes every text for a title.
+
+        `fields` are the query's, which the keyword search cannot use.
+        """
+        search = build.shopper_search if build.entry(method).answers_shoppers else None
+        fields = {**(fields or {}), "title": text}
+        if search and len(fields) == 1 and search.suits(text):
+            return cls(build, method, search, text, synonyms)
+        others = rewordings(search.keywords, text, synonyms) if search else []
+        return (
+            Rewording(build, method, as_products(fields | {"title": each} for each in (text, *others)))
+            if others
+            else None
+        )
 
     def search(self, _: np.ndarray, k: int, selection: Selection | None) -> Neighbours:
         """Where few products have the words, the best match's neighbours follow them."""
@@ -65,10 +85,42 @@ class Shopping:
         ]
 
     def _explanation(self, found: Found, place: int) -> Explanation:
-        added = self.keywords.weighted(found.signals.iloc[[place]]).iloc[0]
+        added = dict(zip(SIGNALS, self.keywords.weighted(found.signals[place]), strict=True))
         shares = found.shares[place] * added["Words found"] / max(found.shares[place].sum(), 1e-9)
         words = zip((word.spelling for word in found.wording.words), shares, strict=True)
         named = ((word, share) for word, share in words if share > 0 and word[0].isalnum())
         return Explanation(
-            largest_first(named), found.wording.unknown, largest_first(added[added != 0].items())
+            largest_first(named),
+            found.wording.unknown,
+            largest_first(each for each in added.items() if each[1]),
         )
+
+
+@dataclass
+class Rewording:
+    """A typed title in several wordings. Each product is scored by the one that suits it best."""
+
+    build: Build
+    method: str
+    wordings: pd.DataFrame
+    _best: dict[int, int] = field(default_factory=dict)
+    corrected = reason = ""
+
+    @cached_property
+    def _asked(self) -> Encoding:
+        method = self.build.method(self.method)
+        return method.as_queries(method.encode(self.wordings))
+
+    def search(self, _: np.ndarray, k: int, selection: Selection | None) -> Neighbours:
+        searcher = self.build.searcher(self.method, local=True)
+        found = searcher.search(self._asked, np.full(len(self.wordings), UNLISTED), k, selection)
+        found = found.take(np.lexsort((found.rows, -found.scores)))
+        found = found.take(first_of_each(found.rows)[:k])
+        self._best.update(zip(found.rows.tolist(), found.query_rows.tolist(), strict=True))
+        return Neighbours(np.zeros_like(found.query_rows), found.rows, found.scores)
+
+    def explain(self, rows: np.ndarray) -> list[Explanation]:
+        best = np.array([self._best[row] for row in rows.tolist()], dtype=np.int64)
+        pairs = Pairs(self._asked, best, self.build.encoding(self.method), rows)
+        titles = self.wordings["title"].take(best).tolist(), self.build.column("title").take(rows).tolist()
+        return self.build.method(self.method).explain(pairs, *titles) if len(rows) else []

@@ -1,6 +1,7 @@
-"""Which products use which term, in their titles and in their other fields."""
+"""Which products use which term, in their titles and in their other fields. A term is a word's stem."""
 
-from collections.abc import Sequence
+from bisect import bisect_left
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -8,103 +9,137 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.parquet as pq
 from scipy.sparse import csr_array
 
-from prodsim_core.catalog.schema import STANDARD_COLUMNS
-from prodsim_core.features.attributes import LONGEST_TITLE
-from prodsim_core.features.relistings import first_of_each
-from prodsim_core.features.terms import spellings, term_of
-from prodsim_core.features.tokens import Tokens
-from prodsim_core.features.traits import column_trait
+from prodsim_core.catalog.schema import CATEGORY_SEPARATOR, other_columns
+from prodsim_core.features.facts import are_accessories
+from prodsim_core.features.language import column_trait, stems
+from prodsim_core.features.reading import Reader, Reading
+from prodsim_core.features.spelling import Spelt, spans, tokens_of
 from prodsim_core.vectors.encoding import Matrix
 from prodsim_core.vectors.segments import Layout
 from prodsim_core.vectors.storage import load_parts, save_parts
 
 IN_TITLE = 100
-_IN_COMPOUND, _IN_LABEL, _IN_DESCRIPTION = 95, 75, 35
-_DESCRIPTION_LENGTH, _DESCRIPTIONS_UP_TO = 300, 200_000
-_SHORTEST_PART = 3
+_IN_LABEL, _IN_DESCRIPTION = 75, 35
+_DESCRIPTIONS_UP_TO = 200_000
+_LAST_LETTER = "\U0010ffff"
 
 
 @dataclass(eq=False)
 class Keywords:
+    reader: Reader
     words: pd.DataFrame
-    """`spelling`, its `term`'s number, and its `uses`."""
+    """`spelling`, in alphabetical order, with its `stem`, that `term`'s number, and its `uses`."""
     postings: Matrix
     """Terms × products: how much the best place in which the product has the term counts, up to `IN_TITLE`."""
     codes: np.ndarray
     """The titles, one after the other, as rows of `words`."""
     offsets: np.ndarray
+    accessories: np.ndarray
+    """Whether each product is one."""
 
     @staticmethod
     def columns(names: list[str], catalog_size: int) -> list[str]:
         """Those of a table that are searched."""
-        traits = [name for name in names if name not in STANDARD_COLUMNS and column_trait(name)]
-        return [
-            "title",
-            "brand",
-            "category",
-            *traits,
-            *(["description"] * (catalog_size <= _DESCRIPTIONS_UP_TO)),
-        ]
+        described = ["description"] * (catalog_size <= _DESCRIPTIONS_UP_TO)
+        return ["title", "brand", "category", *filter(column_trait, other_columns(names)), *described]
 
     @staticmethod
-    def write(folder: Path, products: pd.DataFrame) -> None:
+    def of(products: pd.DataFrame, reader: Reader, reading: Reading) -> "Keywords":
         """For one segment, of which `products` has the `columns`."""
-        labels = products.columns.drop(["title", "description"], errors="ignore")
-        fields = [
-            (products["title"], IN_TITLE),
-            *((products[name].astype("str").fillna(""), _IN_LABEL) for name in labels),
-        ]
-        if "description" in products:
-            fields.append((products["description"].str[:_DESCRIPTION_LENGTH], _IN_DESCRIPTION))
-        # A brand or a category is read once, however many products have it.
-        distinct = [
-            (np.arange(len(products)), fields[0][0]),
-            *(pd.factorize(cells) for cells, _ in fields[1:]),
-        ]
-        tokens = Tokens.of(
-            spellings(text[:LONGEST_TITLE]) for _, texts in distinct for text in texts.tolist()
+        fields = [(np.arange(len(products)), pd.Index(products["title"]), IN_TITLE)]
+        for name in products.columns.drop("title"):
+            cells, texts = pd.factorize(products[name].astype("str").fillna(""))
+            fields.append(
+                (cells, texts, _IN_DESCRIPTION if name in ("description", "category") else _IN_LABEL)
+            )
+            if name == "category":  # Beer is filed under "Drinks, coffee & tea", and is no coffee.
+                fields.append(
+                    (cells, texts.str.replace(f".*{CATEGORY_SEPARATOR}", "", regex=True), _IN_LABEL)
+                )
+        tokens = [Spelt.of(texts, reader.numbers.decimal, paired=True).words() for _, texts, _ in fields]
+        spellings = (
+            pd.Index([word for each in tokens for word in each.distinct], dtype="str").unique().sort_values()
         )
-        terms, names = pd.factorize(np.array([term_of(word) for word in tokens.distinct], dtype=object))
-        held = tokens.counts(terms, max(len(names), 1)).astype(bool).astype(np.uint8)
-        starts = np.cumsum([0, *(len(texts) for _, texts in distinct)])
-        offsets = tokens.offsets[: len(products) + 1]
-        titles = Tokens(tokens.distinct, tokens.codes[: offsets[-1]], offsets)
-        postings = _compounds(titles, terms, names, held[: len(products)]) * np.uint8(_IN_COMPOUND)
-        for (codes, _), start, (_, weight) in zip(distinct, starts, fields, strict=False):
-            postings = postings.maximum(held[start + codes] * np.uint8(weight))
-        save_parts(folder, [{"postings": csr_array(postings.T), "codes": titles.codes, "offsets": offsets}])
-        words = {
-            "spelling": pa.array(tokens.distinct, pa.string()),
-            "stem": pa.array(names[terms], pa.string()),
-        }
-        pq.write_table(
-            pa.table({**words, "term": terms, "uses": tokens.frequencies()}), folder / "words.parquet"
-        )
+        stemmed = pd.array(stems(spellings.tolist(), reader.language), dtype="str")
+        terms, names = pd.factorize(stemmed)
+        postings = csr_array((len(products), max(len(names), 1)), dtype=np.uint8)
+        uses, places = np.zeros(len(spellings), dtype=np.int64), []
+        for (cells, _, weight), each in zip(fields, tokens, strict=True):
+            places.append(own := spellings.get_indexer(pd.Index(each.distinct, dtype="str")).astype(np.int32))
+            uses[own] += each.frequencies()
+            held = each.counts(terms[own], postings.shape[1]).astype(bool) * np.uint8(weight)
+            postings = postings.maximum(held[cells])
+        words = pd.DataFrame({"spelling": spellings, "stem": stemmed, "term": terms, "uses": uses})
+        titles = places[0][tokens[0].codes], tokens[0].offsets
+        return Keywords(reader, words, csr_array(postings.T), *titles, are_accessories(reading))
 
-    @classmethod
-    def load(cls, folder: Path) -> "Keywords":
-        return cls(pq.ParquetFile(folder / "words.parquet").read().to_pandas(), **load_parts(folder))
+    def save(self, folder: Path) -> None:
+        arrays = ("postings", "codes", "offsets", "accessories")
+        save_parts(folder, [{name: getattr(self, name) for name in arrays}])
+        pq.write_table(pa.Table.from_pandas(self.words).replace_schema_metadata(), folder / "words.parquet")
+
+    @staticmethod
+    def load(reader: Reader, folder: Path) -> "Keywords":
+        return Keywords(
+            reader, pq.ParquetFile(folder / "words.parquet").read().to_pandas(), **load_parts(folder)
+        )
 
     def __len__(self) -> int:
         return len(self.offsets) - 1
 
+    def split(self, text: str) -> list[str]:
+        """Into words, as the titles were."""
+        return [token.text for token in tokens_of(text, self.reader.numbers.decimal, paired=True)]
+
+    def terms_of(self, words: Iterable[str]) -> tuple[int, ...]:
+        """-1 for one that no product has."""
+        return tuple(self._numbers.get(stem, -1) for stem in stems(list(words), self.reader.language))
+
     @cached_property
-    def numbers(self) -> dict[str, int]:
-        """Term -> its number."""
-        return dict(zip(self.words["stem"].tolist(), self.words["term"].tolist(), strict=True))
+    def _numbers(self) -> dict[str, int]:
+        return dict(zip(self.words["stem"].tolist(), self.terms.tolist(), strict=True))
+
+    @cached_property
+    def spellings(self) -> list[str]:
+        return self.words["spelling"].tolist()
 
     @cached_property
     def terms(self) -> np.ndarray:
-        """For each of `words`."""
+        """For each of `words`, like `frequencies`."""
         return self.words["term"].to_numpy()
 
     @cached_property
+    def frequencies(self) -> np.ndarray:
+        return self.words["uses"].to_numpy()
+
+    def place(self, word: str) -> int:
+        """Among `words`, or -1."""
+        place = bisect_left(self.spellings, word)
+        return place if self.spellings[place : place + 1] == [word] else -1
+
+    def beginning(self, start: str) -> np.ndarray:
+        """The rows of `words` that begin so."""
+        return np.arange(*(bisect_left(self.spellings, bound) for bound in (start, start + _LAST_LETTER)))
+
+    def ending(self, end: str) -> np.ndarray:
+        first, last = (
+            bisect_left(self._backwards, bound, key=lambda place: self.spellings[place][::-1])
+            for bound in (end[::-1], end[::-1] + _LAST_LETTER)
+        )
+        return self._backwards[first:last]
+
+    @cached_property
+    def _backwards(self) -> np.ndarray:
+        return np.asarray(pc.sort_indices(pc.utf8_reverse(pa.array(self.words["spelling"]))), dtype=np.int64)
+
+    @cached_property
     def holders(self) -> np.ndarray:
-        """How many products have each term."""
-        return np.diff(self.postings.indptr)
+        """How many products have each term, and a last 0 for the term -1."""
+        return np.append(np.diff(self.postings.indptr), 0)
 
     @cached_property
     def lengths(self) -> np.ndarray:
@@ -119,30 +154,53 @@ class Keywords:
         entries = slice(self.postings.indptr[term], self.postings.indptr[term + 1])
         return self.postings.indices[entries], self.postings.data[entries]
 
-    def uses(self, spelling: str) -> int:
+    def titled(self, terms: np.ndarray) -> np.ndarray:
+        """The rows whose titles have any of these, some more than once."""
+        entries = spans(self.postings.indptr[terms], self.holders[terms])
+        return np.asarray(self.postings.indices[entries[self.postings.data[entries] == IN_TITLE]])
+
+    def uses(self, word: str) -> int:
         """How many products have it, in any form."""
-        number = self.numbers.get(term_of(spelling))
-        return 0 if number is None else int(self.holders[number])
+        return int(self.holders[self.terms_of([word])[0]])
 
     def titles(self, rows: np.ndarray, width: int) -> np.ndarray:
         """Rows × `width` rows of `words`, filled up with -1."""
         places = self.offsets[rows, None] + np.arange(width)
-        return np.where(places < self.offsets[rows + 1, None], self.codes.take(places, mode="clip"), -1)
+        codes = self.codes if len(self.codes) else np.zeros(1, dtype=np.int32)
+        return np.where(places < self.offsets[rows + 1, None], codes.take(places, mode="clip"), -1)
+
+    def find(self, text: str, limit: int) -> np.ndarray:
+        """Rows whose title has a word beginning with each typed word: whole words first, then short titles."""
+        typed = set(self.split(text))
+        matching, whole_words = np.full(len(self), bool(typed)), np.zeros(len(self), dtype=np.int16)
+        for word in typed:
+            begun = np.zeros_like(matching)
+            begun[self.titled(np.unique(self.terms[self.beginning(word)]))] = True
+            matching &= begun
+            if (place := self.place(word)) >= 0:
+                whole_words[self.titled(self.terms[[place]])] += 1
+        rows = np.flatnonzero(matching)
+        order = (self.lengths[rows] - 1000 * whole_words[rows].astype(np.int64)) * len(self) + rows
+        return np.sort(np.partition(order, limit)[:limit] if len(order) > limit else order) % len(self)
 
 
 class JoinedKeywords(Keywords):
-    """Of several segments. The first one's words and terms keep their numbers."""
+    """Of several segments."""
 
     def __init__(self, segments: Sequence[Keywords], layout: Layout) -> None:
         every = pd.concat([each.words for each in segments], ignore_index=True)
-        words, terms = (pd.factorize(every[name])[0] for name in ("spelling", "stem"))
+        words, terms = pd.factorize(every["spelling"], sort=True)[0], pd.factorize(every["stem"])[0]
         bounds = np.cumsum([len(each.words) for each in segments])[:-1]
         self._segments, self._layout, self._words = segments, layout, np.split(words, bounds)
-        self._own_terms = np.full((len(segments), terms.max(initial=0) + 1), -1, dtype=np.int32)
+        self._own_terms = np.full((len(segments), terms.max(initial=0) + 2), -1, dtype=np.int32)
         for own, each, numbers in zip(self._own_terms, segments, np.split(terms, bounds), strict=True):
             own[numbers] = each.terms
-        joined = every.assign(term=terms).take(first_of_each(words)).reset_index(drop=True)
+        joined = every.assign(term=terms).take(np.unique(words, return_index=True)[1]).reset_index(drop=True)
         self.words = joined.assign(uses=np.bincount(words, every["uses"]).astype(np.int64))
+        self.reader, self.accessories = (
+            segments[0].reader,
+            layout.joined([each.accessories for each in segments]),
+        )
 
     def __len__(self) -> int:
         return len(self.lengths)
@@ -151,7 +209,7 @@ class JoinedKeywords(Keywords):
     def holders(self) -> np.ndarray:
         """Rows that are no longer used count too, until their segment is written anew."""
         each = zip(self._segments, self._own_terms, strict=True)
-        return np.sum([np.append(segment.holders, 0)[own] for segment, own in each], axis=0)
+        return np.sum([segment.holders[own] for segment, own in each], axis=0)
 
     @cached_property
     def lengths(self) -> np.ndarray:
@@ -169,6 +227,11 @@ class JoinedKeywords(Keywords):
         order = np.argsort(rows, kind="stable")[np.count_nonzero(rows < 0) :]
         return rows[order], strengths[order]
 
+    def titled(self, terms: np.ndarray) -> np.ndarray:
+        each = zip(self._segments, self._own_terms[:, terms], self._layout.rows, strict=True)
+        rows = np.concatenate([rows[segment.titled(own[own >= 0])] for segment, own, rows in each])
+        return np.asarray(rows[rows >= 0])
+
     def titles(self, rows: np.ndarray, width: int) -> np.ndarray:
         def of_segment(number: int, own: np.ndarray) -> np.ndarray:
             words = self._segments[number].titles(own, width)
@@ -182,40 +245,5 @@ def values_at(rows: np.ndarray, values: np.ndarray, wanted: np.ndarray) -> np.nd
     """The values of the `wanted` rows, 0 where `rows`, which ascend, lack one."""
     if not len(rows):
         return np.zeros(len(wanted), dtype=values.dtype)
-    places = np.searchsorted(rows, wanted.astype(rows.dtype)).clip(max=len(rows) - 1)
+    places = np.minimum(np.searchsorted(rows, wanted.astype(rows.dtype)), len(rows) - 1)
     return np.asarray(values[places] * (rows[places] == wanted))
-
-
-def _compounds(titles: Tokens, terms: np.ndarray, names: np.ndarray, held: Matrix) -> Matrix:
-    """Where the catalog writes both "bath tub" and "bathtub", each title gets the other's terms."""
-    numbers = {name: number for number, name in enumerate(names)}
-    able = np.array(
-        [word.isalpha() and word.isascii() and len(word) >= _SHORTEST_PART for word in titles.distinct]
-    )
-    rows = np.repeat(np.arange(len(titles)), np.diff(titles.offsets))
-    firsts = (
-        np.flatnonzero(able[titles.codes[:-1]] & able[titles.codes[1:]] & (rows[:-1] == rows[1:]))
-        if len(rows)
-        else rows
-    )
-    places, pairs = pd.factorize(titles.codes[firsts].astype(np.int64) << 32 | titles.codes[firsts + 1])
-    ones, others = pairs >> 32, pairs & 0xFFFFFFFF
-    written = dict(zip(titles.distinct, terms.tolist(), strict=True))
-    joined = (
-        titles.distinct[one] + titles.distinct[other]
-        for one, other in zip(ones.tolist(), others.tolist(), strict=True)
-    )
-    whole = np.array(
-        [written.get(word, written.get(f"{word}s", numbers.get(word, -1))) for word in joined], dtype=np.int64
-    )
-
-    def marks(at_rows: np.ndarray, at_columns: np.ndarray, height: int) -> Matrix:
-        return csr_array((np.ones(len(at_rows), np.float32), (at_rows, at_columns)), (height, held.shape[1]))
-
-    met, real = whole[places] >= 0, whole >= 0
-    parts = marks(np.tile(whole[real], 2), terms[np.r_[ones[real], others[real]]], held.shape[1])
-    return (
-        (marks(rows[firsts[met]], whole[places][met], len(titles)) + held @ parts)
-        .astype(bool)
-        .astype(np.uint8)
-    )

@@ -1,52 +1,52 @@
 """Ranking for a shopper's few words: every word counts, and the thing asked for beats its accessories."""
 
-import itertools
-import re
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
 
 import numpy as np
-import pandas as pd
-from pydantic import BaseModel
-from scipy.sparse import csr_array
+from pydantic import BaseModel, field_validator
 
-from prodsim_core.catalog.schema import CATEGORY_SEPARATOR
-from prodsim_core.features.accessories import ACCESSORY_WORDS, BUNDLING_WORDS
 from prodsim_core.features.algebra import idf
-from prodsim_core.features.terms import UNIT, spellings, term_of
-from prodsim_core.features.word_lists import entries, word_list
+from prodsim_core.search.aisles import Aisles
 from prodsim_core.search.facets import Facets
 from prodsim_core.search.keywords import IN_TITLE, Keywords, values_at
-from prodsim_core.search.wording import Synonyms, Word, Wording, understand
-from prodsim_core.vectors.encoding import unit_rows
+from prodsim_core.search.wording import Synonyms, Word, Wording, typed_words, understand
 
-_ASIDE = [*entries(word_list("words")["markers"]["aside"]), "in", "includes", "including"]
 _ALWAYS_SHORT, _NEVER_SHORT, _SHORT_SHARE = 4, 9, 0.7
-_POOL, _FEEDBACK, _WIDTH = 200, 10, 32
+_POOL, _FEEDBACK, _WIDTH = 200, 30, 32
 # A product must have this share of the query's weight, or it only happens to share a word with it.
 _LEAST_SHARE = 0.2
 _BEST_SCORE = 0.97
+SIGNALS = {
+    "Words found": 1.0,
+    "Every word found": 0.05,
+    "Word order": 0.2,
+    "Spelt as typed": 0.15,
+    "Opens the title": 0.05,
+    "Names the thing": 0.03,
+    "Only said in passing": -0.08,
+    "An accessory": -0.25,
+    "Filed as the thing": 0.45,
+    "Filed as an accessory": -0.25,
+    "Little else in the title": 0.45,
+    "In the aisle of these words": 0.5,
+    "Like the best matches": 0.15,
+}
+"""With their usual weights."""
 
 
 class SearchWeights(BaseModel, frozen=True):
     """Saved with each build. `tune` can fit them to ratings."""
 
-    signals: dict[str, float] = {
-        "Words found": 1.0,
-        "Every word found": 0.05,
-        "Word order": 0.2,
-        "Spelt as typed": 0.15,
-        "Opens the title": 0.05,
-        "Names the thing": 0.03,
-        "Only said in passing": -0.08,
-        "An accessory": -0.25,
-        "Filed as the thing": 0.3,
-        "Filed as an accessory": -0.25,
-        "Little else in the title": 0.45,
-        "Like the best matches": 0.15,
-    }
+    signals: dict[str, float] = SIGNALS
     seen: list[str] = []
     """The queries that they were fitted to, on which they must not be tested."""
+
+    @field_validator("signals")
+    @classmethod
+    def _in_order(cls, saved: dict[str, float]) -> dict[str, float]:
+        return {name: saved.get(name, usual) for name, usual in SIGNALS.items()}
 
 
 @dataclass(frozen=True)
@@ -56,7 +56,8 @@ class Found:
     wording: Wording
     rows: np.ndarray
     scores: np.ndarray
-    signals: pd.DataFrame
+    signals: np.ndarray
+    """Candidates × `SIGNALS`."""
     shares: np.ndarray
     """Candidates × words: each word's part of "Words found"."""
     best: int
@@ -73,8 +74,7 @@ class ShopperSearch:
 
     def suits(self, text: str) -> bool:
         """Whether it is a shopper's query, and not a pasted title."""
-        typed = len(text.split())
-        length = len(spellings(text))
+        typed, length = len(text.split()), len(typed_words(self.keywords, text))
         return length > 0 and (
             (typed <= _ALWAYS_SHORT and length <= 2 * _ALWAYS_SHORT)
             or (typed <= _NEVER_SHORT and length <= _SHORT_SHARE * self.keywords.usual_length)
@@ -82,205 +82,212 @@ class ShopperSearch:
 
     def search(self, text: str, k: int, allowed: np.ndarray | None = None, synonyms: Synonyms = ()) -> Found:
         wording = understand(self.keywords, text, synonyms)
-        holdings = [self._holding(word) for word in wording.words]
-        importance = np.array(
-            [
-                self._importance(word, len(rows))
-                for word, (rows, _) in zip(wording.words, holdings, strict=True)
-            ]
-        )
+        words, holdings = wording.words, [self._holding(word) for word in wording.words]
+        holders = np.array([len(rows) for rows, _ in holdings])
+        minor = np.array([word.spelling in self._listed("aside") for word in words]) | (holders == 0)
+        importance = idf(holders + 1, len(self.keywords) + 2) * np.where(minor, 0.3, 1)
         importance /= importance.sum()
-        shares = np.zeros(len(self.keywords), dtype=np.float32)
-        for (rows, strengths), weight in zip(holdings, importance.tolist(), strict=True):
-            shares[rows] += strengths * np.float32(weight / IN_TITLE)
-        named = {terms[-1] for word in wording.words[-1:] for terms in word.readings}
-        leaning = np.array(
-            [0.1 * (not named.isdisjoint(things)) - 0.1 * accessories for things, accessories in self._kinds]
-        )
-        matching = np.flatnonzero(shares >= min(_LEAST_SHARE, 0.3 * importance.max()))
-        merits = shares[matching] - self.keywords.lengths[matching] * np.float32(
-            0.05 / self.keywords.usual_length
-        )
-        merits += leaning.astype(np.float32)[self.facets.category[matching]]
+        matching, shares = self._matching(holdings, importance)
+
+        head = self._head(words)
+        asks_for_accessory = any(self._accessory_terms.intersection(word.terms) for word in words)
+        lengths = self.keywords.lengths[matching]
+        named = self._aisles.named(words[head])
+        filed = {
+            "Filed as the thing": named,
+            "Filed as an accessory": self._aisles.for_accessories & ~named & (not asks_for_accessory),
+        }
+        leaning = sum(SIGNALS[name] / 3 * values for name, values in filed.items())
+        merits = shares - lengths * np.float32(0.05 / self.keywords.usual_length)
+        merits += np.asarray(leaning, dtype=np.float32)[self.facets.category[matching]]
+        merits -= self.keywords.accessories[matching] * np.float32(0.1 * (not asks_for_accessory))
         # The best of the whole catalog always take part, so that no score depends on the filter or on k.
-        wanted = leading = _best(matching, merits, _POOL)
+        rows = wanted = leading = np.sort(_best(matching, merits, _POOL))
         if allowed is not None or k > _POOL:
             kept = slice(None) if allowed is None else allowed[matching]
             wanted = _best(matching[kept], merits[kept], max(k, _POOL))
-        rows = np.union1d(leading, wanted)
-        has = np.column_stack([values_at(*holding, rows) for holding in holdings]) / IN_TITLE
+            rows = np.union1d(leading, wanted)
+        leads = np.isin(rows, leading)
 
-        titles = self.keywords.titles(rows, _WIDTH) if len(rows) else np.empty((0, _WIDTH), dtype=np.int32)
-        signals = self._signals(wording.words, importance, has, titles, self.facets.category[rows])
-        so_far = signals @ pd.Series(self.weights.signals)[signals.columns]
-        signals["Like the best matches"] = self._likeness(
-            titles, np.where(np.isin(rows, leading), so_far, -np.inf)
-        )
-        scores = self.weighted(signals).sum(axis=1).to_numpy(dtype=float).clip(min=0.01)
-        scores[self._is_the_title(wording.words, titles)] = 0.98 if wording.corrected else 1
+        has = np.column_stack([values_at(*holding, rows) for holding in holdings]) / IN_TITLE
+        titles = self.keywords.titles(rows, min(self.keywords.lengths[rows].max(initial=0) + 1, _WIDTH))
+        found = {name: values[self.facets.category[rows]] for name, values in filed.items()}
+        has[found["Filed as the thing"], head] = 1
+        found |= self._title_signals(words, head, importance, titles, rows)
+        found["An accessory"] &= not asks_for_accessory
+        found["Words found"] = has @ importance
+        found["Every word found"] = (has[:, holders > 0] > 0.5).all(axis=1)
+        votes = found.pop("plainness") * found["Words found"] ** 4 * (0.3 + found["Spelt as typed"])
+        votes *= leads * ~found["An accessory"]
+        found["In the aisle of these words"] = self._aisles.voted(rows, votes) * found["Words found"]
+        so_far = sum(self.weights.signals[name] * values for name, values in found.items())
+        found["Like the best matches"] = self._likeness(titles, np.where(leads, so_far, -np.inf))
+        signals = np.column_stack([found[name] for name in SIGNALS])
+        scores = self.weighted(signals).sum(axis=1).clip(min=0.01)
+        scores[self._is_the_title(words, titles)] = 0.98 if wording.corrected else 1
+
         order = np.flatnonzero(np.isin(rows, wanted))
         order = order[np.argsort(-scores[order], kind="stable")]
-        overall = np.where(np.isin(rows, leading), scores, np.nan)
-        best, lowest = (
-            (int(rows[np.nanargmax(overall)]), float(np.nanmin(overall))) if len(rows) else (-1, 0.0)
-        )
+        best, lowest = (int(leading[scores[leads].argmax()]), scores[leads].min()) if len(rows) else (-1, 0.0)
         shares = (has * importance)[order]
         return Found(
-            wording, rows[order], scores[order].astype(np.float32), signals.iloc[order], shares, best, lowest
+            wording, rows[order], scores[order].astype(np.float32), signals[order], shares, best, lowest
         )
 
-    def weighted(self, signals: pd.DataFrame) -> pd.DataFrame:
+    def weighted(self, signals: np.ndarray) -> np.ndarray:
         """What each signal adds to each score."""
-        weights = np.array([self.weights.signals[name] for name in signals])
-        return signals * (_BEST_SCORE * weights / weights[weights > 0].sum())
+        weights = np.array(list(self.weights.signals.values()))
+        return np.asarray(signals * (_BEST_SCORE * weights / weights[weights > 0].sum()))
 
     def _holding(self, word: Word) -> tuple[np.ndarray, np.ndarray]:
         """The rows that have the word, ascending, and how much it counts in each."""
-        found = []
-        for (first, *others), weight in word.readings.items():
-            rows, strengths = self.keywords.holding(first)
-            for term in others:
-                strengths = np.minimum(strengths, values_at(*self.keywords.holding(term), rows))
-            found.append((rows, strengths * np.float32(weight)))
-        if len(found) == 1:
-            return found[0]
-        best = np.zeros(len(self.keywords), dtype=np.float32)
-        for rows, strengths in found:
-            best[rows] = np.maximum(best[rows], strengths)
-        return np.flatnonzero(best), best[best > 0]
+        found = [(np.empty(0, dtype=np.int32), np.empty(0, dtype=np.uint8))]
+        for terms, weight in word.readings.items():
+            (rows, strengths), *others = sorted(
+                map(self.keywords.holding, terms), key=lambda each: len(each[0])
+            )
+            for other in others:
+                strengths = np.minimum(strengths, values_at(*other, rows))
+                rows, strengths = rows[strengths > 0], strengths[strengths > 0]
+            found.append((rows, strengths if weight == 1 else (strengths * weight).astype(np.uint8)))
+        if len(found) <= 2:
+            return found[-1]
+        # Sorted by row and then by strength, so that each row's last entry is its best.
+        entries = np.sort(
+            np.concatenate([rows.astype(np.int64) << 8 | strengths for rows, strengths in found])
+        )
+        entries = entries[np.diff(entries >> 8, append=-1) != 0]
+        return (entries >> 8).astype(np.int32), entries.astype(np.uint8)
 
-    def _importance(self, word: Word, holders: int) -> float:
-        rarity = float(idf(np.array(holders + 1), len(self.keywords) + 2))
-        return rarity * (0.3 if word.spelling in _ASIDE or not holders else 1)
+    def _matching(
+        self, holdings: list[tuple[np.ndarray, np.ndarray]], importance: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """The rows that have enough of the query, and their shares of it. Only the words' own rows are touched."""
+        shares, found = np.zeros(len(self.keywords), dtype=np.float32), []
+        for (rows, strengths), weight in zip(holdings, importance.tolist(), strict=True):
+            np.add.at(shares, rows, strengths * np.float32(weight / IN_TITLE))
+        for rows, _ in holdings:
+            own = shares.take(rows)
+            enough = own >= min(_LEAST_SHARE, 0.3 * importance.max())
+            found.append((rows[enough], own[enough]))
+            shares.put(rows, 0)
+        rows, shares = map(np.concatenate, zip(*found, strict=True))
+        return rows, shares
 
-    def _signals(
-        self,
-        words: list[Word],
-        importance: np.ndarray,
-        has: np.ndarray,
-        titles: np.ndarray,
-        categories: np.ndarray,
-    ) -> pd.DataFrame:
-        terms = np.where(titles >= 0, self.keywords.terms[titles], -1)
-        # Candidates × places × words.
-        at = np.stack(
-            [np.isin(terms, [term for each in word.readings for term in each]) for word in words], axis=2
-        )
-        matched, filled = at.any(axis=2), titles >= 0
-        aside = np.maximum.accumulate(
-            self._is_aside[titles] & filled & ~matched & (np.arange(_WIDTH) > 0), axis=1
-        )
-        bundled = np.maximum.accumulate(self._is_bundling[titles] & filled, axis=1)
-        main = filled & ~aside
-        in_main = np.asarray((at & main[:, :, None]).any(axis=1))
+    def _head(self, words: list[Word]) -> int:
+        """The place of the word that names the thing asked for: "wine" in "red wine for cooking"."""
+        aside = [
+            place for place, word in enumerate(words) if place and word.spelling in self._listed("aside")
+        ]
+        places = range(aside[0] if aside else len(words))
+        named = [place for place in places if words[place].spelling[0].isalpha() and not words[place].is_unit]
+        return named[0 if self.keywords.reader.names_thing_first else -1] if named else 0
 
-        named = [place for place, word in enumerate(words) if word.spelling[0] != UNIT]
-        order = np.zeros(len(titles))
-        skippable = self._is_unit[titles] & filled
-        for one, other in itertools.pairwise(named):
-            following = at[:, 1:-1, other] | (skippable[:, 1:-1] & at[:, 2:, other])
-            order += (at[:, :-2, one] & following).any(axis=1) / (len(named) - 1)
-        head = next(
-            (place for place in named[::-1] if words[place].spelling[0].isalpha()), named[-1] if named else 0
-        )
-        worded = main & self._is_word[titles]
-        ends_phrase = (at[:, :, head] & main & ~np.roll(worded & ~matched, -1, axis=1)).any(axis=1)
-        spelt = (
-            self.keywords.words["spelling"].array.take(titles.ravel()).isin([word.spelling for word in words])
-        )
-        asks_for_accessory = any(term_of(word.spelling) in self._accessory_terms for word in words)
-        # "iPhone 7 case" and "Case for iPhone 7" name the thing asked for only to say what they go with.
-        marks, places = self._is_accessory[titles] & filled & ~bundled, np.arange(_WIDTH)
-        last_match = (matched * places).max(axis=1, initial=0)[:, None]
-        accessory = (marks & (places > last_match) & main).any(axis=1) | (
-            marks.any(axis=1) & ~in_main[:, head]
-        )
-        meant = {terms[-1] for terms in words[head].readings}
-        filed_as_it = np.array(
-            [not meant.isdisjoint(self._kinds[code][0]) for code in categories], dtype=bool
-        )
-        filed_as_accessory = (
-            np.array([self._kinds[code][1] for code in categories], dtype=bool) & ~filed_as_it
-        )
-        signals = {
-            "Words found": has @ importance,
-            "Every word found": (has[:, [bool(word.readings) for word in words]] > 0.5).all(axis=1),
+    def _title_signals(
+        self, words: list[Word], head: int, importance: np.ndarray, titles: np.ndarray, rows: np.ndarray
+    ) -> dict[str, np.ndarray]:
+        filled, places = titles >= 0, np.arange(titles.shape[1])
+        terms = np.where(filled, self.keywords.terms[titles], -1)
+        at = np.stack([_among(terms, word.terms) for word in words])  # Words × candidates × places.
+        matched = at.any(axis=0)
+        main = filled & ~np.maximum.accumulate(self._is_aside[titles] & ~matched & (places > 0), axis=1)
+        in_title, in_main = at.any(axis=2), (at & main).any(axis=2)
+
+        named = [place for place, word in enumerate(words) if not word.is_unit]
+        order, skipped = np.zeros(len(titles)), self._is_unit[titles] & filled
+        for one, other in pairwise(named):
+            reached = at[other]
+            for _ in range(2):
+                reached = at[other] | (skipped & _next(reached))
+            order += (at[one] & (_next(reached) | at[other])).any(axis=1) / (len(named) - 1)
+        others = main & self._is_word[titles] & ~matched
+        if self.keywords.reader.names_thing_first:
+            names_it = (at[head] & main & ~np.maximum.accumulate(others, axis=1)).any(axis=1)
+        else:
+            names_it = (at[head] & main & ~_next(others)).any(axis=1)
+        spelt = _among(titles, [self.keywords.place(word.spelling) for word in words]) & filled
+        return {
+            "plainness": self._plainness(rows, titles, terms, matched),
             "Word order": order,
-            "Spelt as typed": np.minimum(
-                (np.asarray(spelt).reshape(titles.shape) & filled).sum(axis=1) / len(words), 1
-            ),
-            "Opens the title": at[:, 0].any(axis=1),
-            "Names the thing": ends_phrase,
-            "Only said in passing": (at.any(axis=1) & ~in_main) @ importance,
-            "An accessory": accessory & (not asks_for_accessory),
-            "Filed as the thing": filed_as_it,
-            "Filed as an accessory": filed_as_accessory & (not asks_for_accessory),
+            "Spelt as typed": np.minimum(spelt.sum(axis=1) / len(words), 1),
+            "Opens the title": at[:, :, 0].any(axis=0),
+            "Names the thing": names_it,
+            "Only said in passing": importance @ (in_title & ~in_main),
+            "An accessory": self.keywords.accessories[rows],
             "Little else in the title": np.sqrt(matched.sum(axis=1) / np.maximum(filled.sum(axis=1), 1)),
         }
-        return pd.DataFrame(signals, dtype=float)
+
+    def _plainness(
+        self, rows: np.ndarray, titles: np.ndarray, terms: np.ndarray, matched: np.ndarray
+    ) -> np.ndarray:
+        """How surely each product is the thing asked for: "Paprika red" is, and "Chips paprika" is not.
+
+        Besides its brand, such a title has few other words, none before the query's, and none typical of its category.
+        """
+        branded = (terms[:, :, None] == self._aisles.brand_terms(rows)[:, None, :]).any(axis=2)
+        others = (titles >= 0) & self._is_word[titles] & ~matched & ~branded
+        passed = np.cumsum(others, axis=1)
+        comes_first = (matched & ~branded & (passed == 0)).any(axis=1)
+        another_thing = (self._aisles.typical(rows, terms) * others).max(axis=1)
+        return np.asarray((0.1 + comes_first) * (1 - another_thing) ** 2 / (1 + passed[:, -1]))
 
     def _likeness(self, titles: np.ndarray, merits: np.ndarray) -> np.ndarray:
-        """To the best few, each without itself: what a query means shows in what its best matches share."""
+        """To the best few: what a query means shows in what its best matches share."""
         rows, places = np.nonzero(titles >= 0)
-        distinct, columns = np.unique(self.keywords.terms[titles[rows, places]], return_inverse=True)
-        rarity = idf(self.keywords.holders[distinct], len(self.keywords) + 1)
-        vectors = unit_rows(csr_array((rarity[columns], (rows, columns)), (len(titles), len(distinct))))
+        terms = self.keywords.terms[titles[rows, places]]
+        columns = np.unique(terms, return_inverse=True)[1]
+        rarity = idf(self.keywords.holders[terms], len(self.keywords) + 1)
+        rarity = rarity / np.sqrt(np.bincount(rows, rarity**2))[rows]
         votes = np.exp(8 * (merits - merits.max(initial=-1e9)))
-        votes[np.argsort(-merits, kind="stable")[_FEEDBACK * 3 :]] = 0
-        likeness = vectors @ (votes @ vectors) / max(votes.sum(), 1e-9)
-        return np.asarray(likeness.clip(0, 1))
+        votes[np.argsort(-merits, kind="stable")[_FEEDBACK:]] = 0
+        shared = np.bincount(columns, rarity * votes[rows]) / max(votes.sum(), 1e-9)
+        return np.bincount(rows, rarity * shared[columns], len(titles)).clip(0, 1)
 
     def _is_the_title(self, words: list[Word], titles: np.ndarray) -> np.ndarray:
-        typed = " ".join(word.spelling for word in words).split()
-        same = (titles >= 0).sum(axis=1) == len(typed)
-        if same.any():
-            written = self.keywords.words["spelling"].array.take(titles[same, : len(typed)].ravel())
-            same[same] = (np.asarray(written, dtype=object).reshape(-1, len(typed)) == typed).all(axis=1)
-        return np.asarray(same)
+        typed = [self.keywords.place(part) for word in words for part in word.spelling.split()]
+        if -1 in typed or len(typed) >= titles.shape[1]:
+            return np.zeros(len(titles), dtype=bool)
+        return np.asarray((titles[:, : len(typed) + 1] == [*typed, -1]).all(axis=1))
 
-    def _among(self, listed: list[str]) -> np.ndarray:
-        return self.keywords.words["spelling"].isin(listed).to_numpy()
+    def _listed(self, role: str) -> dict[str, str]:
+        return self.keywords.reader.lists.get(role, {})
 
     @cached_property
-    def _kinds(self) -> list[tuple[set[int], bool]]:
-        """For each category, the things that it names ("Cases, Covers & Skins"), and if all are accessories."""
-        kinds = []
-        for path in self.facets.categories:
-            names = (
-                spellings(name) for name in re.split(r"[,&/]| and ", path.rpartition(CATEGORY_SEPARATOR)[2])
-            )
-            things = {term_of(name[-1]) for name in names if name}
-            numbers = {self.keywords.numbers.get(thing, -1) for thing in things}
-            kinds.append((numbers, bool(things) and things <= self._accessory_terms))
-        return kinds
+    def _aisles(self) -> Aisles:
+        return Aisles(self.keywords, self.facets)
 
     @cached_property
-    def _accessory_terms(self) -> set[str]:
-        return set(map(term_of, ACCESSORY_WORDS))
+    def _accessory_terms(self) -> set[int]:
+        return set(self.keywords.terms_of([*self._listed("accessory"), *self._listed("spare")]))
 
     @cached_property
     def _is_aside(self) -> np.ndarray:
-        return self._among(_ASIDE)
-
-    @cached_property
-    def _is_bundling(self) -> np.ndarray:
-        return self._among(BUNDLING_WORDS)
-
-    @cached_property
-    def _is_accessory(self) -> np.ndarray:
-        return self._among(ACCESSORY_WORDS)
+        return self.keywords.words["spelling"].isin(self._listed("aside")).to_numpy()
 
     @cached_property
     def _is_unit(self) -> np.ndarray:
-        return self.keywords.words["spelling"].str.startswith(UNIT).to_numpy()
+        return (
+            self.keywords.words["spelling"].isin([*self._listed("unit"), *self._listed("times")]).to_numpy()
+        )
 
     @cached_property
     def _is_word(self) -> np.ndarray:
-        return self.keywords.words["spelling"].str.isalpha().to_numpy()
+        return np.asarray(self.keywords.words["spelling"].str.isalpha().to_numpy() & ~self._is_unit)
+
+
+def _among(values: np.ndarray, few: list[int]) -> np.ndarray:
+    return np.asarray(values == few[0] if len(few) == 1 else np.isin(values, few))
+
+
+def _next(flags: np.ndarray) -> np.ndarray:
+    """Each place's following one."""
+    following = np.zeros_like(flags)
+    following[:, :-1] = flags[:, 1:]
+    return following
 
 
 def _best(rows: np.ndarray, merits: np.ndarray, count: int) -> np.ndarray:
     if len(rows) <= count:
         return rows
     last = np.partition(merits, -count)[-count]
-    return np.r_[rows[merits > last], rows[merits == last]][:count]
+    return np.append(rows[merits > last], rows[merits == last])[:count]
