@@ -1,4 +1,4 @@
-"""Typed searches against people's ratings, lists against the audience, and a user's own vectors.
+"""Typed searches against people's ratings and the shop's aisles, the facts of true pairs, lists against the audience, and a user's own vectors.
 
 python -m benchmarks.search DATA_FOLDER
 """
@@ -6,12 +6,16 @@ python -m benchmarks.search DATA_FOLDER
 import sys
 import tempfile
 import time
+import tomllib
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
-from prodsim_core import Workspace
+from prodsim_core import Workspace, read_catalog
+from prodsim_core.features.facts import compare_facts
+from prodsim_core.features.reading import Reader
+from prodsim_core.features.statements import CONFLICT
 
 
 def typed_searches(folder: Path, workspace: Workspace) -> None:
@@ -36,6 +40,36 @@ def milliseconds(workspace: Workspace, queries: list[str]) -> str:
     )
 
 
+def aisles(data: Path) -> None:
+    """The share of the first five results that are in a right category."""
+    for file, queries in tomllib.loads(
+        Path(__file__).with_name("aisles.toml").read_text(encoding="utf-8")
+    ).items():
+        with tempfile.TemporaryDirectory() as scratch:
+            workspace = Workspace(scratch)
+            workspace.build(data / file, methods="tfidf")
+            build = workspace.current
+            found = {
+                query: build.short_rows(build.shopper_search.search(query, 5).rows[:5]) for query in queries
+            }
+        shares = [found[query]["category"].str.contains(right).mean() for query, right in queries.items()]
+        print(f"{file}: {np.nan_to_num(shares).mean():.2f} over {len(queries)} queries")
+
+
+def false_conflicts(folder: Path) -> None:
+    """Among pairs that are the same product by their barcodes."""
+    ours, theirs = (read_catalog(folder / f"{side}.csv") for side in ("ours", "theirs"))
+    truth = pd.read_csv(folder / "truth.csv", dtype=str).dropna()
+    reader = Reader.fit(ours.products, ours.columns)
+    outcomes = compare_facts(
+        reader.read(ours.products),
+        pd.Index(ours.products["id"]).get_indexer(truth["ours"]),
+        reader.for_file(theirs.products, theirs.columns).read(theirs.products),
+        pd.Index(theirs.products["id"]).get_indexer(truth["theirs"]),
+    )
+    print(f"{folder.name}: {(outcomes == CONFLICT).any(axis=1).mean():.1%} of true pairs state a conflict")
+
+
 def audiences(folder: Path, workspace: Workspace) -> None:
     products = pd.read_csv(folder / "catalog.csv", dtype=str).set_index("id")
     workspace.build(products[["title", "category"]].reset_index(), methods="hybrid")
@@ -53,6 +87,9 @@ def own_vectors(folder: Path, workspace: Workspace) -> None:
 
 
 if __name__ == "__main__":
+    aisles(Path(sys.argv[1]))
+    for shops in sorted(Path(sys.argv[1], "shops").iterdir()):
+        false_conflicts(shops)
     for measure, name in (
         (typed_searches, "searches"),
         (audiences, "pictures/fashion"),

@@ -1,7 +1,6 @@
 """One reading of a listing, in its shop's language, as arrays that hold no vocabulary."""
 
 import json
-from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
@@ -14,7 +13,7 @@ from scipy.sparse import csr_array
 
 from prodsim_core.catalog.attribute_columns import propose_column, role_text
 from prodsim_core.catalog.schema import other_columns
-from prodsim_core.features import language as languages
+from prodsim_core.features import habits, language as languages
 from prodsim_core.features.amounts import NumberFormat, read_amounts, with_totals
 from prodsim_core.features.barcodes import read_barcodes
 from prodsim_core.features.language import Lists, column_trait
@@ -27,9 +26,8 @@ from prodsim_core.features.qualities import (
     read_qualities,
     said_in_passing,
 )
-from prodsim_core.features.spelling import Spelt, fold, spans, tokens_of
+from prodsim_core.features.spelling import Spelt, spans, tokens_of
 from prodsim_core.features.statements import (
-    CONTENTS,
     FACT_OF,
     FACTS,
     LOOSE,
@@ -59,11 +57,9 @@ VARYING = np.isin(np.arange(256) & KIND, (AMOUNT, UNIT, TRAIT))
 _ROLES = ("gtin", "model", "quantity")
 _AMOUNTS = ("contents", "pack", "measures")
 _FILE = "reader.json"
-_SLICE, _SAMPLE, _LANGUAGE_SAMPLE = 100_000, 20_000, 400
+_SLICE, _SAMPLE = 100_000, 20_000
 # A longer description also speaks of other sizes, colours and products.
 _LONGEST_SUBTITLE = 80
-_COMMON_WORDS, _FAMILIAR_SHARE = 100, 0.4
-_FEW, _AGREEING_SHARE = 3, 0.6
 
 
 class Listing(NamedTuple):
@@ -117,17 +113,15 @@ class Reader:
     @classmethod
     def fit(cls, products: pd.DataFrame, columns: Mapping[str, str], language: str | None = None) -> Self:
         """`columns` is `Catalog.columns`. Only a sample of `products` is looked at."""
-        code = languages.language_code(language) if language else languages.find_language(_prose(products))
-        common = dict(Counter(_word_shares(products)).most_common(_COMMON_WORDS))
-        return replace(cls._of(code), chosen=bool(language), common_words=common)._fitted(products, columns)
+        reader = cls._of(languages.language_code(language) if language else habits.language_of(products))
+        reader = replace(reader, chosen=bool(language), common_words=habits.common_words(products))
+        return reader._fitted(products, columns)
 
     def for_file(self, products: pd.DataFrame, columns: Mapping[str, str]) -> "Reader":
         """For another shop's listings."""
-        # Loading the language identifier takes most of a second, so first see if the file has the catalog's words.
-        words = _word_shares(products)
-        familiar = sum(min(share, words.get(word, 0)) for word, share in self.common_words.items())
-        is_alike = familiar > _FAMILIAR_SHARE * sum(self.common_words.values()) > 0
-        code = self.language if is_alike else languages.find_language(_prose(products), self.language)
+        # Loading the language identifier takes most of a second, so it is asked only in doubt.
+        is_alike = habits.uses_words(products, self.common_words)
+        code = self.language if is_alike else habits.language_of(products, self.language)
         return (self if code == self.language else self._of(code))._fitted(products, columns)
 
     @classmethod
@@ -136,26 +130,16 @@ class Reader:
         return cls(code, *words, NumberFormat(".", True, False))
 
     def _fitted(self, products: pd.DataFrame, columns: Mapping[str, str]) -> Self:
-        sample = _sample(products, _SAMPLE)
+        sample = habits.sample_of(products, _SAMPLE)
         roles = {role: columns[role] if role in columns else propose_column(sample, role) for role in _ROLES}
-        usual, group = languages.number_marks(self.language)
-        texts = sample["title"] + " " + role_text(sample, roles, "quantity")
-        proofs = {mark: texts.str.contains(rf"\d[{mark}]\d\d?(?:\D|$)").sum() for mark in ".,"}
-        decimal = max(proofs, key=lambda mark: proofs[mark] + _FEW * (mark == usual))
-        numbers = NumberFormat(decimal, decimal == usual == ".", group.isspace())
+        quantities = role_text(sample, roles, "quantity")
+        numbers = habits.number_format(sample["title"] + " " + quantities, self.language)
         reader = replace(self, numbers=numbers, columns=roles)
-        title = reader._text(sample["title"])
-        hosts = sorted({*self.hosts, *_hosts(title)})
-        return replace(reader, trusts_quantity=reader._quantity_agrees(sample, title), hosts=hosts)
-
-    def _quantity_agrees(self, products: pd.DataFrame, title: _Text) -> bool:
-        cells = self._text(role_text(products, self.columns, "quantity"), "quantity")
-        sides = (with_totals(text.stated, len(products)) for text in (title, cells))
-        amounts = (side[np.isin(side["attribute"], CONTENTS)][["row", "value", "slack"]] for side in sides)
-        both = pd.merge(*map(pd.DataFrame, amounts), on="row")
-        near = (both["value_x"] / both["value_y"] - 1).abs() <= 0.03 + both["slack_y"] / 100
-        agreeing = near.groupby(both["row"]).any()
-        return bool(agreeing.sum() + 1 >= _AGREEING_SHARE * (len(agreeing) + 1))
+        title, cells = reader._text(sample["title"]), reader._text(quantities, "quantity")
+        agree = habits.amounts_agree(title.stated, cells.stated, len(sample))
+        return replace(
+            reader, trusts_quantity=agree, hosts=sorted({*self.hosts, *habits.hosts_in(title.terms)})
+        )
 
     def save(self, folder: Path) -> None:
         folder.mkdir(parents=True, exist_ok=True)
@@ -284,37 +268,6 @@ class Reader:
         texts = products["title"], products["description"]
         barcodes = read_barcodes(gtin, *texts, list(self.lists["no_barcode"]))
         return in_order(joined(barcodes, with_totals(joined(*found), len(products)))), fields
-
-
-def _sample(products: pd.DataFrame, size: int) -> pd.DataFrame:
-    return products.iloc[:: len(products) // size + 1]
-
-
-def _prose(products: pd.DataFrame) -> list[str]:
-    sample = _sample(products, _LANGUAGE_SAMPLE)
-    return list(
-        sample["title"].str[:100] + " " + sample["category"].mask(sample["category"].duplicated(), "")
-    )
-
-
-def _word_shares(products: pd.DataFrame) -> dict[str, float]:
-    titles = _sample(products, 5 * _LANGUAGE_SAMPLE)["title"]
-    uses = Counter(
-        word for title in titles for word in fold(title).split(" ") if len(word) > 2 and word.isalpha()
-    )
-    total = uses.total()
-    return {word: count / total for word, count in uses.items()}
-
-
-def _hosts(title: _Text) -> list[str]:
-    """The words that follow "for" about as often as they follow a word such as "case"."""
-    terms = title.terms
-    asides, accessories = (terms.where(role) + 1 for role in ("aside", "accessory"))
-    after_for, after_case = (
-        Counter(terms.spelt.texts[code] for code in terms.code[at[terms.is_word[at]]].tolist())
-        for at in (asides, accessories)
-    )
-    return [word for word, uses in after_for.items() if uses >= max(_FEW, after_case[word] / 4)]
 
 
 def _with_names(terms: Terms, stated: np.ndarray, column: str) -> np.ndarray:
