@@ -19,17 +19,17 @@ visit = start_page("evaluate")
 bar = st.container(horizontal=True, vertical_alignment="center")
 with bar:
     source = sources.choose_source(visit)
-if source in sources.OTHER_SOURCES:
-    results.show_other(sources.other_results(visit, source))
+scored = sources.score(visit, source)
+if scored.triplets is None:
+    results.show_other(scored)
     st.stop()
 
-evaluation = sources.evaluation_of(visit, source)
 with bar:
-    evaluation = sources.choose_stream(evaluation)
+    evaluation = sources.choose_stream(scored.triplets)
     st.space("stretch")
     report.report_button(visit)
 
-results.show_conclusion(evaluation)
+results.show_conclusion(scored, evaluation)
 view = st.segmented_control(
     "View",
     list(VIEWS),

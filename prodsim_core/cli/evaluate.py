@@ -5,6 +5,7 @@ from typing import Annotated
 import typer
 
 from prodsim_core.cli import options
+from prodsim_core.cli.judge_options import AskOption, JudgeOption, JudgeUrlOption, chat_judge
 from prodsim_core.cli.output import check_outputs, note, progress_bars, show_rows
 from prodsim_core.runtime.errors import ProdsimError
 
@@ -51,6 +52,9 @@ def command(
         typer.Option(metavar="N", help="For --experiment; repeat it. By default 50, 100, 300."),
     ] = None,
     k: Annotated[int, typer.Option("-k", min=1, max=1000, help="For recall@k with --groups.")] = 10,
+    judge: JudgeOption = None,
+    judge_url: JudgeUrlOption = None,
+    ask: AskOption = None,
     labels: options.LabelsOption = None,
     format: options.FormatOption = options.Format.table,
     out: options.OutOption = None,
@@ -69,6 +73,8 @@ def command(
         raise ProdsimError("--scores is not for groups. Add --triplets, or drop --groups.")
     opened = options.open_workspace(workspace, labels)
     evaluator = opened.evaluator
+    # With no questions, the model's name stands for the answers that it has given.
+    asked = judge if judge and ask == 0 and not (pairs or answers) else chat_judge(judge, judge_url, ask)
     with progress_bars() as progress:
         results = opened.evaluate(
             triplets,
@@ -81,9 +87,15 @@ def command(
             derived=derived,
             stream=stream,
             k=k,
+            judge=asked,
+            ask=ask,
             progress=progress,
         )
         rows, evaluation = results.table, results.triplets
+        if (by or experiment) and not evaluation:
+            raise ProdsimError(
+                "--by and --experiment are about triplets, and these labels are of another kind."
+            )
         if evaluation and experiment:
             evaluator.experiment.train(dimension or EXPERIMENT_DIMENSIONS, progress)
             rows = evaluator.experiment.table(evaluation, dimension or EXPERIMENT_DIMENSIONS)

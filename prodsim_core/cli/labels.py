@@ -4,14 +4,17 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from prodsim_core.cli import options
-from prodsim_core.cli.output import check_outputs, note, show_rows
+from prodsim_core.cli.judge_options import AskOption, JudgeOption, JudgeUrlOption, chat_judge
+from prodsim_core.cli.output import check_outputs, note, progress_bars, show_rows
 from prodsim_core.runtime.errors import ProdsimError
 
 if TYPE_CHECKING:
     from prodsim_core import LabelStore
 
 command = typer.Typer(
-    help="Import, export and freeze the team's labels.", no_args_is_help=True, rich_markup_mode=None
+    help="Import, export and freeze the team's labels, or have a model label.",
+    no_args_is_help=True,
+    rich_markup_mode=None,
 )
 
 CampaignOption = Annotated[str | None, typer.Option(metavar="NAME", help="Only this campaign's labels.")]
@@ -19,9 +22,7 @@ CampaignOption = Annotated[str | None, typer.Option(metavar="NAME", help="Only t
 
 @command.command("import")
 def import_labels(
-    file: Annotated[
-        Path, typer.Argument(metavar="FILE", help="With the columns anchor, positive and negative.")
-    ],
+    file: Annotated[Path, typer.Argument(metavar="FILE", help="Triplets, pairs, ratings or an export.")],
     workspace: options.WorkspaceOption = options.DEFAULT_WORKSPACE,
     labels: options.LabelsOption = None,
 ) -> None:
@@ -38,6 +39,7 @@ def export_labels(
     ] = False,
     pairs: Annotated[bool, typer.Option("--pairs", help="The settled same-product pairs.")] = False,
     ratings: Annotated[bool, typer.Option("--ratings", help="The ratings of search results.")] = False,
+    models: Annotated[bool, typer.Option("--models", help="What language models have answered.")] = False,
     titles_only: Annotated[
         bool, typer.Option("--titles-only", help="Only anchor, positive and negative, ready to train on.")
     ] = False,
@@ -50,17 +52,22 @@ def export_labels(
     from prodsim_core import ROLES
 
     check_outputs([out], workspace=workspace)
-    if raw + pairs + ratings + titles_only > 1 or (raw and test_set):
-        raise ProdsimError(
-            "Choose one of --raw, --pairs, --ratings and --titles-only. --test-set cannot go with --raw."
-        )
+    if raw + pairs + ratings + titles_only + models > 1:
+        raise ProdsimError("Choose one of --raw, --pairs, --ratings, --models and --titles-only.")
+    if (raw and test_set) or (models and (test_set or campaign)):
+        raise ProdsimError("--test-set cannot go with --raw or --models, nor --campaign with --models.")
     store = _open_store(workspace, labels)
-    settled = store.export_pairs if pairs else store.ratings if ratings else store.export_consensus
-    rows = store.export_answers(campaign) if raw else settled(campaign, test_set)
-    if rows.empty and not (raw or pairs or ratings or store.pairs.settled(campaign, test_set).empty):
-        note("These labels are same-product pairs. Export them with --pairs.")
-    elif rows.empty:
-        note("There are no labels yet. Make some on the app's Label page, or import a file.")
+    if raw or models:
+        rows = store.export_answers(campaign) if raw else store.model_answers.table()
+    else:
+        rows = store.export("pair" if pairs else "rating" if ratings else "triplet", campaign, test_set)
+    if rows.empty:
+        others = [f"--{kind}s" for kind in ("pair", "rating") if len(store.export(kind, campaign, test_set))]
+        note(
+            f"There are none of that kind. Export the others with {' or '.join(others)}."
+            if others
+            else "There are no labels yet. Make some on the app's Label page, or import a file."
+        )
     show_rows(rows[list(ROLES)] if titles_only else rows, format, out)
 
 
@@ -73,6 +80,23 @@ def freeze(
 ) -> None:
     """Keep today's consensus as a test set that never changes."""
     note(f"Froze {_open_store(workspace, labels).freeze(name, campaign):,} labels as '{name}'.")
+
+
+@command.command("ask")
+def ask_a_model(
+    campaign: Annotated[str, typer.Argument(metavar="CAMPAIGN", help="Whose tasks and guidelines to use.")],
+    workspace: options.WorkspaceOption = options.DEFAULT_WORKSPACE,
+    judge: JudgeOption = None,
+    judge_url: JudgeUrlOption = None,
+    ask: AskOption = None,
+    labels: options.LabelsOption = None,
+) -> None:
+    """Have a language model answer a campaign's tasks. Its answers are kept apart from people's."""
+    if (model := chat_judge(judge, judge_url, ask)) is None:
+        raise ProdsimError("Name the model with --judge MODEL and --judge-url URL.")
+    with progress_bars() as progress:
+        answered = _open_store(workspace, labels).ask(campaign, model, ask, progress)
+    note(str(answered))
 
 
 def _open_store(folder: Path, labels: str | None) -> "LabelStore":

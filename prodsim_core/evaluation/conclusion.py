@@ -1,4 +1,4 @@
-"""A leaderboard in one sentence, which states only counts that were measured."""
+"""A leaderboard in one sentence."""
 
 from prodsim_core.evaluation.leaderboard import Duel, Leaderboard
 from prodsim_core.evaluation.statistics import cases_to_settle
@@ -25,6 +25,18 @@ def conclusion(board: Leaderboard, more_of: str = "labels") -> str:
     if duel.settled:
         return f"No method is best on all cases: {leader} is {figures}."
     return f"Too close to call: {leader} is {figures}; {_outlook(board, duel, more_of)}."
+
+
+def estimated_conclusion(board: Leaderboard) -> str:
+    """Where a model has helped, the figures are estimates and not counts."""
+    best = board.standings[0]
+    leader, duels = method_entry(best.method).label, list(board.leaders_duels.values())
+    if not duels:
+        return f"{leader} is right in about {best.accuracy:.0%} of the cases."
+    duel = next((duel for duel in duels if not duel.won), duels[0])
+    rival = method_entry(duel.second).label
+    figures = f"right in about {duel.first_accuracy:.0%} of the cases, against {duel.second_accuracy:.0%} for {rival}"
+    return f"{leader} is best: {figures}." if duel.won else f"Too close to call: {leader} is {figures}."
 
 
 def _out_of(right: int, cases: int, board: Leaderboard) -> str:

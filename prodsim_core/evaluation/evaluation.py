@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -24,6 +25,14 @@ def headline_stream(triplets: Triplets) -> str | None:
     return next((stream for stream in _HEADLINE_STREAMS if stream in present), None)
 
 
+class WithModel(NamedTuple):
+    """What a model's answers change. The breakdowns and mistakes stay those of the triplets."""
+
+    board: Leaderboard
+    basis: str
+    conclusion: str
+
+
 @dataclass(frozen=True, eq=False)
 class Evaluation:
     """Methods scored on triplets: the `board`, its breakdowns, and each method's `mistakes`."""
@@ -33,6 +42,7 @@ class Evaluation:
     marks: dict[str, Marks]
     stream: str | None
     """The one stream that the leaderboard counts; streams are never pooled."""
+    with_model: WithModel | None = None
     _by_stream: dict[str, "Evaluation"] = field(default_factory=dict, repr=False)
 
     @property
@@ -51,6 +61,8 @@ class Evaluation:
 
     @cached_property
     def board(self) -> Leaderboard:
+        if self.with_model:
+            return self.with_model.board
         marks = {name: own.take(self.chosen) for name, own in self.marks.items()}
         return leaderboard(marks, self.triplets.key_codes[self.chosen, 0])
 
@@ -61,6 +73,8 @@ class Evaluation:
     @property
     def basis(self) -> str:
         """As in "1,200 representative triplets labelled by the team"."""
+        if self.with_model:
+            return self.with_model.basis
         count, name = self.board.cases, self.triplets.name
         stream = "" if self.stream in ("file", "derived", None) else f"{self.stream} "
         if self.stream == "imported":
@@ -69,6 +83,8 @@ class Evaluation:
 
     @property
     def conclusion(self) -> str:
+        if self.with_model:
+            return self.with_model.conclusion
         if self.stream not in _HEADLINE_STREAMS:
             return "No conclusion from these triplets: they were picked for being hard, to find faults."
         return conclusion(self.board, "labels" if self.triplets.origin == "labels" else "triplets")
@@ -103,13 +119,19 @@ class Evaluation:
         chosen = np.flatnonzero(self.chosen)
         groups = pd.Series(chosen).groupby(self.categories[chosen]).indices
         rows = [{"category": name, **self._accuracies(chosen[places])} for name, places in groups.items()]
-        table = pd.DataFrame(rows, columns=["category", "triplets", *self.methods])
+        table = pd.DataFrame(rows, columns=None if rows else ["category", "triplets", *self.methods])
         return table.sort_values("triplets", ascending=False, kind="stable", ignore_index=True)
 
     def _accuracies(self, which: np.ndarray) -> dict[str, float]:
         own = {name: self.marks[name].take(which) for name in self.methods}
         shares = {name: m.right[m.counted].mean() if m.counted.any() else np.nan for name, m in own.items()}
-        return {"triplets": len(self.triplets.members[which]), **shares}
+        # A method that counts on some triplets only, such as `tuned`, says on how many.
+        counts = {
+            f"{name}_triplets": m.counted.sum()
+            for name, m in own.items()
+            if not self.marks[name].counted.all()
+        }
+        return {"triplets": len(self.triplets.members[which]), **shares, **counts}
 
     def mistakes(self, method: str, category: str | None = None) -> pd.DataFrame:
         """The triplets that a method gets wrong; first those that most other methods get right."""

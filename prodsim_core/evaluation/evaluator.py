@@ -15,12 +15,15 @@ from prodsim_core.evaluation import notes
 from prodsim_core.evaluation.derived import derive_triplets
 from prodsim_core.evaluation.evaluation import Evaluation, headline_stream
 from prodsim_core.evaluation.experiment import Experiment
+from prodsim_core.evaluation.judgments import Judgments, read_judgments
 from prodsim_core.evaluation.results import EvaluationResults
 from prodsim_core.evaluation.retrieval import measure_retrieval, read_groups
 from prodsim_core.evaluation.scoring import mark, score_triplets, tuned_on
 from prodsim_core.evaluation.sources import frozen_triplets, labelled_triplets, read_triplets
 from prodsim_core.evaluation.triplets import NothingToScore, Triplets
+from prodsim_core.labels.rated_queries import NOT_ASKED
 from prodsim_core.labels.store import LabelStore
+from prodsim_core.labels.triplets import REPRESENTATIVE
 from prodsim_core.methods.registry import method_entry
 from prodsim_core.runtime.cache import Cache, Result
 from prodsim_core.runtime.errors import ProdsimError, unknown_choice
@@ -65,7 +68,7 @@ class Evaluator:
             elif of_labels or stream:
                 source = self.labelled(campaign, test_set)
             else:
-                source = self.derived if derived else self.default_triplets()
+                source = self.labelled() if self.has_fair_labels and not derived else self.derived
             evaluation = _of_stream(self.score(source, names, progress), stream)
             sentence = evaluation.conclusion
             remarks = [f"Measured on {evaluation.basis}.", *notes.caveats(self.build, evaluation)]
@@ -75,16 +78,16 @@ class Evaluator:
             remarks += [*retrieval.notes, *notes.tuning_caveats(retrieval.board)]
         return EvaluationResults(evaluation, retrieval, sentence, remarks)
 
-    def default_triplets(self) -> Triplets:
-        return self.labelled() if self.has_fair_labels else self.derived
-
     @property
     def has_fair_labels(self) -> bool:
         """Whether the team has triplets that were not picked for being hard."""
         return bool(headline_stream(self.labelled()))
 
-    def read(self, source: TableSource) -> Triplets:
-        return read_triplets(self.build, source)
+    @property
+    def team_stream(self) -> str:
+        """The fairest of the streams in which the team has triplets."""
+        labelled = self.labelled()
+        return headline_stream(labelled) or str(next(iter(labelled.stream), REPRESENTATIVE))
 
     def tunable(self) -> int:
         """How many of the team's triplets are in no frozen test set."""
@@ -99,6 +102,21 @@ class Evaluator:
 
     def labelled(self, campaign: str | None = None, test_set: str | None = None) -> Triplets:
         return self._labelled(self.labels.revision(), campaign, test_set)
+
+    def judgments(self, campaign: str | None = None, test_set: str | None = None) -> Judgments:
+        """The team's ratings."""
+        ratings = self.labels.ratings(campaign, test_set)
+        if ratings.empty:
+            raise NothingToScore(
+                "Nobody has rated search results yet. Start a campaign for that, or bring a file."
+            )
+        found = read_judgments(self.build, ratings, "the team's ratings")
+        states = self.labels.oversight(self.labels.campaign(campaign)).searches() if campaign else pd.Series()
+        if test_set is None and (unasked := int((states == NOT_ASKED).sum())):
+            found.notes.append(
+                f"People have not been asked about {unasked:,} of the {len(states):,} queries."
+            )
+        return found
 
     def score(
         self, triplets: Triplets, methods: Sequence[str] = (), progress: Progress = silent

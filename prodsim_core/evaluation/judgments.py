@@ -34,17 +34,9 @@ class Judgments:
         return Judgments([one for one in self.queries if title_key(one.name) not in unwanted], self.notes)
 
 
-def team_judgments(build: Build, ratings: pd.DataFrame) -> Judgments:
-    if ratings.empty:
-        raise NothingToScore(
-            "Nobody has rated search results yet. Start a campaign for that, or bring a file."
-        )
-    return read_judgments(build, ratings[["query", "id", "relevance"]], "the team's ratings")
-
-
 def read_judgments(build: Build, source: TableSource, name: str = "") -> Judgments:
     """`query` (text) or `query_id` (a product), `id` and `relevance`. Several ratings of one pair are averaged."""
-    cells = read_table(source, required=("id", "relevance"), optional=("query", "query_id"))
+    cells = read_table(source, required=("id", "relevance"), optional=("query", "query_id", "finished"))
     file = name or source_name(source)
     if not {"query", "query_id"} & set(cells) or cells.empty:
         raise ProdsimError(f"{file} needs rows with the columns query or query_id, id and relevance.")
@@ -62,6 +54,12 @@ def read_judgments(build: Build, source: TableSource, name: str = "") -> Judgmen
     for fault, wrong in faults.items():
         if wrong.any():
             raise ProdsimError(f"{file}, line {wrong.idxmax()}: {fault}.")
+    half_rated: set[str] = set()
+    if "finished" in cells:
+        is_open = cells["finished"].str.strip().str.lower().isin(("false", "0", "no"))
+        half_rated, table = set(table["name"][is_open]) - set(table["name"][~is_open]), table[~is_open]
+    if table.empty:
+        raise NothingToScore(f"No search in {file} is rated whole yet, with its conflicts settled.")
     table["row"] = build.rows_of(table["id"].tolist())
     known = (table["row"] >= 0) & (table["typed"] | (build.rows_of(table["name"].tolist()) >= 0))
     if not known.any():
@@ -76,10 +74,14 @@ def read_judgments(build: Build, source: TableSource, name: str = "") -> Judgmen
         gains.setdefault((text, typed), {})[row] = gain
     queries = [JudgedQuery(*key, own) for key, own in gains.items() if max(own.values()) > 0]
     if not queries:
-        raise ProdsimError(f"No product in {file} has a relevance above 0.")
+        raise NothingToScore(f"No product in {file} has a relevance above 0.")
     notes = [
         f"Measured on {len(queries):,} queries in {file}. A product that nobody judged counts as irrelevant."
     ]
+    if half_rated:
+        notes.append(
+            f"{len(half_rated):,} queries are left out, because they are half rated, unclear or in conflict."
+        )
     if not known.all():
         notes.append(f"{np.sum(~known):,} ratings are left out, because this build lacks their products.")
     if len(queries) < len(gains):

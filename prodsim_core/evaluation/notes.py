@@ -30,7 +30,7 @@ def caveats(build: Build, evaluation: Evaluation) -> list[str]:
         notes.append(f"{listed(favoured)} learnt from the catalog's categories, {effect}.")
     if evaluation.stream in ("imported", "composed") and "representative" not in evaluation.streams:
         notes.append(f"There are no representative labels yet, so these are the {evaluation.stream} ones.")
-    if apart := len(triplets) - evaluation.board.cases:
+    if apart := int((~evaluation.chosen).sum()):
         others = ", ".join(stream for stream in evaluation.streams if stream != evaluation.stream)
         notes.append(f"Reported apart: {apart:,} more ({others}).")
     if triplets.undecided:

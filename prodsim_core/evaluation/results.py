@@ -1,6 +1,7 @@
 """What `Workspace.evaluate` returns."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import pandas as pd
 
@@ -10,6 +11,13 @@ from prodsim_core.evaluation.pair_scores import PairScores
 from prodsim_core.evaluation.retrieval import Retrieval
 from prodsim_core.evaluation.searches import SearchScores
 from prodsim_core.runtime.errors import ProdsimError
+
+
+class Stopping(NamedTuple):
+    """Whether a campaign's people can stop. The rule stays valid however often it is looked at."""
+
+    settled: bool
+    reason: str
 
 
 @dataclass(frozen=True)
@@ -23,6 +31,10 @@ class EvaluationResults:
     notes: list[str]
     pairs: PairScores | None = None
     judgments: SearchScores | None = None
+    stopping: Stopping | None = None
+    """For one campaign of triplets or ratings."""
+    campaign_notes: tuple[str, ...] = ()
+    """Those of the `notes` that are about the campaign's model, and about stopping."""
 
     @property
     def verdict(self) -> str:

@@ -115,7 +115,7 @@ def score_searches(
             }
         )
     table = pd.DataFrame(board)
-    return SearchScores(table, scores.drop(columns="typed"), _conclusion(table), notes)
+    return SearchScores(table, scores.drop(columns="typed"), search_conclusion(table), notes)
 
 
 def _results(
@@ -140,7 +140,7 @@ def _results(
     return results
 
 
-def _conclusion(table: pd.DataFrame) -> str:
+def search_conclusion(table: pd.DataFrame) -> str:
     best, *others = table.to_dict("records")
     leader = method_label(best["method"])
     figure = "an nDCG@10 of {ndcg_at_10:.3f} ({low:.3f} to {high:.3f}) on {queries:,} queries".format_map(

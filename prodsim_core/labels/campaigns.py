@@ -36,7 +36,7 @@ class Plan(BaseModel, frozen=True):
         (), max_length=MOST_QUERIES
     )
     target: int = Field(1000, ge=1, le=MOST_TRIPLETS)
-    """How many labels to collect. A task that ends without one is replaced."""
+    """How many labels people are to give; a task that ends without one is replaced. Ratings count whole queries."""
     overlap_share: Share = 0.1
     people_a_task: int = Field(3, ge=2, le=MOST_PEOPLE_A_TASK)
     """How many answer each task of the overlap share."""
@@ -70,6 +70,11 @@ class Campaign:
     @property
     def kind(self) -> TaskKind:
         return TASK_KINDS[self.plan.kind]
+
+    @property
+    def goal(self) -> int:
+        """The target, as far as there are queries for it."""
+        return min(self.plan.target, len(self.plan.queries) or self.plan.target)
 
 
 def read_campaigns(connection: Connection) -> list[Campaign]:

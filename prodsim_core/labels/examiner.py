@@ -124,14 +124,17 @@ class Examiner:
                 choice = _choice(self._judge(_question(content, left, guidelines)), content.kind, left)
             except Exception as error:  # A user's own client raises its own kinds.
                 return error
-            self._stored.record(respondent, content, choice, left)
+            record(content, choice, left)
             return None
 
         stage, in_a_row = f"Asking {self.name.model} {len(contents):,} questions", 0
         if contents:
             self._progress(stage, 0)
         at_once = self._judge.at_once if isinstance(self._judge, ChatJudge) else 1
-        with closing(_as_they_come(ask, contents, at_once)) as outcomes:
+        with (
+            self._stored.recording(respondent) as record,
+            closing(_as_they_come(ask, contents, at_once)) as outcomes,
+        ):
             for done, error in enumerate(outcomes, 1):
                 self._progress(stage, done / len(contents))
                 in_a_row = in_a_row + 1 if error else 0

@@ -10,7 +10,8 @@ from sqlalchemy import Connection
 
 from prodsim_core.labels.consensus import frame, read_answers, with_products
 from prodsim_core.labels.decisions import DecisionRow
-from prodsim_core.labels.records import in_campaign
+from prodsim_core.labels.model_answers import ModelAnswer
+from prodsim_core.labels.records import IN_RESERVE, in_campaign
 from prodsim_core.labels.schema import campaigns, frozen, labelers, tasks, test_sets
 from prodsim_core.labels.triplets import CLOSER, OTHER_RECORDS, SIDES, SKIP, UNANSWERED
 
@@ -50,7 +51,10 @@ def with_test_sets(connection: Connection, rows: pd.DataFrame) -> pd.DataFrame:
 
 
 def answer_rows(
-    connection: Connection, campaign: str | None, decisions: Sequence[DecisionRow]
+    connection: Connection,
+    campaign: str | None,
+    decisions: Sequence[DecisionRow],
+    of_models: Sequence[ModelAnswer],
 ) -> pd.DataFrame:
     """One row an answer. All else that people made rides along in the last column."""
     rows = _task_rows(connection, campaign)
@@ -61,6 +65,7 @@ def answer_rows(
         *({"campaign": row._asdict()} for row in connection.execute(planned) if campaign in (None, row.name)),
         *({"excluded": name} for name in connection.scalars(excluded)),
         *({"decision": row._asdict()} for row in decisions),
+        *({"model_answer": row._asdict()} for row in of_models),
         *(
             {"row": {name: value for name, value in row.items() if value != "" and pd.notna(value)}}
             for row in rows[~is_answer].to_dict("records")
@@ -77,7 +82,10 @@ def _task_rows(connection: Connection, campaign: str | None) -> pd.DataFrame:
     """A row for each answer or skip, and for each task without one that still matters."""
     which = in_campaign(connection, campaign)
     matters = (
-        (tasks.c.wanted > 0) | tasks.c.ruled_by.is_not(None) | tasks.c.id.in_(sql.select(frozen.c.task_id))
+        (tasks.c.wanted > 0)
+        | IN_RESERVE
+        | tasks.c.ruled_by.is_not(None)
+        | tasks.c.id.in_(sql.select(frozen.c.task_id))
     )
     about = sql.select(
         tasks.c.id.label("task"), *tasks.c["kind", "wanted", "ruling", "ruled_by"], matters.label("matters")

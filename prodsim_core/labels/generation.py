@@ -28,8 +28,8 @@ class Slot:
     no_shared_word: bool
     number: int
     """How many tasks of this stream and kind came before it: the families take turns."""
-    queries: tuple[str, ...] = ()
-    """The campaign's, if it rates their results."""
+    query: str = ""
+    """In a campaign of ratings, a slot stands for all the results of this search."""
 
 
 class _Draft(NamedTuple):

@@ -22,7 +22,7 @@ from prodsim_core.labels.records import (
     rule_unless_ruled,
     store_tasks,
 )
-from prodsim_core.labels.schema import campaigns, decisions, frozen, labelers, tasks, test_sets
+from prodsim_core.labels.schema import campaigns, decisions, frozen, labelers, model_answers, tasks, test_sets
 from prodsim_core.labels.triplets import (
     CHECKS,
     CLOSER,
@@ -42,7 +42,7 @@ _SIDE_OF = {CLOSER: "first", "positive": "first", "negative": "second"}
 _SIZES = sql.select(
     *(
         sql.select(sql.func.count()).select_from(table).scalar_subquery()
-        for table in (frozen, campaigns, decisions)
+        for table in (frozen, campaigns, decisions, model_answers)
     ),
     sql.select(sql.func.count(tasks.c.ruled_by)).scalar_subquery(),
 )
@@ -110,6 +110,7 @@ def _contents(file: LabelFile) -> list[TaskContent]:
 
 def _store_records(connection: Connection, records: Sequence[OtherRecord]) -> None:
     insert_new(connection, decisions, [record.decision._asdict() for record in records if record.decision])
+    insert_new(connection, model_answers, [one.model_answer._asdict() for one in records if one.model_answer])
     for record in records:
         if record.excluded:
             _bring_excluded(connection, record.excluded)

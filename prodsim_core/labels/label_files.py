@@ -14,14 +14,17 @@ from prodsim_core.labels.consensus import PRODUCT_COLUMNS
 from prodsim_core.labels.decisions import DecisionRow
 from prodsim_core.labels.kinds import CHOICES, TASK_KINDS
 from prodsim_core.labels.label_cells import LabelCells
+from prodsim_core.labels.model_answers import ModelAnswer
 from prodsim_core.labels.triplets import (
     CHECKS,
     CLOSER,
     CONFLICT,
     DIFFERENT,
+    GRADES,
     OTHER_RECORDS,
     PAIR,
     PAIR_COLUMNS,
+    RATING,
     ROLES,
     SAME,
     SIDES,
@@ -36,6 +39,7 @@ MOST_ROWS = 500_000
 _OF_ANSWER = ("verdict", "labeler", "excluded", "on_the_left", "seconds", "answered_at")
 _OF_TASK = ("stream", "campaign", "source", "ruling", "ruled_by", "task_kind", "answers_wanted", "test_sets")
 _HEADERS = (*ROLES, *_OF_ANSWER, *_OF_TASK, *PRODUCT_COLUMNS, *PAIR_COLUMNS.values(), "same", "category")
+_OF_RATINGS = {"query": "positive", "id": "negative_id", "title": "negative"}
 _WITHOUT_SIDES = [choice for choice in CHOICES if choice not in SIDES]
 
 
@@ -61,6 +65,7 @@ class OtherRecord(BaseModel):
     campaign: CampaignRecord | None = None
     excluded: str | None = None
     decision: DecisionRow | None = None
+    model_answer: ModelAnswer | None = None
     row: dict[str, str | bool | int | float] | None = None
     """A skip, or a task that nobody has answered."""
 
@@ -82,7 +87,7 @@ def read_labels(source: TableSource, build: Build | None, any_stream: bool = Fal
     """`build` resolves ids. With `any_stream`, a column `stream` that holds none of ours is ignored."""
     name = source_name(source)
     unit = f"{name}, {'row' if isinstance(source, pd.DataFrame) else 'line'}"
-    table = read_table(source, optional=(*_HEADERS, OTHER_RECORDS))
+    table = read_table(source, optional=(*_HEADERS, *_OF_RATINGS, "relevance", OTHER_RECORDS))
     if len(table) > MOST_ROWS:
         raise ProdsimError(f"There are {len(table):,} rows, and {MOST_ROWS:,} can be read. Split the file.")
     cells = LabelCells(table, unit)
@@ -91,9 +96,12 @@ def read_labels(source: TableSource, build: Build | None, any_stream: bool = Fal
         verdict = cells.flag("same").map({True: SAME, False: DIFFERENT})
         table = table.rename(columns={new: old for old, new in PAIR_COLUMNS.items()})
         cells.table = table.assign(verdict=verdict, task_kind=PAIR)
+    elif "anchor" not in table and {"query", "id", "relevance"} <= set(table):
+        cells.table = _as_ratings(cells, build)
     elif missing := [role for role in ROLES if role not in table and f"{role}_id" not in table]:
         raise ProdsimError(
             f"Triplets need the columns anchor, positive and negative, and {name} has no {missing[0]}. "
+            "Pairs need left, right and same; ratings need query, id and relevance. "
             f"Its columns are: {', '.join(table.columns[:30]) or 'none'}."
         )
     has_streams = bool(cells.text("stream").str.lower().isin((*STREAMS, *CHECKS)).any())
@@ -102,6 +110,21 @@ def read_labels(source: TableSource, build: Build | None, any_stream: bool = Fal
     records = _take_records(cells)
     by_id = cells.resolve_ids(build)
     return LabelFile(name, unit, _checked(cells), records, has_streams, by_id)
+
+
+def _as_ratings(cells: LabelCells, build: Build | None) -> pd.DataFrame:
+    grades = cells.number("relevance").map({number: grade for grade, number in GRADES.items()})
+    cells.refuse(grades.isna(), "relevance", "is none of 0, 1, 2 and 3, which are the team's scale")
+    for column in ("query", "id"):
+        cells.refuse(cells.text(column) == "", column, "is empty")
+    titles = cells.text("title")
+    if build is not None:
+        rows = build.rows_of(cells.text("id").tolist())
+        titles = titles.mask(
+            (titles == "") & (rows >= 0), build.column("title").take(rows.clip(0)).to_numpy()
+        )
+    cells.refuse(titles == "", "id", "is no id of this catalog")
+    return cells.table.assign(title=titles, verdict=grades, task_kind=RATING).rename(columns=_OF_RATINGS)
 
 
 def _take_records(cells: LabelCells) -> list[OtherRecord]:

@@ -36,14 +36,14 @@ class Imported:
     replaced: int = 0
     """Earlier rows without a name, which the added ones now stand for."""
     others: int = 0
-    """New rulings, checks, campaigns, frozen tasks and decisions on findings."""
+    """New rulings, checks, campaigns, frozen tasks, decisions on findings and models' answers."""
 
     def __str__(self) -> str:
         counts = {
             "Earlier copies that they replace": self.replaced,
             "Already there": self.known,
             "Left out, as they have since been answered otherwise": self.differing,
-            "Rulings, plans, frozen tasks and decisions added": self.others,
+            "Rulings, plans, frozen tasks, decisions and models' answers added": self.others,
         }
         added = f"Added {self.added:,} {'label' if self.added == 1 else 'labels'}."
         return " ".join([added, *(f"{what}: {number:,}." for what, number in counts.items() if number)])

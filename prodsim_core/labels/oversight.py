@@ -11,6 +11,7 @@ from prodsim_core.labels.campaigns import Campaign
 from prodsim_core.labels.consensus import frame, read_answers, verdicts
 from prodsim_core.labels.database import Database
 from prodsim_core.labels.kinds import CHOICES, DECISIVE, INDECISIVE, TASK_KINDS, TaskKind
+from prodsim_core.labels.rated_queries import query_states
 from prodsim_core.labels.records import (
     Condition,
     find_labeler,
@@ -98,6 +99,11 @@ class Oversight:
             agreement.alpha(counts),
             int((counts.sum(axis=1) > 1).sum()),
         )
+
+    def searches(self) -> pd.Series:
+        """For a campaign of ratings, by search: "rated", "unclear", "conflict", "under way" or "not asked"."""
+        with self._database.reading() as connection:
+            return query_states(connection, self.campaign) if self.campaign else pd.Series(dtype="str")
 
     def conflicts(self) -> list[int]:
         """The tasks without a majority or a ruling: first those that no further answer is coming for."""

@@ -16,16 +16,10 @@ _DRAWN_FOR_A_CHECK = 30
 
 
 def generate_ratings(build: Build, slots: Sequence[Slot], random: np.random.Generator) -> list[TaskContent]:
-    """Query by query, up to those that the slots can need: the caller drops the ones that it has."""
-    near = NearProducts(build, random)
-    made = [check for slot in slots if slot.stream in CHECKS and (check := _check(near, slot))]
-    asked = [slot for slot in slots if slot.stream not in CHECKS]
-    enough = len(made) + len(asked) + 2 * max((slot.number for slot in asked), default=0)
-    for query in asked[0].queries if asked else ():
-        made += _pool(build, query)
-        if len(made) > enough:
-            break
-    return made
+    checks = [slot for slot in slots if slot.stream in CHECKS]
+    near = NearProducts(build, random) if checks else None
+    made = [check for slot in checks if near and (check := _check(near, slot))]
+    return made + [task for slot in slots if slot.query for task in _pool(build, slot.query)]
 
 
 @lru_cache(maxsize=2_000)

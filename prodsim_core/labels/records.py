@@ -10,13 +10,19 @@ from sqlalchemy.dialects import postgresql, sqlite
 
 from prodsim_core.labels.kinds import CHOICES
 from prodsim_core.labels.schema import answers, campaigns, labelers, products, state, tasks
-from prodsim_core.labels.triplets import SIDES, Product, TaskContent, digest
+from prodsim_core.labels.triplets import HANDED_OUT, SIDES, Product, TaskContent, digest
 from prodsim_core.runtime.errors import ProdsimError, unknown_choice
 from prodsim_core.runtime.names import checked_name
 
 Condition = sql.ColumnElement[bool]
 PLACES = ("anchor", *SIDES)
 KEYS: sql.BindParameter[Any] = sql.bindparam("keys", expanding=True)
+IN_RESERVE = (
+    (tasks.c.wanted == 0)
+    & tasks.c.stream.in_(HANDED_OUT)
+    & ~sql.exists().where(answers.c.task_id == tasks.c.id).correlate(tasks)
+)
+"""Made for a campaign, and not yet offered to people."""
 _KEYS_AT_ONCE = 10_000
 
 # Building a statement takes longer than running it, so those that every answer needs are built once.
@@ -101,25 +107,23 @@ def campaign_id(connection: Connection, name: str) -> int:
     return id_by_name(connection, campaigns, name, "campaign")
 
 
-def store_tasks(
-    connection: Connection, contents: Sequence[TaskContent], campaign: int | None, caps: Sequence[int] = ()
-) -> list[int]:
-    """The tasks' ids. A stream of a campaign holds a task once. Without `caps` none is handed out."""
+def store_tasks(connection: Connection, contents: Sequence[TaskContent], campaign: int | None) -> list[int]:
+    """The tasks' ids. A stream of a campaign holds a task once. None is handed out yet."""
     keys = {product: digest(*product) for product in {p for content in contents for p in content.products}}
     rows = []
-    for content, cap in zip(contents, caps or [0] * len(contents), strict=True):
+    for content in contents:
         shown = content.in_stored_order.products
         rows.append(
             {
                 **{place: keys[product] for place, product in zip(PLACES, shown, strict=True)},
-                "digest": _task_digest(content, campaign),
+                "digest": digest(campaign, content.stream, content.key),
                 "campaign_id": campaign,
                 "stream": content.stream,
                 "source": content.source,
                 "kind": content.kind,
                 "no_shared_word": content.no_shared_word,
-                "wanted": cap,
-                "free": cap,
+                "wanted": 0,
+                "free": 0,
                 "created_at": time.time(),
             }
         )
@@ -131,17 +135,6 @@ def store_tasks(
     )
     ids = {row.digest: row.id for row in found}
     return [ids[key] for key in digests]
-
-
-def unstored(connection: Connection, contents: Sequence[TaskContent], campaign: int) -> list[TaskContent]:
-    by_digest = {_task_digest(content, campaign): content for content in contents}
-    for row in rows_with(connection, sql.select(tasks.c.digest).where(tasks.c.digest.in_(KEYS)), by_digest):
-        del by_digest[row.digest]
-    return list(by_digest.values())
-
-
-def _task_digest(content: TaskContent, campaign: int | None) -> str:
-    return digest(campaign, content.stream, content.key)
 
 
 def rule_unless_ruled(connection: Connection, rulings: Mapping[int, tuple[str | None, str]]) -> None:

@@ -20,16 +20,25 @@ from prodsim_core.labels.examiner import Examiner
 from prodsim_core.labels.exporting import answer_rows, consensus_rows, with_test_sets
 from prodsim_core.labels.history import History
 from prodsim_core.labels.importing import store_labels
-from prodsim_core.labels.kinds import DECISIVE, TASK_KINDS
+from prodsim_core.labels.kinds import DECISIVE, TASK_KINDS, TaskKind
 from prodsim_core.labels.label_files import read_labels
 from prodsim_core.labels.merging import Imported
 from prodsim_core.labels.model_answers import ModelAnswers
+from prodsim_core.labels.model_labels import ModelLabels, ask_about, read_model_labels
 from prodsim_core.labels.oversight import Oversight
 from prodsim_core.labels.pairs import PairAnswers
+from prodsim_core.labels.rated_queries import NOT_ASKED, RATED, UNCLEAR, query_states, rating_tasks
 from prodsim_core.labels.records import campaign_id, in_campaign, mark_changed
 from prodsim_core.labels.schema import frozen, state, tasks, test_sets
-from prodsim_core.labels.supply import supply_tasks
-from prodsim_core.labels.triplets import CONFLICT, DIFFERENT, GRADES, HANDED_OUT, PAIR, RATING, SAME, SIDES
+from prodsim_core.labels.supply import Supply
+from prodsim_core.labels.triplets import (
+    CONFLICT,
+    GRADES,
+    HANDED_OUT,
+    PAIR,
+    RATING,
+    TRIPLET,
+)
 from prodsim_core.labels.views import Task
 from prodsim_core.runtime.errors import ProdsimError, require_writable
 from prodsim_core.runtime.names import checked_name
@@ -100,6 +109,15 @@ class LabelStore:
             key = campaign_id(connection, name)
             return next(campaign for campaign in read_campaigns(connection) if campaign.id == key)
 
+    def kind_of(self, campaign: str | None = None, test_set: str | None = None) -> TaskKind:
+        """The campaign's, or else the first kind that the test set holds, or else triplets."""
+        if campaign is not None:
+            return self.campaign(campaign).kind
+        if test_set is None:
+            return TASK_KINDS[TRIPLET]
+        counts = self.test_sets().query("name == @test_set")
+        return next((kind for kind in TASK_KINDS.values() if counts[kind.plural].any()), TASK_KINDS[TRIPLET])
+
     def change_campaign(self, campaign: Campaign | str, plan: Plan, is_open: bool | None = None) -> Campaign:
         """Only what differs from `campaign` as it was read is changed. The tasks made so far stay as they are."""
         was = self.campaign(campaign) if isinstance(campaign, str) else campaign
@@ -112,7 +130,10 @@ class LabelStore:
         if exact or time.monotonic() > good_until:
             handed_out = (tasks.c.campaign_id == campaign.id) & tasks.c.stream.in_(HANDED_OUT)
             with self._database.reading() as connection:
-                count = count_verdicts(connection, handed_out, DECISIVE)
+                if campaign.kind.has_query:
+                    count = int(query_states(connection, campaign).isin((RATED, UNCLEAR)).sum())
+                else:
+                    count = count_verdicts(connection, handed_out, DECISIVE)
             self._counts[campaign.id] = time.monotonic() + count * _STALE_SECONDS_A_TRIPLET, count
         return count
 
@@ -149,10 +170,26 @@ class LabelStore:
         guidelines = next(own, TASK_KINDS[PAIR].guidelines)
         return Examiner(judge, DEFAULT_ASK if ask is None else ask, self.model_answers, guidelines, progress)
 
+    def ask(
+        self, campaign: str, judge: Judge, ask: int | None = None, progress: Progress = silent
+    ) -> ModelLabels:
+        """Have the judge answer a few checks and the campaign's first tasks, `ask` in all, under its guidelines."""
+        examiner, build = self.examiner(judge, ask, progress), self._current_build()
+        if examiner is None or build is None:
+            raise ProdsimError("Asking needs a judge, and a build to make the tasks from.")
+        return ask_about(self._database, self.campaign(campaign), build, examiner, progress)
+
+    def model_labels(self, campaign: str) -> dict[str, ModelLabels]:
+        """By the name of each model that has answered the campaign, under its latest prompt; the latest model first.
+
+        The last entry, "", is of people alone.
+        """
+        return read_model_labels(self._database, self.campaign(campaign))
+
     def supply(self, campaign: Campaign, build: Build, most: int = _BATCH, seed: int | None = None) -> int:
         """Make up to `most` more tasks, and the checks that go with them. Gives how many are new."""
         require_writable(self._database.read_only)
-        return supply_tasks(self._database, campaign, build, most, seed)
+        return Supply(self._database, campaign, build, seed).for_people(most)
 
     def next_task(self, desk: Desk, build: Build) -> Task | None:
         """As `desk.next_task`, with new tasks made in the background before they are needed."""
@@ -169,21 +206,27 @@ class LabelStore:
 
     def test_sets(self) -> pd.DataFrame:
         """Newest first: `name, triplets, pairs, ratings, created_at`."""
-        with_a_side = sql.func.count().filter(frozen.c.choice.in_(SIDES)).label("triplets")
-        pairs = sql.func.count().filter(frozen.c.choice.in_((SAME, DIFFERENT))).label("pairs")
-        ratings = sql.func.count().filter(frozen.c.choice.in_(GRADES)).label("ratings")
-        query = sql.select(test_sets.c.name, with_a_side, pairs, ratings, test_sets.c.created_at).join(frozen)
+        counts = (
+            sql.func.count().filter(frozen.c.choice.in_(kind.decisive)).label(kind.plural)
+            for kind in TASK_KINDS.values()
+        )
+        query = sql.select(test_sets.c.name, *counts, test_sets.c.created_at).join(frozen)
         with self._database.reading() as connection:
             listed = frame(connection, query.group_by(*test_sets.c).order_by(test_sets.c.id.desc()))
         return listed.assign(created_at=pd.to_datetime(listed["created_at"], unit="s", utc=True))
 
     def freeze(self, name: str, campaign: str | None = None) -> int:
-        """Keep today's verdicts, without the open conflicts, as a test set that never changes. Gives its size."""
+        """Keep today's verdicts, without open conflicts and half-rated searches, as a test set. Gives its size."""
         name = checked_name(name, "test set")
         with self._database.writing() as connection:
             if connection.scalar(test_sets.select().where(test_sets.c.name == name)):
                 raise ProdsimError(f"The test set '{name}' exists and never changes. Choose another name.")
             which = in_campaign(connection, campaign)
+            rated = rating_tasks(connection, which)
+            unfinished = rated.loc[~rated["state"].isin((RATED, NOT_ASKED)), "task"].tolist()
+            which &= tasks.c.id.not_in(
+                sql.bindparam("unfinished", unfinished, expanding=True, literal_execute=True)
+            )
             if not (size := count_verdicts(connection, which, DECISIVE)):
                 raise ProdsimError("There are no labels to freeze yet.")
             new = test_sets.insert().values(name=name, created_at=time.time()).returning(test_sets.c.id)
@@ -214,9 +257,13 @@ class LabelStore:
     def ratings(
         self, campaign: str | None = None, test_set: str | None = None, frozen: bool = False
     ) -> pd.DataFrame:
-        """`query, id, relevance, title`, as `evaluate` takes them. With `frozen`, only those in a test set."""
+        """`query, id, relevance, title, finished`, as `evaluate` takes them: it scores the searches that are finished.
+
+        With `frozen`, only those in a test set.
+        """
         with self._database.reading() as connection:
             rows = read_consensus(connection, campaign, test_set, RATING)
+            states = rating_tasks(connection, in_campaign(connection, campaign)).set_index("task")["state"]
         rows = rows[rows["verdict"].isin(GRADES) & (rows["frozen"] | (not frozen))]
         # The query has no id, so it is stored first.
         rated = {
@@ -224,13 +271,22 @@ class LabelStore:
             "id": rows["negative_id"],
             "relevance": rows["verdict"].map(GRADES),
         }
-        return pd.DataFrame(rated | {"title": rows["negative"]}).reset_index(drop=True)
+        finished = (rows["task"].map(states) == RATED) | (test_set is not None)
+        return pd.DataFrame(rated | {"title": rows["negative"], "finished": finished}).reset_index(drop=True)
 
     def export_answers(self, campaign: str | None = None) -> pd.DataFrame:
         """The complete export: one row an answer, with all else that people made in the last column."""
-        decided = self.decisions.rows() if campaign is None else []
+        decided, of_models = (
+            (self.decisions.rows(), self.model_answers.rows()) if campaign is None else ([], [])
+        )
         with self._database.reading() as connection:
-            return answer_rows(connection, campaign, decided)
+            return answer_rows(connection, campaign, decided, of_models)
+
+    def export(self, kind: str, campaign: str | None = None, test_set: str | None = None) -> pd.DataFrame:
+        """The settled labels of one kind of task."""
+        return {TRIPLET: self.export_consensus, PAIR: self.export_pairs, RATING: self.ratings}[kind](
+            campaign, test_set
+        )
 
     def import_file(self, path: TableSource) -> Imported:
         """Add the labels in a file or a DataFrame: all of them or, if a row is bad, none."""
@@ -238,7 +294,7 @@ class LabelStore:
         try:
             file = read_labels(path, self._current_build())
             if file.rows.empty and not file.records:
-                raise ProdsimError("No row has an anchor, a positive and a negative.")
+                raise ProdsimError("No row has an anchor, a positive and a negative, or any other label.")
             with self._database.writing() as connection:
                 return store_labels(connection, file)
         except ProdsimError as error:

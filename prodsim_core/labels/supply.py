@@ -1,101 +1,159 @@
-"""Tasks are made a batch at a time, just ahead of the labelers, until the target is in reach."""
+"""Tasks are made into a reserve, and handed out from it just ahead of the labelers until the target is in reach.
+
+A model also answers the reserve. People take it in the order in which it was drawn, so theirs are a random few.
+"""
 
 import math
 from collections import Counter
-from dataclasses import dataclass
+from collections.abc import Sequence
 
 import numpy as np
 import sqlalchemy as sql
 from sqlalchemy import Connection
 
 from prodsim_core.builds.build import Build
-from prodsim_core.labels.campaigns import Campaign, Plan
+from prodsim_core.labels.campaigns import Campaign
 from prodsim_core.labels.consensus import count_verdicts
 from prodsim_core.labels.database import Database
 from prodsim_core.labels.generation import Slot, families
 from prodsim_core.labels.kinds import INDECISIVE
-from prodsim_core.labels.records import rule_unless_ruled, store_tasks, unstored
+from prodsim_core.labels.rated_queries import in_asking_order, rating_tasks
+from prodsim_core.labels.records import IN_RESERVE, rule_unless_ruled, store_tasks
 from prodsim_core.labels.schema import tasks
-from prodsim_core.labels.triplets import CHECKS, DERIVED, HANDED_OUT
+from prodsim_core.labels.triplets import CHECKS, DERIVED, HANDED_OUT, REPRESENTATIVE, TaskContent
+from prodsim_core.runtime.progress import Progress
 
 _MOST_DERIVED_GOLD = 50
+_FEWEST_AT_ONCE, _MADE_AT_ONCE = 16, 300
+_HAND_OUT = tasks.update().where(tasks.c.id == sql.bindparam("task"))
 
 
-@dataclass(frozen=True)
-class _Stock:
-    made: Counter[tuple[str, bool]]
-    """By stream and by whether the titles share no word. A retired check does not count."""
-    missing: int
+class Supply:
+    def __init__(self, database: Database, campaign: Campaign, build: Build, seed: int | None = None) -> None:
+        self._database, self._campaign, self._build = database, campaign, build
+        self._plan = campaign.plan
+        self._random = np.random.default_rng(seed)
+        self._own = tasks.c.campaign_id == campaign.id
+        self._asked = self._own & tasks.c.stream.in_(HANDED_OUT)
 
-    def count(self, *streams: str) -> int:
-        return sum(number for (stream, _), number in self.made.items() if stream in streams)
+    def for_people(self, most: int) -> int:
+        """Hand out up to `most` more, or the searches that they begin. Gives how many, new checks included."""
+        with self._database.reading() as connection:
+            ready, room = self._due(connection, most)
+            in_use = self._count(connection, self._asked & ~IN_RESERVE)
+        made = self._draw(room)
+        gold = min(math.ceil(self._plan.gold_share * (in_use + len(ready) + len(made))), _MOST_DERIVED_GOLD)
+        checks = self._draw_checks(practice=self._plan.practice, gold=gold)
+        if not (ready or made or checks):
+            return 0
+        with self._database.writing() as connection:
+            new_checks = self._store(connection, [*made, *checks])
+            # Another server may have handed out some meanwhile.
+            due, _ = self._due(connection, most)
+            first = self._count(connection, self._asked & ~IN_RESERVE)
+            for number, task in enumerate(due, first):
+                cap = self._plan.people_a_task if _is_due(self._plan.overlap_share, number) else 1
+                connection.execute(_HAND_OUT, {"task": task, "wanted": cap, "free": cap})
+        return len(due) + new_checks
 
+    def for_a_model(self, count: int, checks: int, progress: Progress) -> None:
+        """Have that many representative tasks and gold checks, as far as the catalog gives them."""
+        made, before = self._draw_checks(gold=checks), -1
+        while True:
+            with self._database.writing() as connection:
+                self._store(connection, made)
+                there = self._count(connection, self._own & (tasks.c.stream == REPRESENTATIVE))
+            if there >= count or there == before:
+                return
+            progress("Making tasks", there / count)
+            made, before = self._draw(min(max(count - there, _FEWEST_AT_ONCE), _MADE_AT_ONCE)), there
 
-def supply_tasks(
-    database: Database, campaign: Campaign, build: Build, most: int, seed: int | None = None
-) -> int:
-    """Gives the number of new tasks, checks included."""
-    with database.reading() as connection:
-        stock = _stock(connection, campaign)
-    slots = _task_slots(campaign.plan, stock, min(most, stock.missing), len(families(build)) > 1)
-    slots += _check_slots(campaign.plan, stock, len(slots))
-    if not slots:
-        return 0
-    made = campaign.kind.generate(build, slots, np.random.default_rng(seed))
-    with database.writing() as connection:
-        # Another server may have supplied some meanwhile.
-        stock = _stock(connection, campaign)
-        fresh = unstored(
-            connection, [content for content in made if content.stream in HANDED_OUT], campaign.id
+    def _due(self, connection: Connection, most: int) -> tuple[list[int], int]:
+        """The tasks in reserve to hand out next, and for how many more there is room."""
+        if self._campaign.kind.has_query:
+            return self._due_searches(connection, most)
+        hopeful = self._count(connection, self._asked & ~IN_RESERVE)
+        hopeful -= count_verdicts(connection, self._asked, INDECISIVE)
+        room = max(min(most, self._plan.target - hopeful), 0)
+        oldest = sql.select(tasks.c.id).where(self._asked & IN_RESERVE).order_by(tasks.c.id).limit(room)
+        ready = list(connection.scalars(oldest))
+        return ready, room - len(ready)
+
+    def _due_searches(self, connection: Connection, most: int) -> tuple[list[int], int]:
+        made = rating_tasks(connection, self._own)
+        begun = set(made.loc[~made["in_reserve"], "query"])
+        ready: list[int] = []
+        for query, own in made[made["in_reserve"]].groupby("query", sort=False)["task"]:
+            may_begin = len(ready) < most and len(begun) < self._plan.target and query in self._plan.queries
+            if query in begun or may_begin:
+                begun.add(query)
+                ready += own.tolist()
+        return ready, max(most - len(ready), 0) if len(begun) < self._plan.target else 0
+
+    def _draw(self, count: int) -> list[TaskContent]:
+        if not count:
+            return []
+        if self._campaign.kind.has_query:
+            return self._draw_searches(count)
+        kinds = tasks.c.stream, tasks.c.no_shared_word
+        with self._database.reading() as connection:
+            rows = connection.execute(
+                sql.select(*kinds, sql.func.count()).where(self._asked).group_by(*kinds)
+            )
+            made = Counter({(stream, kind): number for stream, kind, number in rows})
+        share = self._plan.disagreement_share if len(families(self._build)) > 1 else 0
+        slots = []
+        for number in range(made.total(), made.total() + count):
+            stream = "disagreement" if _is_due(share, number) else REPRESENTATIVE
+            kind = _is_due(self._plan.no_shared_word_share, made[stream, True] + made[stream, False])
+            slots.append(Slot(stream, kind, made[stream, kind]))
+            made[stream, kind] += 1
+        return self._generate(slots)
+
+    def _draw_searches(self, count: int) -> list[TaskContent]:
+        with self._database.reading() as connection:
+            pooled = rating_tasks(connection, self._own)["query"].unique().tolist()
+        made: list[TaskContent] = []
+        for query in in_asking_order(self._campaign):
+            if query not in pooled and len(made) < count:
+                made += self._generate([Slot(REPRESENTATIVE, False, 0, query)])
+        # The last one again, since a campaign that was planned in ratings may have stopped in the middle of it.
+        return self._generate([Slot(REPRESENTATIVE, False, 0, query) for query in pooled[-1:]]) + made
+
+    def _draw_checks(self, **wanted: int) -> list[TaskContent]:
+        """A retired check does not count."""
+        with self._database.reading() as connection:
+            in_use = self._own & tasks.c.ruling.is_not(None)
+            there = {
+                stream: self._count(connection, in_use & (tasks.c.stream == stream)) for stream in wanted
+            }
+        return self._generate(
+            [
+                Slot(stream, False, number)
+                for stream in wanted
+                for number in range(there[stream], wanted[stream])
+            ]
         )
-        handed_out = fresh[: min(stock.missing, most)]
-        share, first = campaign.plan.overlap_share, stock.count(*HANDED_OUT)
-        caps = [
-            campaign.plan.people_a_task if _is_due(share, number) else 1
-            for number in range(first, first + len(handed_out))
-        ]
+
+    def _generate(self, slots: Sequence[Slot]) -> list[TaskContent]:
+        return self._campaign.kind.generate(self._build, slots, self._random) if slots else []
+
+    def _store(self, connection: Connection, contents: Sequence[TaskContent]) -> int:
+        """Gives the number of new checks."""
         newest = connection.scalar(sql.select(sql.func.max(tasks.c.id))) or 0
-        ids = store_tasks(connection, handed_out, campaign.id, caps)
-        checks = [content for content in made if content.stream in CHECKS]
-        check_ids = store_tasks(connection, checks, campaign.id)
         known = {
-            task: (check.as_stored(check.expected), DERIVED)
-            for task, check in zip(check_ids, checks, strict=True)
+            task: (content.as_stored(content.expected), DERIVED)
+            for task, content in zip(
+                store_tasks(connection, contents, self._campaign.id), contents, strict=True
+            )
+            if content.stream in CHECKS
         }
         rule_unless_ruled(connection, known)
-    return sum(task > newest for task in {*ids, *check_ids})
+        return sum(task > newest for task in known)
 
-
-def _stock(connection: Connection, campaign: Campaign) -> _Stock:
-    own = tasks.c.campaign_id == campaign.id
-    handed_out = own & tasks.c.stream.in_(HANDED_OUT)
-    kinds = tasks.c.stream, tasks.c.no_shared_word
-    in_use = handed_out | (own & tasks.c.ruling.is_not(None))
-    rows = connection.execute(sql.select(*kinds, sql.func.count()).where(in_use).group_by(*kinds))
-    made = Counter({(stream, kind): number for stream, kind, number in rows})
-    hopeful = _Stock(made, 0).count(*HANDED_OUT) - count_verdicts(connection, handed_out, INDECISIVE)
-    return _Stock(made, max(campaign.plan.target - hopeful, 0))
-
-
-def _task_slots(plan: Plan, stock: _Stock, count: int, methods_can_disagree: bool) -> list[Slot]:
-    made, slots = stock.made.copy(), []
-    first = stock.count(*HANDED_OUT)
-    for number in range(first, first + count):
-        disagreement = methods_can_disagree and _is_due(plan.disagreement_share, number)
-        stream = "disagreement" if disagreement else "representative"
-        kind = _is_due(plan.no_shared_word_share, made[stream, True] + made[stream, False])
-        slots.append(Slot(stream, kind, number if plan.queries else made[stream, kind], plan.queries))
-        made[stream, kind] += 1
-    return slots
-
-
-def _check_slots(plan: Plan, stock: _Stock, new_tasks: int) -> list[Slot]:
-    gold = min(math.ceil(plan.gold_share * (stock.count(*HANDED_OUT) + new_tasks)), _MOST_DERIVED_GOLD)
-    return [
-        Slot(stream, False, number)
-        for stream, wanted in (("practice", plan.practice), ("gold", gold))
-        for number in range(stock.count(stream), wanted)
-    ]
+    @staticmethod
+    def _count(connection: Connection, which: sql.ColumnElement[bool]) -> int:
+        return connection.scalar(sql.select(sql.func.count()).select_from(tasks).where(which)) or 0
 
 
 def _is_due(share: float, number: int) -> bool:

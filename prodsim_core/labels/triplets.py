@@ -16,15 +16,15 @@ from prodsim_core.runtime.errors import ProdsimError
 ROLES = ("anchor", "positive", "negative")
 
 STREAMS = {
-    "representative": "Generated. Triplets come equally from each family of methods, and give the headline accuracy.",
+    "representative": "Generated, and give the headline figures.",
     "disagreement": "Chosen because methods disagree; finds faults and feeds tuning.",
     "correction": "One click on a wrong ranking; finds faults and feeds tuning.",
     "composed": "Put together by a labeler; reported on its own.",
     "imported": "From a file that names no stream; reported on its own.",
     "review": "Pairs that someone settled while reviewing matches or duplicates.",
 }
-REVIEW = "review"
-HANDED_OUT = ("representative", "disagreement")
+REPRESENTATIVE, REVIEW = "representative", "review"
+HANDED_OUT = (REPRESENTATIVE, "disagreement")
 VOLUNTEERED = ("correction", "composed", REVIEW)
 CHECKS = ("gold", "practice")
 """Streams of tasks with a known answer. They test people, and never score methods."""

@@ -18,7 +18,7 @@ class JudgeRequest(NamedTuple):
     ask: int
 
 
-def ask_a_model(visit: Visit, key: str) -> JudgeRequest | None:
+def ask_a_model(visit: Visit, key: str, busy: bool = False) -> JudgeRequest | None:
     """The fields, what would be sent, and a button. Gives the request in the one run in which that was pressed."""
     if not visit.may_write("lead"):
         st.caption("Only a lead can ask a language model.")
@@ -44,5 +44,7 @@ def ask_a_model(visit: Visit, key: str) -> JudgeRequest | None:
             judge = ChatJudge(model, url)
     hint = "Any server with OpenAI's chat protocol will do. Nothing is sent until you press the button."
     st.caption(plain(judge.disclosure(ask)) if judge else hint)
-    pressed = st.button("Ask the model", icon=":material/smart_toy:", disabled=not judge, key=f"{key}-start")
+    pressed = st.button(
+        "Ask the model", icon=":material/smart_toy:", disabled=busy or not judge, key=f"{key}-start"
+    )
     return JudgeRequest(judge, ask) if pressed and judge else None

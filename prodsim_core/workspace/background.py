@@ -4,12 +4,13 @@ from operator import attrgetter
 from typing import Any, Literal, NamedTuple
 
 from prodsim_core.builds.remote import is_milvus_lite
+from prodsim_core.judges.chat import ChatJudge
 from prodsim_core.runtime.errors import ProdsimError, require_writable
 from prodsim_core.runtime.jobs import Job
 from prodsim_core.runtime.progress import Progress
 from prodsim_core.workspace.workspace import Workspace
 
-Work = Literal["build", "update", "tune", "tour", "experiment", "umaps"]
+Work = Literal["build", "update", "tune", "tour", "experiment", "umaps", "ask"]
 
 
 class _Call(NamedTuple):
@@ -27,6 +28,7 @@ _CALLS: dict[Work, _Call] = {
     "tune": _Call("tune", "tune", "{}"),
     "tour": _Call("tour.prepare", "tour"),
     "experiment": _Call("evaluator.experiment.train", "experiment"),
+    "ask": _Call("labels.ask", "ask", "{}"),
     "umaps": _Call("maps.prepare_default_umaps", "umaps"),
 }
 
@@ -53,5 +55,7 @@ def _run(
     opening: dict[str, Any], work: Work, arguments: list[Any], options: dict[str, Any], progress: Progress
 ) -> str:
     call = _CALLS[work]
+    if "judge" in options:  # Its model and address.
+        options["judge"] = ChatJudge(*options["judge"])
     result = attrgetter(call.method)(Workspace(**opening))(*arguments, **options, progress=progress)
     return call.message.format(*((len(result), len(result.methods)) if work == "build" else [result]))

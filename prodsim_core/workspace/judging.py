@@ -18,6 +18,8 @@ if TYPE_CHECKING:
     from prodsim_core.evaluation.results import EvaluationResults
     from prodsim_core.evaluation.search_tuning import SearchTuning
     from prodsim_core.evaluation.tuning import Tuning
+    from prodsim_core.judges.questions import Judge
+    from prodsim_core.labels.model_labels import ModelLabels
 
 
 class Judging(Searching, Matching):
@@ -34,17 +36,35 @@ class Judging(Searching, Matching):
         stream: str | None = None,
         derived: bool = False,
         k: int = 10,
+        judge: "Judge | str | None" = None,
+        ask: int | None = None,
         progress: Progress = silent,
     ) -> "EvaluationResults":
         """The leaderboard: on a file of triplets, groups, pairs or judgments, on the team's labels, or else on derived
         triplets. `pairs=True` and `judgments=True` take the team's own answers and ratings.
+
+        A `judge` answers up to `ask` of a campaign's tasks (by default the newest campaign's), or of the given labels.
+        A model's name takes the answers that it has given to that campaign, and asks nothing.
         """
+        from prodsim_core.evaluation.campaigns import score_campaign
         from prodsim_core.evaluation.pair_scores import score_pairs
         from prodsim_core.evaluation.results import EvaluationResults
         from prodsim_core.evaluation.searches import score_searches
+        from prodsim_core.evaluation.trial import try_judge
 
         build, names = self.current, self.evaluator.checked(method_names(methods))
-        _one_source(triplets is not None or groups is not None or derived or bool(stream), pairs, judgments)
+        of_triplets = triplets is not None or groups is not None or derived or bool(stream)
+        _one_source(of_triplets, pairs, judgments)
+        if not of_triplets and pairs is False and judgments is False:
+            scored_as = self.labels.kind_of(campaign, test_set).scored_as
+            pairs, judgments = scored_as == "pairs", scored_as == "judgments"
+        is_teams = not of_triplets and pairs is False and isinstance(judgments, bool) and test_set is None
+        if is_teams and (campaign is not None or judge is not None):
+            labels = self._campaign_labels(
+                "rating" if judgments else "triplet", campaign, judge, ask, progress
+            )
+            return score_campaign(self.evaluator, labels, names, self.synonyms.all(), progress)
+        examiner = self.labels.examiner(judge, ask, progress)  # type: ignore[arg-type]
         if pairs is not False:
             on_pairs = score_pairs(
                 build, self.matcher, self._pairs(pairs, campaign, test_set), names, progress
@@ -52,11 +72,10 @@ class Judging(Searching, Matching):
             return EvaluationResults(None, None, on_pairs.conclusion, on_pairs.notes, pairs=on_pairs)
         if judgments is not False:
             rated = self._judgments(judgments, campaign, test_set)
-            on_ratings = score_searches(build, rated, names, self.synonyms.all(), progress)
-            return EvaluationResults(
-                None, None, on_ratings.conclusion, on_ratings.notes, judgments=on_ratings
-            )
-        return self.evaluator.evaluate(
+            scores = score_searches(build, rated, names, self.synonyms.all(), progress)
+            notes = scores.notes + try_judge(examiner, build, rated)
+            return EvaluationResults(None, None, scores.conclusion, notes, judgments=scores)
+        results = self.evaluator.evaluate(
             triplets,
             groups=groups,
             methods=names,
@@ -67,6 +86,31 @@ class Judging(Searching, Matching):
             k=k,
             progress=progress,
         )
+        results.notes.extend(try_judge(examiner, build, results.triplets and results.triplets.triplets))
+        return results
+
+    def _campaign_labels(
+        self,
+        kind: str,
+        campaign: str | None,
+        judge: "Judge | str | None",
+        ask: int | None,
+        progress: Progress,
+    ) -> "ModelLabels":
+        known = [one.name for one in self.labels.campaigns() if one.plan.kind == kind]
+        if campaign is None and not known and kind == "triplet" and callable(judge):
+            known = [self.labels.start_campaign(f"Campaign {len(self.labels.campaigns()) + 1}").name]
+        if campaign is None and not known:
+            raise ProdsimError(f"A model answers a campaign's tasks. Start a campaign of {kind}s first.")
+        if campaign is not None and self.labels.campaign(campaign).plan.kind != kind:
+            raise ProdsimError(f"'{campaign}' is no campaign of {kind}s.")
+        name = campaign or known[0]
+        if callable(judge) or ask:
+            return self.labels.ask(name, judge, ask, progress)  # type: ignore[arg-type]
+        answered = self.labels.model_labels(name)
+        if (judge or "") not in answered:
+            raise ProdsimError(f"No model '{judge}' has answered the campaign '{name}'.")
+        return answered[judge or ""]
 
     def tune(
         self,
@@ -86,6 +130,9 @@ class Judging(Searching, Matching):
 
         build = self.current
         _one_source(triplets is not None, pairs, judgments)
+        if triplets is None and pairs is False and judgments is False:
+            scored_as = self.labels.kind_of(campaign).scored_as
+            pairs, judgments = scored_as == "pairs", scored_as == "judgments"
         if pairs is not False:
             return tune_decision(
                 build, self.matcher, self.labels, self._store, self._pairs(pairs, campaign), progress
@@ -107,10 +154,10 @@ class Judging(Searching, Matching):
     def _judgments(
         self, source: TableSource | bool, campaign: str | None, test_set: str | None = None
     ) -> "Judgments":
-        from prodsim_core.evaluation.judgments import read_judgments, team_judgments
+        from prodsim_core.evaluation.judgments import read_judgments
 
         if isinstance(source, bool):
-            return team_judgments(self.current, self.labels.ratings(campaign, test_set))
+            return self.evaluator.judgments(campaign, test_set)
         return read_judgments(self.current, source)
 
     @property

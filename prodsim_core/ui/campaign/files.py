@@ -4,7 +4,7 @@ from functools import partial
 
 import streamlit as st
 
-from prodsim_core import ROLES, SUFFIXES, Campaign, TableFormat
+from prodsim_core import ROLES, SUFFIXES, TASK_KINDS, Campaign, TableFormat
 from prodsim_core.runtime.names import LONGEST_NAME
 from prodsim_core.ui import url
 from prodsim_core.ui.downloads import download_table
@@ -27,7 +27,8 @@ def show_files(visit: Visit, campaign: Campaign | None) -> None:
     with imports:
         st.subheader("Import", anchor=False)
         st.caption(
-            "Any table with the columns anchor, positive and negative, or one of these exports. "
+            "One of these exports, or a table of triplets (anchor, positive, negative), pairs (left, right, same) "
+            "or ratings (query, id, relevance). "
             "Labels that are already here add nothing, and one bad row stops the whole import."
         )
         if visit.may_write("lead"):
@@ -51,6 +52,8 @@ def _show_exports(visit: Visit, campaign: str | None) -> TableFormat:
         "Who answered what in all campaigns, with plans, rulings, test sets and decisions on findings. "
         "Use it as a backup, or to move the labels."
     )
+    if len(store.model_answers):
+        download_table(store.model_answers.table, "model-labelled", format, "Models' answers")
     if campaign and not st.toggle(f"Limit the files below to {plain(campaign)}", **url.flag("only", False)):
         campaign = None
     consensus = partial(store.export_consensus, campaign)
@@ -71,7 +74,7 @@ def _show_test_sets(visit: Visit, campaign: str | None, format: TableFormat) -> 
     st.caption(
         f"Freeze today's consensus of {plain(campaign) if campaign else 'all campaigns'}, "
         "to score every later build on the same labels. "
-        "A test set never changes, leaves out open conflicts, and is never used for tuning."
+        "A test set never changes, leaves out open conflicts and half-rated searches, and is never used for tuning."
     )
     if visit.may_write("lead"):
         with st.form("freeze", border=False), friendly_errors():
@@ -79,15 +82,14 @@ def _show_test_sets(visit: Visit, campaign: str | None, format: TableFormat) -> 
             if st.form_submit_button("Freeze", icon=":material/ac_unit:"):
                 count = writer("lead").workspace.labels.freeze(name, campaign)
                 st.success(f"Froze {count:,} labels. Choose this set on the Evaluate page.")
-    exports = {"triplets": store.export_consensus, "pairs": store.export_pairs, "ratings": store.ratings}
     for frozen in store.test_sets().to_dict("records"):
-        for plural, export in exports.items():
-            if frozen[plural]:
+        for kind in TASK_KINDS:
+            if frozen[plural := TASK_KINDS[kind].plural]:
                 label = (
                     f"{plain(frozen['name'])} · {frozen[plural]:,} {plural} · {frozen['created_at']:%d %b %Y}"
                 )
                 name = f"test-{plural}-{frozen['created_at']:%Y%m%d-%H%M%S%f}"
-                download_table(partial(export, None, frozen["name"]), name, format, label)
+                download_table(partial(store.export, kind, None, frozen["name"]), name, format, label)
 
 
 @friendly_errors()

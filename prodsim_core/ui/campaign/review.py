@@ -3,6 +3,7 @@
 import streamlit as st
 
 from prodsim_core import DERIVED, STREAMS, Campaign
+from prodsim_core.ui.campaign.verdict import link_to_leaderboard, show_verdict
 from prodsim_core.ui.label.parts import as_number, show_part
 from prodsim_core.ui.label.person import labeler_name
 from prodsim_core.ui.visit import Visit, writer
@@ -12,13 +13,17 @@ _PUT_OFF = "conflicts-put-off"
 
 
 def show_progress(visit: Visit, campaign: Campaign | None) -> None:
-    quality = visit.workspace.labels.oversight(campaign).quality()
+    store = visit.workspace.labels
+    quality, searches = store.oversight(campaign).quality(), store.oversight(campaign).searches()
+    has_labels = quality.streams["labels"].any()
+    verdict = st.container()
     show_part(
         visit,
         "campaign_progress",
         lambda action, name: writer("lead").workspace.labels.oversight().exclude(name, action == "exclude"),
-        plan=campaign.plan if campaign else None,
-        plural=campaign.kind.plural if campaign else "labels",
+        campaign=campaign,
+        done=store.labels_made(campaign) if campaign else 0,
+        searches={state: own.index.tolist() for state, own in searches.groupby(searches)},
         quality=quality,
         streams=quality.streams.to_dict("index"),
         meanings=STREAMS,
@@ -27,9 +32,14 @@ def show_progress(visit: Visit, campaign: Campaign | None) -> None:
     )
     with st.container(horizontal=True):
         if visit.may_write("labeler"):
-            st.page_link("pages/label.py", label="Label", icon=":material/checklist:")
-        if quality.streams["labels"].any():
-            st.page_link("pages/evaluate.py", label="See which method is best", icon=":material/leaderboard:")
+            where = {"campaign": campaign.name} if campaign else {}
+            st.page_link("pages/label.py", label="Label", icon=":material/checklist:", query_params=where)
+        model = next(iter(store.model_labels(campaign.name))) if campaign else ""
+        if has_labels or model:
+            link_to_leaderboard(campaign, model)
+    if campaign and campaign.kind.scored_as != "pairs" and (has_labels or model):
+        with verdict:
+            show_verdict(visit, campaign, model)
 
 
 def show_conflicts(visit: Visit, campaign: Campaign | None) -> None:

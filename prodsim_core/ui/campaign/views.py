@@ -4,6 +4,7 @@ import streamlit as st
 
 from prodsim_core.ui import url
 from prodsim_core.ui.campaign.files import show_files
+from prodsim_core.ui.campaign.model import show_model
 from prodsim_core.ui.campaign.plan import show_plan
 from prodsim_core.ui.campaign.review import show_checks, show_conflicts, show_progress
 from prodsim_core.ui.label.parts import show_tabs
@@ -13,6 +14,7 @@ _VIEWS = {
     "progress": ("Progress", show_progress),
     "conflicts": ("Conflicts", show_conflicts),
     "checks": ("Gold and practice", show_checks),
+    "model": ("Language model", show_model),
     "files": ("Test sets and files", show_files),
     "plan": ("Plan", show_plan),
 }

@@ -14,12 +14,10 @@ _MISTAKES_A_PAGE = 20
 _MOST_CATEGORIES = 60
 
 
-def show_conclusion(evaluation: Evaluation) -> None:
+def show_conclusion(results: EvaluationResults, evaluation: Evaluation) -> None:
     derived = evaluation.triplets.origin == "derived"
-    basis = (
-        f"Measured on {evaluation.basis}. "
-        "A triplet asks which of two products is closer to a third, the anchor."
-    )
+    basis = f"Measured on {evaluation.basis}. A triplet asks which of two products is closer to a third, the anchor."
+    basis = " ".join([basis, *results.campaign_notes]) if evaluation is results.triplets else basis
     show_html(
         "evaluate",
         "conclusion",
@@ -117,7 +115,12 @@ def _show_breakdown(evaluation: Evaluation, table: pd.DataFrame, heading: str, l
         method, _, category = value.partition(" ")
         _open_mistakes(method, category)
 
-    rows = table.assign(best=table[evaluation.methods].max(axis=1)).to_dict("records")
+    rows = table.to_dict("records")
+    for row in rows:
+        whole = (
+            name for name in evaluation.methods if row.get(f"{name}_triplets") in (None, row["triplets"])
+        )
+        row["best"] = max((row[name] for name in whole), default=None)
     show_html(
         "evaluate",
         heading,

@@ -1,71 +1,118 @@
-"""What the Evaluate page scores on: the team's labels, derived triplets, or an uploaded file."""
+"""What the Evaluate page scores on: the team's labels of any kind, derived triplets, or an uploaded file."""
 
-from collections.abc import Callable
-from functools import partial
-from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, NamedTuple
 
 import streamlit as st
 
-from prodsim_core import SUFFIXES, Evaluation, EvaluationResults, NothingToScore, Triplets
+from prodsim_core import SUFFIXES, TASK_KINDS, Evaluation, EvaluationResults, NothingToScore
 from prodsim_core.runtime.progress import Progress
 from prodsim_core.ui import url
 from prodsim_core.ui.text import plain
 from prodsim_core.ui.uploads import remembered, saved_upload
 from prodsim_core.ui.visit import Visit
 
-T = TypeVar("T")
-OTHER_SOURCES = {
-    "answers": "The team's same-product answers",
-    "ratings": "The team's search ratings",
-    "groups": "A file of same-product groups",
-    "pairs": "A file of same-product pairs",
-    "judgments": "A file of search ratings",
-}
-_FILES = {
-    "groups": "A table with the columns id and group. Products in one group are the same product.",
-    "pairs": "A table with two ids in the columns left and right, and 1 or 0 in the column same.",
-    "judgments": "A table with the columns query (or query_id, for a product), id and relevance.",
-}
 _MOST_MEGABYTES = 200
 
 
-def choose_source(visit: Visit) -> str:
-    labels = visit.workspace.labels
-    campaigns = [campaign.name for campaign in labels.campaigns() if campaign.plan.kind == "triplet"]
-    names = {
-        "labels": "The team's labels",
-        **{f"campaign:{name}": f"Campaign: {name}" for name in campaigns},
-        **{f"set:{name}": f"Test set: {name}" for name in labels.test_sets().query("triplets > 0")["name"]},
-        "derived": "Derived from categories",
-    }
-    names |= {name: label for name, label in OTHER_SOURCES.items() if name not in _FILES}
-    if visit.may_write("lead"):
-        names |= {"file": "A file of triplets"} | OTHER_SOURCES
+class Source(NamedTuple):
+    label: str
+    arguments: dict[str, Any]
+    """Of `Workspace.evaluate`. For a file, the one argument that takes it and what the file must hold."""
+    is_file: bool = False
+
+
+_FILES = {
+    "file": Source(
+        "A file of triplets",
+        {"triplets": "titles in the columns anchor, positive and negative. They need not be in the catalog"},
+        True,
+    ),
+    "groups": Source(
+        "A file of same-product groups",
+        {"groups": "the columns id and group. Products in one group are the same product"},
+        True,
+    ),
+    "pairs": Source(
+        "A file of same-product pairs",
+        {"pairs": "two ids in the columns left and right, and 1 or 0 in the column same"},
+        True,
+    ),
+    "judgments": Source(
+        "A file of search ratings",
+        {"judgments": "the columns query (or query_id, for a product), id and relevance"},
+        True,
+    ),
+}
+
+
+def choose_source(visit: Visit) -> Source:
+    sources = _sources(visit)
     default = "labels" if visit.workspace.evaluator.has_fair_labels else "derived"
     st.caption("Score on", width="content")
-    source: str = st.selectbox(
+    key = st.selectbox(
         "Score on",
-        list(names),
-        format_func=names.__getitem__,
+        list(sources),
+        format_func=lambda key: sources[key].label,
         label_visibility="collapsed",
         width=280,
-        **url.choice("on", list(names), default),
+        **url.choice("on", list(sources), default),
     )
+    source, store = sources[key], visit.workspace.labels
+    campaign = source.arguments.get("campaign")
+    if campaign and store.kind_of(campaign).scored_as != "pairs" and len(store.model_answers):
+        models = sorted(store.model_labels(campaign))
+        if len(models) > 1:
+            model = st.selectbox(
+                "Model",
+                models,
+                format_func=lambda name: f"With the model {name}" if name else "People alone",
+                label_visibility="collapsed",
+                width=280,
+                **url.choice("model", models),
+            )
+            source.arguments["judge"] = model or None
     return source
 
 
-def evaluation_of(visit: Visit, source: str) -> Evaluation:
+def _sources(visit: Visit) -> dict[str, Source]:
+    store = visit.workspace.labels
+    sources = {"labels": Source("The team's triplets", {"stream": visit.workspace.evaluator.team_stream})}
+    for name in store.campaign_names():
+        sources[f"campaign:{name}"] = Source(f"Campaign: {name}", {"campaign": name})
+    for frozen in store.test_sets().to_dict("records"):
+        kinds = [kind for kind in TASK_KINDS.values() if frozen[kind.plural]]
+        for place, kind in enumerate(kinds):
+            key = f"set-{kind.plural}:{frozen['name']}" if place else f"set:{frozen['name']}"
+            arguments = {"test_set": frozen["name"]} | ({kind.scored_as: True} if place else {})
+            sources[key] = Source(f"Test set: {frozen['name']} ({kind.plural})", arguments)
+    sources["derived"] = Source("Derived from categories", {"derived": True})
+    sources["answers"] = Source("The team's same-product answers", {"pairs": True})
+    sources["ratings"] = Source("The team's search ratings", {"judgments": True})
+    return sources | (_FILES if visit.may_write("lead") else {})
+
+
+def score(visit: Visit, source: Source) -> EvaluationResults:
     """It stops the page where there is nothing to score."""
     try:
-        triplets = _triplets_of(visit, source)
-        with st.spinner("Scoring the triplets"):
-            return visit.workspace.evaluator.score(triplets)
+        return _upload(visit, source) if source.is_file else results_of(visit, **source.arguments)
     except NothingToScore as reason:
         st.info(plain(reason), icon=":material/checklist:")
         if visit.may_write("labeler"):
-            st.page_link("pages/label.py", label="Label some triplets", icon=":material/arrow_forward:")
+            st.page_link("pages/label.py", label="Label some", icon=":material/arrow_forward:")
         st.stop()
+
+
+def results_of(visit: Visit, **arguments: Any) -> EvaluationResults:
+    """Scored again only when something that it rests on has changed."""
+    workspace, store = visit.workspace, visit.workspace.labels
+    key = (
+        arguments,
+        workspace.current.name,
+        store.revision(),
+        len(store.model_answers),
+        workspace.synonyms.all(),
+    )
+    return remembered("evaluated", key, lambda progress: workspace.evaluate(**arguments, progress=progress))
 
 
 def choose_stream(evaluation: Evaluation) -> Evaluation:
@@ -83,45 +130,18 @@ def choose_stream(evaluation: Evaluation) -> Evaluation:
     return evaluation.of_stream(stream)
 
 
-def other_results(visit: Visit, source: str) -> EvaluationResults:
-    """For one of `OTHER_SOURCES`. It stops the page where there is nothing to score."""
-    workspace = visit.workspace
-
-    def evaluate(given: Any, progress: Progress) -> EvaluationResults:
-        kind = {"answers": "pairs", "ratings": "judgments"}.get(source, source)
-        return workspace.evaluate(**{kind: given}, progress=progress)
-
-    try:
-        if source in _FILES:
-            return _upload(visit, source, _FILES[source], evaluate)
-        key = source, workspace.current.name, workspace.labels.revision(), workspace.synonyms.all()
-        return remembered("evaluated", key, partial(evaluate, True))
-    except NothingToScore as reason:
-        st.info(plain(reason), icon=":material/checklist:")
-        st.stop()
-
-
-def _triplets_of(visit: Visit, source: str) -> Triplets:
-    evaluator = visit.workspace.evaluator
-    kind, _, name = source.partition(":")
-    if kind == "derived":
-        return evaluator.derived
-    if kind == "file":
-        label = (
-            "A table of titles in the columns anchor, positive and negative. They need not be in the catalog."
-        )
-        return _upload(visit, kind, label, lambda path, _: evaluator.read(path))
-    return evaluator.labelled(name if kind == "campaign" else None, name if kind == "set" else None)
-
-
-def _upload(visit: Visit, kind: str, label: str, read: Callable[[Path, Progress], T]) -> T:
+def _upload(visit: Visit, source: Source) -> EvaluationResults:
     """Read once for each file and build; the page stops until there is a file."""
-    file = st.file_uploader(label, type=list(SUFFIXES), key=f"upload-{kind}", max_upload_size=_MOST_MEGABYTES)
+    [(argument, holds)] = source.arguments.items()
+    file = st.file_uploader(
+        f"A table with {holds}.", list(SUFFIXES), key=f"upload-{argument}", max_upload_size=_MOST_MEGABYTES
+    )
     if file is None:
         st.stop()
 
-    def work(progress: Progress) -> T:
+    def work(progress: Progress) -> EvaluationResults:
         with saved_upload(file) as path:
-            return read(path, progress)
+            given: dict[str, Any] = {argument: path}
+            return visit.workspace.evaluate(**given, progress=progress)
 
     return remembered("evaluated", (file.file_id, visit.workspace.current.name), work)

@@ -8,10 +8,12 @@ from prodsim_core.ui.html import show_html
 from prodsim_core.ui.visit import Visit
 
 
-def show_part(visit: Visit, part: str, on_action: Callable[[str, str], None], **context: object) -> None:
+def show_part(
+    visit: Visit, part: str, on_action: Callable[[str, str], None], key: str = "", **context: object
+) -> None:
     """Show templates/PART.html with the labelling styles."""
     currency = visit.workspace.current.manifest.catalog.currency
-    show_html("label", part, on_action, part=part, currency=currency, **context)
+    show_html("label", key or part, on_action, part=part, currency=currency, **context)
 
 
 def show_tabs(
@@ -23,6 +25,7 @@ def show_tabs(
         visit,
         "label_tabs",
         lambda _, tab: url.change({parameter: tab}),
+        key=f"tabs-{parameter}",
         tabs=tabs,
         current=current,
         keyed=keyed,

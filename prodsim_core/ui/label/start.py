@@ -3,14 +3,14 @@
 import streamlit as st
 
 from prodsim_core import Campaign, Plan
-from prodsim_core.ui import url
+from prodsim_core.ui.campaign.plan import start_once
 from prodsim_core.ui.label.compose import show_compose
 from prodsim_core.ui.label.history import show_history
 from prodsim_core.ui.label.judge import show_judge
 from prodsim_core.ui.label.parts import show_tabs
 from prodsim_core.ui.label.person import ask_name, labeler_name, show_name
 from prodsim_core.ui.shell import friendly_errors
-from prodsim_core.ui.visit import Visit, writer
+from prodsim_core.ui.visit import Visit
 
 _MODES = {"judge": "Judge", "compose": "Compose", "history": "History"}
 _FIRST_CAMPAIGN = "First campaign"
@@ -29,10 +29,8 @@ def show_labelling(visit: Visit) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
         mode = show_tabs(visit, "mode", _MODES, "judge", keyed=True)
         if len(running) > 1:
-            names = sorted(running, key=lambda one: one != chosen)
-            chosen = st.selectbox(
-                "Campaign", names, label_visibility="collapsed", width=240, **url.choice("campaign", names)
-            )
+            # Not a select box, which would keep the focus and so the answer keys.
+            chosen = show_tabs(visit, "campaign", {name: name for name in running}, chosen)
         show_name(visit, name)
     campaign = running.get(chosen)
     if mode == "history":
@@ -67,6 +65,4 @@ def _offer_campaign(visit: Visit, closed: list[Campaign]) -> None:
 
 @friendly_errors()
 def _start_first() -> None:
-    store = writer("labeler").workspace.labels
-    if _FIRST_CAMPAIGN not in store.campaign_names():
-        store.start_campaign(_FIRST_CAMPAIGN)
+    start_once(_FIRST_CAMPAIGN, Plan(), "labeler")

@@ -1,0 +1,160 @@
+"""A campaign's leaderboard: people's answers with a model's, and whether people can stop."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from prodsim_core.evaluation import notes
+from prodsim_core.evaluation.conclusion import estimated_conclusion
+from prodsim_core.evaluation.evaluation import Evaluation, WithModel
+from prodsim_core.evaluation.evaluator import Evaluator
+from prodsim_core.evaluation.judgments import Judgments, read_judgments
+from prodsim_core.evaluation.prediction_powered import FEWEST_TO_COMBINE, NEGLIGIBLE, Outcomes
+from prodsim_core.evaluation.results import EvaluationResults, Stopping
+from prodsim_core.evaluation.searches import SearchScores, score_searches, search_conclusion
+from prodsim_core.evaluation.sources import labelled_triplets
+from prodsim_core.evaluation.triplets import NothingToScore
+from prodsim_core.labels.model_labels import ModelLabels
+from prodsim_core.labels.triplets import GRADES, SIDES
+from prodsim_core.methods.registry import method_label
+from prodsim_core.runtime.progress import Progress
+from prodsim_core.search.wording import Synonyms
+
+_NEARLY_WHOLE = 0.9
+"""A model's search counts when it has rated this share of the results: it may refuse a few."""
+
+
+def score_campaign(
+    evaluator: Evaluator, labels: ModelLabels, methods: list[str], synonyms: Synonyms, progress: Progress
+) -> EvaluationResults:
+    if labels.campaign.kind.has_query:
+        return _score_ratings(evaluator, labels, methods, synonyms, progress)
+    return _score_triplets(evaluator, labels, methods, progress)
+
+
+def _score_triplets(
+    evaluator: Evaluator, labels: ModelLabels, methods: list[str], progress: Progress
+) -> EvaluationResults:
+    tasks, name = labels.representative, labels.campaign.name
+    tasks = tasks[(tasks["people"] != "") | (tasks["model"] != "")]
+    if not (tasks["people"].isin(SIDES).any() or tasks["model"].isin(SIDES).any()):
+        if labels.model:
+            raise NothingToScore(f"There are no answers to score. {labels}")
+        return evaluator.evaluate(campaign=name, methods=methods, progress=progress)
+    asked = evaluator.score(labelled_triplets(evaluator.build, tasks), methods, progress)
+    outcomes = Outcomes(
+        _right(asked, tasks["people"]), _right(asked, tasks["model"]), (tasks["people"] != "").to_numpy()
+    )
+    if not tasks["people"].isin(SIDES).any():
+        chosen = asked.triplets.take(tasks["model"].isin(SIDES).to_numpy())
+        is_second = (tasks["model"][tasks["model"].isin(SIDES)] == SIDES[1]).to_numpy()
+        members = np.where(is_second[:, None], chosen.members[:, [0, 2, 1]], chosen.members)
+        its_own = replace(chosen, members=members, name=f"that the model {labels.model} labelled")
+        evaluation = evaluator.score(its_own, methods, progress)
+        with_model = WithModel(evaluation.board, evaluation.basis, _models_own(evaluation.conclusion, labels))
+    else:
+        evaluation = evaluator.score(evaluator.labelled(name), methods, progress)
+        with_model = None
+        if _helps(labels, outcomes):
+            board = outcomes.leaderboard({one.method: one.coverage for one in evaluation.board.standings})
+            basis = f"{evaluation.basis}, with {labels.answered:,} answers of the model {labels.model}"
+            with_model = WithModel(board, basis, estimated_conclusion(board))
+    evaluation = replace(evaluation, with_model=with_model) if with_model else evaluation
+    remarks = [f"Measured on {evaluation.basis}.", *notes.caveats(evaluator.build, evaluation)]
+    return _with_verdict(
+        EvaluationResults(evaluation, None, evaluation.conclusion, remarks), labels, outcomes
+    )
+
+
+def _score_ratings(
+    evaluator: Evaluator, labels: ModelLabels, methods: list[str], synonyms: Synonyms, progress: Progress
+) -> EvaluationResults:
+    def scored(judgments: Judgments) -> tuple[SearchScores, pd.DataFrame]:
+        scores = score_searches(evaluator.build, judgments, methods, synonyms, progress)
+        return scores, scores.score_table.pivot(index="query", columns="method", values="ndcg_at_10")
+
+    tasks, ratings = labels.representative, evaluator.labels.ratings(labels.campaign.name)
+    whole = (tasks["model"] != "").groupby(tasks["positive"]).transform("mean") >= _NEARLY_WHOLE
+    rated = {"query": tasks["positive"], "id": tasks["negative_id"], "relevance": tasks["model"].map(GRADES)}
+    its_ratings = pd.DataFrame(rated)[whole].dropna()
+    of_model, by_model = None, pd.DataFrame()
+    if its_ratings["relevance"].any():
+        of_model, by_model = scored(
+            read_judgments(evaluator.build, its_ratings, f"the ratings of {labels.model}")
+        )
+    if of_model and not ratings.loc[ratings["finished"], "relevance"].any():
+        scores, by_people = (
+            replace(of_model, conclusion=_models_own(of_model.conclusion, labels)),
+            pd.DataFrame(),
+        )
+    else:
+        scores, by_people = scored(evaluator.judgments(labels.campaign.name))
+    queries = by_people.index.union(by_model.index)
+    finished = [" ".join(query.split()) for query in ratings.loc[ratings["finished"], "query"]]
+    outcomes = Outcomes(
+        by_people.reindex(index=queries, columns=scores.table["method"]),
+        by_model.reindex(index=queries, columns=scores.table["method"]),
+        queries.isin([*finished, *by_people.index]),
+    )
+    if _helps(labels, outcomes):
+        own = scores.table.set_index("method")
+        estimated = outcomes.leaderboard(own["coverage"].to_dict()).table
+        table = estimated.rename(columns={"accuracy": "ndcg_at_10", "cases": "queries"})
+        table = table.join(own[own.columns.difference(table.columns)], on="method")[scores.table.columns]
+        part = f"nDCG@10 also rests on {len(by_model):,} queries that the model {labels.model} rated."
+        scores = replace(
+            scores, table=table, conclusion=search_conclusion(table), notes=[*scores.notes, part]
+        )
+    results = EvaluationResults(None, None, scores.conclusion, scores.notes, judgments=scores)
+    return _with_verdict(results, labels, outcomes)
+
+
+def _right(asked: Evaluation, choices: pd.Series) -> pd.DataFrame:
+    side = choices.map(dict(zip(SIDES, (1, -1), strict=True))).to_numpy(np.float64)
+    return pd.DataFrame(
+        {
+            name: np.where(
+                asked.marks[name].counted & np.isfinite(side), side * (one[:, 0] - one[:, 1]) > 0, np.nan
+            )
+            for name, one in asked.scores.items()
+        }
+    )
+
+
+def _helps(labels: ModelLabels, outcomes: Outcomes) -> bool:
+    return (
+        labels.with_people.beats_chance
+        and outcomes.by_people.count().max() >= FEWEST_TO_COMBINE
+        and bool(outcomes.by_model[~outcomes.finished].count().any())
+    )
+
+
+def _models_own(conclusion: str, labels: ModelLabels) -> str:
+    if labels.is_chance:
+        return f"No conclusion: only the model {labels.model} has answered, and it is no better than chance."
+    return f"This verdict is the model's alone; no person has checked {labels.model}. {conclusion}"
+
+
+def _with_verdict(results: EvaluationResults, labels: ModelLabels, outcomes: Outcomes) -> EvaluationResults:
+    remarks = labels.notes if labels.model else []
+    if _helps(labels, outcomes):
+        remarks.append("People's answers correct for its errors, so the intervals hold even if it is biased.")
+    elif labels.model and outcomes.finished.any():
+        outcomes = replace(outcomes, by_model=outcomes.by_model * np.nan)
+        remarks.append(
+            "These figures are people's alone. A model counts once it has beaten chance on "
+            f"{FEWEST_TO_COMBINE} or more of their {labels.campaign.kind.unit}, and has answered others too."
+        )
+    stopping = _stopping(outcomes) if len(outcomes.by_people.columns) > 1 else None
+    remarks += [stopping.reason] if stopping else []
+    return replace(results, notes=results.notes + remarks, stopping=stopping, campaign_notes=tuple(remarks))
+
+
+def _stopping(outcomes: Outcomes) -> Stopping:
+    lead = outcomes.assured_lead()
+    if lead <= -NEGLIGIBLE:
+        return Stopping(False, "The verdict is not settled yet, so people should carry on.")
+    leader = method_label(outcomes.ranked[0])
+    found = f"{leader} is best" if lead > 0 else f"no method beats {leader} by a whole point"
+    return Stopping(True, f"The verdict is settled, and people can stop: {found}.")
