@@ -16,6 +16,7 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
+from itertools import count
 from pathlib import Path
 from urllib.parse import urlencode
 from urllib.request import ProxyHandler, build_opener
@@ -23,7 +24,7 @@ from urllib.request import ProxyHandler, build_opener
 import numpy as np
 import pandas as pd
 import psutil
-from fastapi import FastAPI
+from fastapi import FastAPI, Response
 
 from benchmarks.browser import Server, free_port, running
 from prodsim_core import Build, Rules, Workspace
@@ -149,10 +150,12 @@ def peer() -> FastAPI:
     folder, app = Path(os.environ["PEER"]), FastAPI()
     model, index = SentenceTransformer(_MODEL), faiss.read_index(str(folder / "index.faiss"))
     ids, titles = (column.tolist() for _, column in pd.read_parquet(folder / "products.parquet").items())
-    index.nprobe = _PEER_PROBES
+    index.nprobe, answered = _PEER_PROBES, count(1)
 
     @app.get("/similar")
-    async def similar(q: str) -> list[dict[str, str | float]]:
+    async def similar(q: str, response: Response) -> list[dict[str, str | float]]:
+        if next(answered) % 20 == 0:  # As ours does, or one process would take all the connections.
+            response.headers["connection"] = "close"
         scores, rows = index.search(model.encode([q], normalize_embeddings=True), 10)
         found = zip(rows[0].tolist(), scores[0].tolist(), strict=True)
         return [{"id": ids[row], "title": titles[row], "score": score} for row, score in found]
