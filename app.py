@@ -5,6 +5,7 @@ from starlette.middleware import Middleware
 
 from prodsim_core.ui import home as overview
 from prodsim_core.ui.gate import Gate
+from prodsim_core.ui.map.windows import MapServer
 from prodsim_core.ui.query_box import show_examples
 from prodsim_core.ui.server import lifespan
 from prodsim_core.ui.shell import run_app, show_unbuilt, start_page
@@ -40,4 +41,6 @@ def main() -> None:
 if __name__ == "__main__":  # As Streamlit's AppTest runs it. The server imports it.
     main()
 else:
-    app = st.App(main, middleware=[Middleware(Gate), Middleware(ThumbnailServer)], lifespan=lifespan)
+    app = st.App(
+        main, middleware=list(map(Middleware, (Gate, ThumbnailServer, MapServer))), lifespan=lifespan
+    )

@@ -1,11 +1,11 @@
-"""t-SNE and UMAP of 20,000 real products against their peers' defaults, and the time to draw the result.
+"""A map of a whole catalog: its time, memory and purity, the peers on the same products, and the page.
 
-python -m benchmarks.maps DATA_FOLDER [--workspace DIR] [--only PART]...
+python -m benchmarks.maps WORKSPACE [--only PART]...
+
+The workspace needs the methods cbow-wc and cbow-avg.
 """
 
 import argparse
-import os
-import shutil
 import statistics
 import subprocess
 import sys
@@ -17,18 +17,32 @@ from pathlib import Path
 
 import numpy as np
 import psutil
+from scipy.spatial import KDTree
 
 from benchmarks.browser import chromium, serving
-from prodsim_core import Workspace
-from prodsim_core.maps.maps import Maps
-from prodsim_core.maps.product_map import MapSpec, side_by_side
-from prodsim_core.maps.reduction import nearest, principal_components, spots_of
-from prodsim_core.maps.sample import draw_sample, vectors_of
+from prodsim_core import Maps, MapSpec, ProductMap, Workspace, side_by_side
+from prodsim_core.maps.reduction import Reduction, spots_of
+from prodsim_core.maps.scope import SAMPLE_SIZE, vectors_of
 
 METHODS = ["cbow-wc", "cbow-avg"]
-PEERS = {"tsne": "from sklearn.manifold import TSNE as Peer", "umap": "from umap import UMAP as Peer"}
-PEER_RUN = "import numpy as np; np.save('peer', Peer().fit_transform(np.load('points.npy')))"
-PARTS = ["tsne", "umap-first", "umap-later", "browser"]
+PEERS = {
+    "tsne": "from openTSNE import TSNE; project = lambda points: TSNE().fit(points)",
+    "umap": "from umap import UMAP; project = lambda points: UMAP().fit_transform(points)",
+}
+PEER_SECONDS = 200
+# The small run lets the peer compile before its time starts.
+PEER_RUN = f"""
+import resource, time, numpy as np
+points = np.load("points.npy")
+project(points[:4_200])
+start = time.process_time()
+resource.setrlimit(resource.RLIMIT_CPU, [int(start) + {PEER_SECONDS}] * 2)
+np.save("peer", project(points))
+print(time.process_time() - start)
+"""
+PARTS = [*PEERS, "peers", "browser"]
+DRAWN = "document.querySelector('.map-chart[aria-busy=false][data-points]')"
+PAINTED = "new Promise(painted => requestAnimationFrame(() => setTimeout(painted)))"
 
 
 @dataclass(frozen=True)
@@ -50,35 +64,42 @@ def timing(work: Callable[[], object]) -> Timing:
     return Timing(time.perf_counter() - wall_before, cpu() - cpu_before)
 
 
-def kept(points: np.ndarray, positions: np.ndarray) -> float:
-    before, after = (nearest(space, 11)[0][:, 1:] for space in (points, positions))
-    return float((before[:, :, None] == after[:, None, :]).any(axis=2).mean())
+def purity(positions: np.ndarray, categories: np.ndarray) -> float:
+    """The share of the 10 nearest in the picture that have a product's category. A shared dot counts once."""
+    _, firsts = np.unique(positions.round(4), axis=0, return_index=True)
+    positions, categories = positions[firsts], categories[firsts]
+    asked = np.random.default_rng(0).permutation(len(positions))[:SAMPLE_SIZE]
+    nearest = KDTree(positions).query(positions[asked], 11)[1][:, 1:]
+    return float((categories[nearest] == categories[asked, None]).mean())
 
 
-def against_peer(workspace: Workspace, part: str, scratch: Path) -> None:
-    """Ours is the whole request, through the worker. The peer is handed the distinct rows, already reduced."""
-    build, projection, compiled = workspace.current, part.partition("-")[0], workspace.folder / "compiled"
-    _, vectors = vectors_of(build, draw_sample(build, ()), METHODS[0])
-    firsts, _ = spots_of(vectors)
-    points = principal_components(vectors[firsts])
-    np.save(scratch / "points.npy", points)
-    os.environ["NUMBA_CACHE_DIR"] = str(compiled / "ours")
-    if part == "umap-first":
-        shutil.rmtree(compiled, ignore_errors=True)
-    elif part == "umap-later":  # The app has drawn another map before.
-        Maps(build, scratch / "earlier", False).get(MapSpec(METHODS[1], "umap", build.facets.categories[0]))
-    maps, spec = Maps(build, scratch / part, read_only=False), MapSpec(METHODS[0], projection)
-    ours = timing(lambda: maps.get(spec))
-    command = [sys.executable, "-W", "ignore", "-c", f"{PEERS[projection]}; {PEER_RUN}"]
-    environment = os.environ | {"NUMBA_CACHE_DIR": str(compiled / "peer")}
-    theirs = timing(lambda: subprocess.run(command, check=True, cwd=scratch, env=environment))
-    our_share = kept(points, maps.get(spec).points[["x", "y"]].to_numpy()[firsts])
-    their_share = kept(points, np.load(scratch / "peer.npy"))
+def ours(workspace: Workspace, projection: str, scratch: Path) -> ProductMap:
+    """The whole request, with the start of the worker."""
+    maps, spec = Maps(workspace.current, scratch, read_only=False), MapSpec(METHODS[0], projection)
+    taken, shown = timing(lambda: maps.get(spec)), maps.get(spec)
+    worker = Path(f"/proc/{psutil.Process().children()[-1].pid}/status").read_text()
+    gigabytes = int(worker.split("VmHWM:")[1].split()[0]) / 1e6
+    categories = shown.build.facets.category[shown.rows]
+    whole, alone = (purity(shown.positions[:end], categories[:end]) for end in (None, SAMPLE_SIZE))
     print(
-        f"{part}, {vectors.shape[0]:,} products, {len(points):,} distinct: {ours} against {theirs}, "
-        f"{theirs.wall / ours.wall:.1f}x; keeps {our_share:.3f} against {their_share:.3f}",
+        f"{projection}, {len(shown):,} products: {taken}, {gigabytes:.1f} GB with mapped files; "
+        f"purity {whole:.3f}, and {alone:.3f} on the sample alone",
         flush=True,
     )
+    return shown
+
+
+def peer(shown: ProductMap, scratch: Path) -> None:
+    """With its defaults. It is handed the distinct rows, already reduced to 50 dimensions."""
+    vectors, projection = vectors_of(shown.build, METHODS[0], shown.rows), shown.spec.projection
+    firsts, _ = spots_of(vectors)
+    np.save(scratch / "points.npy", Reduction.of(vectors[firsts]).apply(vectors[firsts]))
+    command = [sys.executable, "-W", "ignore", "-c", PEERS[projection] + PEER_RUN]
+    done = subprocess.run(command, cwd=scratch, stdout=subprocess.PIPE, text=True)
+    if done.returncode < 0:
+        return print(f"  the peer: stopped after {PEER_SECONDS} s of CPU", flush=True)
+    share = purity(np.load(scratch / "peer.npy"), shown.build.facets.category[shown.rows[firsts]])
+    print(f"  the peer: {float(done.stdout):.0f} s of CPU; purity {share:.3f}", flush=True)
 
 
 def in_the_browser(workspace: Workspace) -> None:
@@ -86,34 +107,40 @@ def in_the_browser(workspace: Workspace) -> None:
         workspace.maps.get(spec)
     with serving(workspace.folder) as server, chromium() as browser:
         page = browser.new_page(viewport={"width": 1280, "height": 720})
+
+        def until_drawn(act: Callable[..., object], *arguments: str) -> float:
+            start = time.perf_counter()
+            act(*arguments)
+            page.wait_for_function(DRAWN)
+            page.evaluate(PAINTED)
+            return time.perf_counter() - start
+
         for label, beside in ("one map", "none"), ("two maps", METHODS[1]):
-            seconds = []
-            for _ in range(4):
-                start = time.perf_counter()
-                page.goto(f"{server.url}/map?category=&m={METHODS[0]}&beside={beside}", wait_until="commit")
-                page.wait_for_function("document.querySelector('.map-chart')?.dataset.points")
-                page.evaluate("new Promise(drawn => requestAnimationFrame(() => setTimeout(drawn)))")
-                seconds.append(time.perf_counter() - start)
+            link = f"{server.url}/map?category=&m={METHODS[0]}&beside={beside}"
+            first, *later = (until_drawn(page.goto, link) for _ in range(4))
+            presses = [
+                f"document.querySelector('[aria-label=\"Zoom {way}\"]').click()" for way in ("in", "out")
+            ]
+            zooms = [until_drawn(page.evaluate, press) for press in presses for _ in range(6)]
             print(
-                f"{label}, opening its link: first {seconds[0]:.2f} s, then {statistics.median(seconds[1:]):.2f} s"
+                f"{label}: opening its link {first:.2f} s, then {statistics.median(later):.2f} s; "
+                f"a zoom {statistics.median(zooms):.2f} s, at most {max(zooms):.2f} s"
             )
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", type=Path)
-    parser.add_argument("--workspace", type=Path, help="Keep the build here, for the next run.")
+    parser.add_argument("workspace", type=Path)
     parser.add_argument("--only", choices=PARTS, action="append")
     given = parser.parse_args()
+    workspace, parts = Workspace(given.workspace), given.only or PARTS
     with tempfile.TemporaryDirectory() as scratch:
-        workspace = Workspace(given.workspace or Path(scratch) / "workspace")
-        if not workspace.is_built:
-            workspace.build(given.data / "catalogs" / "mercari_women_68k.csv.gz", methods=METHODS)
-        for part in given.only or PARTS:
-            if part == "browser":
-                in_the_browser(workspace)
-            else:
-                against_peer(workspace, part, Path(scratch))
+        for projection in filter(parts.__contains__, PEERS):
+            shown = ours(workspace, projection, Path(scratch))
+            if "peers" in parts:
+                peer(shown, Path(scratch))
+    if "browser" in parts:
+        in_the_browser(workspace)
 
 
 if __name__ == "__main__":

@@ -24,10 +24,13 @@ def command(
         str | None, typer.Option(metavar="METHOD", help="Arrange it like this method's map, to compare them.")
     ] = None,
     vectors: Annotated[bool, typer.Option("--vectors", help="Add each product's vector (Parquet).")] = False,
+    new: Annotated[
+        bool, typer.Option("--new", help="Only the products that the last update brought.")
+    ] = False,
     out: options.OutOption = None,
     format: options.FormatOption = options.Format.csv,
 ) -> None:
-    """Map coordinates for the catalog, or for a sample of 20,000."""
+    """Map coordinates for every product that the method can represent."""
     from prodsim_core import MapSpec
 
     check_outputs([out], workspace=workspace)
@@ -39,4 +42,5 @@ def command(
             MapSpec(method or maps.build.default_method, projection.value, category or (), like), progress
         )
     note(found.caption)
-    show_rows(maps.with_vectors(found) if vectors else found.table, format, out)
+    table = maps.with_vectors(found) if vectors else found.table
+    show_rows(table[table["id"].isin(found.new_ids)] if new else table, format, out)

@@ -1,20 +1,106 @@
-"""Maps as one Plotly figure: a panel each, and one legend."""
+"""One map's part of a Plotly figure, as plain lists and dicts: Plotly's classes take longer to check than to draw."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
 from html import escape
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from pydantic import BaseModel, Field
 
-from prodsim_core.catalog.money import money
-from prodsim_core.maps.colouring import Shade
+from prodsim_core.maps.colours import Colouring
+from prodsim_core.maps.names import LOOKED_AT, names_for
 from prodsim_core.maps.product_map import ProductMap
+from prodsim_core.maps.scope import SAMPLE_SIZE
 from prodsim_core.pictures.thumbnails import digests_of, thumbnail_address
 
-_GAP = 0.025
-_TILES_ACROSS, _TILES_DOWN = 24, 12
-_MOST_WITHOUT_WEBGL = 4_000
+_TILE_PIXELS = 48
+
+
+class Window(BaseModel, frozen=True, allow_inf_nan=False):
+    """A part of a map, whose whole runs from 0 to 1, and the pixels that show it."""
+
+    left: float = 0
+    right: float = 1
+    bottom: float = 0
+    top: float = 1
+    width: int = Field(ge=50, le=3_000)
+    height: int = Field(ge=50, le=3_000)
+
+    @property
+    def size(self) -> np.ndarray:
+        return np.array([self.width, self.height])
+
+    @property
+    def corner(self) -> np.ndarray:
+        return np.array([[self.left], [self.bottom]], dtype=np.float32)
+
+    @property
+    def pixel(self) -> np.ndarray:
+        """How much of the map one pixel covers, each way."""
+        spans = np.maximum([self.right - self.left, self.top - self.bottom], 1e-9)
+        return (spans / self.size).astype(np.float32)[:, None]
+
+    def moved(self, across: float, up: float) -> "Window":
+        sides = {"left": self.left + across, "right": self.right + across}
+        return self.model_copy(update=sides | {"bottom": self.bottom + up, "top": self.top + up})
+
+    def holds(self, spots: np.ndarray) -> np.ndarray:
+        x, y = spots
+        return np.asarray((x >= self.left) & (x < self.right) & (y >= self.bottom) & (y < self.top))
+
+    def pixels_of(self, spots: np.ndarray) -> np.ndarray:
+        return np.asarray((spots - self.corner) / self.pixel)
+
+
+@dataclass(frozen=True, eq=False)
+class Panel:
+    """The products of one map that a window shows."""
+
+    map: ProductMap
+    number: int
+    window: Window
+    places: np.ndarray
+    spots: np.ndarray
+    tiled: bool = False
+    frame: tuple[Any, Any] = (0, 1)
+    """The corner and the size of the whole map on the figure's axes."""
+
+    @cached_property
+    def rows(self) -> np.ndarray:
+        return np.asarray(self.map.rows[self.places])
+
+    @cached_property
+    def pixels(self) -> np.ndarray:
+        return self.window.pixels_of(self.spots)
+
+    @property
+    def axes(self) -> tuple[str, str]:
+        number = self.number + 1 if self.number else ""
+        return f"x{number}", f"y{number}"
+
+    def coordinates(self, spots: np.ndarray) -> list[list[float]]:
+        """All the x and all the y on the figure's axes, to a tenth of a pixel."""
+        corner, size = self.frame
+        decimals = 1 - int(np.floor(np.log10((self.window.pixel.T * size).min())))
+        return list((spots.T.astype(np.float64) * size + corner).T.round(decimals).tolist())
+
+    def take(self, which: np.ndarray | slice) -> "Panel":
+        if isinstance(which, np.ndarray) and which.dtype == bool and which.all():
+            return self
+        return replace(self, places=self.places[which], spots=self.spots[:, which])
+
+    def as_tiles(self) -> "Panel":
+        """For each cell of a grid, the pictured product nearest its middle, moved there."""
+        some = self.take(slice(SAMPLE_SIZE))
+        some = some.take((digests_of(self.map.build.column("image").take(some.rows)) != "").to_numpy())
+        cell = _tile_size(self.window)
+        middles = self.window.corner + cell * ((some.spots - self.window.corner) // cell + 0.5)
+        order = np.argsort(np.square((some.spots - middles) / cell).sum(axis=0), kind="stable")
+        firsts = order[~pd.DataFrame(middles.T[order]).duplicated().to_numpy()]
+        return replace(self, places=some.places[firsts], spots=middles[:, firsts], tiled=True)
 
 
 def as_text(text: str, longest: int = 70) -> str:
@@ -22,143 +108,56 @@ def as_text(text: str, longest: int = 70) -> str:
     return escape(text if len(text) <= longest else f"{text[: longest - 1]}…", quote=False)
 
 
-def figure_data(
-    maps: Sequence[ProductMap],
-    shades: Sequence[Shade],
-    currency: str,
-    thumbnails: bool = False,
-    hovers_too: bool = False,
-) -> dict[str, Any]:
-    """Plain lists and dicts, which Plotly's own classes would take longer to check than to draw.
-
-    Each point carries its product's id in `customdata`: Plotly's own point numbers start anew in each colour.
-    `thumbnails` replaces the dots by a grid of the products' pictures. `hovers_too` puts each point's into `meta`.
-    """
-    hovers = _hovers(maps[0].sample.products, currency)
-    total = sum(len(shown.points) for shown in maps)
-    traces: list[dict[str, Any]] = []
-    layout: dict[str, Any] = {
-        "annotations": [],
-        "images": [],
-        "hovermode": "closest",
-        "hoverlabel": {"align": "left"},
-        "legend": {"orientation": "h", "y": 0, "yanchor": "top", "itemsizing": "constant"},
-        "showlegend": len(shades) > 1 and not thumbnails,
-        "margin": {"l": 2, "r": 2, "t": 30, "b": 2},
-        "paper_bgcolor": "rgba(0,0,0,0)",
-        "plot_bgcolor": "white" if thumbnails else "rgba(128,128,160,0.07)",
-    }
-    in_legend, pictured = set(), thumbnails and has_thumbnails(maps)
-    for panel, shown in enumerate(maps):
-        number = "" if panel == 0 else str(panel + 1)
-        x, y = f"x{number}", f"y{number}"
-        width = (1 + _GAP) / len(maps)
-        domain = [panel * width, min(1, (panel + 1) * width - _GAP)]
-        layout[f"xaxis{number}"] = _axis(shown.points["x"]) | {"anchor": y, "domain": domain}
-        layout[f"yaxis{number}"] = _axis(shown.points["y"]) | {"anchor": x}
-        placed, tiles = (
-            _tiled(shown.points, x, y, _TILES_ACROSS // len(maps)) if pictured else (shown.points, [])
-        )
-        layout["images"] += tiles
-        layout["annotations"] += _labels(shown, x, y)[: 1 if tiles else None]
-        # Grey goes underneath, and at the end of the legend.
-        for rank, shade in sorted(enumerate(shades), key=lambda ranked: not ranked[1].muted):
-            points = placed[shade.members[placed.index]]
-            if points.empty:
-                continue
-            traces.append(
-                {
-                    "type": "scattergl" if total > _MOST_WITHOUT_WEBGL else "scatter",
-                    "mode": "markers",
-                    "xaxis": x,
-                    "yaxis": y,
-                    **{axis: points[axis].astype("float64").round(3).tolist() for axis in "xy"},
-                    "customdata": points["id"].tolist(),
-                    **({"meta": points["image"].map(thumbnail_address).tolist()} if hovers_too else {}),
-                    "hovertext": hovers[points.index].tolist(),
-                    "hoverinfo": "text",
-                    "name": as_text(shade.name, 36),
-                    "legendgroup": str(rank),
-                    "legendrank": rank + 1,
-                    "showlegend": rank not in in_legend,
-                    "marker": {
-                        "color": shade.colour,
-                        "size": 30
-                        if tiles
-                        else round(float(np.clip(36 / len(shown.points) ** 0.26, 3, 11)), 1),
-                        "opacity": 0 if tiles else 0.4 if shade.muted else 0.8,
-                    },
-                }
-            )
-            in_legend.add(rank)
-    return {"data": traces, "layout": layout}
+def dot_traces(panel: Panel, colouring: Colouring) -> Iterator[tuple[dict[str, Any], np.ndarray]]:
+    """A trace for each shade, with the build's rows that it shows. Grey goes underneath."""
+    codes, size = colouring.codes[panel.rows], np.clip(36 / max(len(panel.rows), 1) ** 0.26, 3, 11)
+    for code, shade in sorted(enumerate(colouring.shades), key=lambda coded: not coded[1].muted):
+        if not (own := codes == code).any():
+            continue
+        x, y = panel.coordinates(panel.spots[:, own])
+        marker = {
+            "color": shade.colour,
+            "size": round(float(size), 1),
+            "opacity": 0.4 if shade.muted else 0.8,
+        }
+        trace = {
+            "mode": "markers",
+            **{"xaxis": panel.axes[0], "yaxis": panel.axes[1], "x": x, "y": y},
+            **{"name": as_text(shade.name, 36), "legendgroup": str(code), "legendrank": code + 1},
+            "marker": {"size": 30, "opacity": 0} if panel.tiled else marker,
+        }
+        yield trace, panel.rows[own]
 
 
-def has_thumbnails(maps: Sequence[ProductMap]) -> bool:
-    """Whether any of the maps' products has a stored picture."""
-    return bool((digests_of(maps[0].sample.products["image"]) != "").any())
-
-
-def _tiled(points: pd.DataFrame, x: str, y: str, across: int) -> tuple[pd.DataFrame, list[dict[str, Any]]]:
-    """For each cell of a grid, the product nearest its middle, moved there; and their pictures."""
-    places = points[["x", "y"]].to_numpy(dtype=np.float64)
-    low, size = places.min(axis=0), np.maximum(np.ptp(places, axis=0), 1e-6) / (across - 1, _TILES_DOWN - 1)
-    middles = low + size * np.rint((places - low) / size)
-    order = np.argsort(np.square((places - middles) / size).sum(axis=1), kind="stable")
-    moved = points.assign(x=middles[:, 0], y=middles[:, 1]).take(order)
-    moved = moved[digests_of(moved["image"]) != ""].drop_duplicates(["x", "y"])
-    shared = {
-        "xref": x,
-        "yref": y,
-        "xanchor": "center",
-        "yanchor": "middle",
-        "sizex": size[0],
-        "sizey": size[1],
-    }
-    return moved, [
-        {"source": thumbnail_address(image), "x": at_x, "y": at_y, **shared}
-        for image, at_x, at_y in moved[["image", "x", "y"]].itertuples(index=False)
+def tile_images(panel: Panel) -> list[dict[str, Any]]:
+    width, height = (_tile_size(panel.window).ravel() * panel.frame[1]).tolist()
+    shared = {"xref": panel.axes[0], "yref": panel.axes[1], "xanchor": "center", "yanchor": "middle"}
+    images = panel.map.build.column("image").take(panel.rows)
+    return [
+        {"source": thumbnail_address(image), "x": x, "y": y, "sizex": width, "sizey": height, **shared}
+        for image, x, y in zip(images, *panel.coordinates(panel.spots), strict=True)
     ]
 
 
-def _axis(values: pd.Series) -> dict[str, Any]:
-    low, high = float(values.min()), float(values.max())
-    margin = 0.05 * (high - low) or 1.0
-    return {"visible": False, "range": [low - margin, high + margin]}
-
-
-def _labels(shown: ProductMap, x: str, y: str) -> list[dict[str, Any]]:
-    heading = {
-        "text": f"<b>{shown.title}</b>" + ("" if shown.quality else " · first look (PCA)"),
-        "xref": f"{x} domain",
-        "yref": f"{y} domain",
-        "x": 0,
-        "y": 1,
-        "xanchor": "left",
-        "yanchor": "bottom",
-        "font": {"size": 15},
-    }
-    style = {
-        "xref": x,
-        "yref": y,
-        "font": {"size": 12, "weight": 600, "color": "#1d1e2c", "shadow": "auto"},
-        "bgcolor": "rgba(255,255,255,0.25)",
-    }
-    # A name near the edge runs inwards, or it would be cut off.
-    edges = np.interp([0.1, 0.9], [0, 1], [shown.points["x"].min(), shown.points["x"].max()])
-    names = [
-        {"text": as_text(name.text, 24), "x": name.x, "y": name.y, **style}
-        | {"xanchor": ("left", "center", "right")[np.searchsorted(edges, name.x)]}
-        for name in shown.names
+def name_labels(panel: Panel) -> list[dict[str, Any]]:
+    if panel.tiled:
+        return []
+    window, some = panel.window, panel.take(slice(LOOKED_AT))
+    names = names_for(panel.map.build, some.rows, some.pixels.T, window.size)
+    spots = window.corner + window.pixel * [[name.x for name in names], [name.y for name in names]]
+    return [
+        {
+            "text": as_text(name.text),
+            **{"xref": panel.axes[0], "yref": panel.axes[1], "x": x, "y": y},
+            "font": {"size": name.size, "weight": 600, "color": "#1d1e2c"},
+            "bgcolor": "rgba(255,255,255,0.8)",
+            "borderpad": 0,
+            "showarrow": False,
+        }
+        for name, x, y in zip(names, *panel.coordinates(spots), strict=True)
     ]
-    return [label | {"showarrow": False} for label in (heading, *names)]
 
 
-def _hovers(products: pd.DataFrame, currency: str) -> np.ndarray:
-    prices = {price: money(price, currency) for price in products["price"].dropna().unique().tolist()}
-    lines = []
-    columns = (products[column].tolist() for column in ("title", "price", "brand", "category"))
-    for title, price, brand, category in zip(*columns, strict=True):
-        facts = " · ".join(filter(None, (prices.get(price), brand, category.replace(" > ", " › "))))
-        lines.append(f"<b>{as_text(title)}</b><br>{as_text(facts, 80)}")
-    return np.array(lines, dtype=object)
+def _tile_size(window: Window) -> np.ndarray:
+    """A whole number of tiles fills the window."""
+    return np.asarray(window.pixel * (window.size / (window.size // _TILE_PIXELS))[:, None])

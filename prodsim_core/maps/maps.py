@@ -2,43 +2,43 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, replace
 from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+import numpy as np
 import pandas as pd
 from scipy.sparse import issparse
 
 from prodsim_core.builds.build import Build
-from prodsim_core.maps.colouring import colour_by
-from prodsim_core.maps.figure import figure_data
 from prodsim_core.maps.layout import aligned
-from prodsim_core.maps.naming import ClusterName
 from prodsim_core.maps.product_map import PROJECTIONS, MapSpec, ProductMap, side_by_side
 from prodsim_core.maps.quality import MapQuality
-from prodsim_core.maps.reduction import fingerprints, principal_components
-from prodsim_core.maps.sample import draw_sample, seed_of, vectors_of, well_filled_categories
+from prodsim_core.maps.reduction import Reduction, spots_of
+from prodsim_core.maps.scope import (
+    SAMPLE_SIZE,
+    in_categories,
+    shuffled_rows,
+    vectors_of,
+    well_filled_categories,
+)
+from prodsim_core.maps.view import MapView
 from prodsim_core.methods.registry import METHODS, method_label
 from prodsim_core.runtime.cache import Cache, CacheEntry
 from prodsim_core.runtime.errors import CannotRepresent
 from prodsim_core.runtime.jobs import Job, Worker
 from prodsim_core.runtime.progress import Progress, silent
+from prodsim_core.search.filters import find_category
 
 if TYPE_CHECKING:
     from plotly.graph_objects import Figure
 
-_CACHE_VERSION = 3
-_KEPT_IN_MEMORY = 16
+_CACHE_VERSION = 4
+_KEPT_IN_MEMORY = 8
+_WELL_COVERED = 0.9
 # One each, so that no t-SNE waits while UMAP compiles.
 _WORKERS = {projection: Worker() for projection in PROJECTIONS}
-
-
-@dataclass(frozen=True)
-class _MapInputs:
-    entry: CacheEntry
-    preview: ProductMap
-    guide: MapSpec | None
 
 
 class Maps:
@@ -49,8 +49,7 @@ class Maps:
         self._cache = Cache(cache_folder / "maps", _CACHE_VERSION, read_only)
         self._workers = _WORKERS
         remember = lru_cache(_KEPT_IN_MEMORY)
-        self._sample = remember(lambda categories: draw_sample(build, categories))
-        self._inputs = remember(self._gather_inputs)
+        self._previews = remember(self._first_look)
         self._finished = remember(self._finish)
 
     @cached_property
@@ -60,15 +59,22 @@ class Maps:
 
     @cached_property
     def pairs(self) -> list[tuple[str, ...]]:
-        """Two methods from each family that has several, the largest first. The Map page opens on the first."""
-        families: dict[str, list[str]] = {}
-        for name, entry in METHODS.items():
-            if name in self.build.methods and not entry.adapts:
-                families.setdefault(entry.family, []).append(name)
-        pairs = [
-            tuple(names[:2]) for names in sorted(families.values(), key=len, reverse=True) if len(names) > 1
-        ]
-        return pairs or [tuple(self.build.methods[:2])]
+        """The methods to show side by side. The Map page opens on the first pair, which has the default method.
+
+        Then come two from each family that has several, the largest first. A method that leaves many products out
+        is in none.
+        """
+        build, families = self.build, dict[str, list[str]]()
+        for name in build.methods:
+            covers = build.manifest.methods[name].represented >= _WELL_COVERED * len(build)
+            if covers and not METHODS[name].adapts:
+                families.setdefault(METHODS[name].family, []).append(name)
+        groups = [tuple(names[:2]) for names in sorted(families.values(), key=len, reverse=True)]
+        first = next(
+            (name for name in build.methods if any(name in names for names in groups)), build.default_method
+        )
+        others = [name for names in groups for name in names[::-1] if name != first]
+        return list(dict.fromkeys([(first, *others[:1]), *(names for names in groups if len(names) > 1)]))
 
     def get(self, spec: MapSpec, progress: Progress = silent) -> ProductMap:
         """From the cache, or computed in a worker process while this call waits.
@@ -81,48 +87,47 @@ class Maps:
 
     def cached(self, spec: MapSpec) -> ProductMap | None:
         """The finished map, or None while it has not been computed."""
-        return self._finished(spec) if self._inputs(spec).entry.load() else None
+        return self._finished(spec) if self._entry(spec).load() else None
 
     def preview(self, spec: MapSpec) -> ProductMap:
-        """The first two principal components, at once."""
-        return self._inputs(spec).preview
+        """The first two principal components of a sample, at once."""
+        return self._previews(spec)
 
     def job(self, spec: MapSpec) -> Job:
         """The next step towards this map: its own job, or first that of the map it is arranged like."""
         spec = self._next_step(spec)
-        return self._inputs(spec).entry.job(self._workers[spec.projection])
+        return self._entry(spec).job(self._workers[spec.projection])
 
     def start(self, spec: MapSpec) -> Job:
         """Start that step, unless anyone has already."""
         spec = self._next_step(spec)
-        inputs = self._inputs(spec)
-        guide = inputs.guide and self._inputs(inputs.guide).entry
-        return inputs.entry.start(
-            "prodsim_core.maps.computing:compute_map",
+        self.preview(spec)  # It raises if there is nothing to draw.
+        guide = self._guide(spec)
+        history = self._cache.entry(self.build.manifest.catalog.id, *self._identity(spec))
+        return self._entry(spec).start(
+            "prodsim_core.maps.computation:compute_map",
             self._workers[spec.projection],
             build_folder=self.build.folder,
             method=spec.method,
             projection=spec.projection,
             categories=spec.categories,
-            guide_entry=guide and asdict(guide),
+            guide_entry=guide and asdict(self._entry(guide)),
+            history_entry=asdict(history),
         )
 
     def figure(self, maps: Sequence[ProductMap], colour: str = "category") -> "Figure":
-        """One map, or several of the same categories side by side in the same colours."""
+        """One map, or several of the same categories side by side in the same colours, with up to 20,000 dots each."""
         from plotly.graph_objects import Figure
 
-        return Figure(figure_data(maps, colour_by(self.build, maps[0].sample, colour), self.currency))
+        return Figure(MapView(maps, colour).figure())
 
     def with_vectors(self, shown: ProductMap) -> pd.DataFrame:
         """The map's table and `vector`. A sparse method gives its 50 principal components instead."""
-        _, vectors = vectors_of(self.build, shown.sample, shown.spec.method)
-        return shown.table.assign(
-            vector=list(principal_components(vectors) if issparse(vectors) else vectors)
-        )
-
-    @property
-    def currency(self) -> str:
-        return self.build.manifest.catalog.currency
+        vectors = vectors_of(self.build, shown.spec.method, np.sort(shown.rows))
+        if issparse(vectors):
+            sample = vectors_of(self.build, shown.spec.method, shown.rows[:SAMPLE_SIZE])
+            vectors = Reduction.of(sample).apply(vectors)
+        return shown.table.assign(vector=list(vectors))
 
     def prepare_defaults(self, progress: Progress = silent, projection: str = "tsne") -> None:
         """Compute the maps that the Map page offers first."""
@@ -142,56 +147,57 @@ class Maps:
 
     def _can_draw(self, spec: MapSpec) -> bool:
         with suppress(CannotRepresent):
-            return bool(self._inputs(spec))
+            return bool(self.cached(spec) or self.preview(spec))
         return False
 
+    def _identity(self, spec: MapSpec) -> list[object]:
+        paths = sorted({find_category(self.build.facets, category) for category in spec.categories})
+        return [spec.method, spec.projection, paths, spec.like]
+
+    def _entry(self, spec: MapSpec) -> CacheEntry:
+        return self._cache.entry(
+            self.build.name, self.build.manifest.created.isoformat(), *self._identity(spec)
+        )
+
+    def _guide(self, spec: MapSpec) -> MapSpec | None:
+        guide = replace(spec, method=spec.like, like=None) if spec.like else None
+        return guide if guide and self._can_draw(guide) else None
+
     def _next_step(self, spec: MapSpec) -> MapSpec:
-        guide = self._inputs(spec).guide
+        guide = self._guide(spec)
         return guide if guide and self.cached(guide) is None else spec
 
-    def _gather_inputs(self, spec: MapSpec) -> _MapInputs:
-        sample = self._sample(tuple(spec.categories))
-        products, vectors = vectors_of(self.build, sample, spec.method)
-        prints = fingerprints(vectors)
-        if len(prints) < 2 or (prints == prints[0]).all():
-            raise CannotRepresent(self._why_no_map(spec.method, len(products), len(sample.products)))
-        guide = replace(spec, method=spec.like, like=None) if spec.like else None
-        guide = guide if guide and self._can_draw(guide) else None
-        entry = self._cache.entry(
-            spec.projection,
-            seed_of(self.build),
-            guide and self._inputs(guide).entry.key,
-            prints.tobytes(),
-            products.index.to_numpy().tobytes(),
-            products["title"].tolist(),
-            products["category"].tolist(),
-        )
-        first_look = principal_components(vectors, 2)
-        if guide:
-            first_look = aligned(
-                first_look, self.preview(guide).points[["x", "y"]].reindex(products.index).to_numpy()
+    def _first_look(self, spec: MapSpec) -> ProductMap:
+        rows = shuffled_rows(self.build, spec.method, spec.categories)
+        out_of, sample = int(in_categories(self.build, spec.categories).sum()), rows[:SAMPLE_SIZE]
+        if len(rows) < 2 or len(spots_of(vectors := vectors_of(self.build, spec.method, sample))[0]) < 2:
+            raise CannotRepresent(self._why_no_map(spec.method, len(rows), out_of))
+        positions = Reduction.of(vectors, 2).apply(vectors)
+        if guide := self._guide(spec):
+            first = self.preview(guide)
+            positions = aligned(
+                positions, pd.DataFrame(first.positions, first.rows).reindex(sample).to_numpy()
             )
-        x, y = first_look.T
-        notes = self._notes(spec.method, len(sample.products) - len(products))
-        return _MapInputs(entry, ProductMap(spec, sample, products.assign(x=x, y=y), notes), guide)
+        notes = self._notes(spec.method, out_of - len(rows))
+        return ProductMap(self.build, spec, sample, positions, sample[:0], out_of, notes)
 
     def _finish(self, spec: MapSpec) -> ProductMap:
-        preview, result = self.preview(spec), self._inputs(spec).entry.load()
+        result = self._entry(spec).load()
         assert result
-        return replace(
-            preview,
-            points=preview.points.assign(**{axis: result.table[axis].to_numpy() for axis in "xy"}),
-            quality=MapQuality(**result.summary["quality"]),
-            names=[ClusterName(**name) for name in result.summary["names"]],
+        rows, positions = result.table["row"].to_numpy(), result.table[["x", "y"]].to_numpy()
+        out_of = int(in_categories(self.build, spec.categories).sum())
+        notes, quality = self._notes(spec.method, out_of - len(rows)), MapQuality(**result.summary["quality"])
+        return ProductMap(
+            self.build, spec, rows, positions, rows[result.table["new"]], out_of, notes, quality
         )
 
-    def _why_no_map(self, method: str, known: int, sampled: int) -> str:
+    def _why_no_map(self, method: str, known: int, out_of: int) -> str:
         label = method_label(method)
-        if sampled < 2:
+        if out_of < 2:
             return "A map needs at least two products."
         if known < 2:
             cause = self.build.method(method).cannot_represent
-            return f"{label} can represent {known} of these {sampled:,} products, too few for a map: {cause}."
+            return f"{label} can represent {known} of these {out_of:,} products, too few for a map: {cause}."
         return f"To {label} these {known:,} products are all identical, so there is nothing to map."
 
     def _notes(self, method: str, unknown: int) -> list[str]:

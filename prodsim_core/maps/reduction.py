@@ -1,8 +1,10 @@
 """From a method's vectors to at most 50 principal components of the distinct ones."""
 
+from dataclasses import dataclass
+
 import numpy as np
 import pandas as pd
-from scipy.sparse import csr_array, issparse
+from scipy.sparse import issparse
 
 from prodsim_core.features.algebra import leading_factors, main_directions
 from prodsim_core.vectors.encoding import Matrix
@@ -14,7 +16,7 @@ _WIDEST_MADE_DENSE = 256
 _WIDEST_FOR_COVARIANCE = 1_024
 
 
-def fingerprints(vectors: Matrix) -> np.ndarray:
+def _fingerprints(vectors: Matrix) -> np.ndarray:
     """A few bytes a row, equal for equal vectors."""
     directions = np.random.default_rng(0).standard_normal((vectors.shape[1], _FINGERPRINT_SIZE))
     # Rounding joins vectors that differ only by the order of a sum.
@@ -24,25 +26,38 @@ def fingerprints(vectors: Matrix) -> np.ndarray:
 
 def spots_of(vectors: Matrix) -> tuple[np.ndarray, np.ndarray]:
     """The first row of each distinct vector, and for every row its place among those."""
-    spots, _ = pd.factorize(fingerprints(vectors))
+    spots, _ = pd.factorize(_fingerprints(vectors))
     return np.unique(spots, return_index=True)[1], spots
 
 
-def principal_components(vectors: Matrix, count: int = COMPONENTS) -> np.ndarray:
-    """At least two columns, and no more than `count` or than the rows allow."""
-    width = max(2, min(count, *vectors.shape))
-    if issparse(vectors):
-        used, columns = np.unique(vectors.indices, return_inverse=True)
-        vectors = csr_array((vectors.data, columns, vectors.indptr), shape=(vectors.shape[0], len(used)))
-    if issparse(vectors) and vectors.shape[1] <= _WIDEST_MADE_DENSE:
-        vectors = vectors.toarray()
-    elif issparse(vectors) or vectors.shape[1] > _WIDEST_FOR_COVARIANCE:
-        # The spare directions hold the mean, which a sparse matrix cannot have subtracted beforehand.
-        left, lengths = leading_factors(vectors, count + _SPARE_COMPONENTS, np.random.default_rng(0))
-        vectors = left * lengths
-    centred = vectors - vectors.mean(axis=0)
-    components = centred @ main_directions(centred, min(count, width))[0]
-    return np.pad(components, ((0, 0), (0, width - components.shape[1]))).astype(np.float32)
+@dataclass(frozen=True)
+class Reduction:
+    """The principal directions of some vectors, which then serve for others too."""
+
+    columns: np.ndarray | slice
+    """Of sparse vectors, only those that are used."""
+    directions: np.ndarray
+    centre: np.ndarray
+
+    @classmethod
+    def of(cls, vectors: Matrix, count: int = COMPONENTS) -> "Reduction":
+        """At least two, and no more than `count` or than the rows allow."""
+        width = max(2, min(count, *vectors.shape))
+        columns = np.unique(vectors.indices) if issparse(vectors) else slice(None)
+        vectors = vectors[:, columns]
+        if vectors.shape[1] > (_WIDEST_MADE_DENSE if issparse(vectors) else _WIDEST_FOR_COVARIANCE):
+            # The spare directions hold the mean, which a sparse matrix cannot have subtracted beforehand.
+            left, lengths = leading_factors(vectors, count + _SPARE_COMPONENTS, np.random.default_rng(0))
+            basis = vectors.T @ (left / lengths)
+        else:
+            basis = np.eye(vectors.shape[1], dtype=np.float32)
+        points = vectors @ basis
+        directions = main_directions(points - points.mean(axis=0), min(count, width))[0]
+        directions = np.pad(directions, ((0, 0), (0, width - directions.shape[1])))
+        return cls(columns, basis @ directions, points.mean(axis=0) @ directions)
+
+    def apply(self, vectors: Matrix) -> np.ndarray:
+        return np.asarray(vectors[:, self.columns] @ self.directions - self.centre, dtype=np.float32)
 
 
 def nearest(points: np.ndarray, k: int) -> tuple[np.ndarray, np.ndarray]:

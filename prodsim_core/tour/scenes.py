@@ -11,6 +11,7 @@ from prodsim_core.catalog.money import money
 from prodsim_core.catalog.schema import CATEGORY_SEPARATOR
 from prodsim_core.evaluation.conclusion import conclusion
 from prodsim_core.evaluation.leaderboard import Leaderboard
+from prodsim_core.maps.view import MapView
 from prodsim_core.pictures.thumbnails import thumbnail_address
 from prodsim_core.querying.comparison import Comparison
 
@@ -71,6 +72,11 @@ class MapScene(BaseModel):
     figure: dict[str, Any]
     """Plotly's `data` and `layout`, with the catalog's text escaped."""
     captions: list[str]
+
+    @classmethod
+    def of(cls, view: MapView) -> Self:
+        methods = [shown.spec.method for shown in view.maps]
+        return cls(methods=methods, figure=view.figure(), captions=view.figure_captions)
 
 
 class Question(BaseModel):

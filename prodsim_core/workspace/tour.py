@@ -15,7 +15,7 @@ from prodsim_core.runtime.progress import Progress, silent
 from prodsim_core.tour.scenes import Story
 from prodsim_core.tour.views import SavedViews
 
-_CACHE_VERSION = 1
+_CACHE_VERSION = 2
 
 
 class Tour:

@@ -38,5 +38,5 @@ def test_the_map_shows_pictures_in_place_of_dots_and_on_hover(url, page):
     page.get_by_text("Show pictures").click()
     expect(page.locator(".map-chart image").first).to_have_attribute("href", re.compile("^thumbnails/"))
     expect(page.get_by_text("first look")).to_have_count(0)
-    page.locator(".map-chart .point").first.hover(force=True)
-    expect(page.locator(".map-preview")).to_be_visible()
+    page.locator(".map-chart image").first.hover(force=True)
+    expect(page.locator(".map-hover img")).to_be_visible()

@@ -4,14 +4,12 @@ import pytest
 from hypothesis import given, strategies as st
 from scipy.sparse import csr_array
 
-from prodsim_core.maps.colouring import colour_by, colour_choices
+from prodsim_core.maps.colours import colour_by, colour_choices
 from prodsim_core.maps.layout import aligned
 from prodsim_core.maps.maps import Maps
-from prodsim_core.maps.naming import name_clusters
 from prodsim_core.maps.product_map import MapSpec, side_by_side
 from prodsim_core.maps.quality import measure
-from prodsim_core.maps.reduction import nearest, principal_components, spots_of
-from prodsim_core.maps.sample import draw_sample
+from prodsim_core.maps.reduction import Reduction, nearest, spots_of
 from prodsim_core.vectors.encoding import unit_rows
 
 seeds = st.integers(0, 2**16)
@@ -20,7 +18,8 @@ seeds = st.integers(0, 2**16)
 @given(seeds, st.integers(2, 70), st.integers(1, 70), st.booleans())
 def test_components_are_clamped_and_keep_distances_when_they_can(seed, rows, width, sparse):
     vectors = np.random.default_rng(seed).random((rows, width), dtype=np.float32)
-    reduced = principal_components(csr_array(vectors) if sparse else vectors)
+    given = csr_array(vectors) if sparse else vectors
+    reduced = Reduction.of(given).apply(given)
     assert reduced.shape == (rows, max(2, min(50, rows, width)))
     if min(rows, width) <= 50:
         distance = np.linalg.norm(vectors[0] - vectors[-1])
@@ -65,11 +64,12 @@ def test_quality_tells_a_faithful_map_from_a_shuffled_one():
 
 
 def test_every_colouring_gives_each_product_one_colour(build):
-    sample = draw_sample(build, ())
     assert {"category_1", "category_3", "brand", "price", "condition"} <= set(colour_choices(build))
     for column in colour_choices(build):
-        shades = colour_by(build, sample, column)
-        assert (sum(shade.members.astype(int) for shade in shades) == 1).all()
+        colouring = colour_by(build, np.arange(len(build)), column)
+        shades = [colouring.shades[code] for code in np.unique(colouring.codes)]
+        if not column.startswith("category"):
+            assert pd.Series(colouring.codes).groupby(build.column(column)).nunique().max() == 1
         assert len({shade.colour for shade in shades}) == len({shade.name for shade in shades}) == len(shades)
 
 
@@ -81,7 +81,7 @@ def test_points_carry_their_ids_and_the_same_colour_in_both_panels(build, tmp_pa
         panels[trace.xaxis] |= {
             id: (x, trace.marker.color) for id, x in zip(trace.customdata, trace.x, strict=True)
         }
-    for product in shown[0].points.itertuples():
+    for product in shown[0].table.itertuples():
         assert panels["x"][product.id][0] == pytest.approx(product.x, abs=1e-3)
         assert panels["x"][product.id][1] == panels["x2"][product.id][1]
 
@@ -89,17 +89,5 @@ def test_points_carry_their_ids_and_the_same_colour_in_both_panels(build, tmp_pa
 def test_titles_stay_text_in_hovers(of_titles):
     maps = of_titles(['<a href="https://example.com">mug</a> %{x}', "red mug", "blue mug"]).maps
     (trace,) = maps.figure([maps.preview(MapSpec("tfidf"))]).data
-    assert '&lt;a href="https://example.com"&gt;mug&lt;/a&gt; %{x}' in trace.hovertext[0]
+    assert '&lt;a href="https://example.com"&gt;mug&lt;/a&gt; %{x}' in "".join(trace.hovertext)
     assert trace.hovertemplate is None
-
-
-def test_the_largest_cluster_is_named_first_and_no_name_sits_on_a_small_one():
-    rng = np.random.default_rng(0)
-    centres = [(x, y) for x in (10, 40, 70, 100) for y in (0, 10, 20)]
-    small = [rng.normal(centre, 0.2, (60, 2)) for centre in centres]
-    positions = np.vstack([rng.uniform((0, 45), (70, 100), (1500, 2)), *small])
-    categories = ["Large"] * 1500 + [f"Small {number}" for number in range(12) for _ in range(60)]
-    names = name_clusters(positions, pd.DataFrame({"category": categories, "title": "thing"}))
-    assert names[0].text == "Large" and len(names) > 5
-    for name in names[1:]:
-        assert 2 < abs(name.y - centres[int(name.text.split()[1])][1]) < 5

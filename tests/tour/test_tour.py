@@ -62,10 +62,10 @@ def test_the_conclusion_moves_to_the_teams_labels_once_there_are_enough(prepared
     workspace = Workspace(shutil.copytree(prepared.folder, tmp_path / "copy"))
     titles = workspace.current.column("title").drop_duplicates().to_numpy()[:180].reshape(60, 3)
     labels = pd.DataFrame(titles, columns=["anchor", "positive", "negative"]).assign(stream="representative")
-    workspace.labels.add_triplets(labels.head(5))
+    workspace.labels.import_file(labels.head(5))
     assert not workspace.tour.is_up_to_date(workspace.tour.prepared())
     assert workspace.tour.prepare().conclusion.derived
-    workspace.labels.add_triplets(labels.tail(55))
+    workspace.labels.import_file(labels.tail(55))
     assert "60 representative triplets labelled by the team" in workspace.tour.report_html()
 
 

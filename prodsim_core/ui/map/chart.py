@@ -1,33 +1,31 @@
-"""The map as a Plotly chart that takes both clicks and lassos.
+"""The map as a Plotly chart that fetches what its window shows, and reports clicks and lassos."""
 
-`st.plotly_chart` takes one or the other, and would redraw every point to light a selection up.
-"""
-
-import json
 from collections.abc import Callable, Sequence
-from functools import cache, lru_cache
+from functools import cache
 from importlib.resources import files
 from typing import Any
 
+import numpy as np
 import streamlit as st
 from streamlit.components.v1 import declare_component
 
-from prodsim_core import Build, MapView, Placement, ProductMap, colour_by, figure_data, has_thumbnails
+from prodsim_core import Look, MapView, Placement
 from prodsim_core.runtime.resources import ASSETS
+from prodsim_core.ui.map.windows import address_of
 
-_KEY = "map-figure"
+_KEY, _SERVED = "map-figure", "map-served"
 
 
 def preload_plotly() -> None:
-    """Let the browser fetch the library while the server gets the figure ready."""
-    _component()(key="map-library", data={"address": _plotly_address()})
+    """Let the browser fetch the library while the server gets the map ready."""
+    _component()(key="map-library", data={"library": _plotly_address()})
 
 
 def show_chart(
-    build: Build,
     view: MapView,
+    placements: Sequence[Placement],
     on_click: Callable[[str], None],
-    on_select: Callable[[list[str]], None],
+    on_select: Callable[[np.ndarray], None],
 ) -> None:
     def clicked() -> None:
         if event := st.session_state[_KEY].get("focus"):
@@ -35,26 +33,23 @@ def show_chart(
 
     def selected() -> None:
         if event := st.session_state[_KEY].get("select"):
-            on_select([str(product_id) for product_id in event["ids"]])
+            on_select(view.inside(Look.model_validate(event)))
 
-    figure = _figure(build, tuple(view.maps), view.colour, view.thumbnails)
-    _component()(key=_KEY, data=figure, on_focus_change=clicked, on_select_change=selected)
-
-
-def show_marks(selected: Sequence[str], placements: Sequence[Placement]) -> None:
-    pins = [
-        {"panel": panel, "position": at.position, "neighbours": at.neighbours[["x", "y"]].to_numpy().tolist()}
-        for panel, at in enumerate(placements)
-        if at.position
-    ]
-    _component()(key="map-marks", data={"selected": list(selected), "pins": pins})
-
-
-@lru_cache(8)
-def _figure(build: Build, maps: tuple[ProductMap, ...], colour: str, thumbnails: bool) -> bytes:
-    shades = colour_by(build, maps[0].sample, colour)
-    figure = figure_data(maps, shades, build.manifest.catalog.currency, thumbnails, has_thumbnails(maps))
-    return json.dumps(figure | {"address": _plotly_address()}, separators=(",", ":")).encode()
+    served, address = st.session_state.get(_SERVED, (None, ""))
+    if not (served and served.shows_the_same_as(view)):
+        _, address = st.session_state[_SERVED] = view, address_of(view)
+    data = {
+        "library": _plotly_address(),
+        "address": address,
+        "subject": f"{view.maps[0].spec}",
+        "titles": [one.title + ("" if one.quality else " · first look (PCA)") for one in view.maps],
+        "pins": [
+            {"panel": panel, "spot": at.spot, "neighbours": at.neighbours[["x", "y"]].to_numpy().tolist()}
+            for panel, at in enumerate(placements)
+            if at.spot
+        ],
+    }
+    _component()(key=_KEY, data=data, on_focus_change=clicked, on_select_change=selected)
 
 
 @cache
@@ -68,7 +63,7 @@ def _plotly_address() -> str:
 def _component() -> Any:
     return st.components.v2.component(
         "prodsim_map",
-        html="<figure></figure>",
+        html=(ASSETS / "templates" / "map_chart.html").read_text(encoding="utf-8"),
         css=(ASSETS / "styles" / "map_chart.css").read_text(encoding="utf-8"),
         js=(ASSETS / "scripts" / "map.js").read_text(encoding="utf-8"),
         isolate_styles=False,

@@ -3,14 +3,16 @@
 from collections.abc import Sequence
 from functools import partial
 
+import numpy as np
 import streamlit as st
 
 from prodsim_core import (
     Maps,
     MapSpec,
     MapView,
+    Placement,
     ProductMap,
-    SelectionSummary,
+    Query,
     has_thumbnails,
     place_on_map,
     summarise_selection,
@@ -26,6 +28,9 @@ from prodsim_core.ui.text import plain
 from prodsim_core.ui.visit import served_workspace
 
 _SELECTED = "map-selected"
+_MOST_LISTED = 1_000
+_MOST_WITH_VECTORS = 100_000
+"""A download is held in the server's memory."""
 
 
 def search_box() -> None:
@@ -52,33 +57,40 @@ def drawable(maps: Maps, specs: Sequence[MapSpec]) -> list[ProductMap]:
 
 
 def show_maps(maps: Maps, shown: Sequence[ProductMap], colour: str) -> MapView:
-    view = MapView(
-        shown, colour, has_thumbnails(shown) and st.toggle("Show pictures", **url.flag("thumbnails"))
-    )
+    first, query = shown[0], None
+    thumbnails = has_thumbnails(first) and st.toggle("Show pictures", **url.flag("thumbnails"))
     pictures, panel = st.columns([3.2, 1])
+    with panel, friendly_errors():
+        query = query_box.read_query(served_workspace())
+    placements = [place_on_map(one, query, 10 if len(shown) == 1 else 7) for one in shown] if query else []
+    selected_on, rows = st.session_state.get(_SELECTED, (None, None))
+    is_selected = not query and selected_on == (first.build.name, first.spec.categories)
+    view = MapView(shown, colour, thumbnails, rows if is_selected else None)
     with pictures.container(gap="xsmall"):
-        chart.show_chart(maps.build, view, query_box.walk_to, _select)
+        chart.show_chart(view, placements, query_box.walk_to, partial(_select, first))
         for column, one in zip(st.columns(len(shown)), shown, strict=True):
             with column:
                 _show_caption(maps, one)
-    summary = None
-    with panel, friendly_errors():
-        summary = _show_panel(maps, shown)
-        if summary:
-            download_table(summary.products, "selection", label="Download the selection")
-    if summary:
-        _show_selection(summary)
+    with panel:
+        _show_panel(view, query, placements)
+    if is_selected:
+        with panel:
+            download_table(
+                lambda: first.build.short_rows(rows).drop(columns="row"),
+                "selection",
+                label="Download the selection",
+            )
+        _show_selection(first, rows)
     return view
 
 
 def show_exports(maps: Maps, shown: Sequence[ProductMap]) -> None:
     for one in shown:
-        download_table(
-            partial(maps.with_vectors, one),
-            f"map-{one.spec.method}",
-            "parquet",
-            f"{one.title}: vectors and coordinates",
-        )
+        if len(one) <= _MOST_WITH_VECTORS:
+            table, what = partial(maps.with_vectors, one), "vectors and coordinates"
+        else:
+            table, what = partial(getattr, one, "table"), "coordinates"
+        download_table(table, f"map-{one.spec.method}", "parquet", f"{one.title}: {what}")
 
 
 def _show_caption(maps: Maps, shown: ProductMap) -> None:
@@ -87,32 +99,27 @@ def _show_caption(maps: Maps, shown: ProductMap) -> None:
     show_html("map_caption", f"map-caption-{shown.spec.method}", map=shown)
 
 
-def _select(ids: list[str]) -> None:
-    st.session_state[_SELECTED] = ids
+def _select(shown: ProductMap, rows: np.ndarray) -> None:
+    st.session_state[_SELECTED] = (
+        ((shown.build.name, shown.spec.categories), rows) if len(rows) else (None, None)
+    )
     if query_box.query_parameters():
         url.change(dict.fromkeys(query_box.query_parameters()))
 
 
-def _show_panel(maps: Maps, shown: Sequence[ProductMap]) -> SelectionSummary | None:
-    build, sample = maps.build, shown[0].sample
-    query = query_box.read_query(served_workspace())
-    placements = (
-        [place_on_map(build, one, query, 10 if len(shown) == 1 else 7) for one in shown] if query else []
-    )
-    summary = None if query else summarise_selection(sample, st.session_state.get(_SELECTED, []))
-    summary = summary if summary and len(summary.products) else None
-    matches = build.find(query.title, 200).tolist() if query and query.title and not query.listed else []
-    chart.show_marks(summary.products["id"].tolist() if summary else [], placements)
+def _show_panel(view: MapView, query: Query | None, placements: Sequence[Placement]) -> None:
+    build, first = view.build, view.maps[0]
+    found = build.find(query.title, 200) if query and query.title and not query.listed else first.rows[:0]
 
     def acted(action: str, value: str) -> None:
         if action == "walk":
             query_box.walk_to(value)
         elif action == "widen":
-            url.change({"category": [*sample.categories, value] if value else ""})
+            url.change({"category": [*first.spec.categories, value] if value else ""})
         elif action == "explore" and value in build.methods:
             st.switch_page("pages/explore.py", query_params=query_box.query_parameters() | {"m": value})
-        elif action == "clear":
-            _select([])
+        elif action in ("new", "clear"):
+            _select(first, np.sort(first.new_rows) if action == "new" else first.rows[:0])
 
     show_html(
         "map_panel",
@@ -120,15 +127,19 @@ def _show_panel(maps: Maps, shown: Sequence[ProductMap]) -> SelectionSummary | N
         acted,
         product=query and query.product.to_dict(),
         listed=query and query.listed,
-        matches=sample.products[sample.products["row"].isin(matches)].head(3).to_dict("records"),
-        placements=list(zip(shown, placements, strict=False)),
-        summary=summary,
-        currency=maps.currency,
+        matches=build.short_rows(first.rows[first.places_of(found)[:3]]).to_dict("records")
+        if len(found)
+        else [],
+        placements=list(zip(view.maps, placements, strict=False)),
+        summary=None if view.selected is None else summarise_selection(first, view.selected),
+        new=len(first.new_rows),
+        currency=build.manifest.catalog.currency,
     )
-    return summary
 
 
-def _show_selection(summary: SelectionSummary) -> None:
-    products = summary.products
+def _show_selection(shown: ProductMap, rows: np.ndarray) -> None:
+    products = shown.build.short_rows(rows[:_MOST_LISTED]).drop(columns="row")
     filled = [name for name, column in products.items() if (column.notna() & (column != "")).any()]
     st.dataframe(products[filled], hide_index=True, height=min(420, 38 + 35 * len(products)))
+    if len(rows) > _MOST_LISTED:
+        st.caption(f"These are the first {_MOST_LISTED:,}. The download has all {len(rows):,}.")

@@ -21,14 +21,14 @@ def save_view_button(visit: Visit, page: str, shown: "Comparison | MapView | Non
 
 @friendly_errors()
 def _save(page: str, shown: "Comparison | MapView | None") -> None:
-    from prodsim_core import Showdown
+    from prodsim_core import MapScene, Showdown
 
     workspace = writer("lead").workspace
     build = workspace.current
     if isinstance(shown, Comparison):
         workspace.views.save(page, url.parameters(), Showdown.of(shown, build.manifest.catalog.currency))
     else:
-        workspace.views.save(page, url.parameters(), picture=shown.picture(build) if shown else None)
+        workspace.views.save(page, url.parameters(), picture=MapScene.of(shown) if shown else None)
     st.toast(
         "Saved. It is now a slide of the tour, and part of the report.", icon=":material/bookmark_added:"
     )
