@@ -9,7 +9,7 @@ import pandas as pd
 
 from prodsim_core.builds.build import Build
 from prodsim_core.maps.layout import aligned, lay_out
-from prodsim_core.maps.placement import Anchors
+from prodsim_core.maps.placement import Anchors, closest
 from prodsim_core.maps.quality import measure
 from prodsim_core.maps.reduction import Reduction, spots_of
 from prodsim_core.maps.scope import SAMPLE_SIZE, seed_of, shuffled_rows, vector_chunks, vectors_of
@@ -17,6 +17,7 @@ from prodsim_core.runtime.cache import CacheEntry, Result
 from prodsim_core.runtime.progress import Progress
 
 _XY = ["x", "y"]
+_MOST_GUIDES = 2_000
 _SAME_MARK = 1e-4
 _ENOUGH_UNCHANGED = 0.25
 """Of a sample's size. Fewer products could not carry the rest."""
@@ -39,15 +40,13 @@ def compute_map(
     earlier = _as_last_drawn(build, history).reindex(rows)
     positions = earlier[_XY].to_numpy(np.float32, copy=True)
     fixed = np.abs(earlier["mark"].to_numpy() - marks) < _SAME_MARK
-    if (
-        fixed.sum() < max(2, _ENOUGH_UNCHANGED * min(len(rows), SAMPLE_SIZE))
-        or fixed.sum() < _known(earlier) / 2
-    ):
+    trained_anew = fixed.sum() < _known(earlier) / 2
+    if trained_anew or fixed.sum() < max(2, _ENOUGH_UNCHANGED * min(len(rows), SAMPLE_SIZE)):
         fixed = np.arange(len(rows)) < SAMPLE_SIZE
-        guide = positions[fixed]
-        if guide_entry and (drawn := CacheEntry.received(guide_entry).load()):
+        guide, again = positions[fixed], _known(earlier) > len(rows) / 2
+        if not again and guide_entry and (drawn := CacheEntry.received(guide_entry).load()):
             guide = drawn.table.set_index("row").reindex(rows[fixed])[_XY].to_numpy()
-        positions[fixed] = _project(build, method, rows[fixed], projection, guide, progress)
+        positions[fixed] = _project(build, method, rows[fixed], projection, guide, again, progress)
     if not fixed.all():
         _place_the_rest(build, method, rows, positions, fixed, progress)
 
@@ -92,15 +91,26 @@ def _direction(width: int) -> np.ndarray:
 
 
 def _project(
-    build: Build, method: str, rows: np.ndarray, projection: str, guide: np.ndarray, progress: Progress
+    build: Build,
+    method: str,
+    rows: np.ndarray,
+    projection: str,
+    guide: np.ndarray,
+    again: bool,
+    progress: Progress,
 ) -> np.ndarray:
     """Equal vectors are projected once, since UMAP would scatter them. `guide` is NaN where it says nothing."""
     progress("Reducing to 50 dimensions", 0.0)
     vectors = vectors_of(build, method, rows)
     firsts, spots = spots_of(vectors)
     points = Reduction.of(vectors[firsts]).apply(vectors[firsts])
-    start = np.nan_to_num(guide[firsts]) if np.isfinite(guide).any() else points[:, :2]
-    return aligned(lay_out(projection, points, start, seed_of(build), progress)[spots], guide)
+    start = guide[firsts]
+    if (guided := np.isfinite(start[:, 0])).any():
+        known = np.flatnonzero(guided)[:_MOST_GUIDES]
+        start[~guided] = start[known[closest(points[~guided], points[known])]]
+    else:
+        start = points[:, :2]
+    return aligned(lay_out(projection, points, start, seed_of(build), progress, again)[spots], guide)
 
 
 def _place_the_rest(

@@ -2,7 +2,7 @@
 
 import os
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import cache
 from typing import Any, NamedTuple
 
@@ -25,6 +25,7 @@ class _Stage(NamedTuple):
 
 
 _TSNE_STAGES = (_Stage(100, 8, 3), _Stage(180, 1, 3), _Stage(40, 1, 1.5))
+_GENTLE_FIRST_STAGE = _Stage(60, 2, 3)
 _FEW_POINTS = 500
 _STEPS_A_REPORT = 10
 
@@ -32,15 +33,20 @@ _UMAP_NEIGHBOURS = 15
 
 
 def lay_out(
-    projection: str, points: np.ndarray, start: np.ndarray, seed: int, progress: Progress
+    projection: str, points: np.ndarray, start: np.ndarray, seed: int, progress: Progress, again: bool = False
 ) -> np.ndarray:
-    """`start` gives rough positions, which decide where the clusters end up."""
+    """`start` gives rough positions. If the map is drawn `again`, they are its last ones, and are disturbed little."""
     if len(points) < _FEWEST_POINTS:
         return points[:, :2]
-    start = (start - start.mean(axis=0)) / (start.std() or 1)
+    scale = float(start.std() or 1)
+    start = (start - start.mean(axis=0)) / scale
     # Points that start on one spot would feel the same forces for ever.
     start = start + np.random.default_rng(seed).normal(0, 0.01, start.shape)
-    return (_tsne if projection == "tsne" else _umap)(points, start, seed, progress)
+    if projection == "umap":
+        return _umap(points, start, seed, progress)
+    if again:
+        return _tsne(points, start * scale, (_GENTLE_FIRST_STAGE, *_TSNE_STAGES[1:]), seed, progress)
+    return _tsne(points, start * 0.01, _TSNE_STAGES, seed, progress)
 
 
 def aligned(positions: np.ndarray, guide: np.ndarray) -> np.ndarray:
@@ -53,7 +59,9 @@ def aligned(positions: np.ndarray, guide: np.ndarray) -> np.ndarray:
     return centred @ left @ right + centre
 
 
-def _tsne(points: np.ndarray, start: np.ndarray, seed: int, progress: Progress) -> np.ndarray:
+def _tsne(
+    points: np.ndarray, start: np.ndarray, stages: Sequence[_Stage], seed: int, progress: Progress
+) -> np.ndarray:
     from openTSNE import TSNEEmbedding
     from openTSNE.affinity import PerplexityBasedNN
     from openTSNE.nearest_neighbors import PrecomputedNeighbors
@@ -64,14 +72,14 @@ def _tsne(points: np.ndarray, start: np.ndarray, seed: int, progress: Progress) 
     graph = PrecomputedNeighbors(found[:, 1:], distances[:, 1:])
     affinities = PerplexityBasedNN(knn_index=graph, perplexity=graph.k / 3)
     embedding = TSNEEmbedding(
-        start * 0.01,
+        start,
         affinities,
         negative_gradient_method="fft" if len(points) > _FEW_POINTS else "bh",
         min_num_intervals=10,
         momentum=0.8,
         random_state=seed,
     )
-    schedule = [stage for stage in _TSNE_STAGES for _ in range(stage.steps // _STEPS_A_REPORT)]
+    schedule = [stage for stage in stages for _ in range(stage.steps // _STEPS_A_REPORT)]
     for done, stage in enumerate(schedule):
         progress("Arranging with t-SNE", done / len(schedule))
         embedding.optimize(

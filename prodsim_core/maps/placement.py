@@ -35,17 +35,18 @@ class Anchors:
 
         An average of several anchors would often fall between two clusters.
         """
-        cells, anchors = _closest(points, self._centres), np.empty(len(points), dtype=np.int64)
+        cells, anchors = closest(points, self._centres), np.empty(len(points), dtype=np.int64)
         for cell, members in enumerate(self._members):
             own = np.flatnonzero(cells == cell)
-            anchors[own] = members[_closest(points[own], self._points[members])]
+            anchors[own] = members[closest(points[own], self._points[members])]
         differences = points - self._points[anchors]
         lengths = np.linalg.norm(differences, axis=1, keepdims=True) + _ALMOST_EQUAL
         offsets = differences @ self._directions / lengths
         return np.asarray(self._positions[anchors] + _SPREAD * self._room[anchors] * offsets)
 
 
-def _closest(points: np.ndarray, among: np.ndarray) -> np.ndarray:
+def closest(points: np.ndarray, among: np.ndarray) -> np.ndarray:
+    """For each point, a place in `among`."""
     scores = points @ among.T
     scores -= np.square(among).sum(axis=1) / 2
     return np.asarray(scores.argmax(axis=1))

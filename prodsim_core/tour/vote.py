@@ -8,7 +8,7 @@ from prodsim_core.builds.build import Build
 from prodsim_core.methods.registry import METHODS
 from prodsim_core.querying.comparison import Comparison, compare
 from prodsim_core.querying.query import Query, listed_query
-from prodsim_core.querying.ranking import SearchOptions
+from prodsim_core.querying.rules import Rules
 from prodsim_core.runtime.errors import ProdsimError
 from prodsim_core.tour.scenes import FITS_A_SLIDE, Showdown
 
@@ -60,15 +60,15 @@ def draw_ballot(build: Build, seed: str, methods: Sequence[str], query: Query | 
         raise ProdsimError("A vote needs two methods.")
     random = Random(seed)
     pair = random.sample(sorted(set(methods)), 2)
-    options = SearchOptions(FITS_A_SLIDE, collapse=True)
+    rules = Rules(k=FITS_A_SLIDE, collapse=True)
     currency = build.manifest.catalog.currency
     if query:
-        return _unnamed(Showdown.of(compare(build, query, pair, options), currency))
+        return _unnamed(Showdown.of(compare(build, query, pair, rules), currency))
     rows = [random.randrange(len(build)) for _ in range(_TRIES)]
     products = build.take(rows)
     tried = []
     for place in (products["title"].str.len() > _LONGEST_QUERY).argsort(kind="stable"):
-        tried.append(compare(build, listed_query(build, products["id"][place]), pair, options))
+        tried.append(compare(build, listed_query(build, products["id"][place]), pair, rules))
         if _shared(tried[-1]) <= _MOST_SHARED:
             break
     return _unnamed(Showdown.of(min(tried, key=_shared), currency))

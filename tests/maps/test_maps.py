@@ -106,7 +106,7 @@ def test_an_update_leaves_the_products_where_they_were(catalog, tmp_path, prodsi
     workspace.build(products[:350], methods="tfidf")
     trained_anew = workspace.maps.get(MapSpec("tfidf")).table.set_index("id").loc[stayed, ["x", "y"]]
     assert (
-        0.7 < np.corrcoef(trained_anew.to_numpy().ravel(), old.loc[stayed].to_numpy().ravel())[0, 1] < 0.9999
+        0.8 < np.corrcoef(trained_anew.to_numpy().ravel(), old.loc[stayed].to_numpy().ravel())[0, 1] < 0.9999
     )
 
 
