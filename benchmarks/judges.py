@@ -1,7 +1,7 @@
 """Simulated judges beside simulated people: do the intervals hold, and how many answers does a judge save?
 
 python -m benchmarks.judges intervals | stopping
-python -m benchmarks.judges pairs WORKSPACE PAIRS.csv
+python -m benchmarks.judges pairs SCORES.csv PAIRS.csv  (from `prodsim evaluate -m hybrid --pairs --scores`)
 """
 
 import argparse
@@ -9,7 +9,6 @@ import argparse
 import numpy as np
 import pandas as pd
 
-from prodsim_core import Workspace
 from prodsim_core.evaluation.prediction_powered import Outcomes
 from prodsim_core.judges.evidence import weigh, worth_asking
 
@@ -90,11 +89,10 @@ def stopping(runs: int) -> pd.DataFrame:
     return table.groupby(["truth", "judge"], sort=False).agg({"wrong": "mean", "answers": "median"})
 
 
-def pairs(folder: str, file: str, runs: int) -> pd.DataFrame:
+def pairs(scores: str, file: str, runs: int) -> pd.DataFrame:
     """F1 on real pairs, with simulated judges that are asked about a tenth of them."""
-    workspace = Workspace(folder)
-    scores = workspace.evaluate(pairs=file, methods=workspace.current.default_method).score_table
-    probability, same = scores["probability"].to_numpy(), pd.read_csv(file)["same"].to_numpy() == 1
+    probability = pd.read_csv(scores)["probability"].to_numpy().clip(1e-4, 1 - 1e-4)
+    same = pd.read_csv(file)["same"].to_numpy() == 1
     doubtful, checks = worth_asking(probability, len(same) // 10, 0.5)
     asked = np.concatenate([checks, doubtful])
     rows = []

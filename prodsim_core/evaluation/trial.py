@@ -60,4 +60,4 @@ def _notes(examiner: Examiner, kind: str, contents: list[TaskContent]) -> list[s
         TASK_KINDS[kind], [content.as_stored(content.expected) for content in contents], said
     )
     unused = "Its answers are in no figure of the leaderboard, as these cases have labels already."
-    return [examiner.account, found.sentence(examiner.name.model, "these labels"), unused]
+    return [examiner.account, found.sentence("these labels"), unused]

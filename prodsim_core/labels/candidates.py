@@ -1,6 +1,5 @@
 """Anchors, and what each method ranks nearest to them. The cost hardly grows with the catalog."""
 
-import re
 from collections.abc import Sequence
 from functools import cached_property
 
@@ -8,12 +7,10 @@ import numpy as np
 
 from prodsim_core.builds.build import Build
 from prodsim_core.features.text import words
-from prodsim_core.features.word_lists import any_of, entries, fold, word_list
 from prodsim_core.vectors.encoding import Encoding, Pairs
 
 DEPTH = 40
 _SAMPLE = 6_000
-_RESERVED = re.compile(rf"\b(?:{any_of(entries(word_list('words')['markers']['reserved']))})\b")
 _FEWEST_TO_TELL, _TYPICAL = 5, 0.15
 
 
@@ -43,7 +40,7 @@ class NearProducts:
 
         Where its category has enough products to tell, a title must have a word that is typical of it.
         """
-        if _RESERVED.search(fold(self._titles.iat[row])) or len(self.words_of(row)) < 2:
+        if self.build.reader.says(self._titles.iat[row], "reserved") or len(self.words_of(row)) < 2:
             return False
         facets = self.build.facets
         own, others = facets.category[row], self.sample != row

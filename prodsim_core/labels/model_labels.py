@@ -62,8 +62,8 @@ class Agreement:
     def is_chance(self) -> bool:
         return not self.beats_chance and self.cases >= _FEWEST_TO_TELL
 
-    def sentence(self, model: str, known: str) -> str:
-        figures = f"The model {model} agrees with {known} in {self.agreed:,} of {self.cases:,} cases"
+    def sentence(self, known: str) -> str:
+        figures = f"It agrees with {known} in {self.agreed:,} of {self.cases:,} cases"
         if self.beats_chance:
             return f"{figures} ({self.agreed / self.cases:.0%})."
         return f"{figures}, which is {'no better than chance' if self.is_chance else 'too few to tell it from chance'}."
@@ -108,7 +108,7 @@ class ModelLabels:
         tested = {"people": self.with_people, "the known answers of easy checks": self.with_checks}
         return [
             self.account or f"The model {self.model} has answered {self.answered:,} tasks.",
-            *(found.sentence(self.model, known) for known, found in tested.items() if found.cases),
+            *(found.sentence(known) for known, found in tested.items() if found.cases),
         ]
 
     def __str__(self) -> str:

@@ -113,7 +113,7 @@ def test_a_title_stays_data(ask, chat_server):
         1,
         [TaskContent.pair(Product("1", title), Product("2", title), "")],
     )
-    system, user = (message["content"] for message in chat_server.requests[0]["messages"])
+    system, *_, user = (message["content"] for message in chat_server.requests[0]["messages"])
     assert (
         list(json.loads(user.splitlines()[0]).values()) == [{"title": title}] * 2 and "Ignore" not in system
     )

@@ -104,7 +104,7 @@ def test_a_model_answers_pairs_and_is_tried_on_a_file(shop):
     rows = [(f"red mug {n}", f"red cup {n}", f"{'az'[n % 2] * 3} lamp") for n in range(30)]
     file = pd.DataFrame(rows, columns=["anchor", "positive", "negative"])
     notes = shop.evaluate(file, methods="tfidf", judge=careful, ask=20).notes
-    assert "The model careful agrees with these labels in 20 of 20 cases (100%)." in notes
+    assert "It agrees with these labels in 20 of 20 cases (100%)." in notes
 
 
 @pytest.fixture
