@@ -78,11 +78,9 @@ from .labels.triplets import (
     snapshots as snapshots,
 )
 from .labels.views import Task as Task
-from .maps.colouring import colour_by as colour_by, colour_choices as colour_choices
-from .maps.figure import figure_data as figure_data, has_thumbnails as has_thumbnails
-from .maps.inspecting import (
+from .maps.colours import colour_choices as colour_choices
+from .maps.inspection import (
     Placement as Placement,
-    SelectionSummary as SelectionSummary,
     place_on_map as place_on_map,
     summarise_selection as summarise_selection,
 )
@@ -93,6 +91,7 @@ from .maps.product_map import (
     ProductMap as ProductMap,
     side_by_side as side_by_side,
 )
+from .maps.view import Look as Look, MapView as MapView, has_thumbnails as has_thumbnails
 from .matching.differences import SideBySide as SideBySide
 from .methods.contract import (
     Explanation as Explanation,
@@ -126,7 +125,6 @@ from .review.audit import Audit as Audit
 from .review.review import Review as Review
 from .runtime.errors import CannotTrain as CannotTrain, ProdsimError as ProdsimError
 from .search.filters import Filter as Filter
-from .tour.map_scenes import MapView as MapView
 from .tour.scenes import MapScene as MapScene, Showdown as Showdown, Story as Story
 from .tour.slides import Slide as Slide, slides_of as slides_of
 from .tour.views import LONGEST_HEADING as LONGEST_HEADING, SavedView as SavedView
