@@ -1,14 +1,15 @@
 """Lists that keep to rules. One product's list and a whole catalog's are made here, so they are the same."""
 
-from collections.abc import Callable, Hashable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain, pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
+import pandas as pd
 
 from prodsim_core.builds.build import Build
-from prodsim_core.features.variants import variant_key
+from prodsim_core.features.variants import variant_hashes
 from prodsim_core.methods.contract import score_known
 from prodsim_core.methods.registry import METHODS
 from prodsim_core.querying.rules import Rules
@@ -55,6 +56,7 @@ class Asking:
 class _Cap(NamedTuple):
     codes: np.ndarray
     most: int
+    counts_query: bool = False
 
 
 class Lister:
@@ -98,9 +100,13 @@ class Lister:
         Most lists fill from one search that ignores the rules, which all queries share. The others search again.
         """
         caps = [_Cap(self.build.columns.codes(name), most) for name, most in self._at_most.items()]
+        if self.rules.one_variant:
+            caps.append(
+                _Cap(self.build.columns.remembered(_variants, lambda: _variants(self.build)), 1, True)
+            )
         if (repeats := self.repeats(asking)) is not None:
             caps.append(_Cap(repeats, 1))
-        if not (caps or values or self.fixed or self.rules.one_variant or self._pinned or self._banned):
+        if not (caps or values or self.fixed or self._pinned or self._banned):
             found = asking.search(np.arange(len(asking.own_rows)), self.k, None)
             return found.take(found.scores >= self.lowest)
 
@@ -178,8 +184,10 @@ class _Draft:
         self._lister, self._pins = lister, 0
         self._taken: list[tuple[int, float]] = []
         self._passed = set(banned)
-        self._caps: list[tuple[np.ndarray, int, dict[int, int]]] = [(*cap, {}) for cap in caps]
-        self._variants = {self._variant(own)} if lister.rules.one_variant and own >= 0 else set()
+        self._caps: list[tuple[np.ndarray, int, dict[int, int]]] = [
+            (codes, most, {codes.item(own): 1} if counts_query and own >= 0 else {})
+            for codes, most, counts_query in caps
+        ]
 
     def pin(self, rows: list[int], scores: np.ndarray) -> None:
         for row, score in zip(rows, scores.tolist(), strict=True):
@@ -215,22 +223,19 @@ class _Draft:
         return self._taken[: self._pins] + sorted(self._taken[self._pins :], key=lambda entry: -entry[1])
 
     def _fits(self, row: int) -> bool:
-        for codes, most, counts in self._caps:
-            if counts.get(codes.item(row), 0) >= most:
-                return False
-        return not (self._variants and self._variant(row) in self._variants)
+        return all(counts.get(codes.item(row), 0) < most for codes, most, counts in self._caps)
 
     def _add(self, row: int, score: float) -> None:
         self._taken.append((row, score))
-        if self._lister.rules.one_variant:
-            self._variants.add(self._variant(row))
         for codes, _, counts in self._caps:
             if (code := codes.item(row)) != BLANK:
                 counts[code] = counts.get(code, 0) + 1
 
-    def _variant(self, row: int) -> Hashable:
-        build = self._lister.build
-        return build.facets.brand.item(row), variant_key(build.column("title").array[row])
+
+def _variants(build: Build) -> np.ndarray:
+    """Equal among the sizes and colours of one product."""
+    titles = pd.factorize(variant_hashes(build.reading_of()))[0]
+    return titles * len(build.facets.brands) + build.facets.brand
 
 
 def _by_first(pairs: np.ndarray) -> dict[int, list[int]]:

@@ -49,11 +49,6 @@ class Query:
         return self.row != UNLISTED
 
     @property
-    def described(self) -> bool:
-        """A typed title came with other fields."""
-        return len(self.given) > 1
-
-    @property
     def is_photo(self) -> bool:
         return "image" in self.given
 

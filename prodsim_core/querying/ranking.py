@@ -120,8 +120,8 @@ def rank(
         found = lister.lists(asking, {name: [query.value(name)] for name in lister.relative.reads})
         return Ranking(method, query, lister, found, lister.repeats(asking)), found
 
-    is_bare = not (query.listed or query.described or query.is_photo)
-    if is_bare and (shopping := Shopping.of(build, method, query.title, synonyms)):
+    is_typed = not (query.listed or query.is_photo)
+    if is_typed and (shopping := Shopping.of(build, method, query.title, synonyms, query.given)):
         ranking, found = listed(Asking(own_rows, shopping.search))
         explanations = shopping.explain(found.rows) if explain else []
         return replace(

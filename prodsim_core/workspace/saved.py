@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from copy import deepcopy
 from pathlib import Path
@@ -19,7 +19,6 @@ from prodsim_core.runtime.files import write_text
 from prodsim_core.runtime.names import checked_name
 
 _MOST_UNDONE = 100
-_MOST_SYNONYMS = 5_000
 
 
 def catalog_path(workspace_folder: Path, build: Build, kind: str) -> Path:
@@ -138,38 +137,3 @@ def _put(saved: dict[str, Any], name: str, stated: dict[str, Any] | None) -> Non
 
 def _paired_ids(rules: Rules) -> set[str]:
     return {id for pair in (*rules.pinned, *rules.banned) for id in pair}
-
-
-class SavedSynonyms:
-    """Groups of words that a shopper may use for each other: `Workspace.synonyms`."""
-
-    def __init__(self, workspace_folder: Path, build: Build, read_only: bool) -> None:
-        self._saved = Document(workspace_folder, build, "synonyms", read_only)
-
-    def all(self) -> list[list[str]]:
-        return list(self._saved.read().get("groups", []))
-
-    def add(self, words: str | Iterable[str]) -> None:
-        """Several words or phrases, or one text with commas between them."""
-        group = _group(words)
-        if len(group) < 2:
-            raise ProdsimError("Synonyms are two words or more, with commas between them, as in: sofa, couch")
-        with self._saved.changing() as saved:
-            groups = saved.setdefault("groups", [])
-            if len(groups) >= _MOST_SYNONYMS:
-                raise ProdsimError(f"A catalog keeps at most {_MOST_SYNONYMS:,} groups of synonyms.")
-            groups += [] if set(group) in map(set, groups) else [group]
-
-    def remove(self, words: str | Iterable[str]) -> None:
-        """Remove the groups that have all of these."""
-        unwanted = set(_group(words))
-        with self._saved.changing() as saved:
-            kept = [group for group in saved.get("groups", []) if not unwanted or not unwanted <= set(group)]
-            if len(kept) == len(saved.get("groups", [])):
-                raise ProdsimError(f"No group of synonyms has {', '.join(sorted(unwanted)) or 'nothing'}.")
-            saved["groups"] = kept
-
-
-def _group(words: str | Iterable[str]) -> list[str]:
-    given = words.split(",") if isinstance(words, str) else words
-    return list(dict.fromkeys(" ".join(word.lower().split()) for word in given if word.strip()))

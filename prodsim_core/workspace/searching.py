@@ -24,8 +24,9 @@ from prodsim_core.runtime.workers import workers_at
 from prodsim_core.search.filters import Filter, as_text
 from prodsim_core.vectors.encoding import Matrix
 from prodsim_core.workspace.folder import WorkspaceFolder, method_names
-from prodsim_core.workspace.saved import SavedRules, SavedSynonyms
+from prodsim_core.workspace.saved import SavedRules
 from prodsim_core.workspace.sent import SentLists
+from prodsim_core.workspace.synonyms import SavedSynonyms
 
 GivenRules: TypeAlias = Rules | str | Sequence[Rules | str] | None
 

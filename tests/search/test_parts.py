@@ -1,4 +1,3 @@
-from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -14,7 +13,6 @@ from prodsim_core.methods.holdout import hold_out
 from prodsim_core.search.conditions import Columns
 from prodsim_core.search.facets import Facets
 from prodsim_core.search.filters import find_category
-from prodsim_core.search.finder import Finder, find_titles
 from prodsim_core.search.index import ExactIndex
 from prodsim_core.search.searcher import Neighbours
 from prodsim_core.search.setup import recall
@@ -60,18 +58,6 @@ def test_recall_counts_misses_but_not_swapped_ties():
     exact = Neighbours(np.array([0, 0]), np.array([1, 2]), np.array([0.9, 0.8]))
     assert recall(Neighbours(np.array([0, 0]), np.array([1, 3]), np.array([0.9, 0.8])), exact) == 1
     assert recall(Neighbours(np.array([0, 0]), np.array([1, 4]), np.array([0.9, 0.1])), exact) == 0.5
-
-
-def test_finder_takes_word_beginnings_in_any_order(tmp_path):
-    Finder.write(
-        tmp_path, pd.Series(["Red leather boots size 7", "Boot rack, red", "Blue boots", "蓝牙耳机", "Café"])
-    )
-    find = partial(find_titles, [Finder(tmp_path)], Layout.in_shards(5))
-    assert find("BOOT red", 5).tolist() == [1, 0]
-    assert find("boo", 2).tolist() == [2, 1]
-    assert find("耳机", 5).tolist() == [3]
-    assert find("CAFÉ", 5).tolist() == [4]
-    assert find("green", 5).tolist() == find(" ", 5).tolist() == []
 
 
 def test_a_large_table_reads_only_the_rows_asked_for(tmp_path, monkeypatch):
