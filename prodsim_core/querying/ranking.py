@@ -149,7 +149,3 @@ def rank(
 
 def _no_vector(catalog: Encoding) -> Encoding:
     return Encoding(np.zeros(1, dtype=bool), catalog.take(slice(1)).parts)
-
-
-def SearchOptions(k: int = 10, collapse: bool = False) -> Rules:
-    return Rules(k=k, collapse=collapse)
