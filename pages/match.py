@@ -16,7 +16,7 @@ with st.container(horizontal=True, vertical_alignment="bottom"):
         SOURCES,
         format_func=SOURCES.__getitem__,
         required=True,
-        **url.choice("from", list(SOURCES)),
+        **url.choice("from", list(SOURCES), sources.last_source()),
     )
     method = st.selectbox(
         "Method",

@@ -54,6 +54,11 @@ function listen(root, signal) {
     if (!target) return;
     root.outbox.add(target.dataset);
     if (target.dataset.action === "walk") document.querySelector("[data-testid=stMain]")?.scrollTo({ top: 0 });
+    // The next page of a list is read from its first row, which must clear the app's top bar.
+    if ("toTop" in target.dataset && root.getBoundingClientRect().top < 0) {
+      root.style.scrollMarginTop = "8rem";
+      root.scrollIntoView();
+    }
   });
   on(document, "keydown", (event) => {
     const typing = event.composedPath()[0].closest?.("input, textarea, select, [contenteditable]");

@@ -1,10 +1,16 @@
-from typing import Annotated, Literal
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
 from prodsim_core.cli import options
 from prodsim_core.cli.output import check_outputs, note, progress_bars, show_rows
 from prodsim_core.runtime.errors import ProdsimError
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from prodsim_core import Findings
 
 
 def command(
@@ -22,18 +28,26 @@ def command(
 ) -> None:
     """What seems wrong in the catalog, where two methods disagree, or the corrections that the team accepted."""
     check_outputs([out], workspace=workspace)
-    insights, notes = options.open_workspace(workspace, labels).insights, []
+    insights = options.open_workspace(workspace, labels).insights
     if len(method or ()) != 2 * (kind == "disagreement"):
         raise ProdsimError("Give -m twice for disagreement, and not at all for the other lists.")
-    with progress_bars() as progress:
-        if kind == "corrections":
-            rows = insights.corrections()
-        elif kind == "disagreement":
+    if kind == "corrections":
+        show_rows(insights.corrections(), format, out)
+    elif kind == "disagreement":
+        with progress_bars() as progress:
             found = insights.disagreement(*method or (), progress=progress)  # type: ignore[misc]
-            rows, notes = found.products, found.notes
-        else:
+        _show(found.products, found.notes, format, out)
+    else:
+        with progress_bars() as progress:
             findings = insights.findings(kind, progress)
-            rows, notes = findings.table, [f"Findings: {len(findings.heads):,}.", *findings.notes]
+        show_findings(findings, format, out)
+
+
+def show_findings(findings: "Findings", format: options.Format, out: Path | None) -> None:
+    _show(findings.table, [f"Findings: {len(findings.heads):,}.", *findings.notes], format, out)
+
+
+def _show(rows: "pd.DataFrame", notes: list[str], format: options.Format, out: Path | None) -> None:
     for text in notes:
         note(text)
     show_rows(rows.drop(columns=["row", "pattern"], errors="ignore"), format, out)

@@ -4,8 +4,14 @@ from typing import Annotated
 import typer
 
 from prodsim_core.cli import options
+from prodsim_core.cli.judge_options import AskOption, JudgeOption, JudgeUrlOption, chat_judge
 from prodsim_core.cli.output import check_outputs, note, progress_bars, show_rows
 from prodsim_core.cli.price import read_and_report
+
+PrecisionOption = Annotated[
+    float | None,
+    typer.Option(metavar="SHARE", help="How often 'same' should be right; 0.95 once there is an audit."),
+]
 
 
 def command(
@@ -22,6 +28,13 @@ def command(
     column: options.ColumnOption = None,
     rate: options.RateOption = None,
     encoding: options.EncodingOption = None,
+    precision: PrecisionOption = None,
+    estimates: Annotated[
+        bool, typer.Option("--estimates", help="Fill in what each product would cost in the catalog.")
+    ] = False,
+    judge: JudgeOption = None,
+    judge_url: JudgeUrlOption = None,
+    ask: AskOption = None,
     labels: options.LabelsOption = None,
     ray: options.RayOption = None,
     index: options.IndexOption = None,
@@ -29,7 +42,7 @@ def command(
     format: options.FormatOption = options.Format.table,
 ) -> None:
     """For each product in a file: is it in the catalog, why, and at what price gap?"""
-    from prodsim_core import read_lines
+    from prodsim_core import Catalog, read_lines
 
     check_outputs([out], [file], workspace)
     opened = options.open_workspace(workspace, labels, index)
@@ -41,10 +54,24 @@ def command(
         if file.is_dir()
         else read_and_report(opened, file, columns)
     )
+    model = chat_judge(judge, judge_url, ask)
     with progress_bars() as progress:
-        matches = opened.match(wanted, method, k, columns=columns, ray_address=ray, progress=progress)
+        matches = opened.match(
+            wanted,
+            method,
+            k,
+            columns=columns,
+            precision=precision,
+            estimates=estimates,
+            judge=model,
+            ask=ask,
+            ray_address=ray,
+            progress=progress,
+        )
     for text in (str(matches.summary), *matches.notes):
         note(text)
+    if isinstance(wanted, Catalog) and opened.current.facets.has_prices and not wanted.columns.get("price"):
+        note("If the file has a price column, name it with --column price=HEADER.")
     if matches.unmatched:
         note(f"Without a match: {matches.unmatched:,} of {matches.products:,}. Their rows say why.")
     show_rows(matches.table, format, out)

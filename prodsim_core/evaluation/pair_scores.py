@@ -10,9 +10,12 @@ from prodsim_core.builds.build import Build
 from prodsim_core.evaluation.pairs import KnownPairs
 from prodsim_core.evaluation.statistics import f1_interval
 from prodsim_core.evaluation.triplets import NothingToScore
-from prodsim_core.matching.decisions import REVIEW, SAME
+from prodsim_core.labels.examiner import Examiner
+from prodsim_core.matching.decisions import REVIEW, SAME, SAME_FROM
 from prodsim_core.matching.matcher import Matcher
 from prodsim_core.methods.contract import score_known
+from prodsim_core.review.decided import Decided
+from prodsim_core.review.review import with_new_columns
 from prodsim_core.runtime.progress import Progress
 from prodsim_core.vectors.encoding import Pairs
 
@@ -34,14 +37,23 @@ class PairScores:
 
 
 def score_pairs(
-    build: Build, matcher: Matcher, given: KnownPairs, methods: list[str], progress: Progress
+    build: Build,
+    matcher: Matcher,
+    given: KnownPairs,
+    methods: list[str],
+    progress: Progress,
+    examiner: Examiner | None = None,
 ) -> PairScores:
+    """A judge's answers count as evidence for prodsim's own decision. Neither sees what is known."""
     seen = np.isin(given.keys, matcher.tuning.seen)
     pairs = given.take(~seen)
     if not len(pairs):
         cause = "the decision was tuned on all of them" if len(given) else "there are none"
         raise NothingToScore(f"No pairs {given.name} can be scored: {cause}.")
     judged, own = judge_pairs(matcher, pairs, progress), matcher.listed.method
+    opinion_notes = []
+    if examiner:
+        judged, opinion_notes = _with_judge(judged, pairs, examiner)
     chances = {own: judged["probability"].to_numpy()} if own in methods else {}
     chances |= {name: _calibrated(_scores(build, name, pairs), pairs.same) for name in methods if name != own}
     table = pd.DataFrame([{"method": name, **measures(each, pairs.same)} for name, each in chances.items()])
@@ -54,6 +66,7 @@ def score_pairs(
     notes = [
         f"Measured on {len(pairs):,} pairs {pairs.name}, of which {pairs.same.sum():,} are the same product."
     ]
+    notes += opinion_notes
     if set(methods) - {own}:
         notes.append(
             f"Only {build.entry(own).label} gives a probability. Each other method's score was turned into one "
@@ -79,6 +92,19 @@ def judge_pairs(matcher: Matcher, pairs: KnownPairs, progress: Progress) -> pd.D
         for places, asked in pairs.questions()
     ]
     return pd.concat(parts).sort_index()
+
+
+def _with_judge(
+    judged: pd.DataFrame, pairs: KnownPairs, examiner: Examiner
+) -> tuple[pd.DataFrame, list[str]]:
+    before = judged["probability"].to_numpy().clip(1e-4, 1 - 1e-4)
+    opinion = examiner.second_opinion(
+        before, lambda places: (pairs.left.take(places), pairs.right.take(places))
+    )
+    judged = with_new_columns(judged).assign(
+        evidence=opinion.evidence, listing=np.arange(len(judged)), answer="", asked=False, barcodes=0
+    )
+    return Decided(judged, SAME_FROM).pairs, opinion.notes
 
 
 def measures(probability: np.ndarray, same: np.ndarray) -> dict[str, float]:

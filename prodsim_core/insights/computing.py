@@ -23,15 +23,14 @@ _FINDERS = {
 
 
 def answer(
-    build_folder: str, question: list[str], progress: Progress, ray_address: str | None = None
+    build_folder: str, inquiry: list[str], progress: Progress, ray_address: str | None = None
 ) -> Result:
-    build, (kind, *methods) = Build(Path(build_folder)), question
+    build, (kind, *methods) = Build(Path(build_folder)), inquiry
     if kind == "disagreement":
         return compare_methods(build, progress, *methods)
     if kind == "duplicates":
-        result = find_duplicates(
+        return find_duplicates(
             build, progress, workers_at(ray_address, build.folder.parent.parent, len(build))
         )
-    else:
-        result = _FINDERS[kind](build, progress)
+    result = _FINDERS[kind](build, progress)
     return replace(result, table=with_keys(cast(FindingKind, kind), result.table))

@@ -15,14 +15,18 @@ from prodsim_core.builds.build import Build
 from prodsim_core.features.text import words
 from prodsim_core.insights.findings import CORRECTION_COLUMNS, DUPLICATE_OF, Correction, as_text, finding_key
 from prodsim_core.labels.decisions import Decision, DecisionRow
+from prodsim_core.review.groups import regrouped
 
 _MISSPELT = 0.8
 
 
 class CurrentDecisions:
-    """Replays the decisions, oldest first, so that a later one overrules an earlier one."""
+    """Replays the decisions, oldest first, so that a later one overrules an earlier one.
 
-    def __init__(self, build: Build, history: list[DecisionRow]) -> None:
+    Whenever it was given, an answer that two listings are different overrules a decision that merges them.
+    """
+
+    def __init__(self, build: Build, history: list[DecisionRow], said: pd.DataFrame) -> None:
         last = {row.finding: row for row in history}
         made = [(row, json.loads(row.corrections)) for row in history if last[row.finding] is row]
         self.dismissed_keys = [key for key, row in last.items() if row.decision == "dismissed"]
@@ -47,6 +51,8 @@ class CurrentDecisions:
                 self._decide_group(row, corrections)
             else:
                 self._decide_values(row, corrections)
+        if self._links and len(said):
+            self._keep_apart(said)
 
     def of_group(self, ids: Iterable[str]) -> Decision:
         group = frozenset(ids)
@@ -111,6 +117,19 @@ class CurrentDecisions:
         for id, survivor in zip(group, survivors, strict=True):
             if survivors.count(survivor) > 1:
                 self._links.pop(id, None)
+
+    def _keep_apart(self, said: pd.DataFrame) -> None:
+        """Cut the links between the parts that the answers leave, and give each part one survivor."""
+        rows = {id: self.products[id]["row"] for id in {*self._links, *map(self.survivor, self._links)}}
+        merged = pd.Series(rows).groupby(self.survivor).agg(list)
+        part = regrouped(merged, said)
+        survivors = {(survivor, part[rows[survivor]]): survivor for survivor in merged.index}
+        for id, survivor in [(id, self.survivor(id)) for id in sorted(self._links, key=rows.__getitem__)]:
+            decision, target = self._links[id]
+            if part[rows[id]] != part[rows[target]]:
+                del self._links[id]
+                if (kept := survivors.setdefault((survivor, part[rows[id]]), id)) != id:
+                    self._links[id] = decision, kept
 
     def _survivor_is_listed(self, row: DecisionRow, corrections: list[Correction]) -> bool:
         id = corrections[0]["suggested"]

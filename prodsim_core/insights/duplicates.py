@@ -1,84 +1,77 @@
-"""Listings that are the same product, in groups, as the matcher finds them and as people's answers leave them."""
+"""Listings that are the same product, in groups, as the matcher finds them and as a review leaves them."""
 
-from collections import defaultdict
 from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
 from prodsim_core.builds.build import Build
-from prodsim_core.matching.decisions import ANSWERED, DIFFERENT, SAME
+from prodsim_core.insights.findings import with_keys
+from prodsim_core.matching.decisions import DIFFERENT, SAME
+from prodsim_core.matching.groups import JOIN_FROM
 from prodsim_core.matching.matcher import Matcher
-from prodsim_core.matching.teaching import most_instructive
+from prodsim_core.review.groups import regrouped
+from prodsim_core.review.review import Review, with_new_columns
 from prodsim_core.runtime.cache import Result
 from prodsim_core.runtime.progress import Progress
 from prodsim_core.runtime.workers import LOCAL, Workers
 
-DOUBTFUL_COLUMNS = ["left", "right", "probability", "reason"]
-_MOST_DOUBTFUL = 2_000
-
 
 def find_duplicates(build: Build, progress: Progress, workers: Workers = LOCAL) -> Result:
-    """A row for each listing of each group, the surest group first."""
+    """Pairs: each grouped listing (`left`) with its likeliest twin, and then, as `group` 0, the doubtful ones."""
     found = replace(Matcher.of(build), workers=workers).duplicates(progress=progress)
-    doubtful = most_instructive(found.doubtful, _MOST_DOUBTFUL)[DOUBTFUL_COLUMNS]
-    return Result(_described(build, found.groups), {"notes": [], "doubtful": doubtful.to_dict("list")})
+    ties = with_new_columns(found.groups.rename(columns={"row": "left", "twin": "right"}))
+    doubtful = with_new_columns(found.doubtful)
+    # So likely a pair is in no group because its listings' groups do not fit together.
+    doubtful["conflict"] |= doubtful["probability"] >= JOIN_FROM
+    return Result(pd.concat([ties.assign(decision=SAME), doubtful.assign(group=0)], ignore_index=True))
 
 
-def with_answers(build: Build, table: pd.DataFrame, answered: pd.DataFrame) -> pd.DataFrame:
-    """Split the groups that hold a pair answered as different, and join those with one answered as the same."""
-    apart, together = (
-        list(answered.loc[answered["answer"] == answer, ["left", "right"]].itertuples(index=False, name=None))
-        for answer in (DIFFERENT, SAME)
+def duplicate_groups(review: Review) -> pd.DataFrame:
+    """A row for each listing of each group, the surest group first. A group is as sure as its least sure listing."""
+    listings = _grouped(review)
+    weakest = listings.sort_values("probability", kind="stable").drop_duplicates("group").set_index("group")
+    listings = listings.join(
+        weakest[["reason", "probability"]].set_axis(["why", "score"], axis=1), on="group"
     )
-    touched = table["group"].isin(table["group"][table["row"].isin(np.ravel(apart + together))])
-    enemies = defaultdict(set)
-    for one, other in apart:
-        enemies[one].add(other)
-        enemies[other].add(one)
-    members: dict[int, set[int]] = {}
-
-    def join(one: int, other: int) -> bool:
-        ours, theirs = members.get(one, {one}), members.get(other, {other})
-        if any(not enemies[row].isdisjoint(theirs) for row in ours):
-            return False
-        members.update(dict.fromkeys(both := ours | theirs, both))
-        return True
-
-    for pair in together:
-        join(*pair)
-    for rows in table[touched].groupby("group")["row"].agg(list):
-        firsts: list[int] = []
-        for row in rows:
-            if not any(join(first, row) for first in firsts):
-                firsts.append(row)
-
-    before = table[touched].set_index("row")
-    changed = before.reindex(sorted(members))[["group", "probability", "reason"]].reset_index()
-    changed.loc[changed["row"].isin(np.ravel(together)), ["probability", "reason"]] = [
-        1.0,
-        f"{ANSWERED} {SAME}",
-    ]
-    # A group keeps its place in the list, and one that an answer made comes first.
-    first_rows = changed["row"].map(lambda row: min(members[row]))
-    changed["group"] = changed["group"].groupby(first_rows).transform("min").fillna(0) + first_rows / len(
-        build
+    listings = listings.sort_values(
+        ["score", "group", "row"], ascending=[False, True, True], ignore_index=True
     )
-    groups = pd.concat([table.loc[~touched, changed.columns], changed]).sort_values(["group", "row"])
-    return _described(build, groups) if touched.any() or together else table
-
-
-def _described(build: Build, groups: pd.DataFrame) -> pd.DataFrame:
-    """A group is as sure as its least sure listing, whose reason it shows."""
-    groups = groups.reset_index(drop=True)
-    by_group = groups.groupby("group")["probability"]
-    weakest = groups.take(by_group.transform("idxmin").to_numpy(dtype=np.int64))
-    table = build.short_rows(groups["row"].to_numpy(dtype=np.int64))
-    table.insert(0, "group", pd.factorize(groups["group"])[0] + 1)
-    return table.assign(
-        listings=by_group.transform("size"),
-        why=weakest["reason"].astype("str").array,
-        score=weakest["probability"].to_numpy(dtype=float).round(3),
-        probability=groups["probability"],
-        reason=groups["reason"].astype("str"),
+    table = review.build.short_rows(listings["row"].to_numpy(dtype=np.int64))
+    table.insert(0, "group", pd.factorize(listings["group"])[0] + 1)
+    table = table.assign(
+        listings=table.groupby("group")["row"].transform("size"),
+        why=listings["why"],
+        score=listings["score"].round(3),
+        probability=listings["probability"],
+        reason=listings["reason"],
     )
+    return with_keys("duplicates", table)
+
+
+def _grouped(review: Review) -> pd.DataFrame:
+    """`row, group`, and the `probability` and `reason` of the pair that ties it there."""
+    pairs, about = review.decided.pairs, ["row", "probability", "reason"]
+    found = review.judged[review.judged["group"] > 0].rename(columns={"left": "row"})
+    ties = pairs.loc[review.keys(found["row"], found["right"])].set_axis(found.index)
+    # A listing that is not its twin may still be the others'.
+    refused = ties["answer"] == DIFFERENT
+    found.update(ties.loc[~refused & (ties["probability"] != found["probability"]), about[1:]])
+    found = found[refused | (ties["decision"] == SAME)]
+
+    risen = pairs[(pairs["decision"] == SAME) & ((pairs["group"] == 0) | (pairs["answer"] == SAME))]
+    risen = pd.concat(
+        risen.rename(columns={one: "row", other: "twin"})
+        for one, other in (("left", "right"), ("right", "left"))
+    ).sort_values("probability", ascending=False, kind="stable")
+    # A lone listing follows only its likeliest twin, so that it makes no bridge between two groups.
+    links = risen[~risen["row"].isin(found["row"])].drop_duplicates("row")[["row", "twin"]].to_numpy()
+
+    answered = review.said[["left", "right"]].to_numpy()
+    touched = found["group"].isin(found["group"][found["row"].isin(np.ravel([*links, *answered]))])
+    groups = [*found[touched].groupby("group")["row"].agg(list), *links.tolist()]
+    first = found["row"].groupby(found["group"]).transform("min").set_axis(found["row"])
+    first = pd.Series(regrouped(groups, review.said), dtype="int64").combine_first(first)
+    listings = pd.concat([risen[risen["answer"] == SAME], found, risen])[about].drop_duplicates("row")
+    listings = listings.assign(group=listings["row"].map(first)).dropna(subset="group")
+    return listings[listings["group"].duplicated(keep=False)]

@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Literal
 
@@ -66,6 +66,20 @@ class Findings:
         if rows.empty:
             raise ProdsimError("That finding is not in the list any more; the build may have changed.")
         return rows
+
+    def with_split_groups(self, earlier: list[pd.DataFrame]) -> "Findings":
+        """With groups as they were before a split, where they stood, each followed by what it became."""
+        gone = [
+            rows.assign(decision="split")
+            for rows in earlier
+            if not self.table["finding"].isin(rows["finding"]).any()
+        ]
+        if not gone:
+            return self
+        table = pd.concat([*gone, self.table], ignore_index=True)
+        places = table.groupby("finding")[["probability", "row"]].transform("min")
+        places = places.groupby(table["id"]).transform("first")
+        return replace(self, table=table.iloc[np.lexsort((places["row"], -places["probability"]))])
 
     def corrections(self, finding: str, survivor: str | None = None) -> list[Correction]:
         """What accepting it would change. Of duplicates, the `survivor` stays: by default the first."""

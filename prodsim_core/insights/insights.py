@@ -1,6 +1,8 @@
 """The insights of one build: `Workspace.insights`."""
 
 from collections.abc import Collection
+from dataclasses import replace
+from functools import lru_cache
 from itertools import product
 from pathlib import Path
 from typing import get_args
@@ -11,21 +13,25 @@ from prodsim_core.builds.build import Build
 from prodsim_core.insights.corrections import CurrentDecisions
 from prodsim_core.insights.decided import with_decisions, without_dismissed_pairs, without_dismissed_patterns
 from prodsim_core.insights.disagreement import Disagreement
-from prodsim_core.insights.duplicates import with_answers
+from prodsim_core.insights.duplicates import duplicate_groups
 from prodsim_core.insights.findings import OVERLAP_COLUMNS, FindingKind, Findings, with_keys
+from prodsim_core.judges.questions import Judge
 from prodsim_core.labels.decisions import Decision
+from prodsim_core.labels.pairs import SPLIT
 from prodsim_core.labels.store import LabelStore
 from prodsim_core.matching.decisions import DIFFERENT
-from prodsim_core.matching.differences import SideBySide
+from prodsim_core.matching.groups import JOIN_FROM
+from prodsim_core.review.review import Review, check_precision
 from prodsim_core.runtime.cache import Cache, CacheEntry, Result
 from prodsim_core.runtime.errors import ProdsimError, unknown_choice
 from prodsim_core.runtime.jobs import Job, Worker
 from prodsim_core.runtime.progress import Progress, silent
 
-Question = tuple[str, ...]
+_Inquiry = tuple[str, ...]
 """A kind of finding, or "disagreement" and two methods."""
 
-_CACHE_VERSION = 3
+_DUPLICATES = ("duplicates",)
+_CACHE_VERSION = 4
 # A large catalog's search for duplicates takes minutes, which the other lists should not wait for.
 _WORKERS = {kind: Worker(idle_seconds=120) for kind in (*get_args(FindingKind), "disagreement")}
 
@@ -37,16 +43,42 @@ class Insights:
         self.build = build
         self._labels = labels
         self._cache = Cache(workspace_folder / "cache" / "insights", _CACHE_VERSION, read_only)
+        self._review: Review | None = None
+        self._groups_of = lru_cache(1)(duplicate_groups)
 
-    def duplicates(self, progress: Progress = silent, ray_address: str | None = None) -> Findings:
-        """With `group`, `listings`, `why`, and `score`: the probability of the group's least sure listing."""
-        if ray_address and not self.obstacle(("duplicates",)):
+    def duplicates(
+        self,
+        progress: Progress = silent,
+        ray_address: str | None = None,
+        *,
+        precision: float | None = None,
+        judge: Judge | None = None,
+        ask: int | None = None,
+    ) -> Findings:
+        """With `group`, `listings`, `why`, and `score`: the probability of the group's least sure listing.
+
+        `precision` is how often a listing should be its twin's duplicate. At most `ask` pairs go to the `judge`.
+        """
+        check_precision(precision)
+        examiner = self._labels.examiner(judge, ask, progress)
+        if ray_address and not self.obstacle(_DUPLICATES):
             from prodsim_core.insights.computing import answer
 
-            self._entry(("duplicates",)).get(
-                lambda: answer(str(self.build.folder), ["duplicates"], progress, ray_address)
+            self._entry(_DUPLICATES).get(
+                lambda: answer(str(self.build.folder), list(_DUPLICATES), progress, ray_address)
             )
-        return self.findings("duplicates", progress)
+        review = self.review(progress, precision).with_judge(examiner)
+        table = with_decisions("duplicates", self._groups_of(review), self._decisions())
+        return Findings("duplicates", table, review.notes, pd.DataFrame(columns=OVERLAP_COLUMNS))
+
+    def review(self, progress: Progress = silent, precision: float | None = None) -> Review:
+        """The pairs behind `duplicates`: those to ask people about, their answers, and the audit."""
+        review = self._review
+        if review is None or review.precision != precision:
+            pairs = self._wait_for(_DUPLICATES, progress).table
+            review = Review(pairs, self.build, self._labels, None, precision, JOIN_FROM)
+        self._review = review = review.refreshed()
+        return review
 
     def wrong_categories(self, progress: Progress = silent) -> Findings:
         """With `suggested`, `score` (the chance that it is misfiled), `why` and `example`."""
@@ -64,14 +96,13 @@ class Insights:
         self, kind: FindingKind, progress: Progress = silent, keep: Collection[str] = ()
     ) -> Findings:
         """The findings with a key in `keep` stay listed even if dismissals have taught the list otherwise."""
+        if kind == "duplicates":
+            return self.duplicates(progress)
         result, decisions = self._wait_for((kind,), progress), self._decisions()
         overlaps = pd.DataFrame(result.summary.get("overlaps", []), columns=OVERLAP_COLUMNS)
-        table = result.table
-        if kind == "duplicates" and len(answered := self._labels.pairs.about(self.build)):
-            table = with_keys(kind, with_answers(self.build, table, answered))
-        found = Findings(kind, with_decisions(kind, table, decisions), result.summary["notes"], overlaps)
-        if kind == "duplicates":
-            return found
+        found = Findings(
+            kind, with_decisions(kind, result.table, decisions), result.summary["notes"], overlaps
+        )
         taught = without_dismissed_pairs if kind == "categories" else without_dismissed_patterns
         return taught(found, decisions, keep)
 
@@ -81,38 +112,24 @@ class Insights:
         leaving = members["id"].isin([ids] if isinstance(ids, str) else ids)
         if leaving.all() or not leaving.any():
             raise ProdsimError("Choose some of the group's listings to split off, but not all.")
-        self.decide(findings, finding, "open", person)
         pairs = product(*(members[side].to_dict("records") for side in (leaving, ~leaving)))
-        self._labels.pairs.record_all(pairs, DIFFERENT, person)
+        self._labels.pairs.record_all(pairs, DIFFERENT, person, SPLIT)
 
-    def doubtful_pairs(self, progress: Progress = silent) -> pd.DataFrame:
-        """Possible duplicates that nobody has looked at, the most instructive first. `left` and `right` are rows."""
-        pairs = pd.DataFrame(self._wait_for(("duplicates",), progress).summary["doubtful"])
-        said = self._labels.pairs.about(self.build)
-        answered = set(map(frozenset, zip(said["left"], said["right"], strict=True)))
-        return pairs.loc[
-            [frozenset(pair) not in answered for pair in zip(pairs["left"], pairs["right"], strict=True)]
-        ]
-
-    def pair(self, key: int) -> SideBySide:
-        """The two listings at this index of `doubtful_pairs`."""
-        pairs = self._wait_for(("duplicates",), silent).summary["doubtful"]
-        both = self.build.take([pairs["left"][key], pairs["right"][key]])
-        return SideBySide(both.iloc[0], both.iloc[1], pairs["probability"][key], pairs["reason"][key])
-
-    def answer(self, key: int, answer: str | None, person: str = "") -> None:
-        """Store "same", "different" or "unsure" for that pair; None takes the answer back."""
-        pair = self.pair(key)
-        self._labels.pairs.record(pair.left, pair.right, answer, person)
+    def rejoin(self, ids: Collection[str]) -> None:
+        """Undo a split: take back the answers that these listings differ from each other."""
+        review = self.review()
+        inside = review.said[["left", "right"]].isin(self.build.rows_of(ids).tolist()).all(axis=1)
+        for key in review.said.index[inside & (review.said["answer"] == DIFFERENT)]:
+            review = review.undo(key)
 
     def disagreement(self, first: str, second: str, progress: Progress = silent) -> Disagreement:
         """How many of each product's nearest neighbours these two methods share."""
         result = self._wait_for(("disagreement", first, second), progress)
         return Disagreement((first, second), products=result.table, **result.summary)
 
-    def obstacle(self, question: Question) -> str:
+    def obstacle(self, inquiry: _Inquiry) -> str:
         """Why this build cannot answer it, or ""."""
-        kind, *methods = question
+        kind, *methods = inquiry
         if kind not in _WORKERS:
             raise unknown_choice("insight", kind, _WORKERS)
         for method in methods:
@@ -129,21 +146,21 @@ class Insights:
             return Prices(self.build).reason
         return ""
 
-    def ready(self, question: Question) -> bool:
-        return self._entry(question).load() is not None
+    def ready(self, inquiry: _Inquiry) -> bool:
+        return self._entry(inquiry).load() is not None
 
-    def job(self, question: Question) -> Job:
-        return self._entry(question).job(_WORKERS[question[0]])
+    def job(self, inquiry: _Inquiry) -> Job:
+        return self._entry(inquiry).job(_WORKERS[inquiry[0]])
 
-    def start(self, question: Question) -> Job:
+    def start(self, inquiry: _Inquiry) -> Job:
         """Unless anyone has already."""
-        if obstacle := self.obstacle(question):
+        if obstacle := self.obstacle(inquiry):
             raise ProdsimError(obstacle)
-        return self._entry(question).start(
+        return self._entry(inquiry).start(
             "prodsim_core.insights.computing:answer",
-            _WORKERS[question[0]],
+            _WORKERS[inquiry[0]],
             build_folder=str(self.build.folder),
-            question=question,
+            inquiry=inquiry,
         )
 
     def decide(
@@ -153,11 +170,19 @@ class Insights:
         decision: Decision,
         person: str = "",
         survivor: str | None = None,
+        without: Collection[str] = (),
     ) -> None:
         """Accept or dismiss the finding with this key; "open" undoes either. It outlives rebuilds.
 
-        `survivor` is the id of the duplicate to keep.
+        `survivor` is the id of the duplicate to keep. The ids in `without` are split off first.
         """
+        if without:
+            rows = findings.rows_of(finding)
+            rest = with_keys(findings.kind, rows[~rows["id"].isin(without)])
+            self.split(findings, finding, without, person)
+            if len(rest) < 2:
+                return
+            findings, finding = replace(findings, table=rest), rest["finding"].iloc[0]
         corrections, catalog = findings.corrections(finding, survivor), self.build.manifest.catalog.name
         self._labels.decisions.record(finding, decision, corrections, catalog, person)
         if decision == "open":
@@ -171,12 +196,14 @@ class Insights:
         return self._decisions().corrections()
 
     def _decisions(self) -> CurrentDecisions:
-        return CurrentDecisions(self.build, self._labels.decisions.rows())
+        return CurrentDecisions(
+            self.build, self._labels.decisions.rows(), self._labels.pairs.about(self.build)
+        )
 
-    def _wait_for(self, question: Question, progress: Progress) -> Result:
-        while (result := self._entry(question).load()) is None:
-            self.start(question).wait(progress)
+    def _wait_for(self, inquiry: _Inquiry, progress: Progress) -> Result:
+        while (result := self._entry(inquiry).load()) is None:
+            self.start(inquiry).wait(progress)
         return result
 
-    def _entry(self, question: Question) -> CacheEntry:
-        return self._cache.entry(self.build.name, str(self.build.manifest.created), question)
+    def _entry(self, inquiry: _Inquiry) -> CacheEntry:
+        return self._cache.entry(self.build.name, str(self.build.manifest.created), inquiry)

@@ -12,7 +12,7 @@ from typing import Literal, NamedTuple, get_args
 
 import sqlalchemy as sql
 
-from prodsim_core.labels.database import Database
+from prodsim_core.labels.database import Database, sqlite_address
 from prodsim_core.labels.records import insert_new
 from prodsim_core.labels.schema import decisions
 from prodsim_core.labels.triplets import digest
@@ -99,7 +99,7 @@ class Decisions:
         if file is None or not file.exists():
             return []
         try:
-            with closing(sqlite3.connect(f"{file.resolve().as_uri()}?mode=ro", uri=True)) as database:
+            with closing(sqlite3.connect(sqlite_address(file.resolve(), "ro"), uri=True)) as database:
                 if not database.execute("PRAGMA user_version").fetchone()[0]:
                     return []
                 query = "SELECT number, finding, verdict, corrections, catalog, person, time FROM decisions"

@@ -1,19 +1,22 @@
 """Answers to "Same product?", from campaigns and from reviewing matches: `LabelStore.pairs`."""
 
+import time
 from collections.abc import Iterable, Mapping
 from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
+import sqlalchemy as sql
+from sqlalchemy import Connection
 
 from prodsim_core.builds.build import Build
 from prodsim_core.catalog.schema import as_products
-from prodsim_core.labels.consensus import read_consensus
+from prodsim_core.labels.consensus import read_answers, read_consensus
 from prodsim_core.labels.database import Database
 from prodsim_core.labels.history import own_ruling, put_answer
 from prodsim_core.labels.kinds import TASK_KINDS
-from prodsim_core.labels.records import enrol, store_tasks
-from prodsim_core.labels.schema import answers, tasks
+from prodsim_core.labels.records import at_work, store_tasks
+from prodsim_core.labels.schema import answers, labelers, state, tasks
 from prodsim_core.labels.triplets import (
     CONFLICT,
     DIFFERENT,
@@ -24,6 +27,7 @@ from prodsim_core.labels.triplets import (
     UNNAMED,
     Product,
     TaskContent,
+    column_of,
     products_of,
     snapshots,
 )
@@ -32,53 +36,56 @@ from prodsim_core.runtime.errors import unknown_choice
 
 Listing: TypeAlias = Mapping[str, Any] | pd.Series
 """A row of a product table."""
+ASKED, SPLIT = "asked", "split"
+"""How an answer in a review came about: prodsim chose the pair, or a group of duplicates was split."""
+_ABOUT = ["answer", "person", "time", "stream", "source", "task"]
 
 
 class PairAnswers:
-    """An answer belongs to two listings, each known by its id, title and brand. Their order does not matter."""
+    """The log of answers. One belongs to two listings, each known by its id, title and brand, in either order."""
 
     def __init__(self, database: Database) -> None:
         self._database = database
+        self._remembered: tuple[object, pd.DataFrame] | None = None
 
     def record(self, left: Listing, right: Listing, answer: str | None, person: str = "") -> None:
         """Say "same", "different" or "unsure". The last word counts. None takes this person's answer back."""
         self.record_all([(left, right)], answer, person)
 
     def record_all(
-        self, pairs: Iterable[tuple[Listing, Listing]], answer: str | None, person: str = ""
+        self, pairs: Iterable[tuple[Listing, Listing]], answer: str | None, person: str = "", source: str = ""
     ) -> None:
-        """One answer about each of these pairs."""
+        """One answer about each of these pairs, all at the same time."""
         if answer is not None and answer not in TASK_KINDS[PAIR].choices:
             raise unknown_choice("answer", answer, TASK_KINDS[PAIR].choices)
         shown = snapshots(as_products([dict(listing) for pair in pairs for listing in pair]))
         contents = [TaskContent.pair(*pair, REVIEW) for pair in zip(shown[::2], shown[1::2], strict=True)]
         with self._database.writing() as connection:
-            labeler = enrol(connection, person or UNNAMED)
-            for task in store_tasks(connection, contents, None):
-                put_answer(connection, labeler.id, task, answer)
-                connection.execute(own_ruling(task, labeler.name).values(ruling=None, ruled_by=None))
-                if answer and connection.scalar(
-                    answers.select().where(answers.c.task_id == task, answers.c.choice != answer)
-                ):
-                    overrule = tasks.update().where(tasks.c.id == task)
-                    connection.execute(overrule.values(ruling=answer, ruled_by=labeler.name))
+            _put(connection, store_tasks(connection, contents, None), answer, person, source)
+
+    def withdraw(self, task_ids: Iterable[int], person: str) -> None:
+        """Take this person's answers back. `about` names the tasks."""
+        with self._database.writing() as connection:
+            _put(connection, task_ids, None, person)
 
     def about(self, build: Build, outside: pd.DataFrame | None = None) -> pd.DataFrame:
-        """`left, right, answer`: pairs of the catalog's rows, or of a row of `outside` and one of the catalog.
+        """Pairs of the catalog's rows, or of a row of `outside` and one of the catalog, as `left` and `right`. Each has
+        the `answer` that stands, its `person` and `time`, and its `stream`, `source` and `task`.
 
         The ids in someone else's file may be mere row numbers. So a listing there is also found under a new id, if
         its title is unique and only its price has changed besides.
         """
         latest = self._latest()
-        ones, others = _both_listings(latest)
-        left, right, said = ones + others, others + ones, latest["verdict"].tolist() * 2
-        found = pd.DataFrame({"right": listed_rows(build, right), "answer": pd.array(said, dtype="str")})
+        ones, others = latest["one"].tolist(), latest["other"].tolist()
+        left, right = ones + others, others + ones
+        said = latest.rename(columns={"verdict": "answer"})[_ABOUT]
+        found = pd.concat([said, said], ignore_index=True).assign(right=listed_rows(build, right))
         if outside is None:
             found = found.assign(left=listed_rows(build, left))[: len(ones)]
         else:
             found = _in_file(found, left, outside)
         found = found[(found["left"] >= 0) & (found["right"] >= 0)]
-        return found[["left", "right", "answer"]].drop_duplicates(["left", "right"], keep="last")
+        return found[["left", "right", *_ABOUT]].drop_duplicates(["left", "right"], keep="last")
 
     def settled(self, campaign: str | None = None, test_set: str | None = None) -> pd.DataFrame:
         """One row a pair that is the same or different: `left` and `right` (ids), `same`, `frozen`, `stream`,
@@ -100,19 +107,50 @@ class PairAnswers:
     def _latest(self, campaign: str | None = None, test_set: str | None = None) -> pd.DataFrame:
         """A pair may have been asked in several places: a review beats a campaign, and later beats earlier."""
         with self._database.reading() as connection:
+            asked = connection.execute(state.select()).first(), campaign, test_set
+            if (remembered := self._remembered) and remembered[0] == asked:
+                return remembered[1]
             rows = read_consensus(connection, campaign, test_set, PAIR)
+            given = read_answers(connection, tasks.c.kind == PAIR).sort_values(
+                "answered_at", na_position="first"
+            )
+        given = given[~given["excluded"]].drop_duplicates(["task", "choice"], keep="last")
+        given = given.rename(columns={"choice": "verdict", "labeler": "person", "answered_at": "time"})
+        rows = rows.merge(given[["task", "verdict", "person", "time"]], "left").fillna({"person": ""})
         rows = rows[rows["verdict"] != CONFLICT].sort_values("stream", key=_is_review, kind="stable")
-        pairs = pd.Series(
-            [frozenset(map(_key, pair)) for pair in zip(*_both_listings(rows), strict=True)],
-            rows.index,
-            object,
+        for side, role in ("one", "positive"), ("other", "negative"):
+            shown = rows[[column_of(role, field) for field in Product._fields]].astype(object)
+            listings = shown.where(shown.notna(), None).itertuples(index=False, name=None)
+            rows[side] = pd.Series(map(Product._make, listings), rows.index, object)
+        both = zip(rows["one"], rows["other"], strict=True)
+        pairs = pd.Series([frozenset(map(_key, pair)) for pair in both], rows.index, object)
+        rows = rows.assign(frozen=pairs.isin(pairs[rows["frozen"]]))[~pairs.duplicated(keep="last")]
+        self._remembered = asked, rows
+        return rows
+
+
+def _put(
+    connection: Connection, task_ids: Iterable[int], answer: str | None, person: str, source: str = ""
+) -> None:
+    labeler, now = at_work(connection, person or UNNAMED), time.time()
+    for task in task_ids:
+        put_answer(connection, labeler.id, task, answer)
+        own, its = answers.c.task_id == task, tasks.update().where(tasks.c.id == task)
+        connection.execute(
+            answers.update().where(own, answers.c.labeler_id == labeler.id).values(answered_at=now)
         )
-        return rows.assign(frozen=pairs.isin(pairs[rows["frozen"]]))[~pairs.duplicated(keep="last")]
+        # A pair that was drawn at random stays a part of the sample when its answer is corrected.
+        connection.execute(its.where(tasks.c.source != ASKED).values(source=source))
+        given = sql.select(answers.c.choice, labelers.c.name).join(labelers).where(own, ~labelers.c.excluded)
+        words = connection.execute(given.order_by(answers.c.answered_at.nulls_first())).all()
+        ruling, ruled_by = words[-1] if len({word.choice for word in words}) > 1 else (None, None)
+        ruled = its if answer else own_ruling(task, labeler.name)
+        connection.execute(ruled.values(ruling=ruling, ruled_by=ruled_by))
 
 
 def decisive(answered: pd.DataFrame) -> Answers:
     """What `PairAnswers.about` gives, for the matcher."""
-    sure = answered[answered["answer"].isin((SAME, DIFFERENT))]
+    sure = answered[answered["answer"].isin((SAME, DIFFERENT))].sort_values(["left", "right"])
     return Answers(sure["left"].to_numpy(), sure["right"].to_numpy(), (sure["answer"] == SAME).to_numpy())
 
 
@@ -141,10 +179,6 @@ def _in_file(found: pd.DataFrame, listings: list[Product], outside: pd.DataFrame
 
 def _is_review(streams: pd.Series) -> pd.Series:
     return streams == REVIEW
-
-
-def _both_listings(rows: pd.DataFrame) -> tuple[list[Product], list[Product]]:
-    return snapshots(products_of(rows, "positive")), snapshots(products_of(rows, "negative"))
 
 
 def _key(product: Product) -> tuple[str, ...]:

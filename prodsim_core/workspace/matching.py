@@ -15,6 +15,7 @@ from prodsim_core.runtime.workers import workers_at
 from prodsim_core.workspace.folder import WorkspaceFolder
 
 if TYPE_CHECKING:
+    from prodsim_core.judges.questions import Judge
     from prodsim_core.matching.matcher import Matcher
     from prodsim_core.prices.estimator import Prices
     from prodsim_core.workspace.matches import Matches
@@ -28,14 +29,27 @@ class Matching(WorkspaceFolder):
         k: int = 3,
         *,
         columns: Mapping[str, str] | None = None,
+        precision: float | None = None,
+        estimates: bool = False,
+        judge: "Judge | None" = None,
+        ask: int | None = None,
         ray_address: str | None = None,
         progress: Progress = silent,
     ) -> "Matches":
-        """Is each product in the catalog? Give a file, a DataFrame, a list of titles and ids, or a folder of photos."""
-        from prodsim_core.pictures.gathering import photos_in
-        from prodsim_core.workspace.match_table import match
+        """Is each product in the catalog? Give a file, a DataFrame, a list of titles and ids, or a folder of photos.
 
-        build = self.current
+        `precision` is how often `same` should be right. `estimates` fills in what each product would cost here.
+        At most `ask` pairs go to the `judge`.
+        """
+        from prodsim_core.pictures.gathering import photos_in
+        from prodsim_core.review.review import check_precision
+        from prodsim_core.workspace.match_table import MatchRun
+        from prodsim_core.workspace.matches import Matches
+
+        if k < 1:
+            raise ProdsimError("Ask for at least one match.")
+        check_precision(precision)
+        build, examiner = self.current, self.labels.examiner(judge, ask, progress)
         photos = photos_in(Path(products).expanduser()) if isinstance(products, str | Path) else None
         if photos:
             method = method or require_photo_method(build)
@@ -48,7 +62,9 @@ class Matching(WorkspaceFolder):
             wanted = self._with_pictures(wanted, progress, keep=not photos)
         asked = len(wanted.products if isinstance(wanted, Catalog) else wanted)
         matcher = replace(self.matcher, workers=workers_at(ray_address, self.folder, self._searches(asked)))
-        return match(matcher, self.prices, self.labels.pairs, wanted, method, k, progress)
+        run = MatchRun(matcher, self.prices, wanted, method or matcher.listed.method, k)
+        matches = Matches.of(run, self.labels, precision, progress).with_judge(examiner)
+        return matches.with_estimates(progress) if estimates else matches
 
     def read(
         self, file: TableSource, columns: Mapping[str, str] | None = None, progress: Progress = silent

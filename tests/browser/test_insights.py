@@ -6,7 +6,9 @@ from playwright.sync_api import expect
 @pytest.fixture(scope="module", autouse=True)
 def slipped_prices(app):
     products = app.workspace.current.products.query("price > 0")[::60]
-    app.workspace.update(products[["id"]].assign(price=products["price"] * 100))
+    slipped = products[["id", "title"]].assign(price=products["price"] * 100)
+    copies = pd.DataFrame({"id": list("xyz"), "title": "Wexford WX-4471B oak rain barrel", "price": 90})
+    app.workspace.update(pd.concat([slipped, copies]))
 
 
 def test_an_accepted_finding_is_kept_and_downloads_as_a_correction(page, app):
@@ -54,6 +56,28 @@ def test_every_quick_click_is_delivered_once_and_in_order(page, app):
     table = app.workspace.insights.duplicates().table
     corrections = app.workspace.insights.corrections().query("field == 'duplicate_of'")
     assert corrections.merge(table, on="id")["finding"].unique().tolist() == clicked
+
+
+def test_accept_follows_what_was_chosen_in_a_closed_group_and_a_split_can_be_undone(page, app):
+    def merged():
+        corrections = app.workspace.insights.corrections()
+        return corrections[corrections["id"].isin(ids)][["id", "suggested"]].to_numpy().tolist()
+
+    page.goto(f"{app.url}/insights?list=duplicates&sort=-listings")
+    row = page.get_by_role("row").nth(1)
+    row.get_by_role("button", name="Open").click()
+    expect(row.get_by_role("button", name="Keep").nth(2)).to_be_visible()
+    ids = row.get_by_role("button", name="Keep").evaluate_all("all => all.map((one) => one.dataset.value)")
+    row.get_by_role("button", name="Keep").nth(1).click()
+    row.get_by_role("button", name="Not the same").last.click()
+    row.get_by_role("button", name="Close").click()
+    expect(row.locator(".chip")).to_have_text(["Keep", "Not the same"])
+    row.get_by_role("button", name="Accept").click()
+    expect(page.locator("tr.split")).to_have_count(1)
+    assert merged() == [[id, ids[1]] for id in ids[:-1] if id != ids[1]]
+    page.locator("tr.split").get_by_role("button", name="Undo").click()
+    expect(page.locator("tr.split")).to_have_count(0)
+    assert app.workspace.insights.review().history.empty
 
 
 def test_a_click_survives_a_redraw_between_press_and_release(page, app):

@@ -76,8 +76,33 @@ def test_an_answer_joins_listings_and_leaves_the_doubtful_pairs(shop):
     table = shop.insights.duplicates().table
     assert table.groupby("group")["id"].agg(list).tolist() == [["d1", "d2"], ["a1", "a2", "a3"]]
     assert table["why"][0] == "answered as same"
-    doubtful = shop.insights.doubtful_pairs()
-    assert {7, 8} not in map(set, doubtful[["left", "right"]].to_numpy().tolist())
+    review = shop.insights.review()
+    assert review.history[["left_title", "answer"]].to_numpy().tolist() == [["Bundle", "same"]]
+    assert review.history.index[0] not in review.queue
+
+
+def test_corrections_never_merge_what_a_person_says_is_different_and_a_split_can_be_undone(shop):
+    def merged():
+        return insights.corrections()[["id", "suggested"]].to_numpy().tolist()
+
+    insights, products = shop.insights, shop.current.products.set_index("id", drop=False)
+    found = insights.duplicates()
+    insights.decide(found, found.heads["finding"][0], "accepted", "lead", survivor="a3", without=["a2"])
+    assert merged() == [["a1", "a3"]]
+    history = insights.review().history
+    assert history[["split", "pairs", "person"]].to_numpy().tolist() == [[True, 2, "lead"]]
+    insights.review().undo(history.index[0])
+    assert insights.duplicates().table["id"].tolist() == ["a1", "a2", "a3"]
+
+    insights.decide(found, found.heads["finding"][0], "accepted", survivor="a3")
+    shop.labels.pairs.record(products.loc["a2"], products.loc["a3"], "different")
+    assert merged() == [["a2", "a1"]]
+    assert insights.duplicates().table[["id", "decision"]].to_numpy().tolist() == [
+        ["a1", "accepted"],
+        ["a2", "accepted"],
+    ]
+    insights.rejoin(["a1", "a2", "a3"])
+    assert sorted(merged()) == [["a1", "a3"], ["a2", "a3"]]
 
 
 def test_the_command_gives_each_group_and_its_ids(shop, prodsim):

@@ -42,6 +42,8 @@ def test_the_last_word_counts_and_can_be_taken_back(store):
     for answer, person, expected in (
         ("same", "buyer", "same"),
         ("different", "lead", "different"),
+        ("same", "third", "same"),
+        (None, "third", "different"),
         (None, "lead", "same"),
         ("unsure", "buyer", "unsure"),
         (None, "buyer", ""),

@@ -3,10 +3,12 @@
 import io
 import shutil
 
+import numpy as np
 import pandas as pd
 import pytest
 
 from prodsim_core import ProdsimError, Workspace
+from prodsim_core.evaluation.pairs import read_pairs
 
 THEIRS = pd.DataFrame(
     [
@@ -36,6 +38,8 @@ def test_each_product_gets_a_decision_and_prices_are_compared_per_unit(ours):
     variants = matches.table.query("query_id == 't2' and variant")
     assert set(variants["unit_price_gap_percent"]) == {100}
     assert (matches.summary.same, matches.summary.dearer) == (1, 1)
+    assert matches.table.query("decision == 'different'")["price_gap"].isna().all()
+    assert np.isnan(matches.summary.our_price_percent) and "median" not in str(matches.summary)
 
 
 def test_an_answer_holds_for_a_new_file_and_can_be_taken_back(ours):
@@ -49,7 +53,49 @@ def test_an_answer_holds_for_a_new_file_and_can_be_taken_back(ours):
     later = ours.match(THEIRS[::-1].assign(id=range(4), price=5.0), k=1)
     assert later.table.loc[0, ["id", "decision", "probability"]].tolist() == ["pen", "same", 1]
     undone = later.answer(later.best.index[0], "different", "buyer")
-    assert undone.table["decision"][0] == "different"
+    assert undone.table.query("id == 'pen'")["decision"].tolist() == ["different"]
+    for _ in range(2):  # The listing was answered under both of its ids.
+        undone = undone.answer(later.best.index[0], None)
+    assert (undone.table["answer"] == "").all() and undone.review.history.empty
+
+
+@pytest.fixture(scope="module")
+def offers(catalog):
+    """Our titles without their last word, under our ids."""
+    products = catalog.products[:60]
+    return pd.DataFrame({"id": "their " + products["id"], "title": products["title"].str.rsplit(n=1).str[0]})
+
+
+def test_a_finished_review_stays_finished_and_its_answers_are_all_in_the_table(ours, offers):
+    matches, given = ours.match(offers[:30], k=1), []
+    while matches.queue:
+        given.append(("different", "unsure", "same")[len(given) % 3])
+        matches = matches.answer(matches.queue[0], given[-1])
+    again = ours.match(offers[:30], k=1)
+    assert len(given) >= 3 and not again.queue and again.table.equals(matches.table)
+    assert sorted(again.table["answer"][again.table["answer"] != ""]) == sorted(given)
+    assert again.summary.review == 0 < again.summary.unsure
+
+
+def test_a_judge_is_asked_up_to_the_cap_and_its_answers_are_evidence_that_people_do_not_see(ours, offers):
+    asked = []
+
+    def judge(question):
+        asked.append(ids := {listing["id"].removeprefix("their ") for listing in question.listings})
+        return "same" if len(ids) == 1 else "different"
+
+    plain, judged = ours.match(offers), ours.match(offers, judge=judge, ask=60)
+    errors = [
+        ((one.table["probability"] > 0.5) != ("their " + one.table["id"] == one.table["query_id"])).sum()
+        for one in (plain, judged)
+    ]
+    assert len(asked) == 60 and errors[1] < errors[0] and judged.review.history.empty
+    key = judged.best.index[judged.best["reason"].str.contains("says same")][0]
+    assert (judged.pair(key).probability, judged.pair(key).reason) == (
+        plain.pair(key).probability,
+        plain.pair(key).reason,
+    )
+    assert ours.match(offers, judge=judge, ask=60).table.equals(judged.table) and len(asked) == 60
 
 
 def test_the_command_prints_the_summary_and_the_decisions(ours, prodsim, tmp_path):
@@ -72,6 +118,17 @@ def test_pairs_are_scored_without_their_answers(ours, prodsim, tmp_path):
         assert table.loc[0, ["method", "f1"]].tolist() == ["hybrid", text == PAIRS]
         scores.append(pd.read_csv(tmp_path / "scores.csv"))
     assert scores[0]["pair"].tolist() == [0, 1, 2, 3] and scores[0].equals(scores[1])
+
+
+def test_pairs_may_lie_between_two_shops(ours):
+    pairs = pd.DataFrame({"left": ["t4", "t3"], "right": ["pen", "hose"], "same": [1, 0]})
+    with pytest.raises(ProdsimError, match="another shop's"):
+        read_pairs(ours.current, pairs)
+    [(_, asked)] = read_pairs(ours.current, pairs, ours.read(THEIRS)).questions()
+    assert (asked.left.tolist(), len(asked.outside.products)) == ([3, 2], 4)
+    matches = ours.match(THEIRS)
+    table = matches.answer(matches.best.index[3], "same").table
+    assert ours.evaluate(pairs=table).table["pairs"].tolist() == [1]
 
 
 @pytest.mark.parametrize(

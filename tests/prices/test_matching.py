@@ -25,14 +25,15 @@ def listing(catalog):
 @pytest.fixture
 def supplier(listing, tmp_path):
     path = tmp_path / "supplier.csv"
-    rows = {"SKU": ["007", "008"], "Name": [listing["title"], "ᚠᚢᚦ"], "Price": [2 * listing["price"], 3]}
+    rows = {"SKU": ["007", "008"], "Name": [listing["title"], "ᚠᚢᚦ"], "Price": [1.25 * listing["price"], 3]}
     pd.DataFrame(rows).to_csv(path, index=False, sep=";")
     return path
 
 
 def test_pasted_lines_are_ids_or_titles_and_none_is_lost(shop, listing):
     matches = shop.match(f"bluetooth speaker\r\n\n ᚠᚢᚦ\n{listing['id']}\t\n", "tfidf", k=2)
-    table = matches.table
+    assert matches.table["estimate"].isna().all()
+    table = matches.with_estimates().table
     assert table["query_id"].tolist() == ["line 1", "line 1", "line 3", listing["id"], listing["id"]]
     assert (matches.products, matches.unmatched) == (3, 1)
     assert "no match" in table["note"][2]
@@ -69,7 +70,7 @@ def test_match_writes_a_spreadsheet_with_the_gaps(prodsim, built_folder, supplie
     assert "Without a match: 1 of 2" in done.err
     first = pd.read_excel(tmp_path / "out.xlsx", engine="calamine", dtype={"query_id": str}).iloc[0]
     assert (first["query_id"], first["id"]) == ("007", listing["id"])
-    assert (first["price_gap"], first["price_gap_percent"]) == (listing["price"], 100)
+    assert (first["price_gap"], first["price_gap_percent"]) == (listing["price"] / 4, 25)
 
 
 def test_match_reads_plain_lines(prodsim, built_folder, listing, tmp_path):

@@ -12,49 +12,73 @@ from prodsim_core.ui import url
 from prodsim_core.ui.downloads import download_table
 from prodsim_core.ui.html import show_html
 from prodsim_core.ui.insights.table import answered, navigate, page_of
-from prodsim_core.ui.review import show_review
+from prodsim_core.ui.review import asked_precision, offer_tuning, precision_control, show_answers, show_review
+from prodsim_core.ui.text import plain
 from prodsim_core.ui.visit import Visit, writer
 
 _VIEWS = ("open", "accepted", "dismissed", "all")
+_REVIEW_VIEWS = {"review": "Pairs to review", "answers": "Answers"}
+_SIDES = ("One listing", "Another")
 _SORTABLE = ("title", "field", "category", "suggested", "price", "estimate", "listings", "why", "score")
-_KEPT = "insights-kept"
-_OPENED = "insights-opened"
 _LISTINGS_SHOWN, _LISTINGS_WHEN_OPEN = 4, 200
 
 
 @dataclass
-class _Opened:
-    """The group of duplicates that is being looked into."""
+class _Choices:
+    """What was chosen within a group of duplicates. It holds, and shows, also when the group is closed."""
 
-    finding: str = ""
     survivor: str | None = None
     ticked: set[str] = field(default_factory=set)
+
+
+@dataclass
+class _Desk:
+    """What was on screen at a decision stays in its place, so that it can be undone and no row slides away."""
+
+    kept: dict[str, set[str]] = field(default_factory=dict)
+    """By view."""
+    split: dict[str, pd.DataFrame] = field(default_factory=dict)
+    choices: dict[str, _Choices] = field(default_factory=dict)
+    opened: str = ""
 
 
 def show_findings(visit: Visit, insights: Insights, kind: str, bar: DeltaGenerator) -> None:
     if not answered(insights, (kind,)):
         return
-    views = (*_VIEWS, "review") if kind == "duplicates" else _VIEWS
+    is_duplicates = kind == "duplicates"
+    views = [*_VIEWS, *_REVIEW_VIEWS] if is_duplicates else list(_VIEWS)
+    binding = url.choice("show", views)
+    binding["on_change"] = lambda: url.change({"show": url.value(binding), "from": None})
     with bar:
         view = st.selectbox(
             "Show",
             views,
-            format_func=lambda name: "Pairs to review" if name == "review" else name.capitalize(),
+            format_func=lambda name: _REVIEW_VIEWS.get(name, name.capitalize()),
             label_visibility="collapsed",
             width=160,
-            **url.choice("show", views),
+            **binding,
         )
-    if view == "review":
-        currency = insights.build.manifest.catalog.currency
-        queue, sides = insights.doubtful_pairs().index.tolist(), ("One listing", "Another")
-        show_review(
-            visit, insights.build.name, queue, insights.pair, insights.answer, sides, (currency, currency)
-        )
+    currency, precision = insights.build.manifest.catalog.currency, asked_precision()
+    if view in _REVIEW_VIEWS:
+        review = insights.review(precision=precision)
+        if view == "answers":
+            show_answers(visit, insights.build.name, review, _SIDES)
+            return
+        show_review(visit, insights.build.name, review, _SIDES, (currency, currency))
+        with st.container(horizontal=True, vertical_alignment="bottom"):
+            precision_control()
+            offer_tuning(visit)
+        st.caption(plain(" ".join(review.notes)))
         return
-    # What was on screen at a decision stays in its place, so that it can be undone and no row slides away.
-    kept = st.session_state.setdefault(_KEPT, {}).setdefault(view, set())
-    findings = insights.findings(cast(FindingKind, kind), keep=kept)
-    heads = findings.heads
+
+    desk = st.session_state.setdefault(f"insights-{insights.build.name}", _Desk())
+    kept = desk.kept.setdefault(view, set())
+    if is_duplicates:
+        findings = insights.duplicates(precision=precision)
+        shown = findings.with_split_groups(list(desk.split.values()))
+    else:
+        shown = findings = insights.findings(cast(FindingKind, kind), keep=kept)
+    heads = shown.heads
     listed = heads if view == "all" else heads[(heads["decision"] == view) | heads["finding"].isin(kept)]
     page = page_of(listed, [column for column in _SORTABLE if column in heads], "-score")
     with bar:
@@ -62,24 +86,38 @@ def show_findings(visit: Visit, insights: Insights, kind: str, bar: DeltaGenerat
         if len(findings.overlaps):
             download_table(findings.overlaps, "overlapping-categories", label="Overlaps")
 
-    opened = st.session_state.setdefault(_OPENED, _Opened())
+    def decide(action: str, finding: str) -> None:
+        person, chosen = writer("labeler").person or "", desk.choices.get(finding, _Choices())
+        leaving = chosen.ticked if action in ("accepted", "split") else set()
+        kept.update(page.rows["finding"])
+        if action == "rejoin":
+            insights.rejoin(shown.rows_of(finding)["id"].tolist())
+        elif action == "split":
+            insights.split(findings, finding, leaving, person)
+        else:
+            insights.decide(findings, finding, cast(Decision, action), person, chosen.survivor, leaving)
+        if leaving:
+            desk.split[finding] = rows = findings.rows_of(finding)
+            after = insights.duplicates(precision=precision).table
+            kept.update(after["finding"][after["id"].isin(rows["id"])])
+            desk.choices.pop(finding)
+            desk.opened = ""
 
     def acted(action: str, value: str) -> None:
-        if action in _VIEWS:
-            kept.update(page.rows["finding"])
-            survivor = opened.survivor if value == opened.finding else None
-            insights.decide(findings, value, cast(Decision, action), writer("labeler").person or "", survivor)
-        elif action == "split":
-            insights.split(findings, value, opened.ticked, writer("labeler").person or "")
-            st.session_state[_OPENED] = _Opened()
+        if action in (*_VIEWS, "split", "rejoin"):
+            decide(action, value)
         elif action == "group":
-            st.session_state[_OPENED] = _Opened("" if value == opened.finding else value)
+            desk.opened = "" if value == desk.opened else value
         elif action == "show":
-            url.change({"show": value})
+            url.change({"show": value, "from": None})
         elif action == "survivor":
-            opened.survivor = value
+            chosen = desk.choices.setdefault(desk.opened, _Choices())
+            chosen.survivor = value
+            chosen.ticked.discard(value)
         elif action == "tick":
-            opened.ticked ^= {value}
+            chosen = desk.choices.setdefault(desk.opened, _Choices())
+            chosen.survivor = None if chosen.survivor == value else chosen.survivor
+            chosen.ticked ^= {value}
         else:
             navigate(page, action, value)
 
@@ -89,15 +127,15 @@ def show_findings(visit: Visit, insights: Insights, kind: str, bar: DeltaGenerat
         acted,
         kind=kind,
         page=page,
-        members=_members(insights, findings, page.rows, opened.finding),
-        opened=opened,
-        to_review=len(insights.doubtful_pairs()) if kind == "duplicates" else 0,
-        counts=heads["decision"].value_counts().to_dict(),
+        members=_members(insights, shown, page.rows, desk),
+        desk=desk,
+        review=insights.review(precision=precision) if is_duplicates else None,
+        counts=findings.heads["decision"].value_counts().to_dict(),
         view=view,
         notes=findings.notes,
         overlaps=findings.overlaps,
         may_decide=visit.may_write("labeler"),
-        currency=insights.build.manifest.catalog.currency,
+        currency=currency,
     )
 
 
@@ -118,13 +156,14 @@ def _rows_of(findings: Findings, heads: pd.DataFrame, view: str) -> pd.DataFrame
 
 
 def _members(
-    insights: Insights, findings: Findings, heads: pd.DataFrame, opened: str
+    insights: Insights, findings: Findings, heads: pd.DataFrame, desk: _Desk
 ) -> dict[str, list[dict]]:
-    """Finding -> its first products, with their pictures. The one that is kept comes first."""
+    """Finding -> its first products with their pictures, and any that were chosen. The one that was kept leads."""
     rows = findings.table[findings.table["finding"].isin(heads["finding"])]
     rows = rows.sort_values("survivor", ascending=False, kind="stable") if "survivor" in rows else rows
-    most = (rows["finding"] == opened).map({True: _LISTINGS_WHEN_OPEN, False: _LISTINGS_SHOWN})
-    rows = rows[rows.groupby("finding").cumcount() < most]
+    most = (rows["finding"] == desk.opened).map({True: _LISTINGS_WHEN_OPEN, False: _LISTINGS_SHOWN})
+    chosen = [id for one in desk.choices.values() for id in (one.survivor, *one.ticked)]
+    rows = rows[(rows.groupby("finding").cumcount() < most) | rows["id"].isin(chosen)]
     members: dict[str, list[dict]] = {}
     for finding, product in zip(
         rows["finding"], insights.build.take(rows["row"]).to_dict("records"), strict=True

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import pandas as pd
 import streamlit as st
 
-from prodsim_core import Insights, Question
+from prodsim_core import Insights
 from prodsim_core.ui import url
 from prodsim_core.ui.job_progress import follow
 from prodsim_core.ui.text import plain
@@ -38,14 +38,14 @@ class Page:
         return len(self.listed)
 
 
-def answered(insights: Insights, question: Question) -> bool:
+def answered(insights: Insights, inquiry: tuple[str, ...]) -> bool:
     """Until it is, show why not or how far the work has come."""
-    if insights.ready(question):
+    if insights.ready(inquiry):
         return True
-    if obstacle := insights.obstacle(question):
+    if obstacle := insights.obstacle(inquiry):
         st.info(plain(obstacle), icon=":material/info:")
     else:
-        follow(insights.job(question), lambda: insights.start(question))
+        follow(insights.job(inquiry), lambda: insights.start(inquiry))
         st.caption("This is worked out once for each build. You can leave the page meanwhile.")
     return False
 

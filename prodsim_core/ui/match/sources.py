@@ -1,6 +1,7 @@
 """What to match: a pasted list or an uploaded file."""
 
 import streamlit as st
+from streamlit.typing import UploadedFile
 
 from prodsim_core import SUFFIXES, Build, Catalog, ColumnChoiceNeeded, Workspace
 from prodsim_core.runtime.progress import Progress
@@ -9,12 +10,17 @@ from prodsim_core.ui.text import plain
 from prodsim_core.ui.uploads import remembered, saved_upload
 
 _LONGEST_IN_URL = 1_500
-_LIST = "match-list"
+_LIST, _LAST_LIST, _UPLOAD, _CHOICES = "match-list", "match-last-list", "match-upload", "match-choices"
+
+
+def last_source() -> str:
+    """A visitor who comes back to the page finds their file again."""
+    return "file" if st.session_state.get(_UPLOAD) and "list" not in st.query_params else "list"
 
 
 def pasted_list(build: Build) -> str | None:
     def keep_in_url() -> None:
-        text = st.session_state[_LIST]
+        text = st.session_state[_LAST_LIST] = st.session_state[_LIST]
         url.change({"list": text if 0 < len(text.encode()) <= _LONGEST_IN_URL else None})
 
     def use_example() -> None:
@@ -24,6 +30,7 @@ def pasted_list(build: Build) -> str | None:
 
     if "list" in st.query_params:
         st.session_state[_LIST] = st.query_params["list"]
+    st.session_state.setdefault(_LIST, st.session_state.get(_LAST_LIST, ""))
     with st.form("match-form", border=False):
         text = st.text_area("One product a line: an id from the catalog, or any title", key=_LIST, height=100)
         with st.container(horizontal=True):
@@ -35,31 +42,44 @@ def pasted_list(build: Build) -> str | None:
 
 
 def uploaded_catalog(workspace: Workspace) -> Catalog | None:
-    upload = st.file_uploader(
-        "A supplier's or a competitor's catalog. Only a title is needed.", SUFFIXES, max_upload_size=200
+    """Streamlit forgets a widget's file when its page is left, so the session keeps it."""
+
+    def keep(upload: UploadedFile | None) -> None:
+        st.session_state.update({_UPLOAD: upload, _CHOICES: {}})
+        url.change({"from": "file", "start": None})
+
+    present = st.file_uploader(
+        "A supplier's or a competitor's catalog. Only a title is needed.",
+        SUFFIXES,
+        max_upload_size=200,
+        key="match-uploader",
+        on_change=lambda: keep(st.session_state["match-uploader"]),
     )
-    if upload is None:
+    if not (upload := st.session_state.get(_UPLOAD)):
         return None
-    title_header = st.session_state.get(f"title-of-{upload.file_id}")
+    choices = st.session_state[_CHOICES]
 
     def read(progress: Progress) -> Catalog:
         with saved_upload(upload) as path:
-            return workspace.read(path, {"title": title_header} if title_header else None, progress)
+            return workspace.read(path, choices, progress)
 
+    line = st.container(horizontal=True, vertical_alignment="center")
+    if present is None:
+        line.button(plain(f"Close {upload.name}"), icon=":material/close:", on_click=keep, args=[None])
     try:
         catalog = remembered(
-            "match-file", (workspace.current.manifest.catalog.id, upload.file_id, title_header), read
+            "match-file", (workspace.current.manifest.catalog.id, upload.file_id, dict(choices)), read
         )
     except ColumnChoiceNeeded as choice:
-        if choice.role != "title":
-            raise
-
-        def chosen() -> None:
-            st.session_state[f"title-of-{upload.file_id}"] = st.session_state["match-title"]
-
+        role = choice.role
+        line.caption(plain(choice.cause))
         st.selectbox(
-            "Which column holds the title?", choice.candidates, None, key="match-title", on_change=chosen
+            f"Which column holds the {role}?",
+            choice.candidates,
+            None,
+            key=f"match-{role}",
+            on_change=lambda: choices.update({role: st.session_state[f"match-{role}"]}),
         )
         st.stop()
-    st.caption(plain(" ".join([catalog.counts, *catalog.notes])))
+    line.caption(plain(" ".join([catalog.counts, *catalog.notes])))
     return catalog
