@@ -28,7 +28,7 @@ _WIDEST = 16_384
 
 
 def read_vectors(source: VectorSource, name: str) -> tuple[pd.DataFrame, np.ndarray]:
-    """The `id` and the `text` of each row, as far as the source gives them, and the matrix. `name` is for messages."""
+    """What else the source says of each row, as text under `header_key`s, and the matrix. `name` is for messages."""
     suffix = "" if isinstance(source, pd.DataFrame | np.ndarray) else Path(source).suffix.lower()
     try:
         if isinstance(source, np.ndarray):
@@ -83,15 +83,15 @@ def _of_arrays(loaded: np.ndarray | NpzFile, name: str) -> tuple[pd.DataFrame, n
     matrices = [array for array in arrays.values() if array.ndim == 2]
     if len(matrices) != 1:
         raise ProdsimError(f"{name} must hold one matrix, and may hold 'ids'. It has: {', '.join(arrays)}.")
-    return _keys(
-        {key: pd.Series(array.astype(str)) for key, array in arrays.items() if array.ndim == 1}
-    ), matrices[0]
+    others = {key: as_text(pd.Series(array.astype(str))) for key, array in arrays.items() if array.ndim == 1}
+    return pd.DataFrame(others), matrices[0]
 
 
 def _table(source: TableSource, suffix: str) -> pa.Table:
     if isinstance(source, pd.DataFrame):
-        named = source.reset_index() if source.index.name else source
-        return pa.Table.from_pandas(named.rename(columns=str), preserve_index=False)
+        return pa.Table.from_pandas(
+            source.rename(columns=str), preserve_index=None if source.index.name is None else True
+        )
     if suffix == ".parquet":
         return pq.read_table(Path(source).expanduser())
     if suffix in (".jsonl", ".ndjson"):
@@ -103,13 +103,12 @@ def _table(source: TableSource, suffix: str) -> pa.Table:
 
 def _of_table(table: pa.Table, name: str) -> tuple[pd.DataFrame, np.ndarray]:
     columns = {header_key(header): table[header] for header in table.column_names}
-    keys = _keys({key: columns[key].to_pandas() for key in (*ID_NAMES, *TEXT_NAMES) if key in columns})
     lists = [
         key for key, column in columns.items() if key in _VECTOR_NAMES or pa.types.is_nested(column.type)
     ]
     lists = lists or [key for key in columns if len(table) and str(columns[key][0].as_py()).startswith("[")]
     if len(lists) == 1:
-        return keys, _of_lists(columns[lists[0]], name)
+        return _others(columns, lists), _of_lists(columns[lists[0]], name)
     numbered = pd.DataFrame(
         [(key, *found.groups()) for key in columns if (found := _NUMBERED.fullmatch(key))]
     )
@@ -121,7 +120,9 @@ def _of_table(table: pa.Table, name: str) -> tuple[pd.DataFrame, np.ndarray]:
     ours = numbered[numbered[1] == numbered[1].mode()[0]].sort_values(
         2, key=lambda numbers: numbers.astype(int)
     )
-    return keys, np.column_stack([_numbers(columns[key].to_pandas()) for key in ours[0]])
+    return _others(columns, list(ours[0])), np.column_stack(
+        [_numbers(columns[key].to_pandas()) for key in ours[0]]
+    )
 
 
 def _numbers(cells: pd.Series) -> np.ndarray:
@@ -147,12 +148,33 @@ def _of_lists(column: pa.ChunkedArray, name: str) -> np.ndarray:
     )
 
 
-def _keys(columns: dict[str, pd.Series]) -> pd.DataFrame:
-    named = {
-        role: next((columns[key] for key in names if key in columns), None)
-        for role, names in (("id", ID_NAMES), ("text", TEXT_NAMES))
+def _others(columns: dict[str, pa.ChunkedArray], vectors: list[str]) -> pd.DataFrame:
+    return pd.DataFrame({key: as_text(columns[key].to_pandas()) for key in columns if key not in vectors})
+
+
+def keys_of(others: pd.DataFrame, products: pd.DataFrame) -> pd.DataFrame:
+    """Each vector's `id` and `text`, as far as they are given. The id is whatever holds the products' ids."""
+    named = [key for key in ID_NAMES if key in others]
+    texts = next(({"text": others[key]} for key in TEXT_NAMES if key in others), {})
+    counted = others.index.astype("str")
+    candidates = [*named, *(key for key in others if key not in named and (others[key] != counted).any())]
+    shares = {
+        key: others[key][others[key] != ""].isin(products["id"]).mean()
+        for key in candidates
+        if others[key][others[key] != ""].is_unique
     }
-    return pd.DataFrame({role: as_text(cells) for role, cells in named.items() if cells is not None})
+    # Whole numbers may equal some ids by chance, while a few unknown ids are a mistake to report.
+    found = max(
+        (key for key in shares if shares[key] > 0.5), key=shares.__getitem__, default="".join(named[:1])
+    )
+    if found:
+        return pd.DataFrame({"id": others[found], **texts})
+    by_title = products.drop_duplicates("title", keep=False).set_index("title")["id"]
+    titled = (others[key].map(by_title) for key in others if others[key].isin(products["title"]).mean() > 0.5)
+    for ids in titled:
+        if len(ids) != len(products) or (ids.notna() & (ids != products["id"].array)).any():
+            return pd.DataFrame({"id": ids.astype("str").fillna(""), **texts})
+    return pd.DataFrame(texts)
 
 
 def as_text(cells: pd.Series) -> pd.Series:

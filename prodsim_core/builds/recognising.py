@@ -9,7 +9,8 @@ from prodsim_core.builds.build import Build
 from prodsim_core.builds.catalogs import KnownCatalog, kinship, new_catalog
 from prodsim_core.builds.store import BuildStore
 from prodsim_core.catalog.catalog import Catalog
-from prodsim_core.catalog.revision import with_former, with_lasting_ids
+from prodsim_core.catalog.revision import if_many_go, with_former, with_lasting_ids
+from prodsim_core.catalog.schema import other_columns
 from prodsim_core.pictures.gathering import with_pictures
 from prodsim_core.pictures.thumbnails import Thumbnails
 from prodsim_core.runtime.errors import ProdsimError
@@ -22,6 +23,30 @@ class Recognition:
     known: KnownCatalog
     is_new: bool
     note: str
+    earlier: Build | None = None
+    """The catalog's build in use, or else its newest."""
+
+    @property
+    def methods(self) -> list[str]:
+        """Those that were trained on the catalog last time, which a rebuild keeps."""
+        entries = map(self.earlier.entry, self.earlier.methods) if self.earlier else ()
+        return [entry.name for entry in entries if not entry.supplied and entry.built != "from labels"]
+
+    @property
+    def language(self) -> str:
+        """The language that was chosen for the catalog, if one was."""
+        return self.earlier.manifest.catalog.columns.get("language", "") if self.earlier else ""
+
+    def doubt(self, products: int) -> str:
+        """Why a rebuild with so many products needs a second yes, or ""."""
+        return if_many_go(len(self.earlier) - products, len(self.earlier)) if self.earlier else ""
+
+    def earlier_id(self, catalog: Catalog) -> str | None:
+        """The catalog's own choice of id, if the file's is a column that it had and did not take for that."""
+        if not self.earlier or catalog.columns.get("id") not in other_columns(self.earlier.table.columns):
+            return None
+        choice = self.earlier.manifest.catalog.columns.get("id", "")
+        return choice if not choice or choice in catalog.products else None
 
 
 def recognise(store: BuildStore, catalog: Catalog, name: str | None, separate: bool) -> Recognition:
@@ -36,7 +61,8 @@ def recognise(store: BuildStore, catalog: Catalog, name: str | None, separate: b
         found = others[scores.index(max(scores))] if max(scores) >= 1 else None
     if found:
         note = f"This is the catalog '{found.name}' again, so it keeps its labels, decisions and views."
-        return Recognition(found.model_copy(update={"name": name or found.name}), False, note)
+        renamed = found.model_copy(update={"name": name or found.name})
+        return Recognition(renamed, False, note, _latest(store, found))
     known = new_catalog(name or catalog.name, others)
     note = f"This is a new catalog, '{known.name}', with labels, decisions and views of its own."
     return Recognition(known, True, note if others else "")
@@ -55,7 +81,7 @@ def continued(
     catalog = replace(catalog, name=known.name, notes=[*filter(None, [recognition.note]), *catalog.notes])
     if is_sample:
         return catalog
-    build = None if recognition.is_new else _latest(store, known)
+    build = recognition.earlier
     earlier = build.column("image") if build else None
     catalog = with_pictures(catalog, Thumbnails(store.folder), progress, fetch=fetch, earlier=earlier)
     if recognition.is_new:

@@ -11,7 +11,7 @@ from scipy.sparse import csr_array
 
 from prodsim_core.builds.build import Build
 from prodsim_core.builds.own_rankings import read_rankings
-from prodsim_core.builds.own_vectors import VectorSource, as_text, read_vectors
+from prodsim_core.builds.own_vectors import VectorSource, as_text, keys_of, read_vectors
 from prodsim_core.catalog.tables import TableSource, read_table, source_name
 from prodsim_core.features.text import title_key, words
 from prodsim_core.methods.registry import METHODS, check_name
@@ -68,9 +68,8 @@ def own_vectors(
     if metric not in get_args(Metric):
         raise unknown_choice("metric", metric, get_args(Metric))
     name = _name(source)
-    keys, matrix = read_vectors(source, name)
-    if ids is not None:
-        keys = pd.DataFrame({"id": _read_ids(ids, products)})
+    others, matrix = read_vectors(source, name)
+    keys = keys_of(others, products) if ids is None else pd.DataFrame({"id": _read_ids(ids, products)})
     if "id" not in keys:
         if disorder or len(matrix) != len(products):
             cause = f"The catalog has {len(products):,} products" + (f", and {disorder}" if disorder else "")
@@ -83,7 +82,8 @@ def own_vectors(
         raise ProdsimError(f"There are {len(keys):,} ids for the {len(matrix):,} vectors of {name}.")
     keys = keys.reindex(columns=["id", "text"], fill_value="")
     if queries is not None:
-        texts, more = read_vectors(queries, _name(queries))
+        others, more = read_vectors(queries, _name(queries))
+        texts = keys_of(others, products)
         if "text" not in texts or more.shape[1] != matrix.shape[1]:
             raise ProdsimError(
                 f"{_name(queries)} needs a column 'query', and vectors of {matrix.shape[1]} numbers like the products'."
@@ -138,7 +138,9 @@ def _read_ids(ids: Ids, products: pd.DataFrame) -> pd.Series:
     if not isinstance(ids, str | Path | pd.DataFrame):
         return as_text(pd.Series(list(ids)))
     if isinstance(ids, pd.DataFrame) or Path(ids).suffix.lower() not in (".txt", ".ids", ""):
-        return as_text(read_table(ids, required=("id",))["id"])
+        table = read_table(ids, optional=("id",)).reset_index(drop=True)
+        found = keys_of(table, products)
+        return found["id"] if "id" in found else as_text(read_table(ids, required=("id",))["id"])
     try:
         lines = as_text(
             pd.Series(Path(ids).expanduser().read_text(encoding="utf-8-sig").strip().splitlines())

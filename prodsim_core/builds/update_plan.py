@@ -12,6 +12,7 @@ from prodsim_core.catalog.catalog import Catalog
 from prodsim_core.catalog.currencies import may_be_one
 from prodsim_core.catalog.money import on_one_scale
 from prodsim_core.catalog.revision import Changes, Revision, concerned, revise, stated_columns
+from prodsim_core.catalog.schema import VARIANTS
 from prodsim_core.pictures.gathering import with_pictures
 from prodsim_core.runtime.errors import ProdsimError
 from prodsim_core.runtime.progress import Progress
@@ -37,6 +38,11 @@ class UpdatePlan:
     def missing(self) -> int:
         """How many of the catalog's products the file lacks."""
         return self.revision.missing
+
+    @property
+    def doubt(self) -> str:
+        """Why `update` would ask for a second yes, or ""."""
+        return self.revision.doubt
 
     @property
     def notes(self) -> list[str]:
@@ -91,12 +97,18 @@ def plan_update(
     in_part = (
         keep_missing
         and len(base) > segments.REWRITTEN_UP_TO
-        and set(file.products) <= set(base.table.columns)
+        and all(_fits(base, name, file.products[name]) for name in file.products)
     )
-    rows = concerned(base.column("id"), base.column("title"), file) if in_part else None
+    rows = (
+        concerned(base.column("id"), base.column("title"), file, VARIANTS in base.table.columns)
+        if in_part
+        else None
+    )
     before = base.products if rows is None else base.take(rows).set_axis(rows)
     former, categories = store.catalogs.borrowers(record.id), base.facets.categories
-    revision = revise(before.reset_index(drop=True), former, file, keep_missing, categories, len(base))
+    revision = revise(
+        before.reset_index(drop=True), record.columns, former, file, keep_missing, categories, len(base)
+    )
     taken = [
         f"{name} (from '{header}')" if (header := file.columns.get(name, name)) != name else name
         for name in stated_columns(file)
@@ -104,8 +116,8 @@ def plan_update(
     ]
     catalog = replace(
         revision.catalog,
-        columns=file.columns
-        | {role: text for role, text in record.columns.items() if text or role not in file.columns},
+        columns=revision.catalog.columns
+        | {role: text for role, text in record.columns.items() if text or not file.columns.get(role)},
         notes=[f"Taken from the file: {', '.join(taken)}.", *revision.catalog.notes],
         currency=_currency_after(base, before, file, revision),
         generated=record.generated,
@@ -114,6 +126,11 @@ def plan_update(
         decimal=record.decimal or file.decimal,
     )
     return UpdatePlan(base, replace(revision, catalog=catalog), before)
+
+
+def _fits(base: Build, name: str, cells: pd.Series) -> bool:
+    """Otherwise every product gets a new column, or one of another type."""
+    return name in base.table.columns and (cells.dtype != "str" or not base.table.is_numeric(name))
 
 
 def _currency_after(base: Build, before: pd.DataFrame, file: Catalog, revision: Revision) -> str:

@@ -77,7 +77,9 @@ class _Update:
         groups, held_out = base.facets.title_group[old_rows], (old_rows >= 0) & base.held_out[old_rows]
         groups[retitled] = _groups(hashes[retitled], base.title_hashes, base.facets.title_group)
 
-        reusable = list(plan.revision.catalog.products) == base.table.columns and base.manifest.format > 1
+        types = [(name, cells.dtype != "str") for name, cells in plan.revision.catalog.products.items()]
+        stored = [(name, base.table.is_numeric(name)) for name in base.table.columns]
+        reusable = types == stored and base.manifest.format > 1
         layout, kept = base.layout.after(np.where(plan.unchanged & reusable, old_rows, -1))
         _clear(folder, base.layout, kept, ("products.parquet", "facets", "split", "finder", "keywords"))
         for segment, rows in list(zip(layout.folders(folder), layout.rows, strict=True))[kept:]:

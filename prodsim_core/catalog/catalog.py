@@ -5,6 +5,9 @@ from pathlib import Path
 
 import pandas as pd
 
+from prodsim_core.catalog.schema import VARIANTS
+from prodsim_core.catalog.variants import variant_table
+
 
 @dataclass(frozen=True)
 class Catalog:
@@ -33,6 +36,24 @@ class Catalog:
     """Where it was read from. The paths of its pictures start there."""
     picture_notes: list[str] | None = None
     """Which pictures could not be had, and why. None until they have been looked for."""
+
+    cut_off: bool = False
+    """Whether its last row is broken."""
+
+    @property
+    def language(self) -> str:
+        """The user's choice; without one it is found from the titles."""
+        return self.columns.get("language", "")
+
+    @property
+    def variants(self) -> pd.DataFrame:
+        """`id, title, options, sku, gtin, price, stock`: a row for each variant of the products that have some."""
+        products = (
+            self.products[self.products[VARIANTS] != ""] if VARIANTS in self.products else self.products[:0]
+        )
+        variants = variant_table(products, self.columns)
+        shown = products[["id", "title"]].take(variants["row"]).reset_index(drop=True)
+        return shown.join(variants[["options", "sku", "gtin", "price", "stock"]])
 
     @property
     def counts(self) -> str:

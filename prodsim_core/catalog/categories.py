@@ -10,6 +10,7 @@ import pandas as pd
 
 from prodsim_core.catalog.choice import Choice
 from prodsim_core.catalog.cleaning import map_distinct, one_line
+from prodsim_core.catalog.headers import has_stem
 from prodsim_core.catalog.layouts import Layout
 from prodsim_core.catalog.schema import CATEGORY_SEPARATOR
 
@@ -25,13 +26,15 @@ def read_categories(cells: pd.DataFrame, choice: Choice, layout: Layout) -> pd.S
     distinct = [_ARROW.sub(">", text) for text in written.unique().tolist() if text]
     separator = layout.category_separator or _separator_of(distinct)
     top_levels = {text.partition(">")[0] for text in distinct if ">" in text}
+    # "Drinks > Hot, Drinks" shows that this file's commas stand between categories.
+    lists = any(piece.strip() in top_levels for text in distinct if "," in text for piece in text.split(","))
 
     def path(text: str) -> str:
         if (levels := _json_levels(text)) is not None:
             return _joined(levels)
         if layout.numbered_category and (number := re.fullmatch(r"([0-9]+)(?:;[0-9]+)*", text)):
             return f"{layout.numbered_category} {number[1]}"
-        if mark := layout.between_categories:
+        if mark := layout.between_categories or "," * lists:
             paths = [one.replace(f"\\{mark}", mark) for one in re.split(rf"(?<!\\){re.escape(mark)}", text)]
         else:
             paths = _several(_ARROW.sub(">", text), top_levels) if separator == ">" else [text]
@@ -41,9 +44,30 @@ def read_categories(cells: pd.DataFrame, choice: Choice, layout: Layout) -> pd.S
     def split(path: str) -> list[str]:
         # Names often hold a slash ("iPad/Tablet"), so only the first two are separators.
         most = 2 + layout.root_category if separator == "/" else -1
-        return path.strip().strip(separator).split(separator, most) if separator else [path]
+        levels = (
+            path.replace("\\/", "\0").strip().strip(separator).split(separator, most) if separator else [path]
+        )
+        return [level.replace("\0", "/") for level in levels]
 
     return map_distinct(written, path)
+
+
+def section_paths(
+    cells: pd.DataFrame, titles: pd.Series, prices: pd.Series, may_be_titles: bool
+) -> pd.Series:
+    """In a price list whose rows stand under headings: for each row the headings above it, and "" for a heading."""
+    filled = (cells.head(1) != "").sum(axis="columns")
+    if len(cells.columns) < 2 or filled.iloc[0] > 1 or prices.iloc[0] != "":
+        return titles[:0]
+    is_heading = ((cells != "").sum(axis="columns") == 1) & (prices == "")
+    headings = Choice(tuple(cells.columns)).text(cells[is_heading])
+    if (prices[~is_heading] != "").mean() < 0.5 or ((titles[is_heading] != "").any() and not may_be_titles):
+        return titles[:0]
+    paths, path = {}, []
+    for _, run in headings.groupby((~is_heading).cumsum()):
+        path = [*path[: -len(run)], *run]  # Headings in a row are levels, and replace as many.
+        paths[run.index[-1]] = _joined(path)
+    return pd.Series(paths, dtype="str").reindex(cells.index).ffill().mask(is_heading, "")
 
 
 def mean_depth(cells: pd.DataFrame, choice: Choice, layout: Layout) -> float:
@@ -101,13 +125,20 @@ def _json_levels(text: str) -> list[str] | None:
         return None
     if nested := [item for item in items if isinstance(item, list)]:
         items = max(nested, key=len)
-    names = [
-        item.get("name") or item.get("title") or item.get("label") if isinstance(item, dict) else item
-        for item in items
-    ]
+    names = [_name(item) for item in items]
     levels = [str(name) for name in names if name is not None]
-    paths = [level for level in levels if ">" in level]
+    if len(levels) == 1 and levels[0][:1] != "/":
+        return levels
+    paths = [level.strip("/").replace("/", ">") if level[:1] == "/" else level for level in levels]
+    paths = [path for path in paths if ">" in path] or [path for path in paths if path not in levels]
     return [max(paths, key=lambda path: path.count(">"))] if paths else levels
+
+
+def _name(item: object) -> object:
+    if not isinstance(item, dict):
+        return item
+    name = next((value for key, value in item.items() if has_stem(key, "title") or key == "label"), None)
+    return next(iter(name.values()), None) if isinstance(name, dict) else name
 
 
 def _double_quoted(text: str) -> str:

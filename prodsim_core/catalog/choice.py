@@ -23,6 +23,13 @@ class ColumnChoiceNeeded(ProdsimError):
         self.candidates = list(candidates)
 
 
+class ConfirmationNeeded(ProdsimError):
+    """What was asked for would likely do harm. `confirm=True` does it all the same."""
+
+    def __init__(self, cause: str) -> None:
+        super().__init__(f"{cause} Nothing has changed. If it is what you want, confirm it with --yes.")
+
+
 @dataclass(frozen=True)
 class Choice:
     """The columns for one role: written "a + b" if they are joined, "a | b" if the first filled one counts."""
@@ -44,5 +51,10 @@ class Choice:
         return reduce(lambda text, fallback: text.where(text != "", fallback), columns)
 
 
-def listed(headers: Sequence[str]) -> str:
-    return ", ".join(f"'{header[:60]}'" for header in headers[:60])
+def listed(headers: Sequence[str], cells: pd.DataFrame | None = None) -> str:
+    """With `cells`, each has an example."""
+
+    def example(header: str) -> str:
+        return "" if cells is None else f" (such as {''.join(cells[header][cells[header] != ''][:1])[:40]})"
+
+    return ", ".join(f"'{header[:60]}'{example(header)}" for header in headers[:60])

@@ -3,11 +3,18 @@
 from hashlib import blake2b
 
 import pandas as pd
+from rapidfuzz.fuzz import token_set_ratio
 
 from prodsim_core.catalog.schema import other_columns
 
 IDENTIFYING = ("title", "brand", "category", "description")
 _SLICE = 100_000
+_ALIKE_FROM = 55
+
+
+def are_alike(title: str, other: str) -> bool:
+    """Whether one could be the other once edited."""
+    return token_set_ratio(title.lower(), other.lower()) >= _ALIKE_FROM
 
 
 def with_content_ids(products: pd.DataFrame) -> pd.Series:

@@ -62,6 +62,7 @@ class WrittenNumbers:
         self._with_point, self._with_comma = np.full((2, len(distinct)), np.nan)
         self._currency = np.full(len(distinct), "", dtype=object)
         self._blank = np.asarray(distinct.str.lower().isin(_MISSING))
+        self.has_codes = bool(distinct.str.fullmatch("0[0-9]+|[0-9]{16,}").any())
 
         plain = np.asarray(distinct.str.fullmatch(_PLAIN), dtype=bool)
         self._with_point[plain] = distinct[plain].astype("float64")

@@ -4,9 +4,10 @@ import re
 
 import pandas as pd
 
-from prodsim_core.catalog.choice import Choice
+from prodsim_core.catalog.choice import Choice, ColumnChoiceNeeded, listed
 from prodsim_core.catalog.cleaning import map_distinct
-from prodsim_core.catalog.headers import SALE_END_NAMES, SALE_START_NAMES, STATUS_NAMES, header_key
+from prodsim_core.catalog.headers import KEYS, NAMES, find_headers, has_stem, header_key
+from prodsim_core.catalog.layouts import Layout
 
 _ZERO = r"[^0-9]*0+(?:[.,]0*)?[^0-9]*"
 _MAY_BE_SEVERAL = (
@@ -17,22 +18,30 @@ _FROM = re.compile(r"(?i)(?:from|ab|dès|desde|vanaf|od|от)\b:?\s*|\[fixed\]")
 _RANGE = re.compile(
     r"(?i)(?P<low>[^\d-]*\d[^-–—~〜]*?)\s*(?:[-–—~〜]|\b(?:to|bis|à|до)\b)[^\d-]*\d[\d.,]*(?P<after>[^\d-]*)"
 )
+_DATE = r"[0-9]{1,4}[-./][0-9]{1,2}[-./][0-9]"
+_DAY_AND_MONTH = r"^([0-9]{1,2})([-./])([0-9]{1,2})[-./]([0-9]{4}|[0-9]{2})\b.*"
 _OFF_SALE = "(?i)false|no|n|0|-1|draft|archived|inactive|disabled|private|pending|unlisted|unpublished|hidden"
 
 
-def price_cells(cells: pd.DataFrame, choice: Choice, notes: list[str]) -> pd.Series:
+def is_sale(header: str) -> bool:
+    return header_key(header) in NAMES["price"][1] or has_stem(
+        header.removesuffix(".amount").rpartition(".")[2], "sale"
+    )
+
+
+def price_cells(
+    cells: pd.DataFrame, choice: Choice, layout: Layout, order: str, notes: list[str]
+) -> pd.Series:
     """The chosen columns' text. A sale price counts only if it is above 0 and the sale runs today."""
     headers = list(choice.headers)
-    sales = (
-        []
-        if choice.joined
-        else headers[:-1] or [h for h in headers if header_key(h) in ("saleprice", "specialprice")]
-    )
+    alone = [header for header in headers if header_key(header) in ("saleprice", "specialprice")]
+    sales = [] if choice.joined else headers[:-1] or alone
     priced = cells[headers].copy(deep=False)
     for header in sales:
         priced[header] = priced[header].mask(priced[header].str.fullmatch(_ZERO), "")
-    if sales and (lapsed := _is_outside_the_sale(cells) & (priced[sales[0]] != "")).any():
-        priced[sales[0]] = priced[sales[0]].mask(lapsed, "")
+    sale = next(filter(is_sale, sales), "".join(sales[:1]))
+    if sale and (lapsed := _is_outside_the_sale(cells[priced[sale] != ""], layout, order)).any():
+        priced.loc[lapsed.index[lapsed], sale] = ""
         notes.append(f"Sales that have ended or not begun, whose price does not count: {lapsed.sum():,}.")
     written = choice.text(priced)
     present = present_prices(written)
@@ -57,15 +66,51 @@ def _present(text: str) -> str:
     return text
 
 
-def _is_outside_the_sale(cells: pd.DataFrame) -> pd.Series:
-    today, outside = pd.Timestamp.now("UTC").normalize(), pd.Series(False, index=cells.index)
-    for header in cells.columns:
-        if (key := header_key(header)) in (*SALE_START_NAMES, *SALE_END_NAMES):
-            days = pd.to_datetime(cells[header], errors="coerce", format="mixed", utc=True).dt.normalize()
-            outside |= days > today if key in SALE_START_NAMES else days < today
-        elif key == "onsale":
-            outside |= cells[header].str.fullmatch(_OFF_SALE)
-    return outside
+def _is_outside_the_sale(cells: pd.DataFrame, layout: Layout, order: str) -> pd.Series:
+    """Of two columns of a sale's dates the first is its start. The order within a date holds for all of them."""
+    starts, ends = (
+        find_headers(layout.columns.get(role, ()), cells.columns) for role in ("sale_start", "sale_end")
+    )
+    if not starts + ends:
+        dated = [h for h in cells.columns if has_stem(h, "sale") and cells[h].str.match(_DATE).any()]
+        starts = tuple(h for h in dated if has_stem(h, "start")) or tuple(dated[:-1][:1])
+        ends = tuple(h for h in dated if h not in starts)
+    outside = Choice(find_headers(["On sale"], cells.columns)).text(cells).str.fullmatch(_OFF_SALE)
+    if not starts + ends:
+        return outside
+    written = pd.concat([cells[header] for header in starts + ends])
+    parts = written.str.extract(_DAY_AND_MONTH).dropna().astype({0: "int64", 2: "int64"})
+    proven = {
+        "day-first": (parts[0] > 12).any() or (parts[1] == ".").any(),
+        "month-first": (parts[2] > 12).any(),
+    }
+    orders = (
+        [order] if order else [name for name, is_proven in proven.items() if is_proven][:1] or list(proven)
+    )
+    today, verdicts = _today(), []
+    for each in orders:
+        verdict = outside
+        for header in starts + ends:
+            in_order = r"\4-\3-\1" if each == "day-first" else r"\4-\1-\3"
+            iso = (
+                cells[header]
+                .str.replace(_DAY_AND_MONTH, in_order, regex=True)
+                .str.replace(r"^(\d\d-)", r"20\1", regex=True)
+            )
+            days = pd.to_datetime(iso, errors="coerce", format="mixed", utc=True).dt.normalize()
+            verdict = verdict | (days > today if header in starts else days < today)
+        verdicts.append(verdict)
+    if (doubtful := verdicts[0] != verdicts[-1]).any():
+        raise ColumnChoiceNeeded(
+            f"Whether a sale runs today depends on how the dates in {listed(starts + ends, cells[doubtful])} are read.",
+            "dates",
+            orders,
+        )
+    return verdicts[0]
+
+
+def _today() -> pd.Timestamp:
+    return pd.Timestamp.now("UTC").normalize()
 
 
 def unpublished_note(cells: pd.DataFrame, rows: pd.Index) -> list[str]:
@@ -77,7 +122,7 @@ def unpublished_note(cells: pd.DataFrame, rows: pd.Index) -> list[str]:
             .sum()
         )
         for header in cells.columns
-        if header_key(header) in STATUS_NAMES
+        if header_key(header) in KEYS["status"]
     }
     if not any(counts.values()):
         return []

@@ -1,18 +1,22 @@
 """The columns that have no role: kept under their headers, as numbers where they hold numbers."""
 
-from collections.abc import Mapping
+import re
+from collections.abc import Collection
 from dataclasses import dataclass, field
 
 import pandas as pd
 
-from prodsim_core.catalog.formats.table import Table, unique_headers
-from prodsim_core.catalog.headers import CODE_LIKE, NAMES, ROW_COUNTER, header_key
+from prodsim_core.catalog.formats.table import Table, sample_of, unique_headers
+from prodsim_core.catalog.headers import KEYS, header_key
 from prodsim_core.catalog.numbers import WrittenNumbers
-from prodsim_core.catalog.schema import STANDARD_COLUMNS
+from prodsim_core.catalog.precedent import Precedent
+from prodsim_core.catalog.price_columns import is_row_counter
+from prodsim_core.catalog.schema import STANDARD_COLUMNS, VARIANTS
+from prodsim_core.catalog.variants import variants_of
 
-_STRAY_TEXT = 0.03
-"""The share of a numeric column that may be other text, as scraped files have."""
-_SAMPLE = 500
+_ROW_COUNTER = re.compile(r"unnamed\d+|x1?|1?|index|indexlevel0|row|rownumber|no")
+_CODE_LIKE = re.compile(r".*(?:sku|upc|ean|gtin|isbn|mpn|barcode|postcode|zipcode)\d*|model|id")
+"""Keys of columns whose digits are a code, not an amount."""
 
 
 @dataclass
@@ -24,33 +28,41 @@ class OtherColumns:
 
 
 def read_other_columns(
-    table: Table, cells: pd.DataFrame, price_decimal: str, is_numeric: Mapping[str, bool]
+    table: Table, cells: pd.DataFrame, price_decimal: str, precedent: Precedent, codes: Collection[str]
 ) -> OtherColumns:
     """Without those that are empty or only count the rows. One named like a standard column gets a "(2)".
 
-    Those in `is_numeric`, which a catalog has already, keep its spelling and their type.
+    Those that the `precedent` has keep its spelling and their type, unless an update would lose a word by that.
     """
-    others = OtherColumns()
-    names = unique_headers([*STANDARD_COLUMNS, *cells.columns])[len(STANDARD_COLUMNS) :]
+    others, is_numeric = OtherColumns(), precedent.is_numeric
+    is_stored = VARIANTS in cells and any(map(variants_of, cells[VARIANTS][cells[VARIANTS] != ""][:1]))
+    reserved = [*STANDARD_COLUMNS, *[VARIANTS] * (not is_stored)]
+    names = unique_headers([*reserved, *cells.columns])[len(reserved) :]
     spelling = {name.casefold(): name for name in is_numeric if name not in names}
     for name, header in zip(names, cells.columns, strict=True):
         name, column = spelling.pop(name.casefold(), name), cells[header]
-        filled = column[column != ""]
-        if name in is_numeric:
-            written = WrittenNumbers(column) if is_numeric[name] else None
-        elif filled.empty:
+        sample = sample_of(column[column != ""] if (sample_of(column) == "").any() else column)
+        if name not in is_numeric and sample.empty:
             continue
-        elif (
-            ROW_COUNTER.fullmatch(header_key(header) or "#x")
-            and filled.str.fullmatch(r"[0-9]+(?:\.0)?").all()
+        if (
+            name not in is_numeric
+            and _ROW_COUNTER.fullmatch(header_key(header) or "#x")
+            and is_row_counter(column[column != ""])
         ):
             others.notes.append(f"The column '{header}' only numbers the rows, and was left out.")
             continue
-        else:
-            written = _as_numbers(header, column, filled)
         others.columns[name], others.names[header] = column, name
-        if written:
-            proven = written.decimal_marks
+        if not is_numeric.get(name, header not in codes and _may_be_numbers(header, sample)):
+            continue
+        written = WrittenNumbers(column)
+        proven, stray = written.decimal_marks, written.unreadable
+        is_code = name not in is_numeric and (len(written.currencies) > 1 or written.has_codes)
+        if len(stray) and (precedent.is_update or name not in is_numeric):
+            others.notes.append(
+                f"The column '{header}' is kept as text, for its '{stray.iloc[0][:40]}' in "
+                f"{table.places(stray.index[:1])}."
+            )
+        elif not is_code:
             decimal = (
                 "."
                 if header in table.stored_as_numbers
@@ -59,29 +71,13 @@ def read_other_columns(
                 else price_decimal
             )
             others.columns[name] = written.values(decimal)
-            if len(stray := written.unreadable):
-                others.notes.append(
-                    f"The column '{header}' holds numbers. Its text in {table.places(stray.index)}, such as "
-                    f"'{stray.iloc[0][:40]}', counts as missing."
-                )
     return others
 
 
-def _as_numbers(header: str, column: pd.Series, filled: pd.Series) -> WrittenNumbers | None:
+def _may_be_numbers(header: str, sample: pd.Series) -> bool:
+    """A sample rules out plain text before each of its distinct cells would be parsed."""
     key = header_key(header)
-    if CODE_LIKE.fullmatch(key) or any(key in group for group in NAMES["id"]):
-        return None
-    # A sample rules out plain text before each of its distinct cells would be parsed.
-    sample = filled.iloc[:: len(filled) // _SAMPLE + 1]
-    if (
-        len(WrittenNumbers(sample).unreadable) > len(sample) / 4
-        or filled.str.fullmatch("0[0-9]+|[0-9]{16,}").any()
-    ):
-        return None
-    written = WrittenNumbers(column)
-    readable = written.values(".").count()
-    return (
-        written
-        if readable and len(written.unreadable) <= _STRAY_TEXT * readable and len(written.currencies) < 2
-        else None
-    )
+    if _CODE_LIKE.fullmatch(key) or key in KEYS["id"]:
+        return False
+    written = WrittenNumbers(sample[::4] if len(sample) > 100 else sample)
+    return len(written.unreadable) <= len(written.cells) / 10 and written.values(".").count() > 0

@@ -4,9 +4,11 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
+import pandas as pd
+
 from prodsim_core.catalog.choice import Choice, ColumnChoiceNeeded
-from prodsim_core.catalog.columns import DECIMAL, find_headers
-from prodsim_core.catalog.headers import COLUMN_ROLES, header_key
+from prodsim_core.catalog.columns import DECIMAL, ROLES
+from prodsim_core.catalog.headers import COLUMN_ROLES, KEYS, find_headers, header_key
 from prodsim_core.catalog.layouts import CLEAN_TABLE, LAYOUTS, Layout, layout_of
 
 
@@ -20,14 +22,17 @@ class Precedent:
     is_update: bool = False
     """The file revises the catalog's own products, so an id may stand for a title."""
 
-    def layout_for(self, headers: Sequence[str]) -> Layout:
-        """A few columns of a shop's export still fold their variants as the whole export did."""
-        own = layout_of(headers)
-        if own.name or not self.is_update:
+    @property
+    def keys(self) -> list[str]:
+        """The roles by which an update can name a product."""
+        return ["id", *(role for role in ("sku", "gtin") if self.columns.get(role))]
+
+    def layout_for(self, cells: pd.DataFrame) -> Layout:
+        """A few columns of a shop's export are still read as the whole export was."""
+        own = layout_of(cells)
+        if own.name or not self.is_update or not find_headers(self._parts("id", ()), cells.columns):
             return own
-        spelt = (layout.spelt_as(headers) for layout in LAYOUTS if layout.name == self.layout)
-        fitting = (layout for layout in spelt if layout.variants and layout.variants.can_fold(headers))
-        return next(fitting, own)
+        return next((layout.spelt_as(cells) for layout in LAYOUTS[1:] if layout.name == self.layout), own)
 
     def choices(self, headers: Sequence[str], layout: Layout, given: Mapping[str, str]) -> dict[str, Choice]:
         """The catalog's choices that this file has the columns for."""
@@ -35,11 +40,15 @@ class Precedent:
             return {}  # Its titles are joined already.
         free = [header for header in headers if header not in given.values()]
         choices = {}
-        for role in COLUMN_ROLES:
+        for role in ROLES:
             if role in given or not (text := self.columns.get(role)):
                 continue
             parts = self._parts(role, headers)
             found, joined = find_headers(parts, free), len(parts) > 1 and " + " in text
+            if role == "id" and not find_headers(parts[:1], free):
+                continue  # A SKU that stood in for a missing id may equal another product's id.
+            if role not in COLUMN_ROLES and not (self.is_update and len(found) == len(parts)):
+                continue
             if len(found) == len(parts) or (found and not joined):
                 choices[role] = Choice(found, joined)
             elif found and self.is_update:
@@ -53,10 +62,13 @@ class Precedent:
 
     def passed_over(self, role: str, layout: Layout) -> set[str]:
         """The keys of the columns that the catalog has, but not in this role: its list price is not its price."""
-        applies = self.is_update or (self.columns.get(role) == "" and role != "id")
+        applies = role in COLUMN_ROLES and (self.is_update or (self.columns.get(role) == "" and role != "id"))
         if not applies or (layout is CLEAN_TABLE and self.layout != layout.name):
             return set()
-        return set(map(header_key, self.is_numeric))
+        keys = set(map(header_key, self.is_numeric))
+        if role == "id" and (self.columns.get("sku") or len(self._parts("id", ())) > 1):
+            keys |= {*KEYS["sku"], *map(header_key, self._parts("id", ())[1:])}
+        return keys
 
     def is_whole(self, role: str, choice: Choice) -> bool:
         """False for the sale price alone of "sale | regular", where a blank does not mean that there is no price."""

@@ -5,13 +5,14 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from prodsim_core.catalog.choice import Choice, ColumnChoiceNeeded
+from prodsim_core.catalog.choice import ColumnChoiceNeeded
 from prodsim_core.catalog.cleaning import map_distinct
 from prodsim_core.catalog.currencies import has_three_decimals, meanings
 from prodsim_core.catalog.exchange import exchange
 from prodsim_core.catalog.formats.table import Table
 from prodsim_core.catalog.numbers import WrittenNumbers
-from prodsim_core.catalog.offers import price_cells
+
+_IN_CENTS = re.compile(r"(?i)(?<![a-z])cents\b|price_money\.amount")
 
 
 @dataclass(frozen=True)
@@ -24,7 +25,8 @@ class PriceColumn:
 
 def read_prices(
     table: Table,
-    choice: Choice,
+    cells: pd.Series,
+    headers: list[str],
     currencies: pd.Series,
     rates: dict[str, float],
     decimal: str,
@@ -32,7 +34,6 @@ def read_prices(
 ) -> PriceColumn:
     """`currencies` is the currency column. `decimal` is the mark; `usual_decimal` counts if none is proven."""
     notes: list[str] = []
-    cells, headers = price_cells(table.cells, choice, notes), list(choice.headers)
     written = WrittenNumbers(cells)
     marks = _marks(written, currencies, headers[0])
     currency, foreign = exchange(table, marks, headers[0], rates)
@@ -43,11 +44,15 @@ def read_prices(
         decimal = _decimal_mark(table, written, headers, currency)
         if not written.decimal_marks and not currency and "," in (example := "".join(written.ambiguous[:1])):
             notes.append(
-                f"The comma in prices such as {example} was taken to mark thousands. If not, use --column decimal=,"
+                f"The comma in prices such as {example} was taken to mark thousands. "
+                "If not, choose with --column decimal=,"
             )
-    values = written.values(decimal)
+    values = written.values(decimal) / (100 if _IN_CENTS.search(headers[0]) else 1)
     if foreign:
-        values = values.mask(marks.isin(foreign), (values * marks.map(foreign).astype("float64")).round(2))
+        values = values.mask(
+            marks.isin(foreign),
+            (values * marks.map(foreign).astype("float64")).round(2 + has_three_decimals(currency)),
+        )
         used = ", ".join(f"{mark} at {rate:g}" for mark, rate in foreign.items())
         notes.append(f"Prices converted ({used}): {marks.isin(foreign).sum():,}.")
     for problem, wrong in (("not a number", written.unreadable), ("negative", cells[values < 0])):

@@ -1,110 +1,173 @@
-"""The likeliest columns for a role, by their names and then by their values."""
+"""The likeliest columns for a role, by their names and by their values."""
 
 import re
-from collections.abc import Callable, Iterable
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 import pandas as pd
 
+from prodsim_core.catalog import cleaning
+from prodsim_core.catalog.attribute_columns import barcode_columns, quantity_column, role_headers
 from prodsim_core.catalog.categories import mean_depth
 from prodsim_core.catalog.choice import Choice, ColumnChoiceNeeded, listed
-from prodsim_core.catalog.headers import (
-    ABOVE_CATEGORY,
-    BELOW_CATEGORY,
-    LOCALE_SUFFIX,
-    NAMES,
-    NUMBERED_CATEGORY,
-    header_key,
-)
+from prodsim_core.catalog.formats.table import sample_of
+from prodsim_core.catalog.headers import BY_STEM, ENDED, NESTED, WHOLE, has_stem, header_key, named, naming
 from prodsim_core.catalog.layouts import Layout
 from prodsim_core.catalog.numbers import WrittenNumbers
-from prodsim_core.catalog.offers import present_prices
+from prodsim_core.catalog.price_columns import is_row_counter, price_choice, unnamed_price
+from prodsim_core.catalog.schema import PICTURE_SUFFIXES
 
-_WITH_TAX = re.compile(r"(?i)[(\[].*\b(?:in[ck]l|gross|brutto|ttc)")
-_SAMPLE = 1_000
+_NUMBERED_CATEGORY = re.compile(
+    r"(?:(?:sub|product)?(?:category|cat|kategori[ea]?|categori[ae])(?:level|lvl|l)?|level)(\d)|l(\d)category"
+)
+_PICTURE = rf"(?i)^[\[\"']*(?:https?://|[\w./-]+/)[^\s<>]*\.(?:{'|'.join(PICTURE_SUFFIXES)})\b"
+_WORD, _NO_TEXT = re.compile(r"[^\W\d_]{2}"), re.compile(r"(?i)https?:|(?:true|false)$")
 _CLEARLY_DEEPER = 0.5
+_LONGEST_TITLE = 150
 
 
-def propose(role: str, cells: pd.DataFrame, layout: Layout) -> Choice:
-    """A header with a language after it, as in "name_de", counts only if none without it does."""
-    choice = _by_names(role, cells, layout, header_key)
-    if choice.headers:
-        return choice
-    return _by_names(role, cells, layout, lambda header: header_key(LOCALE_SUFFIX.sub("", header)))
+@dataclass(frozen=True)
+class Proposer:
+    cells: pd.DataFrame
+    """The columns that are still free."""
+    layout: Layout
+    titles: pd.Series
+    loosest: int = BY_STEM
+    """An update's columns count only by their whole names, as a guess would overwrite what is known."""
 
+    @cached_property
+    def sample(self) -> pd.DataFrame:
+        return sample_of(self.cells)
 
-def _by_names(role: str, cells: pd.DataFrame, layout: Layout, key_of: Callable[[str], str]) -> Choice:
-    by_key: dict[str, list[str]] = {}
-    for header in cells.columns:
-        by_key.setdefault(key_of(header), []).append(header)
+    def propose(self, role: str) -> Choice:
+        if role in ("title", "category", "price", "image", "gtin", "quantity"):
+            choice: Choice = getattr(self, f"_{role}")()
+            return choice
+        found = [header for header in self._named(role) if self._suits(role, header)]
+        if role == "description":
+            found.sort(key=lambda header: has_stem(header, "short"))
+        return Choice(tuple(found if role == "model" else found[:1]))
 
-    def filled(keys: Iterable[str]) -> list[str]:
-        return [header for key in keys for header in by_key.get(key, ()) if (cells[header] != "").any()]
+    def _named(self, role: str, loosest: int = BY_STEM) -> list[str]:
+        found = named(role, self.cells.columns, min(loosest, self.loosest))
+        return [header for header in found if len(self._filled(header)) or (self.cells[header] != "").any()]
 
-    groups, sample = [filled(keys) for keys in NAMES[role]], cells.iloc[:: len(cells) // _SAMPLE + 1]
-    if role == "category":
+    def _filled(self, header: str) -> pd.Series:
+        return self.sample[header][self.sample[header] != ""]
+
+    def _suits(self, role: str, header: str) -> bool:
+        filled, (way, group, _) = self._filled(header), naming(role, header) or (BY_STEM, 0, 0)
+        if role == "id" and (way == BY_STEM or group > 1):
+            is_code = filled.str.fullmatch(r"\S{1,60}").mean() > 0.9 and not has_stem(
+                header, "category", "brand"
+            )
+            if way == BY_STEM:
+                is_code = (
+                    is_code and filled.is_unique and filled.str.len().min() > 2 and not is_row_counter(filled)
+                )
+            return bool(is_code and filled.nunique() > 0.7 * (sample_of(self.titles) != "").sum())
+        if role == "stock":
+            return bool(filled.str.fullmatch(r"[-<>]? ?[0-9][0-9.,]*\+?").mean() > 0.5)
+        return way < BY_STEM or role == "sku" or self._is_text(header)
+
+    def _is_text(self, header: str) -> bool:
+        filled = self._filled(header)[:200]
+        wordy = WrittenNumbers(filled).unreadable.tolist()
+        return 2 * sum(bool(_WORD.search(cell) and not _NO_TEXT.match(cell)) for cell in wordy) > len(filled)
+
+    def _title(self) -> Choice:
+        if found := self._named("title", NESTED):
+            rank = naming("title", found[0]) or ()
+            rivals = [header for header in found if (naming("title", header) or ())[:2] == rank[:2]]
+            if rank[0] == WHOLE:
+                return self._one_of(rivals)
+            return Choice(tuple(sorted(rivals, key=lambda header: -len(self._filled(header)))))
+        if self.loosest < BY_STEM:
+            return Choice()
+        # A list from a supplier may call its titles descriptions, or anything at all.
+        headless = any(re.fullmatch(r"[\d.,]{2,}", header) for header in self.cells.columns)
+        described = sorted(self._named("description"), key=lambda header: not has_stem(header, "short"))
+        wordy = [
+            h for h in self.cells.columns if not headless and self._filled(h).str.contains(" ").mean() > 0.5
+        ]
+        unclaimed = [
+            header for header in wordy if not any(naming(role, header) for role in ("category", "brand"))
+        ]
+        for found in (self._named("title"), described[:1], unclaimed):
+            if found := list(filter(self._is_like_titles, found)):
+                choice = self._one_of([h for h in found if not has_stem(h, "short")] or found)
+                return replace(choice, why=f"The title is '{choice}', by its values.")
+        return Choice()
+
+    def _is_like_titles(self, header: str) -> bool:
+        filled, fullest = self._filled(header), (self.sample != "").sum().median()
+        varied = filled.nunique() > len(filled) / 4 and len(filled) >= fullest / 2
+        return varied and self._is_text(header) and filled.str.len().median() < _LONGEST_TITLE
+
+    def _one_of(self, headers: list[str]) -> Choice:
+        """Columns that never disagree are one."""
+        first = self.cells[headers[0]]
+        rivals = [
+            h for h in headers[1:] if ((self.cells[h] != first) & (self.cells[h] != "") & (first != "")).any()
+        ]
+        if rivals:
+            rivals = [headers[0], *rivals]
+            raise ColumnChoiceNeeded(
+                f"More than one column could be the title: {listed(rivals, self.sample)}.", "title", rivals
+            )
+        return Choice(tuple(headers if (first == "").any() else headers[:1]))
+
+    def _price(self) -> Choice:
+        return price_choice(self.sample, sample_of(self.titles), self.loosest)
+
+    def unnamed_price(self) -> Choice:
+        return unnamed_price(self.sample)
+
+    def _image(self) -> Choice:
+        found = [h for h in self._named("image") if (cleaning.first_picture(self._filled(h)) != "").any()]
+        if not found and self.loosest == BY_STEM:
+            free = [
+                header for header in self.cells.columns if not has_stem(header, "aside", "brand", "category")
+            ]
+            found = [header for header in free if self._filled(header).str.contains(_PICTURE).mean() > 0.5]
+        return Choice(tuple((found or self._named("image", ENDED))[:1]))
+
+    def _gtin(self) -> Choice:
+        return Choice(tuple(h for h in barcode_columns(self.sample) if (self.cells[h] != "").any()))
+
+    def _quantity(self) -> Choice:
+        found = quantity_column(self.sample, sample_of(self.titles))
+        return Choice(tuple(role_headers(found, list(self.cells.columns))), joined=True)
+
+    def _category(self) -> Choice:
+        plain = self._named("category", NESTED)
         numbered = sorted(
-            (match[1] or match[2], key) for key in by_key if (match := NUMBERED_CATEGORY.fullmatch(key))
+            (match[1] or match[2], header)
+            for header in self.cells.columns
+            if (match := _NUMBERED_CATEGORY.fullmatch(header_key(header))) and len(self._filled(header))
         )
-        levels = _category_levels(cells, groups[0][:1], filled(key for _, key in numbered))
-        path = filled(ABOVE_CATEGORY) + levels + filled(BELOW_CATEGORY)
-        singles = [Choice((header,)) for header in groups[0] + groups[1] if [header] != path]
-        return _fullest([Choice(tuple(path), len(path) > 1)] * bool(path) + singles, sample, layout)
-    if role == "price":
-        return _price(groups, cells, sample, key_of)
-    best = next(filter(None, groups), [])
-    if role == "title":
-        _ask_among_rivals(role, best, cells)
-    return Choice(tuple(best[:1]))
+        top = [header for header in plain[:1] if not (naming("category", header) or (0, 0))[1]]
+        levels = self._levels(top, [header for _, header in numbered])
+        path = self._named("above_category", ENDED) + levels + self._named("below_category", WHOLE)
+        loose = [h for h in self._named("category") if self._is_text(h) and h not in plain + path]
+        singles = [Choice((header,)) for header in plain if [header] != path]
+        choices = [Choice(tuple(path), len(path) > 1)] * bool(path) + singles
+        if not any(mean_depth(self.sample, choice, self.layout) for choice in choices):
+            choices += [Choice((header,)) for header in loose]
+        return self._fullest(choices)
 
+    def _fullest(self, choices: list[Choice]) -> Choice:
+        """The first, unless another gives clearly more of the path."""
+        if len(choices) < 2:
+            return next(iter(choices), Choice())
+        depths = {choice: mean_depth(self.sample, choice, self.layout) for choice in choices}
+        best = next(choice for choice in choices if depths[choice] > max(depths.values()) - _CLEARLY_DEEPER)
+        passed = listed([str(choice) for choice in choices if choice is not best])
+        reason = "by its name" if best is choices[0] else "as it names more levels"
+        return replace(best, why=f"The category is '{best}' and not {passed}, {reason}.")
 
-def _ask_among_rivals(role: str, headers: list[str], cells: pd.DataFrame) -> None:
-    if rivals := [header for header in headers[1:] if not cells[header].equals(cells[headers[0]])]:
-        candidates = [headers[0], *rivals]
-        raise ColumnChoiceNeeded(
-            f"More than one column could be the {role}: {listed(candidates)}.", role, candidates
-        )
-
-
-def _price(
-    groups: list[list[str]], cells: pd.DataFrame, sample: pd.DataFrame, key_of: Callable[[str], str]
-) -> Choice:
-    named = [header for group in groups for header in group]
-    if len(named) < 2:
-        return Choice(tuple(named))
-    shares = {
-        header: (WrittenNumbers(present_prices(sample[header])).values(".") > 0).mean() for header in named
-    }
-    plain, sale, *others = ([h for h in group if shares[h] > max(shares.values()) / 2] for group in groups)
-    regular = next(filter(None, others[:-1]), [])
-    if not plain and groups[1] and (sale or regular):
-        headers = (groups[1][0], *regular[:1])
-        why = f"The price is '{headers[0]}' where there is a sale, and else '{headers[-1]}'."
-        return Choice(headers, why=why if regular else "")
-    best = next(filter(None, (plain, *others)), named)
-    if len(gross := [header for header in best if _WITH_TAX.search(header)]) == 1:
-        best = gross
-    _ask_among_rivals("price", [header for header in best if key_of(header) == key_of(best[0])], cells)
-    passed = [header for header in named if header != best[0]]
-    reason = "by its name" if best[0] == named[0] or gross else f"as '{named[0]}' holds few prices"
-    return Choice((best[0],), why=f"The price is '{best[0]}' and not {listed(passed)}, {reason}.")
-
-
-def _fullest(choices: list[Choice], sample: pd.DataFrame, layout: Layout) -> Choice:
-    """The first, unless another gives clearly more of the path."""
-    if len(choices) < 2:
-        return next(iter(choices), Choice())
-    depths = [mean_depth(sample, choice, layout) for choice in choices]
-    best = next(
-        choice for choice, depth in zip(choices, depths, strict=True) if depth > max(depths) - _CLEARLY_DEEPER
-    )
-    passed = listed([str(choice) for choice in choices if choice is not best])
-    reason = "by its name" if best is choices[0] else "as it names more levels"
-    return replace(best, why=f"The category is '{best}' and not {passed}, {reason}.")
-
-
-def _category_levels(cells: pd.DataFrame, plain: list[str], numbered: list[str]) -> list[str]:
-    """Beside "category_1", a plain "category" is the same path again; beside "category_2" it is the top level."""
-    if plain and numbered and re.fullmatch(r"(?!sub)\D*[01]\D*", header_key(numbered[0])):
-        return plain if cells[plain[0]].str.contains("[>/;|]").mean() > 0.5 else numbered
-    return plain + numbered
+    def _levels(self, plain: list[str], numbered: list[str]) -> list[str]:
+        """Beside "category_1", a plain "category" is the same path again; beside "category_2" it is the top level."""
+        if plain and numbered and re.fullmatch(r"(?!sub)\D*[01]\D*", header_key(numbered[0])):
+            return plain if self.sample[plain[0]].str.contains("[>/;|]").mean() > 0.5 else numbered
+        return plain + numbered

@@ -1,22 +1,23 @@
 """A user's file -> a Catalog."""
 
 import re
+import unicodedata
+import zipfile
 from collections.abc import Mapping
 from dataclasses import replace
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 
 import pandas as pd
 
 from prodsim_core.catalog.catalog import Catalog
 from prodsim_core.catalog.choice import Choice
-from prodsim_core.catalog.columns import (
-    ENCODING,
-    header_names,
-)
+from prodsim_core.catalog.columns import ENCODING, TABLE, header_names
+from prodsim_core.catalog.formats.nested import with_variant_rows
 from prodsim_core.catalog.headers import KNOWN
 from prodsim_core.catalog.layouts import HEADER_ROW_KEYS
 from prodsim_core.catalog.precedent import Precedent
 from prodsim_core.catalog.reading import Reading
+from prodsim_core.catalog.schema import PICTURE_SUFFIXES
 from prodsim_core.catalog.tables import SUFFIXES, TableSource, load_table, source_name
 from prodsim_core.runtime.errors import ProdsimError
 from prodsim_core.runtime.progress import Progress, silent
@@ -31,7 +32,7 @@ def read_catalog(
     """Read and clean a catalog file or a DataFrame.
 
     `columns` maps a role to a header, to "a + b" (joined), to "a | b" (the first filled) or to "" (none).
-    It also takes `decimal`, `rates` (such as "USD=0.9 GBP=1.2") and `encoding`.
+    It also takes `decimal`, `dates`, `rates` (such as "USD=0.9 GBP=1.2"), `encoding` and `table`.
     """
     return CatalogFile(path, columns, progress).read(columns, progress)
 
@@ -47,8 +48,9 @@ class CatalogFile:
         self, source: TableSource, columns: Mapping[str, str] | None = None, progress: Progress = silent
     ) -> None:
         """The headers in `columns` help to tell the header row from a title above it."""
-        known, encoding = _KNOWN | header_names(columns or {}), (columns or {}).get(ENCODING, "")
-        self._table = table = load_table(source, known, progress, encoding)
+        columns = columns or {}
+        known, options = _KNOWN | header_names(columns), (columns.get(name, "") for name in (ENCODING, TABLE))
+        self._table = table = with_variant_rows(load_table(source, known, progress, *options))
         if table.broken and len(table.broken) > len(table.cells):
             row = table.broken[0]
             raise ProdsimError(
@@ -78,7 +80,26 @@ class CatalogFile:
         """The clean products; with a `precedent`, as that catalog's own file was read."""
         name = catalog_name(self._names[0]) if self._names else "catalog"
         catalog = Reading(self._table, columns or {}, precedent or Precedent()).catalog(name, progress)
-        return replace(catalog, file_names=self._names, file=self._path)
+        notes = [*catalog.notes, *_unfound_pictures(self._path, catalog.products["image"])]
+        return replace(catalog, notes=notes, file_names=self._names, file=self._path)
+
+
+def _unfound_pictures(file: Path | None, images: pd.Series) -> list[str]:
+    """Said before a build, which would find out only after it has begun."""
+    if not file or file.suffix.lower() != ".zip":
+        return []
+    with zipfile.ZipFile(file) as archive:
+        held = {_file_key(name) for name in archive.namelist() if name.lower().endswith(PICTURE_SUFFIXES)}
+    wanted = images[(images != "") & ~images.str.contains("://")]
+    if len(wanted) and held.isdisjoint(map(_file_key, wanted.tolist())):
+        return [f"None of the pictures that the file names, such as '{wanted.iloc[0][:60]}', is in the zip."]
+    if held and wanted.empty:
+        return [f"None of the zip's {len(held):,} pictures is used, as no product names one as its image."]
+    return []
+
+
+def _file_key(path: str) -> str:
+    return unicodedata.normalize("NFC", PureWindowsPath(path.partition("#picture=")[0]).name).casefold()
 
 
 def clean_rows(source: TableSource, precedent: Precedent) -> pd.DataFrame:
@@ -92,4 +113,4 @@ def clean_rows(source: TableSource, precedent: Precedent) -> pd.DataFrame:
         )
     if isinstance(source, pd.DataFrame):
         table = replace(table, cells=table.cells.reindex(range(1, len(source) + 1), fill_value=""))
-    return Reading(table, {}, precedent).every_row()
+    return Reading(with_variant_rows(table), {}, precedent).every_row()

@@ -8,21 +8,36 @@ import numpy as np
 import pandas as pd
 
 from prodsim_core.catalog import cleaning, identity
-from prodsim_core.catalog.attribute_columns import propose_column
+from prodsim_core.catalog.attribute_columns import BARCODE_TYPE, role_headers
 from prodsim_core.catalog.catalog import Catalog
-from prodsim_core.catalog.categories import read_categories
-from prodsim_core.catalog.choice import Choice
-from prodsim_core.catalog.columns import CURRENCY, DECIMAL, RATES, choose_columns, find_headers, parse_choice
+from prodsim_core.catalog.categories import read_categories, section_paths
+from prodsim_core.catalog.choice import ColumnChoiceNeeded, listed
+from prodsim_core.catalog.columns import CURRENCY, DATES, DECIMAL, RATES, choose_columns
 from prodsim_core.catalog.exchange import parse_rates
-from prodsim_core.catalog.families import product_rows, with_variants_folded
+from prodsim_core.catalog.families import Families, find_families
+from prodsim_core.catalog.folding import fold
 from prodsim_core.catalog.formats.table import Table, unique_headers
-from prodsim_core.catalog.headers import ATTRIBUTE_NAMES, CURRENCY_NAMES, header_key
-from prodsim_core.catalog.offers import unpublished_note
+from prodsim_core.catalog.headers import (
+    ATTRIBUTE_ROLES,
+    COLUMN_ROLES,
+    NESTED,
+    SHEET,
+    find_headers,
+    header_key,
+    named,
+)
+from prodsim_core.catalog.offers import price_cells, unpublished_note
 from prodsim_core.catalog.other_columns import read_other_columns
 from prodsim_core.catalog.precedent import Precedent
 from prodsim_core.catalog.prices import read_prices
-from prodsim_core.catalog.schema import CATEGORY_LEVELS, as_products, other_columns
-from prodsim_core.runtime.errors import ProdsimError
+from prodsim_core.catalog.schema import (
+    CATEGORY_LEVELS,
+    CATEGORY_SEPARATOR,
+    VARIANTS,
+    as_products,
+    other_columns,
+)
+from prodsim_core.catalog.variants import with_variants
 from prodsim_core.runtime.progress import Progress
 
 _CLEANING = "Cleaning the products"
@@ -31,94 +46,108 @@ _TOTAL = re.compile(
 )
 
 
+_ROUNDED_ID = r"[0-9][.,][0-9]+E\+[0-9]{2}"
+# Google's text feeds mark text that a program wrote.
+_STRUCTURED = r"""^(?:trained_algorithmic_media|default):"((?s:.*))"$"""
+_IMPLAUSIBLE_FROM = 3
+
+
 class Reading:
     def __init__(self, table: Table, columns: Mapping[str, str], precedent: Precedent) -> None:
-        given = {role.strip().lower(): text for role, text in columns.items()}
+        self.given = given = {role.strip().lower(): text for role, text in columns.items()}
         # Rows are told apart by position, as a minified feed has them all on one line.
-        self.lines = table.cells.index
-        self.table, self.given, self.precedent = table, given, precedent
-        self.cells = table.cells.reset_index(drop=True)
-        self.layout = precedent.layout_for(list(self.cells.columns))
-        self.chosen = choose_columns(self.cells, self.layout, given, precedent)
-        self.attributes = {
-            role: parse_choice(role, given[role], list(self.cells.columns))
-            for role in ATTRIBUTE_NAMES
-            if role in given
-        }
+        self.lines, self.precedent = table.cells.index, precedent
+        self.layout = precedent.layout_for(table.cells)
+        self.cells = self.layout.with_attributes(table.cells.reset_index(drop=True))
+        self.table = replace(table, cells=self.cells)
+        self.chosen = choose_columns(self.table, self.layout, given, precedent)
+        for header in self.chosen["gtin"].headers:
+            self.cells[header] = self.cells[header].str.replace(BARCODE_TYPE, "", regex=True)
         self.notes = [f"Read as {self.layout.name}."] * bool(self.layout.name) + table.notes
         self.notes += [choice.why for choice in self.chosen.values() if choice.why]
         self.rates = parse_rates(given.get(RATES, precedent.columns.get(RATES, "")))
         self.reasons = pd.Series("", index=self.cells.index, dtype="str")
-        self.currency = ""
+        self.currency, self.has_sections = "", False
         self.decimal = given.get(DECIMAL) or self.layout.decimal
 
     def catalog(self, name: str, progress: Progress) -> Catalog:
         progress(_CLEANING, 0)
         titles = cleaning.one_line(self._text("title"))
-        named = (titles != "") | ((self._text("id") != "") & self.precedent.is_update)
-        titled = titles != "" if (titles != "").any() else named
-        product_row = product_rows(self.cells, self._text("id"), titled, self.layout.variants)
-        self._mark_rows_that_are_no_products(named, is_variant=product_row != self.cells.index)
-        kept = self.reasons == ""
-        if not kept.any():
-            raise ProdsimError(
-                f"No row has a title in '{self.chosen['title']}'. Name another column: --column title=HEADER"
-            )
-        left_out = self._left_out()
+        is_named = titles != ""
+        for role in self.precedent.keys if self.precedent.is_update else ():
+            is_named |= (self._text(role) != "") & (role == "id" or not self.chosen["id"].headers)
+        titled = titles != "" if (titles != "").any() else is_named
+        sections = self._sections(titles)
+        families = self._families(titles, titled & (self.reasons == ""), self.given.get("parent") == "")
+        self._mark_rows_that_are_no_products(is_named, families.product_row)
+        kept, left_out = self.reasons == "", self._left_out()
         if not kept.all():
             self.cells = self.cells[kept]
+        self._refuse_wrong_names(titles)
 
         progress(_CLEANING, 0.2)
-        products = self._fold_variants(self._standard_columns(titles[kept]), product_row[kept])
+        rows = self._standard_columns(titles[kept])
+        if len(sections) and self.chosen["category"].headers in ((), (SHEET,)):
+            rows["category"] = (rows["category"] + CATEGORY_SEPARATOR + sections).str.removeprefix(
+                CATEGORY_SEPARATOR
+            )
+        self._refuse_zero_prices(rows["price"])
+        products = self._whole_products(rows, families)
         self.notes += unpublished_note(self.cells, products.index)
         progress(_CLEANING, 0.7)
-        products = as_products(self._with_unique_ids(self._with_other_columns(products)))
+        products = as_products(self._with_unique_ids(products))
         progress(_CLEANING, 1)
         return Catalog(
             products=products,
             name=name,
             columns=self._columns(products),
-            rows_read=len(self.lines) + len(self.table.broken),
+            rows_read=len(self.lines)
+            - bool(self.table.nested) * int(families.is_child.sum())
+            + len(self.table.broken),
             left_out=left_out,
             notes=self.notes,
             currency=self.currency,
             layout=self.layout.name,
             decimal=self.decimal,
             stated=self._stated(products),
+            cut_off=any(row.line > self.lines[-1] for row in self.table.broken),
         )
 
     def every_row(self) -> pd.DataFrame:
-        return as_products(
-            self._with_other_columns(self._standard_columns(cleaning.one_line(self._text("title"))))
-        )
+        titles = cleaning.one_line(self._text("title"))
+        families = self._families(titles, titles != "", only_nested=True)
+        return as_products(self._whole_products(self._standard_columns(titles), families))
 
     def _columns(self, products: pd.DataFrame) -> dict[str, str]:
         found = {role: str(choice) for role, choice in self.chosen.items()}
-        for role in ATTRIBUTE_NAMES:
-            found[role] = (
-                str(self.attributes[role]) if role in self.attributes else propose_column(products, role)
-            )
-        found |= {option: self.given.get(option, "") for option in (DECIMAL, CURRENCY)}
+        for role in ATTRIBUTE_ROLES:
+            kept = tuple(role_headers(found[role], other_columns(products)))
+            found[role] = str(replace(self.chosen[role], headers=kept))
+        found["parent"] *= VARIANTS in products
+        found |= {option: self.given.get(option, "") for option in (DECIMAL, DATES, "language")}
         # With the catalog's own currency, so that a later file that has only another is converted into it.
         rates = self.rates and {self.currency.upper(): 1.0} | self.rates
         found[RATES] = " ".join(
             f"{mark}={rate:f}".rstrip("0").rstrip(".") for mark, rate in rates.items() if mark
         )
-        return {
-            role: text for role, text in found.items() if text or (role in self.given and role != DECIMAL)
-        }
+        # A "Quantity" that proved to be the stock must not be judged again by a few of its rows.
+        refused = {*self.given, *["quantity"] * bool(named("quantity", other_columns(products), NESTED))}
+        return {role: text for role, text in found.items() if text or role in refused - {DECIMAL, DATES}}
 
     def _stated(self, products: pd.DataFrame) -> dict[str, bool]:
         whole = {
             role: self.precedent.is_whole(role, choice)
             for role, choice in self.chosen.items()
-            if choice.headers
+            if choice.headers and role in COLUMN_ROLES
         }
         whole |= dict.fromkeys(other_columns(products), True)
+        whole |= {"category": True} if self.has_sections else {}
         return {name: is_whole and not self.table.omits_blanks for name, is_whole in whole.items()}
 
     def _text(self, role: str) -> pd.Series:
-        return self.chosen[role].text(self.cells)
+        text = self.chosen[role].text(self.cells)
+        is_structured = "structured" in str(self.chosen[role])
+        return text.str.replace(_STRUCTURED, r"\1", regex=True) if is_structured else text
 
     def _places(self, rows: pd.Index) -> str:
         return self.table.places(self.lines[rows])
@@ -126,18 +155,78 @@ class Reading:
     def _by_line(self, cells: pd.DataFrame) -> pd.DataFrame:
         return cells.set_axis(self.lines[cells.index])
 
-    def _mark_rows_that_are_no_products(self, named: pd.Series, is_variant: pd.Series) -> None:
-        self.reasons[~named & ~is_variant] = "has no title"
+    def _families(self, titles: pd.Series, titled: pd.Series, only_nested: bool) -> Families:
+        if only_nested and not self.table.nested:
+            return Families(titles.index.to_series(), titled & False, titles[:0])
+        is_sure = "parent" in {**self.given, **self.layout.columns}
+        return find_families(self.table, self.chosen, titles, titled, self.layout, is_sure)
+
+    def _sections(self, titles: pd.Series) -> pd.Series:
+        if (
+            not self.chosen["price"].headers
+            or self.layout.name
+            or (self.table.omits_blanks and self.table.unit == "record")
+        ):
+            return titles[:0]
+        # Where a row may lack its id, a title alone is a product without a price.
+        may_be_titles = bool(self.chosen["id"].headers or self.table.stored_as_numbers)
+        paths = section_paths(
+            self.cells.drop(columns=SHEET, errors="ignore"), titles, self._text("price"), may_be_titles
+        )
+        self.reasons[paths.index[paths == ""]] = "is a heading"
+        self.has_sections = len(paths) > 0
+        return paths
+
+    def _refuse_wrong_names(self, titles: pd.Series) -> None:
+        untitled = int((self.reasons == "has no title").sum())
+        is_free = "title" not in self.given and not self.layout.name and not self.precedent.is_update
+        if self.cells.empty or (
+            is_free and untitled > _IMPLAUSIBLE_FROM * max(len(self.cells), _IMPLAUSIBLE_FROM)
+        ):
+            raise ColumnChoiceNeeded(
+                f"{'Most rows have no' if len(self.cells) else 'No row has a'} title in '{self.chosen['title']}'.",
+                "title",
+                list(self.cells.columns),
+            )
+        ids = self._text("id")
+        is_own = self.precedent.is_update or not self.precedent.columns
+        if is_own and "id" not in self.given and len(rounded := ids[ids.str.fullmatch(_ROUNDED_ID)]):
+            raise ColumnChoiceNeeded(
+                f"A spreadsheet has rounded the ids in {self._places(rounded.index)}, such as '{rounded.iloc[0]}', so "
+                "they no longer tell the products apart. Export the file again, or use another column as the id.",
+                "id",
+                [*self.cells.columns, ""],
+            )
+
+    def _refuse_zero_prices(self, prices: pd.Series) -> None:
+        is_free = (
+            "price" not in self.given
+            and not self.precedent.is_update
+            and "surcharge" not in self.layout.columns
+        )
+        if is_free and prices.count() >= _IMPLAUSIBLE_FROM and prices.max() == 0:
+            numbers = [
+                h
+                for h, column in self.cells.head(100).items()
+                if column.str.fullmatch(r"\D{0,3}[0-9., ]*[1-9][0-9., ]*\D{0,3}").mean() > 0.5
+            ]
+            others = f" There are numbers in {listed(numbers, self.cells)}." if numbers else ""
+            raise ColumnChoiceNeeded(
+                f"Every price in '{self.chosen['price']}' is 0.{others}", "price", [*numbers, ""]
+            )
+
+    def _mark_rows_that_are_no_products(self, is_named: pd.Series, product_row: pd.Series) -> None:
+        self.reasons[~is_named.take(product_row).to_numpy() & (self.reasons == "")] = "has no title"
         if self.layout.id_pattern:
             self.reasons[~self._text("id").str.fullmatch(self.layout.id_pattern)] = (
                 "holds the template's instructions"
             )
         for header in find_headers(filter(None, [self.layout.translation]), self.cells.columns):
             translated = self.cells[header] != ""
-            listed = self._text("id").isin(self._text("id")[~translated])
-            self.reasons[translated & listed] = "repeats a product for another store view"
+            is_listed = self._text("id").isin(self._text("id")[~translated])
+            self.reasons[translated & is_listed] = "repeats a product for another store view"
         if len(self.cells.columns) > 1:
-            header = (self.chosen["title"].headers or self.chosen["id"].headers)[0]
+            header = next(h for role in ("title", "id", "sku", "gtin") for h in self.chosen[role].headers)
             suspects = self.cells[self.cells[header] == header]
             keys = [header_key(name) for name in suspects.columns]
             repeats = [
@@ -149,6 +238,8 @@ class Reading:
             words = [cell for cell in self.cells.iloc[-1] if re.search(r"[^\W\d]{3}", cell)]
             if len(self.cells) > 1 and len(words) == 1 and _TOTAL.fullmatch(words[0]):
                 self.reasons.iloc[-1] = "is a row of totals"
+        if (self.reasons != "").any():
+            self.reasons = self.reasons.mask(self.reasons == "", self.reasons.array.take(product_row))
 
     def _left_out(self) -> pd.DataFrame:
         dropped = self.reasons != ""
@@ -193,17 +284,13 @@ class Reading:
     def _prices(self) -> np.ndarray:
         if not self.chosen["price"].headers:
             return np.full(len(self.cells), np.nan)
-        table, headers = replace(self.table, cells=self._by_line(self.cells)), list(self.cells.columns)
-        named = [self.precedent.columns.get(CURRENCY, ""), *CURRENCY_NAMES]
-        column = (
-            parse_choice(CURRENCY, self.given[CURRENCY], headers)
-            if CURRENCY in self.given
-            else Choice(find_headers(filter(None, named), headers))
-        )
+        order = self.given.get(DATES) or self.precedent.columns.get(DATES, "")
+        written = price_cells(self.cells, self.chosen["price"], self.layout, order, self.notes)
         prices = read_prices(
-            table,
-            self.chosen["price"],
-            column.text(table.cells),
+            self.table,
+            written.set_axis(self.lines[written.index]),
+            list(self.chosen["price"].headers),
+            self._text(CURRENCY).set_axis(self.lines[written.index]),
             self.rates,
             self.decimal,
             self.precedent.usual_decimal,
@@ -212,38 +299,41 @@ class Reading:
         self.notes += prices.notes
         return prices.values.to_numpy()
 
-    def _fold_variants(self, products: pd.DataFrame, product_row: pd.Series) -> pd.DataFrame:
-        folded = with_variants_folded(products, product_row)
-        if count := len(products) - len(folded):
-            self.notes.append(
-                f"Variant and picture rows folded into their products: {count:,}. A product has its lowest price."
+    def _whole_products(self, rows: pd.DataFrame, families: Families) -> pd.DataFrame:
+        products, cells, variants = fold(
+            replace(self.table, cells=self.cells), rows, families, self.chosen, self.layout
+        )
+        products = self._with_other_columns(products, cells)
+        if len(variants):
+            products = with_variants(
+                products, {role: str(self.chosen[role]) for role in ATTRIBUTE_ROLES}, variants
             )
-        return folded
+        if count := len(rows) - len(products):
+            self.notes.append(
+                f"Variant and picture rows folded into their products: {count:,}. A product keeps its variants, "
+                "and has their lowest price."
+            )
+        return products
 
-    def _with_other_columns(self, products: pd.DataFrame) -> pd.DataFrame:
-        # Of several columns for a role, those of the price say more than the price does.
+    def _with_other_columns(self, products: pd.DataFrame, cells: pd.DataFrame) -> pd.DataFrame:
+        # Of several columns for the price or the id, the later ones say more than the role does.
         used = {
             header
-            for role, choice in self.chosen.items()
-            for header in choice.headers[: 1 if role == "price" else None]
+            for role in COLUMN_ROLES
+            for header in self.chosen[role].headers[: 1 if role in ("price", "id") else None]
         }
-        if set(CATEGORY_LEVELS) <= set(self.cells.columns) and self.chosen["category"].headers == (
-            "category",
-        ):
+        if set(CATEGORY_LEVELS) <= set(cells.columns) and self.chosen["category"].headers == ("category",):
             used |= set(CATEGORY_LEVELS)
         # A barcode that serves as the id is still a barcode.
-        used -= set(
-            find_headers([*ATTRIBUTE_NAMES["gtin"], *ATTRIBUTE_NAMES["model"]], self.chosen["id"].headers)
-        )
-        used -= {header for choice in self.attributes.values() for header in choice.headers}
-        rest = self.cells.drop(columns=list(used - self.precedent.is_numeric.keys()))
-        rest = rest if len(rest) == len(products) else rest.loc[products.index]
+        codes = {header for role in ("gtin", "model") for header in self.chosen[role].headers}
+        rest = cells.drop(columns=list(used - codes - self.precedent.is_numeric.keys()))
+        codes |= {header for role in ("sku", "parent") for header in self.chosen[role].headers}
         others = read_other_columns(
-            self.table, self._by_line(rest), self.decimal or ".", self.precedent.is_numeric
+            self.table, self._by_line(rest), self.decimal or ".", self.precedent, codes
         )
-        for role, choice in self.attributes.items():
-            kept = tuple(others.names[header] for header in choice.headers if header in others.names)
-            self.attributes[role] = replace(choice, headers=kept)
+        for role in ATTRIBUTE_ROLES:
+            headers = (others.names.get(h, h) for h in self.chosen[role].headers if h in rest)
+            self.chosen[role] = replace(self.chosen[role], headers=tuple(headers))
         self.notes += others.notes
         typed = {name: column.array for name, column in others.columns.items()}
         return pd.concat([products, pd.DataFrame(typed, index=products.index)], axis="columns")
@@ -259,7 +349,9 @@ class Reading:
             )
             products = products[~again]
         blank = products["id"] == ""
-        if not self.chosen["id"].headers:
+        if self.precedent.is_update and (products["title"] == "").all():
+            pass  # Its rows are found by their SKUs or barcodes.
+        elif not self.chosen["id"].headers:
             self.notes.append("There is no id column, so each product's id is made from its text.")
         elif blank.any():
             self.notes.append(

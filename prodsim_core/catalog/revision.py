@@ -1,17 +1,36 @@
 """What a later file changes in a catalog. It changes only what it speaks of."""
 
 import re
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 
+from prodsim_core.catalog.attribute_columns import as_text
 from prodsim_core.catalog.catalog import Catalog
+from prodsim_core.catalog.formats.table import sample_of
+from prodsim_core.catalog.identity import are_alike
 from prodsim_core.catalog.lasting_ids import are_made, family_of, lasting_ids
-from prodsim_core.catalog.schema import CATEGORY_LEVELS, as_products, is_blank, other_columns
+from prodsim_core.catalog.schema import (
+    CATEGORY_LEVELS,
+    STANDARD_COLUMNS,
+    VARIANTS,
+    as_products,
+    is_blank,
+    other_columns,
+)
+from prodsim_core.catalog.variant_updates import (
+    named_by_keys,
+    revised_variants,
+    shared_titles,
+    under_our_headers,
+)
+from prodsim_core.catalog.variants import with_variants
 from prodsim_core.runtime.errors import ProdsimError
 
 _RENUMBERED_FROM = 20
+_FEWEST_TO_DOUBT, _LARGE_SHARE = 10, 0.3
 _SAMPLE = 1_000
 
 
@@ -41,19 +60,23 @@ class Revision:
     missing: int
     """How many of the old products the file lacks."""
     changes: Changes
+    doubt: str
+    """Why it needs a second yes, or ""."""
 
 
 def stated_columns(file: Catalog) -> dict[str, bool]:
     """`file.stated`; a table that was made by hand speaks of the columns that it fills."""
-    products = file.products.drop(columns=list(CATEGORY_LEVELS), errors="ignore")
+    products = file.products.drop(columns=[*CATEGORY_LEVELS, VARIANTS], errors="ignore")
     filled = {name: True for name in products if not is_blank(products[name]).all()}
     return filled | {name: clears for name, clears in (file.stated or {}).items() if name in products}
 
 
-def concerned(ids: pd.Series, titles: pd.Series, file: Catalog) -> np.ndarray | None:
+def concerned(ids: pd.Series, titles: pd.Series, file: Catalog, has_variants: bool) -> np.ndarray | None:
     """The rows that a file with ids could change or be taken for, and a sample. None if that could be any."""
     theirs, sample = family_of(file.products["id"]), ids[:_SAMPLE]
     if "id" not in (file.stated or ["id"]) or are_made(theirs).any() or are_made(family_of(sample)).any():
+        return None
+    if has_variants and not theirs.isin(ids[ids.isin(theirs)]).all():
         return None
     odd = ids[ids.str.contains("~", regex=False) | ids.str.startswith("0")]
     near = odd[family_of(odd).isin(theirs) | odd.str.lstrip("0").isin(file.products["id"])]
@@ -63,6 +86,7 @@ def concerned(ids: pd.Series, titles: pd.Series, file: Catalog) -> np.ndarray | 
 
 def revise(
     old: pd.DataFrame,
+    columns: Mapping[str, str],
     former: pd.DataFrame,
     file: Catalog,
     keep_missing: bool,
@@ -73,24 +97,42 @@ def revise(
 
     If `keep_missing`, `old` may be just the `concerned` part of the `listed` products, which have these `categories`.
     """
+    file = under_our_headers(replace(file, products=as_products(file.products)), old, columns)
     stated = stated_columns(file)
     if file.stated is not None and "id" not in file.stated:
         del stated["id"]
-    old, new = _with_one_set_of_columns(old, as_products(file.products))
+    keyed = named_by_keys(old, columns, file, "id" in stated)
+    old, new = _with_one_set_of_columns(old, file.products)
     new["category"] = _spelt_as_in(set(categories), new["category"])
-    new["id"] = lasting_ids(new, with_former(old, former), stated, is_update=True)
+    known = with_former(old, former)
+    ids = lasting_ids(
+        new.drop(index=keyed.index), known[~known["id"].isin(keyed["id"])], stated, is_update=True
+    )
+    new["id"] = pd.concat([ids, keyed["id"]]) if len(keyed) else ids
     rows = pd.Index(old["id"]).get_indexer(pd.Index(new["id"]))
-    file, kept = _without_nameless(file, new, rows)
-    new, rows = new[kept].reset_index(drop=True), rows[kept]
+    variants = revised_variants(old, columns, file, rows, keep_missing)
 
+    # A row that is only a variant says nothing of its product, and a key says only which product is meant.
+    is_variant = keyed["is_variant"].reindex(new.index, fill_value=False).astype(bool)
+    file, kept = _without_nameless(file, new, rows)
+    kept &= ~new["id"][is_variant.sort_values(kind="stable").index].duplicated().sort_index().to_numpy()
+    is_keyed = new.index.isin(keyed.index)[kept] & ("id" not in stated)
+    new, rows, is_variant = new[kept].reset_index(drop=True), rows[kept], is_variant.to_numpy()[kept]
     before = old.take(rows).reset_index(drop=True)
-    untitled = new["title"] == ""
+    untitled, key = new["title"] == "", file.columns.get("sku") or file.columns.get("gtin")
     for name in new.columns.drop("id"):
         silent = (
             is_blank(new[name]) & (untitled | (not stated[name] and keep_missing)) if name in stated else True
         )
-        new[name] = new[name].mask((rows >= 0) & silent, before[name])
-    new = as_products(new)
+        new[name] = new[name].mask(
+            (rows >= 0) & (silent | is_variant | (is_keyed & (name == key))), before[name]
+        )
+    if len(variants):
+        variants["row"] = variants["row"].map(pd.Series(new.index, rows)[rows >= 0])
+        new["title"] = shared_titles(new["title"], before["title"], variants)
+        old, new = _with_one_set_of_columns(old, with_variants(new, {**file.columns, **columns}, variants))
+        before = old.take(rows).reset_index(drop=True)
+    new, before = as_products(new), as_products(before)
     same = (rows >= 0) & ((new == before) | (new.isna() & before.isna())).all(axis=1).to_numpy()
 
     missing = np.setdiff1d(np.arange(len(old)), rows)
@@ -109,12 +151,38 @@ def revise(
         len(missing) - len(staying),
         int(unchanged.sum()) + listed - len(old),
     )
+    doubt = _if_unrelated(new[rows >= 0], before[rows >= 0]) or if_many_go(changes.removed, listed)
+    if file.cut_off and changes.removed:
+        doubt = f"The file seems to be cut off in its last row, and {changes.removed:,} products would be removed."
     return Revision(
         replace(file, products=products),
         old_rows[order],
         unchanged,
         len(missing) + listed - len(old),
         changes,
+        doubt,
+    )
+
+
+def if_many_go(removed: int, listed: int) -> str:
+    if removed < _FEWEST_TO_DOUBT or removed <= _LARGE_SHARE * listed:
+        return ""
+    return f"This removes {removed:,} of the catalog's {listed:,} products. The file may be only a part of the export."
+
+
+def _if_unrelated(new: pd.DataFrame, before: pd.DataFrame) -> str:
+    """Two shops number their products alike. A few titles may be rewritten, but hardly with all else."""
+    new, before = sample_of(new), sample_of(before)
+    is_alike = np.array(list(map(are_alike, new["title"], before["title"])), dtype=bool)
+    others = ["price", "description", "brand", "category"]
+    differs = (new[others].fillna(0) != before[others].fillna(0)).any(axis=1).to_numpy()
+    strangers = np.flatnonzero(~is_alike & (differs | (len(new) >= _FEWEST_TO_DOUBT)))
+    if 2 * len(strangers) <= len(new):
+        return ""
+    theirs, ours = new.iloc[strangers[0]], before.iloc[strangers[0]]
+    return (
+        f"The file seems to be of another catalog: its id '{ours['id']}' is '{theirs['title'][:60]}', and here it is "
+        f"'{ours['title'][:60]}'."
     )
 
 
@@ -132,16 +200,20 @@ def with_former(products: pd.DataFrame, former: pd.DataFrame) -> pd.DataFrame:
 
 
 def _with_one_set_of_columns(old: pd.DataFrame, new: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """The trained models know the old columns' types, so the new rows take those."""
+    """A column holds numbers only as long as both have nothing else in it."""
     old, new = old.copy(deep=False), new.copy(deep=False)
-    for name in other_columns(new):
-        if name not in old:
-            old[name] = np.nan if pd.api.types.is_numeric_dtype(new[name]) else ""
-    for name in other_columns(old):
-        if pd.api.types.is_numeric_dtype(old[name]):
-            new[name] = pd.to_numeric(new[name], errors="coerce").astype("float64") if name in new else np.nan
-        else:
-            new[name] = new[name].convert_dtypes().astype("str").fillna("") if name in new else ""
+    for name in dict.fromkeys(name for name in (*old, *new) if name not in STANDARD_COLUMNS):
+        given = [side[name] for side in (old, new) if name in side]
+        is_numeric = pd.api.types.is_numeric_dtype(given[0]) and (
+            pd.api.types.is_numeric_dtype(given[-1])
+            or pd.to_numeric(given[-1][~is_blank(given[-1])], errors="coerce").notna().all()
+        )
+        for side in old, new:
+            cells = side.get(name, pd.Series(np.nan, index=side.index))
+            side[name] = (
+                pd.to_numeric(cells, errors="coerce").astype("float64") if is_numeric else as_text(cells)
+            )
+    old = old[[*STANDARD_COLUMNS, *other_columns(old), *[VARIANTS] * (VARIANTS in old)]]
     return old, new[old.columns]
 
 

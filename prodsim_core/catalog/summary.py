@@ -5,7 +5,7 @@ import pandas as pd
 from prodsim_core.catalog.attribute_columns import role_headers
 from prodsim_core.catalog.catalog import Catalog
 from prodsim_core.catalog.formats.table import cell_text
-from prodsim_core.catalog.headers import ATTRIBUTE_NAMES, COLUMN_ROLES
+from prodsim_core.catalog.headers import ATTRIBUTE_ROLES, COLUMN_ROLES
 from prodsim_core.catalog.schema import other_columns
 
 
@@ -14,7 +14,7 @@ def column_summary(catalog: Catalog) -> pd.DataFrame:
     rows = []
     attributes = {
         header: role
-        for role in ATTRIBUTE_NAMES
+        for role in ATTRIBUTE_ROLES
         for header in role_headers(catalog.columns.get(role, ""), list(catalog.products.columns))
     }
     for name in (*COLUMN_ROLES, *other_columns(catalog.products)):

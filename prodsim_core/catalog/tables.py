@@ -60,7 +60,11 @@ def read_table(
 
 
 def load_table(
-    file: TableSource, known: Collection[str], progress: Progress = silent, encoding: str = ""
+    file: TableSource,
+    known: Collection[str],
+    progress: Progress = silent,
+    encoding: str = "",
+    member: str = "",
 ) -> Table:
     """`known` holds the `header_key`s by which the header row is told from a title above it."""
     if isinstance(file, pd.DataFrame):
@@ -69,7 +73,7 @@ def load_table(
     try:
         if path.is_dir():
             return _read_folder(path, progress)
-        with open_source(path, progress) as source:
+        with open_source(path, progress, member) as source:
             return _read(replace(source, encoding=encoding), known)
     except FileNotFoundError:
         raise ProdsimError(f"There is no file {path}. Check the name and the folder.") from None
@@ -105,7 +109,7 @@ def _read(source: Source, known: Collection[str]) -> Table:
         return read_workbook(source, known)
     first = b"" if source.suffix in (".csv", ".tsv") else head.lstrip(b"\xef\xbb\xbf\xff\xfe\0 \t\r\n")[:1]
     if source.suffix in (".json", ".jsonl", ".ndjson") or first in (b"[", b"{"):
-        return read_json(source)
+        return read_json(source, known)
     if source.suffix == ".xml" or first == b"<":
-        return read_feed(source)
+        return read_feed(source, known)
     return read_delimited(source, known)

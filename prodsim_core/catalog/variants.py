@@ -14,7 +14,7 @@ from prodsim_core.catalog.schema import VARIANTS
 ROLES = ("sku", "gtin", "stock", "model", "quantity")
 FIELDS = ("options", "id", *ROLES, "price")
 # A build from before variants were kept may hold a file's own column of that name.
-_OPENING = '[{"options": '
+_OPENING = '[{"options": "'
 
 
 @dataclass(frozen=True)
@@ -54,7 +54,11 @@ def each_variant(products: pd.DataFrame, columns: Mapping[str, str]) -> Variants
 
 def variants_of(cell: object) -> list[dict[str, Any]]:
     """What a cell of the column `variants` holds."""
-    return json.loads(cell) if isinstance(cell, str) and cell.startswith(_OPENING) else []
+    try:
+        listed = json.loads(cell) if isinstance(cell, str) and cell.startswith(_OPENING) else []
+    except ValueError:  # Someone has edited an export.
+        return []
+    return [one for one in listed if isinstance(one, dict)]
 
 
 def variant_table(products: pd.DataFrame, columns: Mapping[str, str]) -> pd.DataFrame:
@@ -63,6 +67,13 @@ def variant_table(products: pd.DataFrame, columns: Mapping[str, str]) -> pd.Data
     cells = products[VARIANTS][products[VARIANTS] != ""] if VARIANTS in products else products["id"][:0]
     records = [one | {"row": row} for row, cell in cells.items() for one in variants_of(cell)]
     listed = pd.DataFrame(records, columns=["row", *FIELDS]).assign(listed=True)
+    # Where a product's own price was edited, it counts for its cheapest variants.
+    prices, own_prices = (
+        pd.to_numeric(listed["price"], errors="coerce"),
+        products["price"].to_numpy()[listed["row"].astype("int64")],
+    )
+    is_cheapest = prices == prices.where(prices > 0).groupby(listed["row"]).transform("min")
+    listed["price"] = prices.mask(is_cheapest & (own_prices > 0), own_prices)
     alone = products.drop(index=listed["row"].unique())
     own = {role: role_text(alone, columns, role) for role in ROLES}
     own = {"row": alone.index, "id": alone["id"], "price": alone["price"], "listed": False, **own}
@@ -97,7 +108,7 @@ def with_variants(products: pd.DataFrame, columns: Mapping[str, str], variants: 
             borrowed = several["row"][varied & (several[role] == before[several["row"]].array)]
             cells = cells[(before[cells.index] == "") & ~cells.index.isin(rows[listed])]
             cells = pd.concat([cells, pd.Series("", index=borrowed.unique(), dtype="str")])
-        for place, header in enumerate((headers or [choice.split(" | ")[0]]) * bool(len(cells))):
+        for place, header in enumerate(headers[: 1 if role == "gtin" else None] or choice.split(" | ")[:1]):
             is_count = role == "stock" and cells.str.fullmatch(r"-?[0-9.]+").all()
             column = products.get(header, pd.Series(np.nan if is_count else "", index=products.index))
             products[header] = column

@@ -42,6 +42,15 @@ def command(
     ] = None,
     vectors: options.VectorsOption = None,
     ids: options.IdsOption = None,
+    language: Annotated[
+        str | None,
+        typer.Option(
+            metavar="NAME", help="The listings' language, such as nl; by default found from the titles."
+        ),
+    ] = None,
+    yes: Annotated[
+        bool, typer.Option("--yes", help="Go on even if the file lacks a large share of the catalog.")
+    ] = False,
     ray: options.RayOption = None,
     index: options.IndexOption = None,
 ) -> None:
@@ -63,6 +72,8 @@ def command(
             picture_model=picture_model,
             vectors=vectors,
             ids=ids,
+            language=language,
+            confirm=yes,
             settings=settings,
             ray_address=ray,
             progress=progress,

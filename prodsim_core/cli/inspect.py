@@ -17,12 +17,15 @@ def command(
         Path | None,
         typer.Option("--left-out", metavar="FILE", help="Write the left-out rows, with the reasons."),
     ] = None,
+    variants: Annotated[
+        Path | None, typer.Option("--variants", metavar="FILE", help="Write a row for each variant.")
+    ] = None,
     format: options.FormatOption = options.Format.table,
 ) -> None:
     """Show how a file is read and what is wrong with its data. --out writes the clean table."""
     from prodsim_core import check_health, column_summary, read_catalog
 
-    check_outputs([out, left_out], [file])
+    check_outputs([out, left_out, variants], [file])
     with progress_bars() as progress:
         catalog = read_catalog(file, options.reading_choices(column, rate, encoding), progress)
     show_rows(column_summary(catalog), format)
@@ -36,6 +39,8 @@ def command(
         note(f"  {problem.name}: {len(problem.rows):,} of {len(catalog.products):,}.")
     if out:
         show_rows(catalog.products, format, out)
+    if variants:
+        show_rows(catalog.variants, format, variants)
     if left_out:
         show_rows(catalog.left_out, format, left_out)
     elif len(catalog.left_out):

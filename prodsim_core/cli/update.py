@@ -22,6 +22,12 @@ def command(
         int, typer.Option(min=1, metavar="N", help="How many of the earlier updates' builds to keep.")
     ] = 14,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Only say what would change.")] = False,
+    yes: Annotated[
+        bool,
+        typer.Option(
+            "--yes", help="Go on even if many products go, or the file seems to be of another catalog."
+        ),
+    ] = False,
     ray: options.RayOption = None,
     index: options.IndexOption = None,
 ) -> None:
@@ -38,9 +44,13 @@ def command(
     if keep_missing and plan.missing:
         note(f"The {plan.missing:,} that the file lacks are kept. For a full export, add --remove-missing.")
     if dry_run:
+        if plan.doubt:
+            note(plan.doubt)
         return
     with progress_bars() as progress:
-        changes = opened.update(plan, keep_builds=keep_builds, ray_address=ray, progress=progress)
+        changes = opened.update(
+            plan, keep_builds=keep_builds, confirm=yes, ray_address=ray, progress=progress
+        )
     note(f"Updated: {changes}.")
     for text in opened.current.manifest.warnings:
         note(text)

@@ -9,6 +9,9 @@ import numpy as np
 import pandas as pd
 from scipy.stats import t as student
 
+from prodsim_core.builds.build import Build
+from prodsim_core.catalog.schema import VARIANTS
+from prodsim_core.catalog.variants import each_variant
 from prodsim_core.prices.amounts import PIECES
 from prodsim_core.prices.expectations import Expectations, Peers
 from prodsim_core.prices.price_points import PricePoints
@@ -27,6 +30,23 @@ _PACK, _UNEXPLAINED = "a pack priced as one piece", "no simple slip explains it"
 _RAREST = 5e-5
 _TAILS = (2.5, 3, 4, 5, 7, 10)
 _SHOWN = 5
+
+
+def odd_prices(build: Build, progress: Progress) -> pd.DataFrame:
+    """`Build.short_rows` with `find_slips`; in a catalog with variants, also the `options` and `sku` that are meant."""
+    rows = np.flatnonzero(build.facets.price > 0)
+    variants = each_variant(build.take(rows), build.manifest.catalog.columns)
+    offers = pd.DataFrame({"row": rows[variants.rows], "price": variants.products["price"]})
+    # Sizes at one price would vouch for each other, so they count once.
+    distinct = offers[offers["price"] > 0].drop_duplicates()
+    products = variants.products if len(distinct) == len(offers) else variants.products.take(distinct.index)
+    found = find_slips(products.reset_index(drop=True), variants.columns, progress)
+    found = distinct.take(found.index).reset_index(drop=True).join(found.reset_index(drop=True))
+    if VARIANTS in build.table.columns:
+        differing = distinct["row"][distinct["row"].duplicated()]
+        named = offers.assign(options=variants.options, sku=variants.skus)[offers["row"].isin(differing)]
+        found = found.merge(named, how="left").fillna({"options": "", "sku": ""})
+    return build.short_rows(found["row"].to_numpy()).drop(columns="price").join(found.drop(columns="row"))
 
 
 def find_slips(products: pd.DataFrame, columns: Mapping[str, str], progress: Progress) -> pd.DataFrame:
@@ -54,7 +74,9 @@ def find_slips(products: pd.DataFrame, columns: Mapping[str, str], progress: Pro
     slips, estimates = chances[rows].argmax(axis=1), np.exp(expected.log_prices[rows])
     undone = np.column_stack([prices[rows, None] / factors[rows], estimates])
     table = {
-        "suggested": undone[np.arange(len(rows)), slips].round(2),
+        "suggested": undone[np.arange(len(rows)), slips].round(
+            2 + bool((prices.round(2) != prices).mean() > 0.2)
+        ),
         "estimate": estimates.round(2),
         "low": ends[rows, 0].round(2),
         "high": ends[rows, 1].round(2),

@@ -1,5 +1,7 @@
 """The HTML templates in assets/templates and assets/report. They escape all that they are given."""
 
+import json
+
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from prodsim_core.runtime.resources import ASSETS
@@ -12,3 +14,13 @@ TEMPLATES = Environment(
     lstrip_blocks=True,
 )
 TEMPLATES.filters["thousands"] = "{:,}".format
+
+
+def _json_objects(text: object) -> list[dict[str, object]]:
+    try:
+        return [one for one in json.loads(str(text)) if isinstance(one, dict)]
+    except (ValueError, TypeError):
+        return []
+
+
+TEMPLATES.filters["json_objects"] = _json_objects

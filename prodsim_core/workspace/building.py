@@ -1,6 +1,7 @@
 """The part of `Workspace` that makes builds."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING, Literal
 
 import numpy as np
@@ -8,6 +9,7 @@ import pandas as pd
 
 from prodsim_core.builds.build import Build
 from prodsim_core.catalog.catalog import Catalog
+from prodsim_core.catalog.choice import ConfirmationNeeded
 from prodsim_core.catalog.tables import TableSource
 from prodsim_core.methods.contract import TrainingReport
 from prodsim_core.methods.registry import METHODS, default_methods, method_entry, reads_pictures
@@ -44,6 +46,8 @@ class Building(WorkspaceFolder):
         picture_model: str | None = None,
         vectors: "VectorSource | None" = None,
         ids: "Ids | None" = None,
+        language: str | None = None,
+        confirm: bool = False,
         settings: Settings | None = None,
         ray_address: str | None = None,
         progress: Progress = silent,
@@ -53,11 +57,13 @@ class Building(WorkspaceFolder):
         A file with the products of a catalog that is here already continues it, unless `separate`. `name` names the
         catalog, or chooses the one to continue. `target`, `preset`, `seed` and `model` override `settings`, and a
         `model` adds the method "pretrained", as a `picture_model` adds "picture". Your own `vectors` become the method
-        "vectors", as in `add`; nothing is trained then, unless you name `methods`.
+        "vectors", as in `add`; nothing is trained then, unless you name `methods`. Otherwise a rebuild keeps the
+        methods that the catalog has. One that would lose a large share of its products needs `confirm`.
         """
         from prodsim_core.builds.recognising import continued, recognise
         from prodsim_core.builds.spooling import spooled
         from prodsim_core.builds.supplying import own_vectors
+        from prodsim_core.features.language import language_code
         from prodsim_core.workspace.training import train_build
 
         given = {
@@ -78,23 +84,33 @@ class Building(WorkspaceFolder):
                     f"'{entry.name}' learns from labels: build with '{entry.adapts}', then run `prodsim tune`."
                 )
         require_writable(self.read_only)
-        workers = workers_at(ray_address, self.folder)
+        workers, language = workers_at(ray_address, self.folder), language and language_code(language)
         extra = [*(["pretrained"] if model else []), *(["picture"] if picture_model else [])]
         fetch, in_parts = reads_pictures([*asked, *extra]), catalog if vectors is None else None
         with spooled(in_parts, columns or {}, self.folder, fetch, workers, progress) as parts:
             read, spool = parts or (self._whole(catalog, columns, progress), None)
             with self._store.writing(progress):
                 recognition = recognise(self._store, read, name, separate)
-                if spool and len(self._store.catalogs.borrowers(recognition.known.id)):
-                    # Products have shared ids before, and only the whole file can say which is which.
+                if not confirm and (doubt := recognition.doubt(len(spool or read.products))):
+                    raise ConfirmationNeeded(doubt)
+                if not asked and vectors is None:
+                    asked = [*default_methods(len(read.products)), *recognition.methods]
+                settings = _with_earlier_models(settings, recognition.earlier)
+                earlier_id = None if "id" in (columns or {}) else recognition.earlier_id(read)
+                # Where products have shared ids before, only the whole file can say which is which.
+                is_shared = spool and len(self._store.catalogs.borrowers(recognition.known.id))
+                fetched, fetch = fetch, reads_pictures([*asked, *extra])
+                if earlier_id is not None or is_shared or (spool and fetch != fetched):
+                    columns = {**(columns or {}), **({} if earlier_id is None else {"id": earlier_id})}
                     read, spool = self._whole(catalog, columns, progress), None
                 read = continued(self._store, read, recognition, fetch, progress, is_sample=bool(spool))
+                if language := language or read.language or recognition.language:
+                    read = replace(read, columns=read.columns | {"language": language_code(language)})
                 disorder = _disorder(read.rows_read, len(read.products))
                 supplied = (
                     {} if vectors is None else {"vectors": own_vectors(read.products, disorder, vectors, ids)}
                 )
-                names = [*(asked if asked or supplied else default_methods(len(read.products))), *extra]
-                names, known = list(dict.fromkeys(names)), recognition.known
+                names, known = list(dict.fromkeys([*asked, *extra])), recognition.known
                 train_build(
                     self._store, read, spool, known, names, dict(supplied), settings, workers, progress
                 )
@@ -135,6 +151,7 @@ class Building(WorkspaceFolder):
         columns: Mapping[str, str] | None = None,
         keep_missing: bool = True,
         keep_builds: int = 14,
+        confirm: bool = False,
         ray_address: str | None = None,
         progress: Progress = silent,
     ) -> "Changes":
@@ -142,6 +159,7 @@ class Building(WorkspaceFolder):
 
         Columns that the file lacks stay as they were. So do products that it lacks, unless `keep_missing` is False.
         Of the earlier builds that updates made, the newest `keep_builds` stay. No other build is ever deleted.
+        An update that would remove a large share of the products, or seems to be of another catalog, needs `confirm`.
         """
         from prodsim_core.builds.update_plan import UpdatePlan
         from prodsim_core.builds.updating import apply_update
@@ -149,6 +167,8 @@ class Building(WorkspaceFolder):
         require_writable(self.read_only)
         if not isinstance(catalog, UpdatePlan):
             catalog = self.plan_update(catalog, columns=columns, keep_missing=keep_missing, progress=progress)
+        if catalog.doubt and not confirm:
+            raise ConfirmationNeeded(catalog.doubt)
         apply_update(self._store, catalog, keep_builds, workers_at(ray_address, self.folder), progress)
         return catalog.changes
 
@@ -198,6 +218,12 @@ class Building(WorkspaceFolder):
         if name not in self.current.supplied:
             raise unknown_choice("method of your own", name, self.current.supplied or ["none has been added"])
         remove_method(self._store, self.current, name, progress)
+
+
+def _with_earlier_models(settings: Settings, earlier: Build | None) -> Settings:
+    before = earlier.manifest.settings if earlier else {}
+    names = {"pretrained_model", "picture_model"}.intersection(before) - settings.model_fields_set
+    return settings.model_copy(update={name: before[name] for name in names})
 
 
 def _disorder(rows: int, products: int) -> str:

@@ -104,7 +104,7 @@ def test_an_encoding_and_rates_are_chosen_on_the_page(app, page):
     page.locator("input[type=file]").set_input_files(
         {"name": "a.csv", "mimeType": "text/csv", "buffer": content}
     )
-    page.get_by_role("button", name="Letters look wrong?").click()
+    page.get_by_role("button", name="Letters or prices look wrong?").click()
     page.get_by_role("combobox", name="text encoding").fill("cp1250")
     page.get_by_role("option", name="cp1250").click()
     page.wait_for_url("**encoding=cp1250*")

@@ -167,7 +167,7 @@ def test_one_column_keeps_its_commas(read):
         ("a.csv", "title,price\nMug,1,50\nCap,2,50\n", "line 2 has more than"),
         ("a.csv", bytes(range(256)) * 9, "not a table"),
         ("a.csv.gz", gzip.compress(CLEAN.encode())[:-12], "cannot be unpacked"),
-        ("a.zip", zipped({"a.csv": CLEAN, "b.csv": CLEAN}), "a.csv, b.csv"),
+        ("a.zip", zipped({"a.csv": CLEAN, "b.csv": CLEAN}), "'a.csv', 'b.csv'.*table=b.csv"),
         ("a.json", '[{"title": "Mug"},]', "line 1 column"),
         ("a.xml", "<rss><item>", "not valid XML"),
         ("a.xlsx", workbook()[:900], "cannot be unpacked"),

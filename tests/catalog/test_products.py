@@ -58,7 +58,7 @@ def test_repeated_ids(read):
 
 def test_two_likely_titles_are_a_choice(read):
     text = "name,title\nMug,Big mug\n"
-    with pytest.raises(ColumnChoiceNeeded, match="'title', 'name'") as raised:
+    with pytest.raises(ColumnChoiceNeeded, match=r"'title' \(such as Big mug\), 'name'") as raised:
         read(text)
     assert (raised.value.role, raised.value.candidates) == ("title", ["title", "name"])
     assert read(text, title="NAME").products.loc[0, ["title", "title (2)"]].tolist() == ["Mug", "Big mug"]

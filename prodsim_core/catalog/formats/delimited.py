@@ -18,6 +18,7 @@ from prodsim_core.catalog.formats.table import (
     Table,
     TableBuilder,
     find_header,
+    header_at,
     places,
     unique_headers,
 )
@@ -45,17 +46,19 @@ def read_delimited(source: Source, known: Collection[str]) -> Table:
     ]:
         notes.append(f"The header is on line {shape.header_line}. Skipped above it: {places('line', above)}.")
 
-    records = Records(_all_lines(source, top[shape.header_line :]), shape.separator, len(shape.headers))
+    lines, is_ended = _all_lines(source, top[shape.header_line :])
+    records = Records(lines, shape.separator, len(shape.headers), is_ended)
     builder, first_line = TableBuilder("line", shape.headers), shape.header_line + 1
     for rows, columns in records.batches():
         builder.add_columns(rows + first_line, dict(zip(shape.headers, columns, strict=True)))
     builder.broken = [replace(row, line=row.line + first_line) for row in records.broken]
     if too_short := [row + first_line for row in records.too_short]:
+        builder.omits_blanks = True
         notes.append(
             f"Fewer fields than the header in {places('line', too_short)}: the last ones were taken "
             "as empty. Check there for a lost separator or a line break outside quotes."
         )
-    del records
+    del records, lines
     table = builder.finish(notes)
     return replace(table, cells=table.cells.apply(unguard_formulas))
 
@@ -68,9 +71,9 @@ def _find_shape(top: list[str], known: Collection[str]) -> _Shape:
     def fit(separator: str) -> tuple[tuple[int, bool, int], _Shape]:
         rows = [_split(line[:100_000], separator) for line in top]
         header = find_header(rows, known)
-        names = rows[header.place] if header.filled else []
+        names, place = header_at(rows, header.place, known) if header.filled else ([], 0)
         alike = sum(len(row) == len(names) for row in rows)
-        return (header.known_names, len(names) > 1, alike), _Shape(separator, header.place + 1, names)
+        return (header.known_names, len(names) > 1, alike), _Shape(separator, place + 1, names)
 
     _, shape = max(map(fit, _SEPARATORS), key=lambda fitted: fitted[0])
     if not shape.headers:
@@ -80,14 +83,17 @@ def _find_shape(top: list[str], known: Collection[str]) -> _Shape:
     return _Shape(separator, shape.header_line, unique_headers(names))
 
 
-def _all_lines(source: Source, read_already: list[str]) -> pa.Array:
+def _all_lines(source: Source, read_already: list[str]) -> tuple[pa.Array, bool]:
+    """Also whether the last has a line end."""
+    is_ended = "".join(read_already[-1:]).endswith("\n")
     blocks, count = [pa.array([line.removesuffix("\n") for line in read_already], pa.large_string())], 0
     while block := source.text.read(CHUNK):
         rest = source.text.readline(limits.LINE_CHARACTERS)
+        is_ended = (rest or block).endswith("\n")
         text = pa.array([(block + rest).removesuffix("\n")], pa.large_string())
         blocks.append(pc.split_pattern(text, "\n").flatten())
         count += len(blocks[-1])
         if len(rest) == limits.LINE_CHARACTERS:
             raise limits.line_too_long(HEADER_SEARCH_ROWS + count)
         source.report_progress()
-    return pa.concat_arrays(blocks)
+    return pa.concat_arrays(blocks), is_ended

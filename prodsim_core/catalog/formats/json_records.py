@@ -1,20 +1,17 @@
-"""JSON and JSON Lines. Nested objects become columns such as "brand.name"; lists stay JSON text."""
+"""JSON and JSON Lines."""
 
 import json
-from collections.abc import Iterable, Iterator
-from itertools import islice
+from collections.abc import Collection, Iterable, Iterator
+from typing import Any
 
 from prodsim_core.catalog import limits
+from prodsim_core.catalog.formats.nested import Found, read_objects
 from prodsim_core.catalog.formats.source import Source, lines_of
-from prodsim_core.catalog.formats.table import BATCH_ROWS, BrokenRow, Table, TableBuilder, cell_text
-from prodsim_core.catalog.headers import NAMES, header_key
+from prodsim_core.catalog.formats.table import BATCH_ROWS, BrokenRow, Table, TableBuilder
 from prodsim_core.runtime.errors import ProdsimError
 
-_LISTS_OF_OFFERS = ("variants", "offers")
-_NO_LISTS_OF_PRODUCTS = {"variants", *NAMES["category"][0], *NAMES["image"][0]}
 
-
-def read_json(source: Source) -> Table:
+def read_json(source: Source, known: Collection[str]) -> Table:
     text = source.text
     first_line = text.readline(limits.LINE_CHARACTERS)
     one_a_line = source.suffix in (".jsonl", ".ndjson") or (
@@ -23,7 +20,7 @@ def read_json(source: Source) -> Table:
     text.seek(0)
     if one_a_line and not first_line.startswith("["):
         builder = TableBuilder("line")
-        return _collect(_line_records(lines_of(text), builder), builder, source)
+        return read_objects(_of_lines(lines_of(text), builder, source), builder, known, source.notes)
     if source.size > limits.JSON_BYTES:
         raise limits.TooLarge(
             source.name, f"{limits.JSON_BYTES / 1e6:.0f} MB of JSON", "Export JSON Lines or CSV."
@@ -34,7 +31,7 @@ def read_json(source: Source) -> Table:
         raise ProdsimError(
             f"{source.name} is not valid JSON: {error}. Mend it there, or export it again."
         ) from error
-    return _collect(enumerate(_records_in(document), start=1), TableBuilder("record"), source)
+    return read_objects(_objects(document, 0), TableBuilder("record"), known, source.notes)
 
 
 def _parse(text: str, place: str) -> object:
@@ -44,73 +41,48 @@ def _parse(text: str, place: str) -> object:
         raise limits.too_deep(place) from None
 
 
-def _line_records(lines: Iterable[str], builder: TableBuilder) -> Iterator[tuple[int, object]]:
+def _of_lines(lines: Iterable[str], builder: TableBuilder, source: Source) -> Iterator[Found]:
     for number, line in enumerate(lines, start=1):
-        limits.check_shape(number, 0)
-        if line.strip():
-            try:
-                yield number, _parse(line, f"line {number}")
-            except ValueError:
-                builder.broken.append(
-                    BrokenRow(number, "is not valid JSON; write one object a line", line.strip())
-                )
+        if number % BATCH_ROWS == 0:
+            limits.check_shape(number, 0)
+            source.report_progress()
+        try:
+            record = _parse(line, f"line {number}") if line.strip() else {}
+        except ValueError:
+            record = None
+        if isinstance(record, dict):
+            yield from _objects(record, number)
+        else:
+            builder.broken.append(
+                BrokenRow(number, "is not valid JSON; write one object a line", line.strip())
+            )
 
 
-def _records_in(document: object, depth: int = 0) -> list[object]:
-    """The list itself, or the longest list of objects within a wrapper such as {"products": [...]}."""
+def _objects(
+    value: Any,
+    line: int,
+    path: tuple[str, ...] = (),
+    holders: tuple[dict[str, Any], ...] = (),
+    depth: int = 0,
+) -> Iterator[Found]:
     if depth > limits.NESTING:
-        raise limits.too_deep("the file")
-    if isinstance(document, list):
-        return document if depth == 0 or any(isinstance(item, dict) for item in document) else []
-    if not isinstance(document, dict):
-        return []
-    values = (value for key, value in document.items() if header_key(key) not in _NO_LISTS_OF_PRODUCTS)
-    inner = max((_records_in(value, depth + 1) for value in values), key=len, default=[])
-    if inner or depth > 0:
-        return inner
-    keyed_by_id = all(isinstance(value, dict) for value in document.values())
-    return [{"id": key} | value for key, value in document.items()] if keyed_by_id else [document]
+        raise limits.too_deep(f"line {line}" if line else "the file")
+    if isinstance(value, dict) and depth < 3 and _is_keyed_by_id(value):
+        value = [{"id": key} | item for key, item in value.items()]
+    if isinstance(value, list):
+        for item in value:
+            if isinstance(item, list | dict):
+                yield from _objects(item, line, path, holders, depth + 1)
+    elif isinstance(value, dict):
+        for key, item in value.items():
+            if isinstance(item, list | dict):
+                yield from _objects(item, line, (*path, key), (*holders, value), depth + 1)
+        yield Found(path, value, line, holders)
 
 
-def _collect(numbered: Iterator[tuple[int, object]], builder: TableBuilder, source: Source) -> Table:
-    while batch := list(islice(numbered, BATCH_ROWS)):
-        records = {}
-        for number, record in batch:
-            if isinstance(record, dict):
-                records[number] = _flatten(record, builder, number)
-            else:
-                _check_depth(record, builder, number, 0)
-                builder.broken.append(BrokenRow(number, "is not a JSON object", cell_text(record)))
-        builder.add_records(list(records), list(records.values()))
-        source.report_progress()
-    return builder.finish(source.notes)
-
-
-def _flatten(record: dict[str, object], builder: TableBuilder, number: int) -> dict[str, str]:
-    cells = {}
-
-    def add(prefix: str, fields: dict[str, object], depth: int) -> None:
-        for key, value in fields.items():
-            if isinstance(value, str):
-                cells[prefix + key] = value
-                continue
-            _check_depth(value, builder, number, depth)
-            if key in _LISTS_OF_OFFERS and isinstance(value, list) and value:
-                value = value[0]
-            if isinstance(value, dict):
-                add(f"{prefix}{key}.", value, depth + 1)
-                continue
-            if isinstance(value, float):
-                builder.stored_as_numbers.add(prefix + key)
-            cells[prefix + key] = "" if value == [] else cell_text(value)
-
-    add("", record, 1)
-    return cells
-
-
-def _check_depth(value: object, builder: TableBuilder, number: int, depth: int) -> None:
-    if isinstance(value, list | dict):
-        if depth >= limits.NESTING:
-            raise limits.too_deep(f"{builder.unit} {number}")
-        for item in value.values() if isinstance(value, dict) else value:
-            _check_depth(item, builder, number, depth + 1)
+def _is_keyed_by_id(value: dict[str, Any]) -> bool:
+    """As {"a1": {...}, "a2": {...}}, where the objects share their first field."""
+    items = value.values()
+    if not all(isinstance(item, dict) and item for item in items):
+        return False
+    return len({next(iter(item)) for item in items}) <= len(items) / 2

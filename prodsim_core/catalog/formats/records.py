@@ -17,12 +17,12 @@ _BAD_QUOTE = 'has a quote that is not closed properly; write a quote within quot
 class Records:
     """Lines are counted from 0. A record that does not prove sound never swallows the lines after it."""
 
-    def __init__(self, lines: pa.Array, separator: str, width: int) -> None:
+    def __init__(self, lines: pa.Array, separator: str, width: int, is_ended: bool) -> None:
         self.broken: list[BrokenRow] = []
         self.too_short: list[int] = []
         self._lines, self._separator, self._width = lines, separator, width
         self._texts: dict[int, str] = {}
-        self._after_bad_quote = -1
+        self._after_bad_quote, self._is_ended = -1, is_ended
 
     def batches(self) -> Iterator[tuple[np.ndarray, list[pa.Array]]]:
         """The records' first lines, and their columns."""
@@ -108,6 +108,10 @@ class Records:
             return []
         if len(fields) < self._width and line == self._after_bad_quote:
             self._leave_out(line, "\n".join(taken))  # The rest of its text, not a product.
+            return []
+        is_last = line + len(taken) == len(self._lines)
+        if len(fields) < self._width and is_last and not (self._is_ended or self.too_short):
+            self.broken.append(BrokenRow(line, "ends in the middle, as if the file were cut off", taken[0]))
             return []
         if len(fields) < self._width:
             self.too_short.append(line)

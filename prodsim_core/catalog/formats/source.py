@@ -11,6 +11,7 @@ from pathlib import Path, PurePosixPath
 from typing import IO, cast
 
 from prodsim_core.catalog import limits
+from prodsim_core.catalog.choice import ColumnChoiceNeeded, listed
 from prodsim_core.catalog.schema import PICTURE_SUFFIXES
 from prodsim_core.runtime.errors import ProdsimError, unknown_choice
 from prodsim_core.runtime.progress import Progress
@@ -85,7 +86,7 @@ def lines_of(text: IO[str]) -> Iterator[str]:
 
 
 @contextmanager
-def open_source(path: Path, progress: Progress) -> Iterator[Source]:
+def open_source(path: Path, progress: Progress, member: str = "") -> Iterator[Source]:
     """Gzip and zip are recognised by content, and nothing is unpacked to disk."""
     with ExitStack() as stack:
         source = Source(stack.enter_context(path.open("rb")), path.name, path.stat().st_size, progress)
@@ -96,7 +97,7 @@ def open_source(path: Path, progress: Progress) -> Iterator[Source]:
             if source.head(2) == b"\x1f\x8b":
                 source = _gunzip(source)
             elif source.head(4) in (b"PK\x03\x04", b"PK\x05\x06") and not is_workbook(source):
-                source = _only_member(source)
+                source = _member(source, member)
             else:
                 yield source
                 return
@@ -132,13 +133,16 @@ def tables_in(archive: zipfile.ZipFile) -> list[zipfile.ZipInfo]:
     ]
 
 
-def _only_member(packed: Source) -> Source:
+def _member(packed: Source, chosen: str) -> Source:
     archive = zipfile.ZipFile(packed.stream)
     tables = tables_in(archive)
-    if len(tables) != 1:
-        names = ", ".join(member.filename for member in tables[:5]) or "none"
-        advice = "Unpack the one to read." if tables else "Put the catalog file into it, beside any pictures."
-        raise ProdsimError(f"{packed.name} must hold one file, and holds {len(tables)} ({names}). {advice}")
+    if not tables:
+        raise ProdsimError(
+            f"{packed.name} holds no table. Put the catalog file into it, beside any pictures."
+        )
+    if len(tables := [table for table in tables if table.filename == chosen] or tables) > 1:
+        names = [table.filename for table in tables]
+        raise ColumnChoiceNeeded(f"{packed.name} holds several files: {listed(names)}.", "table", names)
     (member,) = tables
     if member.flag_bits & 1:
         raise ProdsimError(f"{packed.name} has a password. Unpack it first.")

@@ -1,11 +1,14 @@
 """Text cells with their places in the file, collected a batch at a time."""
 
 import json
+import re
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime, time
+from itertools import accumulate
 from statistics import median_low
+from typing import TypeVar
 
 import numpy as np
 import pandas as pd
@@ -17,6 +20,9 @@ from prodsim_core.catalog.headers import header_key
 
 BATCH_ROWS = 1_000
 HEADER_SEARCH_ROWS = 50
+_SAMPLE = 1_000
+_AMOUNT = re.compile(r"\W{0,3}[0-9][0-9., ]{0,20}\W{0,3}")
+_Rows = TypeVar("_Rows", pd.DataFrame, pd.Series)
 
 
 @dataclass(frozen=True)
@@ -37,10 +43,16 @@ class Table:
     stored_as_numbers: frozenset[str] = frozenset()
     """Headers whose cells the file itself types as numbers, so that their point is a decimal point."""
     omits_blanks: bool = False
-    """In JSON and XML a record may leave a field out, which reads like an empty one."""
+    """A record may leave a field out, which reads like an empty one."""
+    nested: str = ""
+    """What the headers of nested variants begin with. Each has a row below its product's."""
 
     def places(self, lines: Sequence[int] | pd.Index) -> str:
         return places(self.unit, lines)
+
+
+def sample_of(rows: _Rows) -> _Rows:
+    return rows.iloc[:: len(rows) // _SAMPLE + 1]
 
 
 def places(unit: str, lines: Sequence[int] | pd.Index) -> str:
@@ -78,6 +90,28 @@ def find_header(rows: Sequence[Sequence[str]], known: Collection[str]) -> Header
     return max(named, key=lambda guess: (guess.known_names, guess.filled), default=first_full)
 
 
+def header_at(rows: Sequence[Sequence[str]], place: int, known: Collection[str]) -> tuple[list[str], int]:
+    """The headers, and the place of their last row. A merged cell such as "Price" may stand over "Net" and "Gross"."""
+    for top in (place, place - 1)[: place + 1]:
+        upper, lower = ([cell.strip() for cell in row] for row in [*rows[top : top + 2], []][:2])
+        pairs = list(zip(upper, lower, strict=False))
+        numeric = {
+            n for row in rows[top + 2 : top + 6] for n, cell in enumerate(row) if _AMOUNT.fullmatch(cell)
+        }
+        parts = [not above and below and n in numeric for n, (above, below) in enumerate(pairs)]
+        spans = any(above and not below for above, below in pairs) or any(
+            header_key(c) in known for c in upper[1:]
+        )
+        if any(parts) and spans and any(upper[1:]) and not any(map(_AMOUNT.fullmatch, lower)):
+            over = accumulate(upper, lambda left, cell: cell or left)
+            names = (
+                below if header_key(below) in known else f"{group} {below}" if below else above
+                for group, (above, below) in zip(over, pairs, strict=False)
+            )
+            return list(names), top + 1
+    return list(rows[place]), place
+
+
 def unique_headers(names: Sequence[str]) -> list[str]:
     """A repeated header becomes "Name (2)", and a blank one "Unnamed: 3", counted from 0 as pandas does."""
     headers: dict[str, None] = {}
@@ -113,21 +147,17 @@ class TableBuilder:
         self.unit = unit
         self.broken: list[BrokenRow] = []
         self.stored_as_numbers: set[str] = set()
-        self._omits_blanks = False
+        self.omits_blanks = False
         self._lines: list[np.ndarray] = []
-        self._rows = self._rows_of_earlier_files = 0
+        self.rows = self._rows_of_earlier_files = 0
         self._columns: dict[str, list[pa.Array]] = {header: [] for header in headers}
 
     def start_file(self) -> None:
         """The limits count anew for each file of a folder."""
-        self._rows_of_earlier_files = self._rows
-
-    def add_rows(self, lines: Sequence[int], rows: Sequence[Sequence[str]]) -> None:
-        if rows:
-            self.add_columns(lines, dict(zip(self._columns, zip(*rows, strict=True), strict=True)))
+        self._rows_of_earlier_files = self.rows
 
     def add_records(self, lines: Sequence[int], records: Sequence[Mapping[str, str]]) -> None:
-        self._omits_blanks = True
+        self.omits_blanks = True
         headers = dict.fromkeys(header for record in records for header in record)
         limits.check_shape(len(records), len(headers))
         self.add_columns(
@@ -137,11 +167,11 @@ class TableBuilder:
     def add_columns(
         self, lines: Sequence[int] | np.ndarray, columns: Mapping[str, Sequence[str] | pa.Array]
     ) -> None:
-        rows = self._rows - self._rows_of_earlier_files + len(lines)
+        rows = self.rows - self._rows_of_earlier_files + len(lines)
         limits.check_shape(rows, len(self._columns.keys() | columns.keys()))
         for header in columns:
             if header not in self._columns:
-                self._columns[header] = [_blanks(self._rows)]
+                self._columns[header] = [_blanks(self.rows)]
         for header, chunks in self._columns.items():
             cells = _as_arrow(columns[header]) if header in columns else _blanks(len(lines))
             if cells.nbytes > limits.CELL_CHARACTERS:
@@ -150,7 +180,7 @@ class TableBuilder:
                     raise limits.cell_too_long(f"{self.unit} {lines[lengths.argmax()]}")
             chunks.append(pc.utf8_trim_whitespace(cells))
         self._lines.append(np.array(lines, dtype=np.int64))
-        self._rows += len(lines)
+        self.rows += len(lines)
 
     def finish(self, notes: list[str]) -> Table:
         """Without the rows that hold nothing."""
@@ -171,7 +201,7 @@ class TableBuilder:
             self.broken,
             notes,
             numbers,
-            self._omits_blanks,
+            self.omits_blanks,
         )
 
 

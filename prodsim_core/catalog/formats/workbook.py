@@ -2,24 +2,27 @@
 
 import re
 import zipfile
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from functools import partial, reduce
 from itertools import islice
+from typing import Any
 
 from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetTypeEnum
 
 from prodsim_core.catalog import limits
+from prodsim_core.catalog.choice import listed
 from prodsim_core.catalog.formats.source import CHUNK, Source
 from prodsim_core.catalog.formats.table import (
     BATCH_ROWS,
     HEADER_SEARCH_ROWS,
-    HeaderGuess,
     Table,
     TableBuilder,
     cell_text,
     find_header,
+    header_at,
     unique_headers,
 )
+from prodsim_core.catalog.headers import SHEET
 from prodsim_core.runtime.errors import ProdsimError
 
 _FILLED_CELL = re.compile(rb"""[<:]c [^<>]*?\br=["']([A-Z]+)(\d+)["'][^<>/]*>""")
@@ -32,42 +35,60 @@ def read_workbook(source: Source, known: Collection[str]) -> Table:
     try:
         book = CalamineWorkbook.from_filelike(source.stream)
         names = [sheet.name for sheet in book.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
-        sheets = [book.get_sheet_by_name(name, load_merged_cells=False) for name in names]
+        sheets = [book.get_sheet_by_name(name, load_merged_cells=True) for name in names]
     except CalamineError as error:
         raise ProdsimError(
             f"{source.name} cannot be opened as a workbook: {error}. Save it again as xlsx, without a password."
         ) from error
-    headers = {sheet: _find_header(sheet, known) for sheet in sheets if sheet.height}
-    if not headers:
+    tops = {
+        sheet: [list(map(cell_text, row)) for row in islice(_rows(sheet, False), HEADER_SEARCH_ROWS)]
+        for sheet in sheets
+        if sheet.height
+    }
+    if not tops:
         raise ProdsimError(f"{source.name} is empty. Export it again.")
-    sheet = max(headers, key=lambda sheet: headers[sheet].known_names)
-    if others := [f"'{other.name}'" for other in headers if other is not sheet]:
-        source.notes.append(f"Only the sheet '{sheet.name}' was read, not {', '.join(others)}.")
-    return _read_sheet(sheet, headers[sheet].place, source)
-
-
-def _find_header(sheet: CalamineSheet, known: Collection[str]) -> HeaderGuess:
-    top = islice(sheet.iter_rows(), HEADER_SEARCH_ROWS)
-    return find_header([[cell_text(cell) for cell in row] for row in top], known)
-
-
-def _read_sheet(sheet: CalamineSheet, header_place: int, source: Source) -> Table:
-    rows = enumerate(sheet.iter_rows(), start=1)
-    *above, (header_row, names) = islice(rows, header_place + 1)
-    if any(cell != "" for _, row in above for cell in row):
-        source.notes.append(f"The header is in row {header_row}. The rows above it were skipped.")
-    headers = unique_headers([cell_text(name) for name in names])
-    builder = TableBuilder("row", headers)
-    while batch := dict(islice(rows, BATCH_ROWS)):
-        columns = dict(zip(headers, zip(*batch.values(), strict=True), strict=True))
-        builder.stored_as_numbers.update(
-            header for header, cells in columns.items() if float in map(type, cells)
+    guesses = {sheet: find_header(top, known) for sheet, top in tops.items()}
+    headers = {sheet: header_at(top, guesses[sheet].place, known) for sheet, top in tops.items()}
+    best = max(guesses, key=lambda sheet: guesses[sheet].known_names)
+    # A price list often has a sheet for each category.
+    alike = [sheet for sheet in headers if headers[sheet][0] == headers[best][0]]
+    if others := [sheet.name for sheet in headers if sheet not in alike]:
+        source.notes.append(
+            f"Only {listed([sheet.name for sheet in alike])} was read, not the sheet {listed(others)}."
         )
-        builder.add_columns(
-            list(batch), {header: list(map(cell_text, cells)) for header, cells in columns.items()}
+    if any(map(any, tops[best][: guesses[best].place])):
+        source.notes.append(
+            f"The header is in row {guesses[best].place + 1}. The rows above it were skipped."
         )
-        source.progress("Reading the file", min(1, max(batch) / sheet.height))
+    *names, sheet_header = unique_headers([*headers[best][0], SHEET])
+    builder = TableBuilder("row", names)
+    for sheet in alike:
+        rows = islice(enumerate(_rows(sheet, True), start=1), headers[sheet][1] + 1, None)
+        while batch := dict(islice(rows, BATCH_ROWS)):
+            columns = dict(zip(names, zip(*batch.values(), strict=True), strict=True))
+            builder.stored_as_numbers.update(
+                name for name, cells in columns.items() if float in map(type, cells)
+            )
+            texts = {name: list(map(cell_text, cells)) for name, cells in columns.items()}
+            if len(alike) > 1:
+                texts[sheet_header] = [sheet.name * any(cell != "" for cell in row) for row in batch.values()]
+            builder.add_columns(list(batch), texts)
+            source.progress("Reading the file", min(1, max(batch) / sheet.height))
     return builder.finish(source.notes)
+
+
+def _rows(sheet: CalamineSheet, filled_down: bool) -> Iterator[list[Any]]:
+    """A cell that is merged downwards speaks for each of its rows."""
+    left, above = (sheet.start or (0, 0))[1], []
+    merged: dict[int, list[int]] = {}
+    for (top, column), (bottom, _) in (sheet.merged_cell_ranges or ()) if filled_down else ():
+        for row in range(top + 1, min(bottom, (sheet.end or (0, 0))[0]) + 1):
+            merged.setdefault(row, []).append(column - left)
+    for number, cells in enumerate(sheet.iter_rows()):
+        for column in merged.get(number, ()):
+            if 0 <= column < len(above) and any(cell != "" for cell in cells):
+                cells[column] = above[column]
+        yield (above := cells)
 
 
 def _check_size(source: Source) -> None:

@@ -6,7 +6,7 @@ import streamlit as st
 
 from prodsim_core import Workspace, in_words
 from prodsim_core.ui.shell import friendly_errors
-from prodsim_core.ui.text import plain
+from prodsim_core.ui.text import for_page, plain
 from prodsim_core.ui.visit import writer
 from prodsim_core.workspace.background import job_of
 
@@ -28,7 +28,7 @@ def show_job(workspace: Workspace) -> None:
                 st.info("The build was cancelled. Nothing has changed.", icon=":material/cancel:")
             else:
                 st.error(
-                    f"The build failed, and nothing has changed. {plain(status.message)}",
+                    f"The build failed, and nothing has changed. {plain(for_page(status.message))}",
                     icon=":material/error:",
                 )
             st.button("Dismiss", type="tertiary", on_click=_dismiss)

@@ -1,7 +1,7 @@
 """The Catalog page's second step: check the columns and the data."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -26,7 +26,7 @@ from prodsim_core import (
 from prodsim_core.runtime.errors import ProdsimError
 from prodsim_core.ui import url
 from prodsim_core.ui.downloads import download_table
-from prodsim_core.ui.text import plain
+from prodsim_core.ui.text import for_page, plain
 
 _PREVIEW_ROWS = 100
 KEEP_SECONDS = 900
@@ -36,6 +36,11 @@ _JOINABLE = {
 }
 _SHOWN = ["id", "title", "brand", "category", "price", "description"]
 _DECIMAL_MARKS = {".": "A point: 1.250 is one and a quarter", ",": "A comma: 1.250 is over a thousand"}
+_QUESTIONS = {
+    DECIMAL: "Which is the decimal mark?",
+    "dates": "Which comes first in a date?",
+    "table": "Which file holds the products?",
+}
 
 
 @dataclass(frozen=True)
@@ -53,7 +58,7 @@ def show_review(file: Path, can_update: Callable[[], bool]) -> Catalog | None:
     """None until the file and the choices make a whole catalog, which an update need not be."""
     table, given = loaded(file), given_columns()
     st.subheader("1. Check the columns", anchor=False)
-    _encoding_choice()
+    _reading_options()
     try:
         _column_choices(table, table.choices(given))
         review = _review(file, given)
@@ -67,6 +72,7 @@ def show_review(file: Path, can_update: Callable[[], bool]) -> Catalog | None:
     products, as_saved = st.tabs(["As products", "As in the file"])
     with products:
         _preview(review.catalog.products[_SHOWN])
+        _show_variants(review.catalog)
     with as_saved:
         _preview(table.cells)
     st.subheader("2. Check the data", anchor=False)
@@ -81,39 +87,56 @@ def show_review(file: Path, can_update: Callable[[], bool]) -> Catalog | None:
 
 
 def show_notes(headline: str, notes: list[str]) -> None:
-    st.markdown("\n".join([f"**{plain(headline)}**\n", *(f"- {plain(note)}" for note in notes)]))
+    st.markdown("\n".join([f"**{plain(headline)}**\n", *(f"- {plain(for_page(note))}" for note in notes)]))
 
 
 def loaded(file: Path) -> CatalogFile:
-    encoding = st.query_params.get(ENCODING, "")
+    encoding, member = (st.query_params.get(name, "") for name in (ENCODING, "table"))
     try:
-        return _loaded(file, encoding)
+        return _loaded(file, encoding, member)
+    except ColumnChoiceNeeded as problem:
+        ask(problem, "read")
+        st.stop()
     except ProdsimError as problem:
         if not encoding:
             raise
         st.toast(plain(problem))
         url.change({ENCODING: None})
-        return _loaded(file, "")
+        return _loaded(file, "", member)
 
 
 @st.cache_resource(max_entries=1, ttl=KEEP_SECONDS, show_spinner="Reading the file")
-def _loaded(file: Path, encoding: str) -> CatalogFile:
-    return CatalogFile(file, {ENCODING: encoding})
+def _loaded(file: Path, encoding: str, member: str) -> CatalogFile:
+    return CatalogFile(file, {ENCODING: encoding, "table": member})
 
 
-def _encoding_choice() -> None:
-    chosen = st.query_params.get(ENCODING)
-    st.session_state["column-encoding"] = chosen if chosen in ENCODINGS else None
-    with st.popover("Letters look wrong?", type="tertiary", key="encoding-menu"):
-        st.selectbox(
-            "The file's text encoding",
-            ENCODINGS,
-            index=None,
-            placeholder="Detect it",
-            key="column-encoding",
-            on_change=_store_choice,
-            args=(ENCODING, "column-encoding"),
-        )
+def _reading_options() -> None:
+    options = {
+        ENCODING: ("The file's text encoding", ENCODINGS),
+        DECIMAL: ("Decimal mark", tuple(_DECIMAL_MARKS)),
+    }
+    with st.popover("Letters or prices look wrong?", type="tertiary", key="encoding-menu"):
+        for name, (label, choices) in options.items():
+            chosen, key = st.query_params.get(name), f"column-{name}"
+            st.session_state[key] = chosen if chosen in choices else None
+            st.selectbox(
+                label,
+                choices,
+                index=None,
+                format_func=lambda option: _DECIMAL_MARKS.get(option, option),
+                placeholder="Detect it",
+                key=key,
+                on_change=_store_choice,
+                args=(name, key),
+            )
+
+
+def confirmed(doubt: str, key: str) -> bool:
+    """The second yes. It is never in the URL, and counts only for the doubt that was shown."""
+    if not doubt:
+        return False
+    st.warning(plain(doubt), icon=":material/warning:")
+    return st.checkbox("Yes, do it anyway", key=f"confirm-{key}-{doubt}")
 
 
 @st.cache_resource(max_entries=2, ttl=KEEP_SECONDS, show_spinner="Cleaning the products")
@@ -154,7 +177,7 @@ def _store_choice(role: str, key: str) -> None:
 
 
 def ask(problem: ProdsimError, purpose: str) -> None:
-    st.warning(plain(getattr(problem, "cause", problem)), icon=":material/help:")
+    st.warning(plain(problem), icon=":material/help:")
     if isinstance(problem, RatesNeeded) or RATES in st.query_params:
         st.text_input(
             "What is one of each other currency worth in yours?",
@@ -168,10 +191,10 @@ def ask(problem: ProdsimError, purpose: str) -> None:
     if isinstance(problem, ColumnChoiceNeeded):
         role, key = problem.role, f"choose-{purpose}-{problem.role}"
         st.selectbox(
-            "Which is the decimal mark?" if role == DECIMAL else f"Which column holds the {role}?",
+            _QUESTIONS.get(role, f"Which column holds the {role}?"),
             problem.candidates,
             index=None,
-            format_func=lambda option: _DECIMAL_MARKS[option] if role == DECIMAL else option or "None",
+            format_func=lambda option: _DECIMAL_MARKS.get(option, option or "None"),
             key=key,
             on_change=_store_choice,
             args=(role, key),
@@ -183,6 +206,12 @@ def _preview(rows: pd.DataFrame) -> None:
     st.dataframe(
         rows.head(_PREVIEW_ROWS), hide_index=True, height=min(248, 38 + 35 * len(rows)), placeholder=""
     )
+
+
+def _show_variants(catalog: Catalog) -> None:
+    if len(variants := replace(catalog, products=catalog.products.head(_PREVIEW_ROWS)).variants):
+        with st.expander("Their variants"):
+            _preview(variants)
 
 
 def _health(review: Review) -> None:

@@ -18,7 +18,7 @@ from prodsim_core import (
 )
 from prodsim_core.runtime.errors import ProdsimError
 from prodsim_core.ui import url
-from prodsim_core.ui.catalog.review import KEEP_SECONDS, given_columns
+from prodsim_core.ui.catalog.review import KEEP_SECONDS, confirmed, given_columns
 from prodsim_core.ui.catalog.update import show_update
 from prodsim_core.ui.shell import friendly_errors
 from prodsim_core.ui.text import plain
@@ -47,13 +47,18 @@ def show_start(workspace: Workspace, file: Path, catalog: Catalog | None) -> Non
 
 def _training(workspace: Workspace, file: Path, catalog: Catalog, busy: bool) -> None:
     st.markdown("**Train a new build**")
-    naming = _naming(workspace, file, catalog)
-    products, offered = len(catalog.products), default_methods(0)
+    builds = tuple(workspace.builds()[["build", "catalog"]].sum(axis="columns"))
+    found = _recognised(workspace, catalog, (file, given_columns(), builds))
+    naming, products = _naming(found), len(catalog.products)
+    if naming["name"] or naming["separate"]:
+        found = _recognised(workspace, catalog, (file, given_columns(), builds), **naming)
+    kept = [name for name in found.methods if not METHODS[name].reads_pictures]
+    offered = list(dict.fromkeys([*default_methods(0), *kept]))
     for_pictures = [name for name, entry in METHODS.items() if entry.reads_pictures]
     for_pictures = for_pictures if (catalog.products["image"] != "").any() else []
-    methods = url.choices("m", offered, default_methods(products))
+    methods = url.choices("m", offered, list(dict.fromkeys([*default_methods(products), *kept])))
     preset = url.choice("preset", list(_PRESETS))
-    pictures = url.flag("pictures")
+    pictures = url.flag("pictures", default=kept != found.methods)
     if for_pictures:
         st.checkbox("Compare the pictures too", help=_PICTURES_HELP, **pictures)
     with st.expander("Choose the methods yourself"):
@@ -63,6 +68,9 @@ def _training(workspace: Workspace, file: Path, catalog: Catalog, busy: bool) ->
             format_func=lambda name: METHODS[name].label,
             help="\n".join(f"- **{METHODS[name].label}.** {METHODS[name].summary}" for name in offered),
             **methods,
+        )
+        st.text_input(
+            "The listings' language", placeholder="Found from the titles", width=320, **url.text("language")
         )
         st.radio(
             "Size of the price network, behind Word embedding and Concatenated layer",
@@ -76,6 +84,7 @@ def _training(workspace: Workspace, file: Path, catalog: Catalog, busy: bool) ->
         "columns": given_columns(),
         "methods": [*url.value(methods), *(for_pictures if url.value(pictures) else [])],
         "preset": url.value(preset),
+        "confirm": confirmed(doubt := found.doubt(products), "build"),
         **naming,
     }
     seconds = estimate_seconds(products, options["methods"], options["preset"], _earlier_builds(workspace))
@@ -84,7 +93,7 @@ def _training(workspace: Workspace, file: Path, catalog: Catalog, busy: bool) ->
             "Build",
             type="primary",
             icon=":material/play_arrow:",
-            disabled=busy or not options["methods"],
+            disabled=busy or not options["methods"] or bool(doubt and not options["confirm"]),
             on_click=_build,
             args=(file, options),
         )
@@ -103,10 +112,8 @@ def _earlier_builds(workspace: Workspace) -> list[Manifest]:
     return manifests
 
 
-def _naming(workspace: Workspace, file: Path, catalog: Catalog) -> dict[str, Any]:
+def _naming(found: Recognition) -> dict[str, Any]:
     name, separate = url.text("name"), url.flag("separate")
-    builds = tuple(workspace.builds()[["build", "catalog"]].sum(axis="columns"))
-    found = _recognised(workspace, catalog, (file, given_columns(), builds))
     st.text_input("The catalog's name", placeholder=found.known.name, max_chars=80, width=320, **name)
     if found.note and not url.value(separate):
         st.caption(plain(found.note))
@@ -116,8 +123,10 @@ def _naming(workspace: Workspace, file: Path, catalog: Catalog) -> dict[str, Any
 
 
 @st.cache_resource(max_entries=2, ttl=KEEP_SECONDS, show_spinner=False)
-def _recognised(_workspace: Workspace, _catalog: Catalog, key: object) -> Recognition:
-    return _workspace.recognise(_catalog)
+def _recognised(
+    _workspace: Workspace, _catalog: Catalog, key: object, name: str | None = None, separate: bool = False
+) -> Recognition:
+    return _workspace.recognise(_catalog, name, separate)
 
 
 @friendly_errors()

@@ -8,7 +8,7 @@ import streamlit as st
 from prodsim_core import UpdatePlan, Workspace
 from prodsim_core.runtime.errors import ProdsimError
 from prodsim_core.ui import url
-from prodsim_core.ui.catalog.review import KEEP_SECONDS, ask, given_columns, loaded, show_notes
+from prodsim_core.ui.catalog.review import KEEP_SECONDS, ask, confirmed, given_columns, loaded, show_notes
 from prodsim_core.ui.shell import friendly_errors
 from prodsim_core.ui.text import plain
 from prodsim_core.ui.visit import writer
@@ -36,7 +36,8 @@ def show_update(workspace: Workspace, file: Path, busy: bool) -> None:
         st.checkbox(f"Remove the {plan.missing:,} that the file lacks", **removal)
     with st.expander("How the update reads the file"):
         show_notes("As the catalog's own file was read, unless you chose otherwise.", plan.notes)
-    arguments = file, given, not url.value(removal)
+    confirm = confirmed(plan.doubt, "update")
+    arguments, busy = (file, given, not url.value(removal), confirm), busy or bool(plan.doubt and not confirm)
     st.button("Update", icon=":material/sync:", disabled=busy, on_click=_update, args=arguments)
 
 
@@ -50,6 +51,7 @@ def _plan(
 
 
 @friendly_errors()
-def _update(file: Path, columns: dict[str, str], keep_missing: bool) -> None:
-    start(writer("lead").workspace, "update", file.resolve(), columns=columns, keep_missing=keep_missing)
+def _update(file: Path, columns: dict[str, str], keep_missing: bool, confirm: bool) -> None:
+    options = {"columns": columns, "keep_missing": keep_missing, "confirm": confirm}
+    start(writer("lead").workspace, "update", file.resolve(), **options)
     url.change({"view": "builds"})

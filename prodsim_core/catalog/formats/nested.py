@@ -1,0 +1,194 @@
+"""Nested data, from JSON or XML: which of its objects are the products, and the cells of each."""
+
+import json
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import replace
+from math import log10
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from prodsim_core.catalog import limits
+from prodsim_core.catalog.formats.flattening import WRAPPERS, flatten, holds_variants
+from prodsim_core.catalog.formats.table import BATCH_ROWS, Table, TableBuilder
+from prodsim_core.catalog.headers import KEYS, KNOWN, NAMES, NESTED, has_stem, header_key, named, naming
+from prodsim_core.catalog.schema import STANDARD_COLUMNS
+
+Record = dict[str, Any]
+# A variant or a category has a name and an id too, but seldom the others.
+_WEIGHTS = {
+    "title": 1,
+    "id": 1,
+    "image": 1,
+    "gtin": 1,
+    "description": 2,
+    "brand": 2,
+    "category": 2,
+    "price": 2,
+}
+_ENOUGH_TO_TELL, _SAMPLE, _SURE_FROM = 200, 20, 9
+
+
+class Found(NamedTuple):
+    """An object of the document, once it is whole."""
+
+    path: tuple[str, ...]
+    fields: Record
+    line: int
+    """0 where the document has no lines to speak of."""
+    holders: Sequence[Record]
+    """The objects around it, one for each step of the path and outermost first, as far as they are known."""
+
+
+def read_objects(
+    objects: Iterable[Found], builder: TableBuilder, known: Collection[str], notes: list[str]
+) -> Table:
+    """Once the kind of object that is the product is clear, each is turned into cells and forgotten."""
+    kinds: dict[tuple[str, ...], list[Found]] = {}
+    chosen: tuple[str, ...] | None = None
+    batch: list[Found] = []
+    for found in objects:
+        path = tuple(step for step in found.path if step not in WRAPPERS)
+        if len(found.fields) == 0 or any(key in WRAPPERS for key in found.fields):
+            continue
+        if chosen is None:
+            kinds.setdefault(path, []).append(found)
+            limits.check_shape(len(kinds[path]), len(kinds) // 10)
+            if len(kinds[path]) == _ENOUGH_TO_TELL:
+                best = max(_merit(*kind, known) for kind in kinds.items())
+                if _merit(path, kinds[path], known) >= max(best, (True, _SURE_FROM if path else 0)):
+                    chosen, batch = path, kinds.pop(path)
+        elif _is_of_kind(path, chosen):
+            batch.append(found)
+        elif path[: len(chosen)] != chosen:
+            kinds.setdefault(path, []).append(found)
+        if len(batch) >= BATCH_ROWS:
+            batch = _add(batch, builder)
+    if chosen is None and kinds:
+        chosen = max(sorted(kinds, key=len), key=lambda path: _merit(path, kinds[path], known))
+        batch = [one for path in list(kinds) if _is_of_kind(path, chosen) for one in kinds.pop(path)]
+    _add(batch, builder)
+    outside = [one for path, each in kinds.items() if path[: len(chosen or ())] != chosen for one in each]
+    return _with_category_names(builder.finish(notes), outside)
+
+
+def _is_of_kind(path: tuple[str, ...], chosen: tuple[str, ...]) -> bool:
+    """Products may stand in groups of several depths."""
+    beside = (
+        path[-1:] == chosen[-1:] and path[: len(chosen)] != chosen and not has_stem(" ".join(path), "aside")
+    )
+    return path == chosen or (beside and header_key(path[-1]) in NAMES["products"][0])
+
+
+def _merit(path: tuple[str, ...], objects: list[Found], known: Collection[str]) -> tuple[bool, float]:
+    """Whether these could be the records at all, and how like them they are."""
+    name = header_key(path[-1]) if path else "items"
+    samples = [found.fields for found in objects[:: len(objects) // _SAMPLE + 1]]
+    many = 2 * (len(objects) > 1) + 1.5 * log10(len(objects))
+    if not KNOWN.issubset(known):
+        return True, len(
+            {header_key(key) for fields in samples for key in fields}.intersection(known)
+        ) + many / 100
+    # What it holds deeper down, or in lists of its own, may be what the products say.
+    headers = {header for fields in samples for header in flatten(fields, shallow=True)}
+    roles = {role for role in _WEIGHTS if named(role, headers)}
+    given = any(header_key(header) in known and header_key(header) not in KNOWN for header in headers)
+    is_other = has_stem("".join(path[-1:]), "category", "brand", "image") or any(
+        has_stem(step, "aside") and step.lower() != "shop" for step in path[-2:]
+    )
+    by_name = next((2 - group for group, keys in enumerate(NAMES["products"]) if name in keys), 0)
+    could_be = bool(roles - {"image"} or given) and not is_other and not _are_parts(path, objects[:_SAMPLE])
+    return could_be, sum(_WEIGHTS[role] for role in roles) + by_name + many + 2 * given
+
+
+def _are_parts(path: tuple[str, ...], objects: list[Found]) -> bool:
+    """Variants are called so, or repeat the name of what holds them. "items" may be either."""
+    steps = [header_key(step) for step in path if header_key(step) in KEYS["variants"]]
+    if not set(steps) <= set(KEYS["products"]):
+        return path[-1:] != ("products",)
+    names = [
+        (_name_of(one.fields), next(filter(None, map(_name_of, one.holders[::-1])), "")) for one in objects
+    ]
+    return bool(steps) and 2 * sum(
+        bool(above) and (len(own) < 4 or above in own) for own, above in names
+    ) > len(names)
+
+
+def _add(batch: list[Found], builder: TableBuilder) -> list[Found]:
+    records = []
+    for found in batch:
+        cells = flatten(found.fields, builder.stored_as_numbers)
+        if (group := _group_of(found)) and not named("category", cells, NESTED):
+            cells["category"] = group
+        records.append(cells)
+        found.fields.clear()
+    builder.add_records([found.line or builder.rows + place for place, found in enumerate(batch, 1)], records)
+    return []
+
+
+def _name_of(fields: Record) -> str:
+    texts = {key: value for key, value in fields.items() if isinstance(value, str)}
+    names = [key for key in texts if has_stem(key, "title")]
+    return texts[names[0]].strip() if names else texts.get("", "").strip()
+
+
+def _group_of(found: Found) -> str:
+    """The names of the categories that an object stands in."""
+    steps = zip(("", *found.path), found.holders, strict=False)
+    return " > ".join(
+        name for step, holder in steps if has_stem(step, "category") and (name := _name_of(holder))
+    )
+
+
+def _with_category_names(table: Table, outside: list[Found]) -> Table:
+    """A feed may list its categories once, as a tree that the products point into."""
+    paths: dict[str, str] = {}
+    parents: dict[str, str] = {}
+    for found in outside:
+        keys = [key for key in found.fields if has_stem(key, "id") or naming("id", key)]
+        own = [key for key in keys if "parent" not in key.lower()]
+        if own and has_stem(" ".join(found.path[-2:]), "category") and (name := _name_of(found.fields)):
+            paths[key := str(found.fields[own[0]])] = " > ".join(filter(None, [_group_of(found), name]))
+            parents[key] = next((str(found.fields[other]) for other in keys if other not in own), "")
+
+    def path(key: str, depth: int = 0) -> str:
+        above = parents[key] in paths and depth < limits.NESTING
+        return f"{path(parents[key], depth + 1)} > {paths[key]}" if above else paths[key]
+
+    for header in [header for header in table.cells.columns if paths and has_stem(header, "category")]:
+        keys = table.cells[header].str.replace(r'^\["?([^",\]]*).*', r"\1", regex=True)
+        if (names := keys.map({key: path(key) for key in paths})).notna().any():
+            cells = table.cells.drop(columns=header)
+            own = cells.get("category", "")
+            return replace(table, cells=cells.assign(category=names.astype("str").fillna(own)))
+    return table
+
+
+def with_variant_rows(table: Table) -> Table:
+    """A cell that lists a product's variants becomes a row for each below it, with headers such as "variants.price"."""
+    if set(STANDARD_COLUMNS) <= set(table.cells.columns):
+        return table  # Our own export, whose variants are in their stored shape.
+    for header in [h for h in table.cells.columns if header_key(h.rpartition(".")[2]) in KEYS["variants"]]:
+        lists = [_objects_in(cell) for cell in table.cells[header].tolist()]
+        if not any(holds_variants(header, each) for each in filter(None, lists)):
+            continue
+        builder, nested = TableBuilder(table.unit), f"{header}."
+        places = np.repeat(np.arange(len(lists)), list(map(len, lists)))
+        records = [flatten(one, builder.stored_as_numbers, of_variant=True) for each in lists for one in each]
+        builder.add_records(places.tolist(), records)
+        rows = builder.finish([]).cells.add_prefix(nested)
+        cells = pd.concat([table.cells.drop(columns=header).reset_index(drop=True), rows]).sort_index(
+            kind="stable"
+        )
+        numbers = table.stored_as_numbers | {nested + name for name in builder.stored_as_numbers}
+        cells = cells.fillna("").set_axis(table.cells.index[cells.index])
+        return replace(table, cells=cells, nested=nested, stored_as_numbers=numbers)
+    return table
+
+
+def _objects_in(cell: str) -> list[Record]:
+    try:
+        return [one for one in json.loads(cell) if isinstance(one, dict)] if cell.startswith("[{") else []
+    except (ValueError, RecursionError):
+        return []
