@@ -12,7 +12,7 @@ from prodsim_core.catalog.attribute_columns import BARCODE_TYPE, role_headers
 from prodsim_core.catalog.catalog import Catalog
 from prodsim_core.catalog.categories import read_categories, section_paths
 from prodsim_core.catalog.choice import ColumnChoiceNeeded, listed
-from prodsim_core.catalog.columns import CURRENCY, DATES, DECIMAL, RATES, choose_columns
+from prodsim_core.catalog.columns import CURRENCY, DATES, DECIMAL, RATES, ROLES, choose_columns
 from prodsim_core.catalog.exchange import parse_rates
 from prodsim_core.catalog.families import Families, find_families
 from prodsim_core.catalog.folding import fold
@@ -20,11 +20,9 @@ from prodsim_core.catalog.formats.table import Table, unique_headers
 from prodsim_core.catalog.headers import (
     ATTRIBUTE_ROLES,
     COLUMN_ROLES,
-    NESTED,
     SHEET,
     find_headers,
     header_key,
-    named,
 )
 from prodsim_core.catalog.offers import price_cells, unpublished_note
 from prodsim_core.catalog.other_columns import read_other_columns
@@ -130,9 +128,7 @@ class Reading:
         found[RATES] = " ".join(
             f"{mark}={rate:f}".rstrip("0").rstrip(".") for mark, rate in rates.items() if mark
         )
-        # A "Quantity" that proved to be the stock must not be judged again by a few of its rows.
-        refused = {*self.given, *["quantity"] * bool(named("quantity", other_columns(products), NESTED))}
-        return {role: text for role, text in found.items() if text or role in refused - {DECIMAL, DATES}}
+        return {role: text for role, text in found.items() if text or role in self.given.keys() & ROLES}
 
     def _stated(self, products: pd.DataFrame) -> dict[str, bool]:
         whole = {

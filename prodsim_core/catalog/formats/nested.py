@@ -110,9 +110,8 @@ def _are_parts(path: tuple[str, ...], objects: list[Found]) -> bool:
     names = [
         (_name_of(one.fields), next(filter(None, map(_name_of, one.holders[::-1])), "")) for one in objects
     ]
-    return bool(steps) and 2 * sum(
-        bool(above) and (len(own) < 4 or above in own) for own, above in names
-    ) > len(names)
+    repeats = sum(bool(above) and (len(own) < 4 or above in own) for own, above in names)
+    return bool(steps) and len({above for _, above in names}) > 1 and 2 * repeats > len(names)
 
 
 def _add(batch: list[Found], builder: TableBuilder) -> list[Found]:
