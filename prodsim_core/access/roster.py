@@ -68,6 +68,11 @@ class Roster:
             member = _listed(members, name)
             return _admit(members, member.name, role or member.role)
 
+    def change_role(self, name: str, role: str) -> None:
+        """Their link stays as it is."""
+        with self._changing() as members:
+            _listed(members, name).role = _known_role(role)
+
     def revoke(self, name: str) -> None:
         with self._changing() as members:
             del members[_key(_listed(members, name).name)]
@@ -128,11 +133,15 @@ def _listed(members: dict[str, Member], name: str) -> Member:
     return members[_key(name)]
 
 
-def _admit(members: dict[str, Member], name: str, role: str) -> str:
+def _known_role(role: str) -> Role:
     if role not in ROLES:
         raise unknown_choice("role", role, ROLES)
+    return role
+
+
+def _admit(members: dict[str, Member], name: str, role: str) -> str:
     token = secrets.token_urlsafe(24)
-    members[_key(name)] = Member(name=name, role=role, invite_hash=_hash(token))
+    members[_key(name)] = Member(name=name, role=_known_role(role), invite_hash=_hash(token))
     return token
 
 

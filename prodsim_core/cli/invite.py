@@ -35,6 +35,9 @@ def command(
     elif renew:
         print(invite_link(url, roster.renew(name, role)))
         note(f"This link signs {name} in. Their earlier link no longer works.")
+    elif role and roster.by_address(name):
+        roster.change_role(name, role)
+        note(f"{name} is now a {role}. Their link stays the same.")
     else:
         print(invite_link(url, roster.invite(name, role or "labeler")))
         note(f"This link signs {name} in as a {role or 'labeler'}.")

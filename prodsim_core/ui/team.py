@@ -14,7 +14,7 @@ from prodsim_core.ui.shell import friendly_errors
 from prodsim_core.ui.text import plain
 from prodsim_core.ui.visit import Visit, writer
 
-_RENEWED = "renewed-link"
+_RENEWED, _ASKED = "renewed-link", "asked-to-confirm"
 _ABOUT_ROLES = (
     "Browses and downloads.",
     "Also labels.",
@@ -39,13 +39,20 @@ def show_members(visit: Visit) -> None:
     if renewed := st.session_state.pop(_RENEWED, None):
         _show_link(*renewed)
     members = Roster(visit.workspace.folder).members()
-    show_html("team", "team", _act, members=members, person=visit.person, links=not sign_in.uses_oidc())
+    shown = {"members": members, "person": visit.person, "roles": ROLES, "links": not sign_in.uses_oidc()}
+    show_html("team", "team", _act, asked=st.session_state.get(_ASKED), **shown)
 
 
 def _act(action: str, name: str) -> None:
-    if action == "renew":
+    """What ends someone's link takes a second click."""
+    asked = st.session_state.pop(_ASKED, None)
+    if action in ROLES:
+        _roster_for_changing(name).change_role(name, action)
+    elif action in ("renew", "revoke"):
+        st.session_state[_ASKED] = action, name
+    elif action == "confirm" and asked == ("renew", name):
         st.session_state[_RENEWED] = name, _roster_for_changing(name).renew(name)
-    else:
+    elif action == "confirm" and asked == ("revoke", name):
         _roster_for_changing(name).revoke(name)
 
 

@@ -54,7 +54,7 @@ def test_every_page_asks_for_sign_in_from_the_first_request(shared, page):
 
 
 def test_the_first_lead_invites_a_labeler_and_revokes_them(shared, page, browser):
-    server, _ = shared
+    server, roster = shared
     page.goto(re.search(r"first lead's link: (\S+)", server.log.read_text())[1])
     expect(page.get_by_text("Signed in as lead")).to_be_visible()
     assert "invite" not in page.url
@@ -68,8 +68,16 @@ def test_the_first_lead_invites_a_labeler_and_revokes_them(shared, page, browser
         expect(labeler.get_by_text(re.compile(r"Signed in as labeler.*\(labeler\)"))).to_be_visible()
         for _ in visit_each(labeler, server.url, ["catalog", "campaign", "team"]):
             expect(labeler.get_by_text("This page is for leads")).to_be_visible()
+        page.get_by_label("Role of labeler-1").get_by_role("button", name="lead").click()
+        expect(page.get_by_label("Role of labeler-1").get_by_role("button", pressed=True)).to_have_text(
+            "lead"
+        )
+        assert roster.by_invite(link.partition("=")[2]).role == "lead"
         page.get_by_role("button", name="Revoke labeler-1").click()
-        expect(page.get_by_role("button", name="Revoke labeler-1")).to_have_count(0)
+        expect(page.get_by_text("They can no longer enter")).to_be_visible()
+        assert roster.by_address("labeler-1")
+        page.get_by_role("button", name="Yes, revoke").click()
+        expect(page.get_by_label("Role of labeler-1")).to_have_count(0)
         labeler.goto(link)
         expect(labeler.get_by_text(DOOR)).to_be_visible()
 
@@ -113,6 +121,7 @@ def test_a_lead_stays_a_lead_on_someone_elses_link(shared, page):
     expect(page.get_by_text("You are still signed in as lead")).to_be_visible()
     assert "prodsim_invite" not in page.evaluate("document.cookie") and roster.by_invite(token)
     page.get_by_role("button", name="New link for labeler-2").click()
+    page.get_by_role("button", name="Yes, make a new link").click()
     page.context.grant_permissions(["clipboard-read"])
     page.get_by_role("button", name="Copy the link").click()
     copied = page.evaluate("navigator.clipboard.readText()")

@@ -70,3 +70,9 @@ def test_no_invite_replaces_a_person(tmp_path):
     assert roster.by_invite(roster.invite_first_lead()).name == "lead-2"
     assert roster.by_invite(token).role == "viewer"
     assert roster.by_invite(roster.renew("lead")).role == "viewer"
+
+
+def test_the_command_changes_a_role_and_keeps_the_link(prodsim, tmp_path):
+    token = Roster(tmp_path).invite("labeler-1", "labeler")
+    assert "now a viewer" in prodsim("invite", "labeler-1", "--role", "viewer", "-w", tmp_path).err
+    assert Roster(tmp_path).by_invite(token).role == "viewer"
