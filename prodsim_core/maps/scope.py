@@ -1,6 +1,6 @@
 """Which products a map holds, and their vectors."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 
 import numpy as np
 
@@ -44,11 +44,15 @@ def vector_chunks(build: Build, method: str, rows: np.ndarray) -> Iterator[tuple
         yield places, vectors_of(build, method, rows[places])
 
 
-def well_filled_categories(build: Build) -> tuple[str, ...]:
+def well_filled_categories(build: Build, avoided: Collection[str] = ()) -> tuple[str, ...]:
     """Five large ones, from different branches if possible; none where the whole catalog is the better picture."""
     facets = build.facets
     counts = zip(facets.categories, np.bincount(facets.category).tolist(), strict=True)
-    sizes = {path: count for path, count in counts if len(facets.branches.get(path, ())) == 1}
+    sizes = {
+        path: count
+        for path, count in counts
+        if len(facets.branches.get(path, ())) == 1 and path not in avoided
+    }
     if len(sizes) <= _DEFAULT_CATEGORIES:
         return ()
     enough = list(sizes.values())[_DEFAULT_CATEGORIES - 1] / 2

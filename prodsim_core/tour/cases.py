@@ -10,17 +10,16 @@ _SIDE_BY_SIDE = 3
 _SEEN_BEFORE = 0.6
 """What a query loses for each slide that has shown it: a fresh one wins unless it is far less striking."""
 _SAME_CATEGORY_AGAIN = 0.08
-_PASSED_OVER = 100.0
 
 
 class CaseFinder:
-    def __init__(self, trials: Trials, passed_over: list[str]) -> None:
+    def __init__(self, trials: Trials) -> None:
         self._trials = trials
         self._methods = list(trials.found)
         self._quality = np.array([trials.quality[name] for name in self._methods])
         self._hits = np.array([(trials.closeness[name] == 1).sum(axis=1) for name in self._methods])
         self._kinds = np.array([query.facts for query in trials.queries])
-        self._staleness = np.array([_PASSED_OVER * (query.title in passed_over) for query in trials.queries])
+        self._staleness = np.zeros(len(trials.queries))
 
     def side_by_side(self, ranked: list[str]) -> Showdown:
         """The leaders of three families, on a query that they differ on and that the first handles well.
@@ -48,6 +47,7 @@ class CaseFinder:
         leads = sign * (self._quality[place] - self._quality)
         # The audience must see the difference in the ticks.
         visible = (sign * (self._hits[place] - self._hits) > 0) & (leads > 0)
+        visible &= self._trials.objections == self._trials.objections.min()
         if not visible.any():
             return None
         visible_leads = np.where(visible, leads, -np.inf)
@@ -56,7 +56,7 @@ class CaseFinder:
         return self._trials.showdown(query, [self._methods[place], rival])
 
     def _pick(self, interest: np.ndarray) -> int:
-        query = int((interest - self._staleness).argmax())
+        query = int((interest - self._staleness - self._trials.objections).argmax())
         self._staleness[query] += _SEEN_BEFORE
         self._staleness[self._kinds == self._kinds[query]] += _SAME_CATEGORY_AGAIN
         return query

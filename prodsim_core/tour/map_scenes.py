@@ -1,5 +1,6 @@
 """Maps as the tour and the report keep them."""
 
+from collections.abc import Sequence
 from contextlib import suppress
 
 from prodsim_core.maps.maps import Maps
@@ -11,15 +12,15 @@ from prodsim_core.runtime.progress import Progress
 from prodsim_core.tour.scenes import MapScene
 
 
-def default_map_scenes(maps: Maps, progress: Progress) -> list[MapScene]:
-    """The pairs that the Map page offers, so that both share one computation; then the map of pictures."""
+def default_map_scenes(maps: Maps, categories: Sequence[str], progress: Progress) -> list[MapScene]:
+    """The pairs that the Map page offers, so that both can share one computation; then the map of pictures."""
     pairs = list(maps.pairs)
     pairs += [(name,) for name in maps.build.photo_methods if not any(name in pair for pair in pairs)]
     pictures = []
     for done, pair in enumerate(pairs):
         progress("Drawing the maps", done / len(pairs))
         drawn = []
-        for spec in side_by_side(pair, "tsne", maps.default_categories):
+        for spec in side_by_side(pair, "tsne", categories):
             with suppress(CannotRepresent):
                 drawn.append(maps.get(spec))
         if drawn:

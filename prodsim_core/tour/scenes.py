@@ -110,8 +110,8 @@ class Story(BaseModel):
     conclusion: Conclusion | None
     """None without labels and without enough categories."""
     categories: int
-    passed_over: list[str] = []
-    """Titles that the presenter does not want as examples."""
+    chosen_categories: list[str]
+    """Those that the presenter wants the examples and the maps from; none means any."""
 
     @property
     def why_no_conclusion(self) -> str:

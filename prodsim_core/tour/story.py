@@ -4,6 +4,7 @@ from contextlib import suppress
 from datetime import UTC, datetime
 
 import numpy as np
+import pandas as pd
 
 from prodsim_core.catalog.schema import CATEGORY_SEPARATOR
 from prodsim_core.evaluation import notes
@@ -12,6 +13,7 @@ from prodsim_core.evaluation.evaluator import Evaluator
 from prodsim_core.evaluation.triplets import NothingToScore
 from prodsim_core.features.text import words
 from prodsim_core.runtime.progress import Progress
+from prodsim_core.tour.audience import Audience
 from prodsim_core.tour.cases import CaseFinder
 from prodsim_core.tour.scenes import Conclusion, MapScene, Question, Story
 from prodsim_core.tour.trials import run_trials
@@ -23,27 +25,27 @@ _STEM = 4
 
 
 def compose_story(
-    evaluator: Evaluator, pictures: list[MapScene], passed_over: list[str], progress: Progress
+    evaluator: Evaluator, pictures: list[MapScene], audience: Audience, progress: Progress
 ) -> Story:
     build = evaluator.build
     revision = evaluator.labels.revision()
     evaluation = _evaluation(evaluator, progress)
-    trials = run_trials(build, progress)
-    finder = CaseFinder(trials, passed_over)
+    trials = run_trials(audience, progress)
+    finder = CaseFinder(trials)
     return Story(
         prepared=datetime.now(UTC),
         build=build.name,
         catalog=build.manifest.catalog,
         methods=build.methods,
         labels_revision=revision,
-        question=_question(evaluation, passed_over) if evaluation else None,
+        question=_question(evaluation, audience) if evaluation else None,
         side_by_side=finder.side_by_side(evaluation.methods if evaluation else build.methods),
         judged_by=trials.judged_by,
         cases=finder.cases(),
         pictures=pictures,
         conclusion=_conclusion(evaluator, evaluation) if evaluation else None,
         categories=sum(map(bool, build.facets.categories)),
-        passed_over=passed_over,
+        chosen_categories=list(audience.categories),
     )
 
 
@@ -66,7 +68,7 @@ def _conclusion(evaluator: Evaluator, evaluation: Evaluation) -> Conclusion:
     )
 
 
-def _question(evaluation: Evaluation, passed_over: list[str]) -> Question:
+def _question(evaluation: Evaluation, audience: Audience) -> Question:
     """One that a room will get right although its titles share no word: they name their kind, and methods agree."""
     triplets = evaluation.triplets
     lengths = np.array(list(map(len, triplets.titles)))[triplets.members]
@@ -76,9 +78,14 @@ def _question(evaluation: Evaluation, passed_over: list[str]) -> Question:
         sum(_names_its_kind(triplets.titles[member], category) for member in members[:2])
         for members, category in zip(triplets.members.tolist(), triplets.category, strict=True)
     ]
-    welcome = ~np.isin(triplets.titles, passed_over)[triplets.members].any(axis=1)
+    filed = dict(zip(np.array(triplets.titles)[triplets.members[:, 0]], triplets.category, strict=True))
+    products = pd.DataFrame(
+        {"title": triplets.titles, "category": [filed.get(title, "") for title in triplets.titles]}
+    )
+    objections = audience.objections_to_asking(products)[triplets.members[:, 0]]
+    objections += audience.objections_to_showing(products)[triplets.members[:, 1:]].max(axis=1)
     merit = margins + np.array(named) * _WORTH_OF_A_NAME
-    best = np.lexsort((merit, readable, ~triplets.shares_words, evaluation.chosen, welcome))[-1]
+    best = np.lexsort((merit, readable, ~triplets.shares_words, evaluation.chosen, -objections))[-1]
     anchor, positive, negative = (triplets.titles[member] for member in triplets.members[best])
     return Question(anchor=anchor, candidates=[negative, positive])
 

@@ -12,6 +12,7 @@ from prodsim_core.features.text import words
 from prodsim_core.pictures.thumbnails import thumbnail_address
 from prodsim_core.runtime.progress import Progress
 from prodsim_core.search.searcher import UNLISTED
+from prodsim_core.tour.audience import Audience
 from prodsim_core.tour.scenes import Column, Item, Showdown, short_category
 
 SHOWN = 3
@@ -35,6 +36,8 @@ class Trials:
     """The same shape: 1 for a right neighbour, and less the further off it is."""
     quality: dict[str, np.ndarray]
     """Method -> one figure a query, from 0 to 1."""
+    objections: np.ndarray
+    """To each query, with what the methods find for it."""
 
     def showdown(self, query: int, methods: list[str]) -> Showdown:
         return Showdown(query=self.queries[query], columns=[self._column(query, name) for name in methods])
@@ -58,14 +61,15 @@ def _item(build: Build, row: int, right: bool | None = None) -> Item:
     )
 
 
-def run_trials(build: Build, progress: Progress) -> Trials:
-    return _by_category(build, progress) or _by_misspelling(build, progress)
+def run_trials(audience: Audience, progress: Progress) -> Trials:
+    return _by_category(audience, progress) or _by_misspelling(audience, progress)
 
 
-def _by_category(build: Build, progress: Progress) -> Trials | None:
+def _by_category(audience: Audience, progress: Progress) -> Trials | None:
+    build = audience.build
     pool, facets = held_out_products(build), build.facets
     sizes = np.bincount(facets.category)[facets.category[pool.rows]]
-    chosen = [place for place in _readable_first(pool.titles) if sizes[place] > SHOWN][:_QUERIES]
+    chosen = [place for place in _most_fitting_first(audience, pool.rows) if sizes[place] > SHOWN][:_QUERIES]
     if len(chosen) < _FEWEST_QUERIES or len(set(pool.categories)) < 2:
         return None
     titles = [pool.titles[place] for place in chosen]
@@ -95,6 +99,7 @@ def _by_category(build: Build, progress: Progress) -> Trials | None:
         found,
         closeness,
         {name: (own**2).mean(axis=1) for name, own in closeness.items()},
+        _objections(audience, pool.rows[chosen], found),
     )
 
 
@@ -113,9 +118,10 @@ def _forgive_lookalikes(build: Build, title: str, lists: list[tuple[np.ndarray, 
         closeness[alike] = closeness[alike].clip(min=_NEARLY_RIGHT)
 
 
-def _by_misspelling(build: Build, progress: Progress) -> Trials:
+def _by_misspelling(audience: Audience, progress: Progress) -> Trials:
+    build = audience.build
     sample = np.random.default_rng(0).choice(len(build), min(len(build), 5 * _QUERIES), replace=False)
-    rows = sample[_readable_first(build.column("title").take(sample).tolist())[:_QUERIES]]
+    rows = sample[_most_fitting_first(audience, sample)[:_QUERIES]]
     titles = build.column("title").take(rows).tolist()
     typed = list(map(_misspelt, titles))
     found = _search(build, from_titles(typed), np.full(len(rows), UNLISTED), progress)
@@ -130,15 +136,27 @@ def _by_misspelling(build: Build, progress: Progress) -> Trials:
         found,
         closeness,
         {name: own @ (1 / np.arange(1, SHOWN + 1)) for name, own in closeness.items()},
+        _objections(audience, rows, found),
     )
 
 
-def _readable_first(titles: list[str]) -> list[int]:
-    shortest, longest = _READABLE_LENGTH
-    shuffled = np.random.default_rng(0).permutation(len(titles)).tolist()
-    return sorted(
-        shuffled, key=lambda place: max(shortest - len(titles[place]), len(titles[place]) - longest, 0)
+def _most_fitting_first(audience: Audience, rows: np.ndarray) -> list[int]:
+    """Places in `rows`: those that are welcome, and among them those of a readable length."""
+    (shortest, longest), products = _READABLE_LENGTH, audience.build.short_rows(rows)
+    lengths = products["title"].str.len().to_numpy()
+    misfit = np.maximum(shortest - lengths, lengths - longest).clip(min=0)
+    return list(
+        np.lexsort(
+            (np.random.default_rng(0).random(len(rows)), misfit, audience.objections_to_asking(products))
+        )
     )
+
+
+def _objections(audience: Audience, rows: np.ndarray, found: dict[str, np.ndarray]) -> np.ndarray:
+    shown = np.hstack(list(found.values()))
+    shown = np.where(shown >= 0, shown, rows[:, None])
+    to_hits = audience.objections_to_showing(audience.build.short_rows(shown.ravel())).reshape(shown.shape)
+    return np.asarray(audience.objections_to_asking(audience.build.short_rows(rows)) + to_hits.max(axis=1))
 
 
 def _misspelt(title: str) -> str:

@@ -1,19 +1,26 @@
 """The blind vote. It is a game for a room: nothing here reads or writes a label."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import islice
+from operator import itemgetter
 from random import Random
 
-from prodsim_core.builds.build import Build
+import numpy as np
+import pandas as pd
+
+from prodsim_core.maps.scope import in_categories
 from prodsim_core.methods.registry import METHODS
 from prodsim_core.querying.comparison import Comparison, compare
 from prodsim_core.querying.query import Query, listed_query
 from prodsim_core.querying.rules import Rules
 from prodsim_core.runtime.errors import ProdsimError
+from prodsim_core.tour.audience import Audience
 from prodsim_core.tour.scenes import FITS_A_SLIDE, Showdown
 
 VOTE_CHOICES = ("a", "b", "tie")
-_TRIES = 8
+_DRAWN, _TRIES = 40, 8
+_LISTS = Rules(k=FITS_A_SLIDE, collapse=True)
 _MOST_SHARED = 2
 _LONGEST_QUERY = 90
 
@@ -54,32 +61,37 @@ def tally(votes: Iterable[Vote]) -> list[VoteCount]:
     return sorted(scores.values(), key=lambda score: (score.lost - score.won, -score.won))
 
 
-def draw_ballot(build: Build, seed: str, methods: Sequence[str], query: Query | None = None) -> Showdown:
-    """Two of the methods, on random sides. Without a query, a product on which their lists differ."""
-    if len(set(methods)) < 2:
-        raise ProdsimError("A vote needs two methods.")
-    random = Random(seed)
-    pair = random.sample(sorted(set(methods)), 2)
-    rules = Rules(k=FITS_A_SLIDE, collapse=True)
-    currency = build.manifest.catalog.currency
-    if query:
-        return _unnamed(Showdown.of(compare(build, query, pair, rules), currency))
-    rows = [random.randrange(len(build)) for _ in range(_TRIES)]
-    products = build.take(rows)
-    tried = []
-    for place in (products["title"].str.len() > _LONGEST_QUERY).argsort(kind="stable"):
-        tried.append(compare(build, listed_query(build, products["id"][place]), pair, rules))
-        if _shared(tried[-1]) <= _MOST_SHARED:
+def draw_ballot(
+    audience: Audience, seed: str, methods: Sequence[str], query: Query | None = None
+) -> Showdown:
+    """Two of the methods that both have an answer, on random sides. Without a query, a product on which they differ."""
+    build, random = audience.build, Random(seed)
+    shuffled = random.sample(sorted(set(methods)), len(set(methods)))
+    ballots: list[tuple[int, Comparison]] = []
+    for asked in [query] if query else _queries(audience, random):
+        answering = (
+            name for name in shuffled if len(compare(build, asked, [name], _LISTS).rankings[name].hits)
+        )
+        if len(pair := list(islice(answering, 2))) < 2:
+            continue
+        ballot = compare(build, asked, pair, _LISTS)
+        hits = pd.concat([ranking.hits for ranking in ballot.rankings.values()])
+        flaws = audience.objections_to_showing(hits).max() + max(0, ballot.overlaps[0].shared - _MOST_SHARED)
+        ballots.append((flaws, ballot))
+        if not flaws:
             break
-    return _unnamed(Showdown.of(min(tried, key=_shared), currency))
+    if not ballots:
+        raise ProdsimError(
+            "Fewer than two of the methods find anything here, so there is nothing to vote on."
+        )
+    return Showdown.of(min(ballots, key=itemgetter(0))[1], build.manifest.catalog.currency)
 
 
-def _shared(comparison: Comparison) -> int:
-    return comparison.overlaps[0].shared if comparison.overlaps else FITS_A_SLIDE + 1
-
-
-def _unnamed(ballot: Showdown) -> Showdown:
-    """The reason for an empty list would name its method."""
-    for column in ballot.columns:
-        column.reason = "" if column.hits else "This one finds nothing."
-    return ballot
+def _queries(audience: Audience, random: Random) -> Iterator[Query]:
+    build = audience.build
+    rows = np.flatnonzero(in_categories(build, audience.categories))
+    products = build.short_rows(rows[[random.randrange(len(rows)) for _ in range(_DRAWN)]])
+    order = np.lexsort(
+        (products["title"].str.len() > _LONGEST_QUERY, audience.objections_to_asking(products))
+    )
+    return (listed_query(build, product_id) for product_id in products["id"].take(order[:_TRIES]))

@@ -5,6 +5,7 @@ import pytest
 
 from prodsim_core import ProdsimError, Workspace
 from prodsim_core.tour import map_scenes
+from prodsim_core.tour.audience import Audience
 from prodsim_core.tour.scenes import Showdown
 from prodsim_core.tour.slides import slides_of
 from prodsim_core.tour.vote import Vote, draw_ballot, read_votes, tally
@@ -14,7 +15,7 @@ from prodsim_core.tour.vote import Vote, draw_ballot, read_votes, tally
 def without_maps():
     """The browser tests draw them."""
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(map_scenes, "default_map_scenes", lambda maps, progress: [])
+        patch.setattr(map_scenes, "default_map_scenes", lambda maps, categories, progress: [])
         yield
 
 
@@ -117,15 +118,44 @@ def test_the_report_command_names_a_wrong_file(prodsim, prepared, tmp_path):
 
 def test_ballots_shuffle_the_sides_and_survive_a_refresh(build):
     pair = ["tfidf", "cbow-wc"]
-    ballots = [draw_ballot(build, str(seed), pair) for seed in range(8)]
+    ballots = [draw_ballot(Audience(build), str(seed), pair) for seed in range(8)]
     assert {ballot.columns[0].method for ballot in ballots} == set(pair)
-    assert draw_ballot(build, "0", pair) == ballots[0]
+    assert draw_ballot(Audience(build), "0", pair) == ballots[0]
     assert all(ballot.columns[0].hits != ballot.columns[1].hits for ballot in ballots)
 
 
-def test_an_empty_list_does_not_name_its_method(workspace):
-    ballot = draw_ballot(workspace.current, "0", ["tfidf", "cbow-wc"], workspace.query("speacker"))
-    assert {column.reason for column in ballot.columns} == {"", "This one finds nothing."}
+def test_a_method_without_an_answer_is_not_on_the_ballot(prepared):
+    audience, misspelt = prepared.tour.audience, prepared.query("speacker")
+    for seed in "012":
+        ballot = draw_ballot(audience, seed, ["tfidf", "cbow-wc", "hybrid"], misspelt)
+        assert {column.method for column in ballot.columns if column.hits} == {"tfidf", "hybrid"}
+    with pytest.raises(ProdsimError, match="nothing to vote on"):
+        draw_ballot(audience, "0", ["tfidf", "cbow-wc"], misspelt)
+
+
+def test_examples_suit_a_room_and_come_from_the_presenters_categories(catalog, tmp_path):
+    def examples():
+        story = workspace.tour.prepared()
+        ballots = [draw_ballot(workspace.tour.audience, seed, story.methods) for seed in "012"]
+        cases = [case for cases in story.cases for case in (cases.win, cases.loss) if case]
+        shown = [story.side_by_side, *cases, *ballots]
+        hits = [hit.title for one in shown for column in one.columns for hit in column.hits]
+        return [story.question.anchor, *(one.query.title for one in shown)], hits + story.question.candidates
+
+    products, workspace = catalog.products[["id", "title", "category"]].copy(), Workspace(tmp_path)
+    # Only every third title there gives the department away.
+    awkward = products["category"].str.startswith("Women")
+    products.loc[awkward & (products.index % 3 == 0), "title"] += " sexy"
+    workspace.build(products, methods=["tfidf", "cbow-wc"])
+    workspace.tour.prepare()
+    queries, hits = examples()
+    assert set(queries + hits).isdisjoint(products["title"][awkward])
+    assert not any(path.startswith("Women") for path in workspace.tour.audience.map_categories)
+
+    workspace.tour.prepare(categories=["electronics"])
+    assert set(examples()[0]) <= set(products["title"][products["category"].str.startswith("Electronics")])
+    shutil.rmtree(tmp_path / "cache")
+    assert Workspace(tmp_path).tour.audience.map_categories == ["Electronics"]
 
 
 def test_the_tally_counts_wins_and_ties_and_ignores_nonsense():

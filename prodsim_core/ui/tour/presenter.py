@@ -48,6 +48,16 @@ def _offer_changes(visit: Visit, story: Story, slide: Slide) -> None:
     workspace = visit.workspace
     if not visit.may_write("lead") or is_at_work(background.job_of(workspace, "tour")):
         return
+    if slide.kind == "question" and (branches := workspace.current.facets.branches):
+        with st.popover("Categories", icon=":material/category:", type="tertiary"):
+            chosen = st.multiselect(
+                "Take the examples, the maps and the vote's queries from",
+                list(branches),
+                story.chosen_categories,
+                placeholder="Any that suit a projector",
+                width=520,
+            )
+            st.button("Prepare the tour with these", on_click=_prepare_again, args=((), chosen))
     if slide.kind == "question" and not workspace.tour.is_up_to_date(story):
         st.button("Update the conclusion", icon=":material/refresh:", on_click=_prepare_again)
         st.caption("The labels have changed since this tour was prepared.")
@@ -63,8 +73,8 @@ def _offer_changes(visit: Visit, story: Story, slide: Slide) -> None:
 
 
 @friendly_errors()
-def _prepare_again(pass_over: Sequence[str] = ()) -> None:
-    background.start(writer("lead").workspace, "tour", pass_over=list(pass_over))
+def _prepare_again(pass_over: Sequence[str] = (), categories: list[str] | None = None) -> None:
+    background.start(writer("lead").workspace, "tour", pass_over=list(pass_over), categories=categories)
 
 
 def _saved_view_tools(visit: Visit, view: SavedView) -> None:

@@ -1,13 +1,16 @@
 """The blind vote. Its whole state is in the URL, so a vote can reach no store."""
 
 import secrets
+from typing import Any
 
 import streamlit as st
 
 from prodsim_core import METHODS, VOTE_CHOICES, Vote, Workspace, draw_ballot, read_votes, tally
+from prodsim_core.runtime.errors import ProdsimError
 from prodsim_core.ui import url
 from prodsim_core.ui.html import show_html
 from prodsim_core.ui.results import method_label
+from prodsim_core.ui.text import plain
 from prodsim_core.ui.tour.slides import project
 
 
@@ -26,7 +29,13 @@ def show_vote(workspace: Workspace) -> None:
     methods = url.value(chosen) if len(url.value(chosen)) > 1 else build.methods
     title = st.query_params.get("q", "").strip()
     query = workspace.query(title) if title else None
-    ballot = draw_ballot(build, f"{st.query_params['game']}-{number}", methods, query)
+    try:
+        ballot = draw_ballot(workspace.tour.audience, f"{st.query_params['game']}-{number}", methods, query)
+    except ProdsimError as nothing:
+        st.info(plain(nothing), icon=":material/how_to_vote:")
+        st.button("Next round", type="primary", on_click=_next_round)
+        _show_tools(build.methods, chosen, bool(votes))
+        return
     a, b = (column.method for column in ballot.columns)
 
     def acted(action: str, value: str) -> None:
@@ -37,7 +46,7 @@ def show_vote(workspace: Workspace) -> None:
         elif action == "undo" and revealed:
             url.change({"v": list(map(str, votes[:-1])) or None, "shown": None})
         elif action == "next":
-            url.change({"shown": None, "q": None, "game": secrets.token_hex(3)})
+            _next_round()
 
     vote = votes[-1] if revealed else None
     show_html("vote", "heading", acted, part="heading", number=number, vote=vote, methods=METHODS)
@@ -54,7 +63,15 @@ def show_vote(workspace: Workspace) -> None:
     )
     if revealed:
         show_html("vote", "tally", part="tally", scores=tally(votes), methods=METHODS)
-        return
+    else:
+        _show_tools(build.methods, chosen, bool(votes))
+
+
+def _next_round() -> None:
+    url.change({"shown": None, "q": None, "game": secrets.token_hex(3)})
+
+
+def _show_tools(methods: list[str], chosen: dict[str, Any], has_votes: bool) -> None:
     with st.container(horizontal=True, vertical_alignment="center", key="tour-tools"):
         st.text_input(
             "Query",
@@ -67,10 +84,8 @@ def show_vote(workspace: Workspace) -> None:
         )
         with st.popover("Set up", icon=":material/settings:", type="tertiary"):
             hint = "Any two of the build's"
-            st.multiselect(
-                "Draw two from", build.methods, format_func=method_label, placeholder=hint, **chosen
-            )
+            st.multiselect("Draw two from", methods, format_func=method_label, placeholder=hint, **chosen)
             st.button(
-                "Start again", disabled=not votes, on_click=url.change, args=({"v": None, "game": None},)
+                "Start again", disabled=not has_votes, on_click=url.change, args=({"v": None, "game": None},)
             )
         st.caption("Votes are for fun: they never enter the benchmark.")
