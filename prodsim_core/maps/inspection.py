@@ -52,7 +52,7 @@ def place_on_map(shown: ProductMap, query: Query, k: int = 10) -> Placement:
             missing = build.facets.categories[build.facets.category[closest[0]]]
             if query.listed:
                 return Placement(None, nothing, False, "It is outside the categories on this map.", missing)
-    selection = Filter(categories).select(build.facets, query.product)
+    selection = Filter(categories).select(build.facets)
     places = shown.places_of(searcher.search(asked, own_row, k, selection).rows)
     own = shown.places_of(own_row[own_row >= 0])
     spots = shown.spots.T[own if len(own) else places[:_PLACED_BY]]
