@@ -81,7 +81,12 @@ class _Update:
         stored = [(name, base.table.is_numeric(name)) for name in base.table.columns]
         reusable = types == stored and base.manifest.format > 1
         layout, kept = base.layout.after(np.where(plan.unchanged & reusable, old_rows, -1))
-        _clear(folder, base.layout, kept, ("products.parquet", "facets", "split", "reading", "keywords"))
+        _clear(
+            folder,
+            base.layout,
+            kept,
+            ("products.parquet", "facets", "split", "finder", "reading", "keywords"),
+        )
         for segment, rows in list(zip(layout.folders(folder), layout.rows, strict=True))[kept:]:
             stages.write_rows(segment, plan.take(rows), hashes[rows], groups[rows], held_out[rows])
         stages.write_text_indexes(self.draft, folder, layout, kept, self.workers)
