@@ -1,4 +1,4 @@
-"""Typed searches against people's ratings and the shop's aisles, the facts of true pairs, lists against the audience, and a user's own vectors.
+"""Typed searches against ratings and aisles, the facts of true pairs, audiences, and a user's own vectors.
 
 python -m benchmarks.search DATA_FOLDER
 """

@@ -1,20 +1,19 @@
 """Compound words, split by the catalog's own words: "trostomaten" are tomatoes, and "tomatensoep" is a soup."""
 
-from functools import lru_cache
-
 import numpy as np
 
-from prodsim_core.search.keywords import Keywords
+from prodsim_core.search.keywords import Keywords, remembered
 
 _SHORTEST_PART, _MOST_COMPOUNDS = 3, 60
 _LONGEST_LINK = 2
 """Letters between the parts, as the s of "varkensvlees"."""
 
 
-@lru_cache(maxsize=20_000)
+@remembered(20_000)
 def parts_of(keywords: Keywords, word: str) -> tuple[str, ...]:
     """Two words, or none. As in Koehn and Knight's method, the parts must be commoner than the whole."""
-    best, parts = float(keywords.uses(word)), ()
+    best = float(keywords.uses(word))
+    parts: tuple[str, ...] = ()
     for cut in range(_SHORTEST_PART, len(word) - _SHORTEST_PART + 1) if word.isalpha() else ():
         if keywords.place(last := word[cut:]) < 0:
             continue
@@ -32,7 +31,7 @@ def parts_of(keywords: Keywords, word: str) -> tuple[str, ...]:
     return parts
 
 
-@lru_cache(maxsize=5_000)
+@remembered(5_000)
 def compounds_of(keywords: Keywords, term: int) -> tuple[list[int], list[int]]:
     """The terms of the compounds that end in this one, and so are a kind of it; and of those that begin with it."""
     forms = [keywords.spellings[place] for place in np.flatnonzero(keywords.terms == term).tolist()]

@@ -1,10 +1,12 @@
 """Which products use which term, in their titles and in their other fields. A term is a word's stem."""
 
 from bisect import bisect_left
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache, partial, wraps
 from pathlib import Path
+from typing import Any, TypeVar
+from weakref import proxy
 
 import numpy as np
 import pandas as pd
@@ -22,6 +24,8 @@ from prodsim_core.vectors.encoding import Matrix
 from prodsim_core.vectors.segments import Layout
 from prodsim_core.vectors.storage import load_parts, save_parts
 
+K = TypeVar("K")
+T = TypeVar("T")
 IN_TITLE = 100
 _IN_LABEL, _IN_DESCRIPTION = 75, 35
 _DESCRIPTIONS_UP_TO = 200_000
@@ -98,6 +102,11 @@ class Keywords:
     def terms_of(self, words: Iterable[str]) -> tuple[int, ...]:
         """-1 for one that no product has."""
         return tuple(self._numbers.get(stem, -1) for stem in stems(list(words), self.reader.language))
+
+    @cached_property
+    def caches(self) -> dict[object, Any]:
+        """Of the functions that are `remembered`."""
+        return {}
 
     @cached_property
     def _numbers(self) -> dict[str, int]:
@@ -239,6 +248,22 @@ class JoinedKeywords(Keywords):
 
         taken, order = self._layout.gather(rows, of_segment)
         return np.concatenate(taken)[order]
+
+
+def remembered(most: int) -> Callable[[Callable[[Keywords, K], T]], Callable[[Keywords, K], T]]:
+    """Like `lru_cache`, but the answers go when their index does, and do not keep an old build's files open."""
+
+    def decorate(function: Callable[[Keywords, K], T]) -> Callable[[Keywords, K], T]:
+        @wraps(function)
+        def call(keywords: Keywords, key: K) -> T:
+            if function not in keywords.caches:
+                keywords.caches[function] = lru_cache(most)(partial(function, proxy(keywords)))
+            answer: T = keywords.caches[function](key)
+            return answer
+
+        return call
+
+    return decorate
 
 
 def values_at(rows: np.ndarray, values: np.ndarray, wanted: np.ndarray) -> np.ndarray:

@@ -91,16 +91,16 @@ class ShopperSearch:
 
         head = self._head(words)
         asks_for_accessory = any(self._accessory_terms.intersection(word.terms) for word in words)
-        lengths = self.keywords.lengths[matching]
+        lengths = self.keywords.lengths.take(matching)
         named = self._aisles.named(words[head])
         filed = {
             "Filed as the thing": named,
             "Filed as an accessory": self._aisles.for_accessories & ~named & (not asks_for_accessory),
         }
         leaning = sum(SIGNALS[name] / 3 * values for name, values in filed.items())
-        merits = shares - lengths * np.float32(0.05 / self.keywords.usual_length)
-        merits += np.asarray(leaning, dtype=np.float32)[self.facets.category[matching]]
-        merits -= self.keywords.accessories[matching] * np.float32(0.1 * (not asks_for_accessory))
+        merits = shares - lengths.astype(np.float32) * np.float32(0.05 / self.keywords.usual_length)
+        merits += np.asarray(leaning, dtype=np.float32).take(self.facets.category.take(matching))
+        merits -= self.keywords.accessories.take(matching) * np.float32(0.1 * (not asks_for_accessory))
         # The best of the whole catalog always take part, so that no score depends on the filter or on k.
         rows = wanted = leading = np.sort(_best(matching, merits, _POOL))
         if allowed is not None or k > _POOL:
@@ -164,13 +164,14 @@ class ShopperSearch:
     ) -> tuple[np.ndarray, np.ndarray]:
         """The rows that have enough of the query, and their shares of it. Only the words' own rows are touched."""
         shares, found = np.zeros(len(self.keywords), dtype=np.float32), []
-        for (rows, strengths), weight in zip(holdings, importance.tolist(), strict=True):
+        places = [rows.astype(np.intp) for rows, _ in holdings]  # Or NumPy converts them at every use.
+        for rows, (_, strengths), weight in zip(places, holdings, importance.tolist(), strict=True):
             np.add.at(shares, rows, strengths * np.float32(weight / IN_TITLE))
-        for rows, _ in holdings:
+        for rows in places:
             own = shares.take(rows)
             enough = own >= min(_LEAST_SHARE, 0.3 * importance.max())
             found.append((rows[enough], own[enough]))
-            shares.put(rows, 0)
+            shares[rows] = 0
         rows, shares = map(np.concatenate, zip(*found, strict=True))
         return rows, shares
 
@@ -189,7 +190,7 @@ class ShopperSearch:
         filled, places = titles >= 0, np.arange(titles.shape[1])
         terms = np.where(filled, self.keywords.terms[titles], -1)
         at = np.stack([_among(terms, word.terms) for word in words])  # Words × candidates × places.
-        matched = at.any(axis=0)
+        matched = np.asarray(at.any(axis=0))
         main = filled & ~np.maximum.accumulate(self._is_aside[titles] & ~matched & (places > 0), axis=1)
         in_title, in_main = at.any(axis=2), (at & main).any(axis=2)
 
@@ -210,7 +211,7 @@ class ShopperSearch:
             "plainness": self._plainness(rows, titles, terms, matched),
             "Word order": order,
             "Spelt as typed": np.minimum(spelt.sum(axis=1) / len(words), 1),
-            "Opens the title": at[:, :, 0].any(axis=0),
+            "Opens the title": matched[:, 0],
             "Names the thing": names_it,
             "Only said in passing": importance @ (in_title & ~in_main),
             "An accessory": self.keywords.accessories[rows],

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from functools import lru_cache
 from itertools import pairwise
 
 import numpy as np
@@ -12,7 +11,7 @@ from rapidfuzz.process import extract
 from prodsim_core.features.language import stems
 from prodsim_core.features.spelling import fold, is_unspaced
 from prodsim_core.search.compounds import compounds_of, parts_of
-from prodsim_core.search.keywords import Keywords, values_at
+from prodsim_core.search.keywords import Keywords, remembered, values_at
 
 Synonyms = Sequence[Sequence[str]]
 """Groups of words or phrases that mean the same."""
@@ -116,7 +115,7 @@ def rewordings(keywords: Keywords, text: str, synonyms: Synonyms) -> list[str]:
     return found[:_MOST_REWORDINGS]
 
 
-@lru_cache(maxsize=4)
+@remembered(4)
 def _meanings(keywords: Keywords, own: tuple[tuple[str, ...], ...]) -> _Meanings:
     meanings: _Meanings = {}
     colours = keywords.reader.lists.get("colour", {})
@@ -149,7 +148,7 @@ def _reading(keywords: Keywords, words: Sequence[str]) -> tuple[int, ...]:
     return () if -1 in terms else terms
 
 
-@lru_cache(maxsize=200)
+@remembered(200)
 def _unit_readings(keywords: Keywords, unit: str) -> dict[tuple[int, ...], float]:
     names = (name for name, meant in keywords.reader.lists["unit"].items() if meant == unit)
     return {terms: 1.0 for name in names if (terms := _reading(keywords, name.split()))}
