@@ -177,7 +177,7 @@ def _units(terms: Terms, at: np.ndarray, alone: bool) -> np.ndarray:
     network[network] = np.isin(terms.row[at[network]], devices) | terms.each(
         at[network] + 1, lambda token: token.written == "G", bool
     )
-    apart = ~terms.marked(at + 1, " -")
+    apart = ~terms.marked(at + 1, " -") | ((attribute == Attribute.PACK) & (value % 1 > 0))
     return np.asarray(unit * ~(apart | in_code | rate | with_something | two_in_one | boast | network))
 
 

@@ -57,6 +57,7 @@ UNITS = {
     "length-meter": Unit(Attribute.LENGTH, 1000),
     "length-inch": Unit(Attribute.LENGTH, 25.4, True),
     "length-foot": Unit(Attribute.LENGTH, 304.8, True),
+    "prime": Unit(Attribute.LENGTH, 304.8, True, "length-inch"),
     "area-square-meter": Unit(Attribute.AREA, 1),
     "area-square-foot": Unit(Attribute.AREA, 0.092903, True),
     "digital-megabyte": Unit(Attribute.CAPACITY, 1e-3, second="mebibyte"),

@@ -103,6 +103,7 @@ def read_numbers(terms: Terms, free: np.ndarray, in_model: np.ndarray) -> np.nda
     """The numbers that state nothing else. One conflicts only where a word follows it, which is taken for its unit."""
     at = np.flatnonzero(free & terms.is_number)
     has_unit = terms.is_word[at + 1] & terms.marked(at + 1, " -") & ~in_model[at] & ~in_model[at + 1]
+    has_unit &= ~terms.has("times", at + 1) & ~terms.has("aside", at + 1)
     keys = terms.each(at + 1, _unit_key, np.int16) * has_unit
     first, value = at - (terms.tight[at] & in_model[at]), terms.value[at]
     return terms.stated(
@@ -172,6 +173,7 @@ def read_accessories(terms: Terms, thing_first: bool, hosts: np.ndarray) -> np.n
     `hosts` are the hashes of the words that name what this catalog's accessories are for.
     """
     at = terms.where("accessory")
+    at = at[~(terms.marked(at, "/") & terms.has("unit", at - 1))]  # "24 sq. ft. / case"
     added = np.union1d(terms.where("bundled"), np.flatnonzero(terms.mark == ord("&")))
     bundled = from_each(terms, added[~terms.has("accessory", added - 1)])
     following = at + 1

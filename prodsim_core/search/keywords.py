@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from functools import cached_property, lru_cache, partial, wraps
 from pathlib import Path
 from typing import Any, TypeVar
-from weakref import proxy
 
 import numpy as np
 import pandas as pd
@@ -257,7 +256,7 @@ def remembered(most: int) -> Callable[[Callable[[Keywords, K], T]], Callable[[Ke
         @wraps(function)
         def call(keywords: Keywords, key: K) -> T:
             if function not in keywords.caches:
-                keywords.caches[function] = lru_cache(most)(partial(function, proxy(keywords)))
+                keywords.caches[function] = lru_cache(most)(partial(function, keywords))
             answer: T = keywords.caches[function](key)
             return answer
 

@@ -137,6 +137,7 @@ def test_conflicts(left, right, reason):
         ("en", "edition", "Galaxy S21+", "Galaxy S21 Plus"),
         ("en", "measures", "Disk 1TB", "Disk 1024 GB"),
         ("en", "measures", "TV 43 inch", "TV 108 cm"),
+        ("en", "measures", "Dryer 27'", "Dryer 27''"),
         ("en", "measures", "RAM 16GB", "RAM 2 x 8GB"),
         ("en", "contents", "Rice 0,5 kg", "Rice 500g"),
         ("en", "contents", "Lotion 8 oz", "Lotion 227 g"),
