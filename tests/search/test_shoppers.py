@@ -5,6 +5,11 @@ import pandas as pd
 import pytest
 
 from prodsim_core import Filter, ProdsimError, Workspace
+from prodsim_core.catalog.schema import as_products
+from prodsim_core.features.reading import Reader
+from prodsim_core.search.facets import Facets
+from prodsim_core.search.keywords import Keywords
+from prodsim_core.search.shopper import SearchWeights, ShopperSearch
 
 SHOP = {
     "phone": "Apple iPhone 7 32 GB unlocked smartphone",
@@ -81,6 +86,70 @@ def test_the_teams_synonyms_outlive_a_build(shop, prodsim):
     assert shop.similar("chesterfield").table.empty
 
 
+@pytest.mark.parametrize(
+    ("text", "fields"), [("a big old green chaise for three", {}), ("chaise", {"description": "soft"})]
+)
+def test_synonyms_count_in_a_long_or_described_query(shop, text, fields):
+    def score():
+        found = shop.similar(text, fields=fields, k=len(SHOP), explain=True).table
+        return found.set_index("id")["score"].get("couch", 0)
+
+    before = score()
+    shop.synonyms.add("chaise, velvet couch")
+    assert score() > before + 0.1
+    shop.synonyms.remove("chaise")
+
+
+def test_removing_or_editing_a_group_leaves_the_larger_ones(shop):
+    synonyms = shop.synonyms
+    synonyms.change(remove=synonyms.all())
+    synonyms.change(add=["mug, cup", "mug, cup, beaker", "pail, bucket"])
+    synonyms.remove("Cup, mug")
+    with pytest.raises(ProdsimError, match="No group"):
+        synonyms.remove("cup, beaker")
+    with pytest.raises(ProdsimError, match="“pail” is no group"):
+        synonyms.change(["pail, bucket"], ["pail"])
+    synonyms.change(["pail, bucket"], ["pail, tub"])
+    assert synonyms.all() == [["mug", "cup", "beaker"], ["pail", "tub"]]
+    synonyms.change(synonyms.all())
+
+
+GROCER = {
+    "Dranken & koffie > Wijn": ["Zuidhoek Merlot rood", "Zuidhoek Chardonnay wit"],
+    "Dranken & koffie > Bier": ["Pils", "Witbier"],
+    "Groente": ["Rode kool", "Trostomaten los", "Paprika geel"],
+    "Sauzen": ["Tomatenketchup", "Ketchup met tomaten", "Ketchup curry"],
+    "Soepen": ["Soep tomaat en prei", "Soep kip"],
+    "Zoutjes": ["Chips paprika", "Chips naturel", "Chips paprika ribbel", "Chips zout"],
+}
+
+
+def test_the_shops_language_and_aisles_decide_what_a_query_means():
+    products = as_products(
+        {"title": title, "category": name} for name, some in GROCER.items() for title in some
+    )
+    reader = Reader.fit(products, {}, "nl")
+    keywords = Keywords.of(products[Keywords.columns([], 1)], reader, reader.read(products))
+    search = ShopperSearch(keywords, Facets.of(products, np.arange(len(products))), SearchWeights())
+    wanted = {
+        "rode wijn": "Zuidhoek Merlot rood",
+        "tomaten": "Trostomaten los",
+        "tomatensoep": "Soep tomaat en prei",
+        "paprika": "Paprika geel",
+    }
+    assert {query: products["title"][search.search(query, 1).rows[0]] for query in wanted} == wanted
+
+
+def test_titles_are_found_by_word_beginnings_in_any_order(shop):
+    def find(text):
+        return shop.current.take(shop.current.find(text, 3))["id"].tolist()
+
+    assert find("CASE iph") == ["case"]
+    assert find("bath") == ["tub apart", "tub"]
+    assert find("耳机") == ["chinese"]
+    assert find("denim") == find(" ") == []
+
+
 @pytest.fixture(scope="module")
 def ratings(catalog):
     """For the commonest title words: a product is the more relevant the shorter its title."""
@@ -123,6 +192,10 @@ def test_tuning_learns_a_taste_and_is_scored_on_other_queries(workspace, ratings
     assert tuning.after > tuning.before + 0.02
     table = workspace.evaluate(judgments=likes_long_titles, methods="hybrid").table
     assert table.loc[0, ["queries", "ndcg_at_10"]].tolist() == pytest.approx([tuning.unseen, tuning.after])
+
+    tuned = workspace.current.name
+    again = workspace.tune(judgments=likes_long_titles)
+    assert again.before == pytest.approx(tuning.after) and workspace.current.name == tuned
 
 
 @pytest.mark.parametrize(
