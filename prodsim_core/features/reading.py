@@ -107,14 +107,13 @@ class Reader:
     """Words that name what the catalog's accessories are for."""
     common_words: dict[str, float] = field(default_factory=dict)
     """Each with its share of the titles' words."""
-    chosen: bool = False
-    """Whether the user named the language."""
 
     @classmethod
     def fit(cls, products: pd.DataFrame, columns: Mapping[str, str], language: str | None = None) -> Self:
-        """`columns` is `Catalog.columns`. Only a sample of `products` is looked at."""
+        """`columns` is `Catalog.columns`, which may name the language too. Only a sample is looked at."""
+        language = language or columns.get("language")
         reader = cls._of(languages.language_code(language) if language else habits.language_of(products))
-        reader = replace(reader, chosen=bool(language), common_words=habits.common_words(products))
+        reader = replace(reader, common_words=habits.common_words(products))
         return reader._fitted(products, columns)
 
     def for_file(self, products: pd.DataFrame, columns: Mapping[str, str]) -> "Reader":

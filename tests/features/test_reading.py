@@ -263,6 +263,7 @@ def test_the_language_is_found_or_named_and_then_frozen(tmp_path):
     assert found.for_file(table("Cola 1,5 l"), {}).language == "nl"
     assert reader().for_file(from_titles(dutch), {}).language == "nl"
     assert reader("Portuguese").language == reader("pt-BR").language == "pt"
+    assert Reader.fit(english, {"language": "nl"}).language == "nl"
     with pytest.raises(ProdsimError, match="is no language"):
         reader("Klingonese")
     found.save(tmp_path)
