@@ -71,7 +71,9 @@ def find_families(
             first.where(layout.same_id | ~titled | (differs & (titles == titles.reindex(first).array)))
         )
     has_option = Choice(tuple(options)).text(cells) != ""
-    found = found.fillna(rows.where(titled).ffill().where(has_option & ~titled & (ids == "")))
+    found = found.fillna(
+        rows.where(titled).ffill().where((has_option | layout.same_id) & ~titled & (ids == ""))
+    )
     stated = Choice(tuple(header for header in options if has_stem(header, "chosen_option")))
     if stated.headers and not (layout.same_id or len(shared_ids) or is_child.any()):
         named_alike = titles.where(stated.text(cells) != "", "")

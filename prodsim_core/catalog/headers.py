@@ -14,7 +14,7 @@ _ASIDE = re.compile(
 )
 _LOCALE = (
     r"[-_. ](?:[a-z]{2}[-_][a-z]{2}(?:-\w+)?|en|de|fr|es|it|nl|pl|pt|sv|cs|tr|ru|ar|zh|ja|ko|th|vi)"
-    r"|[-.](?-i:[A-Z]{3})|\.[a-z]{2,3}(?<!\.id)(?<!\.net)"
+    r"|[-.](?-i:[A-Z]{3})|\.(?:[a-z]{2}(?<!\.id)|eng|pol)"
 )
 _ENDING = re.compile(rf"(?i)(?:{_LOCALE}|[./](?:name|title|amount|url|src|path))$")
 """As in "name-en_US-web", "title_de", "price-EUR" and "brand.name"."""
@@ -58,7 +58,19 @@ ATTRIBUTE_ROLES = ("gtin", "model", "quantity", "sku", "stock")
 """Their columns keep their own headers in the clean table."""
 KNOWN = frozenset(key for role in (*COLUMN_ROLES, "above_category", "below_category") for key in KEYS[role])
 # A header with the stems of two roles has the earlier: "Brand name" is no title, and "Brand image" no brand.
-_BY_PRECEDENCE = ("image", "gtin", "price", "stock", "sku", "id", "category", "brand", "description", "title")
+_BY_PRECEDENCE = (
+    "image",
+    "gtin",
+    "price",
+    "stock",
+    "parent",
+    "sku",
+    "id",
+    "category",
+    "brand",
+    "description",
+    "title",
+)
 
 
 @lru_cache(10_000)

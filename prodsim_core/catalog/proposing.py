@@ -17,9 +17,7 @@ from prodsim_core.catalog.numbers import WrittenNumbers
 from prodsim_core.catalog.price_columns import is_row_counter, price_choice, unnamed_price
 from prodsim_core.catalog.schema import PICTURE_SUFFIXES
 
-_NUMBERED_CATEGORY = re.compile(
-    r"(?:(?:sub|product)?(?:category|cat|kategori[ea]?|categori[ae])(?:level|lvl|l)?|level)(\d)|l(\d)category"
-)
+_NUMBERED_LEVEL = re.compile(r"(?:cat|level)\d")
 _PICTURE = rf"(?i)^[\[\"']*(?:https?://|[\w./-]+/)[^\s<>]*\.(?:{'|'.join(PICTURE_SUFFIXES)})\b"
 _WORD, _NO_TEXT = re.compile(r"[^\W\d_]{2}"), re.compile(r"(?i)https?:|(?:true|false)$")
 _CLEARLY_DEEPER = 0.5
@@ -68,7 +66,7 @@ class Proposer:
             return bool(is_code and filled.nunique() > 0.7 * (sample_of(self.titles) != "").sum())
         if role == "stock":
             return bool(filled.str.fullmatch(r"[-<>]? ?[0-9][0-9.,]*\+?").mean() > 0.5)
-        return way < BY_STEM or role == "sku" or self._is_text(header)
+        return way < BY_STEM or role in ("sku", "parent") or self._is_text(header)
 
     def _is_text(self, header: str) -> bool:
         filled = self._filled(header)[:200]
@@ -95,6 +93,9 @@ class Proposer:
         ]
         for found in (self._named("title"), described[:1], unclaimed):
             if found := list(filter(self._is_like_titles, found)):
+                varied = {header: self._filled(header).nunique() for header in found}
+                found = [header for header in found if varied[header] > 0.8 * max(varied.values())]
+                found = [header for header in found if header.count(".") == min(h.count(".") for h in found)]
                 choice = self._one_of([h for h in found if not has_stem(h, "short")] or found)
                 return replace(choice, why=f"The title is '{choice}', by its values.")
         return Choice()
@@ -141,19 +142,23 @@ class Proposer:
 
     def _category(self) -> Choice:
         plain = self._named("category", NESTED)
+        loose = [
+            header for header in self._named("category") if header not in plain and self._is_text(header)
+        ]
         numbered = sorted(
-            (match[1] or match[2], header)
+            (digit[0], header)
             for header in self.cells.columns
-            if (match := _NUMBERED_CATEGORY.fullmatch(header_key(header))) and len(self._filled(header))
+            if header in loose
+            or (_NUMBERED_LEVEL.fullmatch(header_key(header)) and len(self._filled(header)))
+            if (digit := re.search(r"\d", header))
         )
         top = [header for header in plain[:1] if not (naming("category", header) or (0, 0))[1]]
         levels = self._levels(top, [header for _, header in numbered])
         path = self._named("above_category", ENDED) + levels + self._named("below_category", WHOLE)
-        loose = [h for h in self._named("category") if self._is_text(h) and h not in plain + path]
         singles = [Choice((header,)) for header in plain if [header] != path]
         choices = [Choice(tuple(path), len(path) > 1)] * bool(path) + singles
         if not any(mean_depth(self.sample, choice, self.layout) for choice in choices):
-            choices += [Choice((header,)) for header in loose]
+            choices += [Choice((header,)) for header in loose if header not in path]
         return self._fullest(choices)
 
     def _fullest(self, choices: list[Choice]) -> Choice:

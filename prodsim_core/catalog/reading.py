@@ -7,11 +7,10 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from prodsim_core.catalog import cleaning, identity
+from prodsim_core.catalog import cleaning, identity, plausibility
 from prodsim_core.catalog.attribute_columns import BARCODE_TYPE, role_headers
 from prodsim_core.catalog.catalog import Catalog
 from prodsim_core.catalog.categories import read_categories, section_paths
-from prodsim_core.catalog.choice import ColumnChoiceNeeded, listed
 from prodsim_core.catalog.columns import CURRENCY, DATES, DECIMAL, RATES, ROLES, choose_columns
 from prodsim_core.catalog.exchange import parse_rates
 from prodsim_core.catalog.families import Families, find_families
@@ -42,12 +41,8 @@ _CLEANING = "Cleaning the products"
 _TOTAL = re.compile(
     r"(?i)(?:(?:grand |sub)?totals?|sum|summe|gesamt|totaal|totale|jumlah|razem|итого|合计|合計):?"
 )
-
-
-_ROUNDED_ID = r"[0-9][.,][0-9]+E\+[0-9]{2}"
 # Google's text feeds mark text that a program wrote.
 _STRUCTURED = r"""^(?:trained_algorithmic_media|default):"((?s:.*))"$"""
-_IMPLAUSIBLE_FROM = 3
 
 
 class Reading:
@@ -81,27 +76,24 @@ class Reading:
         kept, left_out = self.reasons == "", self._left_out()
         if not kept.all():
             self.cells = self.cells[kept]
-        self._refuse_wrong_names(titles)
 
         progress(_CLEANING, 0.2)
         rows = self._standard_columns(titles[kept])
-        if len(sections) and self.chosen["category"].headers in ((), (SHEET,)):
-            rows["category"] = (rows["category"] + CATEGORY_SEPARATOR + sections).str.removeprefix(
-                CATEGORY_SEPARATOR
-            )
-        self._refuse_zero_prices(rows["price"])
+        if self.has_sections:
+            paths = rows["category"] + CATEGORY_SEPARATOR + sections
+            rows["category"] = paths.str.removeprefix(CATEGORY_SEPARATOR)
+        self._check_plausibility(rows["price"])
         products = self._whole_products(rows, families)
         self.notes += unpublished_note(self.cells, products.index)
         progress(_CLEANING, 0.7)
         products = as_products(self._with_unique_ids(products))
         progress(_CLEANING, 1)
+        nested_rows = int(families.is_child.sum()) if self.table.nested else 0
         return Catalog(
             products=products,
             name=name,
             columns=self._columns(products),
-            rows_read=len(self.lines)
-            - bool(self.table.nested) * int(families.is_child.sum())
-            + len(self.table.broken),
+            rows_read=len(self.lines) - nested_rows + len(self.table.broken),
             left_out=left_out,
             notes=self.notes,
             currency=self.currency,
@@ -158,11 +150,7 @@ class Reading:
         return find_families(self.table, self.chosen, titles, titled, self.layout, is_sure)
 
     def _sections(self, titles: pd.Series) -> pd.Series:
-        if (
-            not self.chosen["price"].headers
-            or self.layout.name
-            or (self.table.omits_blanks and self.table.unit == "record")
-        ):
+        if not self.chosen["price"].headers or self.layout.name or self.table.unit == "record":
             return titles[:0]
         # Where a row may lack its id, a title alone is a product without a price.
         may_be_titles = bool(self.chosen["id"].headers or self.table.stored_as_numbers)
@@ -170,46 +158,19 @@ class Reading:
             self.cells.drop(columns=SHEET, errors="ignore"), titles, self._text("price"), may_be_titles
         )
         self.reasons[paths.index[paths == ""]] = "is a heading"
-        self.has_sections = len(paths) > 0
+        self.has_sections = len(paths) > 0 and self.chosen["category"].headers in ((), (SHEET,))
         return paths
 
-    def _refuse_wrong_names(self, titles: pd.Series) -> None:
-        untitled = int((self.reasons == "has no title").sum())
-        is_free = "title" not in self.given and not self.layout.name and not self.precedent.is_update
-        if self.cells.empty or (
-            is_free and untitled > _IMPLAUSIBLE_FROM * max(len(self.cells), _IMPLAUSIBLE_FROM)
-        ):
-            raise ColumnChoiceNeeded(
-                f"{'Most rows have no' if len(self.cells) else 'No row has a'} title in '{self.chosen['title']}'.",
-                "title",
-                list(self.cells.columns),
-            )
-        ids = self._text("id")
-        is_own = self.precedent.is_update or not self.precedent.columns
-        if is_own and "id" not in self.given and len(rounded := ids[ids.str.fullmatch(_ROUNDED_ID)]):
-            raise ColumnChoiceNeeded(
-                f"A spreadsheet has rounded the ids in {self._places(rounded.index)}, such as '{rounded.iloc[0]}', so "
-                "they no longer tell the products apart. Export the file again, or use another column as the id.",
-                "id",
-                [*self.cells.columns, ""],
-            )
-
-    def _refuse_zero_prices(self, prices: pd.Series) -> None:
-        is_free = (
-            "price" not in self.given
-            and not self.precedent.is_update
-            and "surcharge" not in self.layout.columns
-        )
-        if is_free and prices.count() >= _IMPLAUSIBLE_FROM and prices.max() == 0:
-            numbers = [
-                h
-                for h, column in self.cells.head(100).items()
-                if column.str.fullmatch(r"\D{0,3}[0-9., ]*[1-9][0-9., ]*\D{0,3}").mean() > 0.5
-            ]
-            others = f" There are numbers in {listed(numbers, self.cells)}." if numbers else ""
-            raise ColumnChoiceNeeded(
-                f"Every price in '{self.chosen['price']}' is 0.{others}", "price", [*numbers, ""]
-            )
+    def _check_plausibility(self, prices: pd.Series) -> None:
+        """What the user has chosen stands. An update may leave much unsaid, and another shop's ids do not matter."""
+        guessed, is_update = self.chosen.keys() - self.given.keys(), self.precedent.is_update
+        is_guess = "title" in guessed and not self.layout.name and not is_update
+        untitled = is_guess * int((self.reasons == "has no title").sum())
+        plausibility.require_titles(self.cells, self.chosen["title"], untitled)
+        if "id" in guessed and (is_update or not self.precedent.columns):
+            plausibility.require_whole_ids(self.cells, self._text("id"))
+        if "price" in guessed and not is_update and "surcharge" not in self.layout.columns:
+            plausibility.require_a_price(self.cells, self.chosen["price"], prices)
 
     def _mark_rows_that_are_no_products(self, is_named: pd.Series, product_row: pd.Series) -> None:
         self.reasons[~is_named.take(product_row).to_numpy() & (self.reasons == "")] = "has no title"

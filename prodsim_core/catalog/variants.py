@@ -42,7 +42,8 @@ def each_variant(products: pd.DataFrame, columns: Mapping[str, str]) -> Variants
     spread["title"] = (spread["title"] + " " + variants["options"]).str.strip()
     spread["price"], spread["variant_gtin"] = variants["price"], variants["gtin"]
     for role in ("model", "quantity"):
-        shared = role_text(products, columns, role).array.take(rows)
+        shared = role_text(products, columns, role).take(rows).reset_index(drop=True)
+        shared = shared.mask(listed & shared.str.contains(", "), "")  # It lists those of all variants.
         spread[f"variant_{role}"] = variants[role].where(variants[role] != "", shared)
     for header in role_headers(columns.get("stock", ""), list(spread))[:1]:
         spread[header] = _typed_like(spread[header], variants["stock"])

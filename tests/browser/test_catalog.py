@@ -5,6 +5,7 @@ import numpy as np
 from playwright.sync_api import expect
 
 from benchmarks.browser import serving
+from tests.catalog.test_formats import zipped
 
 MESSY = (
     "Spring export\n\nsku;name;title;Preis\n"
@@ -112,6 +113,23 @@ def test_an_encoding_and_rates_are_chosen_on_the_page(app, page):
     page.get_by_label("worth in yours").fill("USD=0.9")
     page.keyboard.press("Enter")
     expect(page.get_by_text("Prices converted (USD at 0.9): 1.")).to_be_visible()
+
+
+def test_a_zips_table_is_chosen_and_a_large_loss_needs_a_second_yes(app, page):
+    few = app.workspace.current.products[["id", "title"]][:5].to_csv(index=False)
+    page.goto(f"{app.url}/catalog")
+    page.locator("input[type=file]").set_input_files(
+        {
+            "name": "a.zip",
+            "mimeType": "application/zip",
+            "buffer": zipped({"few.csv": few, "orders.csv": "x"}),
+        }
+    )
+    choose(page, "Which file holds the products?", "few.csv")
+    expect(page.get_by_text("This removes 795 of the catalog's 800")).to_be_visible()
+    expect(page.get_by_role("button", name="Build", exact=True)).to_be_disabled()
+    page.get_by_text("Yes, do it anyway").click()
+    expect(page.get_by_role("button", name="Build", exact=True)).to_be_enabled()
 
 
 def test_uploaded_vectors_become_a_method_and_are_removed(app, page):

@@ -11,8 +11,10 @@ import pandas as pd
 import pytest
 import xlsxwriter
 
-from prodsim_core import ColumnChoiceNeeded
+from prodsim_core import ColumnChoiceNeeded, ProdsimError
 from prodsim_core.catalog.attribute_columns import role_text
+from prodsim_core.ui.text import for_page, plain
+from tests.catalog.test_formats import zipped
 
 LARGE, SMALL, MUG = "4006381333931", "5901234123457", "4712300010011"
 SIZES = [("1 l", LARGE, 14.0), ("250 ml", SMALL, 4.5)]
@@ -146,6 +148,13 @@ PLAIN = {
         '{{"price": "{p}00", "regular_price": "2000", "currency_code": "EUR", "currency_minor_unit": 2}}}},')[:-1] + "]",
     "json api": '{"data": [' + each('{{"id": "{n}", "type": "product", "attributes": {{"name": "{t}", "price": {p},'
         '"category": "{c}", "barcode": "{e}"}}}},')[:-1] + "]}",
+    "database dump": "<resultset>" + each('<row><field name="name">{t}</field><field name="category">{c}</field>'
+        '<field name="x">{e}</field><field name="price">{p}</field></row>') + "</resultset>",
+    "keyed by category": "{" + each('"{c}": [{{"name": "{t}", "ean": "{e}", "price": {p}}}],')[:-1] + "}",
+    "commerceml offers": "<Инфо><Пакет><Ид>x</Ид><Наименование>Всё</Наименование><Предложения>" + each(
+        "<Предложение><Ид>{n}</Ид><Наименование>{t}</Наименование><Штрихкод>{e}</Штрихкод><Раздел>{c}</Раздел><Цены><Цена>"
+        "<ИдТипаЦены>p</ИдТипаЦены><ЦенаЗаЕдиницу>{p}</ЦенаЗаЕдиницу><Коэффициент>1</Коэффициент></Цена></Цены></Предложение>"
+    ) + "</Предложения></Пакет></Инфо>",
     "opencart": "product_id,name(en-gb),categories,ean,quantity,model,price,points,meta_title(en-gb)\n"
     + each("{n},{t},{c},{e},50,M{n},{p}.0000,0,Buy\n"),
     "hungarian": "Cikkszám;Termék neve;Kategória;Vonalkód;Nettó ár;Bruttó ár\n" + each("{n};{t};{c};{e};{half};{p}\n"),
@@ -233,6 +242,31 @@ def test_dates_that_leave_todays_price_open_are_asked_about(read, monkeypatch):
 def test_an_implausible_result_or_a_toss_up_stops(read, text, cause):
     with pytest.raises(ColumnChoiceNeeded, match=cause):
         read(text)
+
+
+def test_one_product_beside_many_priced_things_stops(read):
+    bundles = [{"name": f"Set {number}", "price": 5} for number in range(30)]
+    with pytest.raises(ProdsimError, match="the 30 of 'bundles'"):
+        read(json.dumps({"name": "Our shop", "bundles": bundles}), "a.json")
+
+
+def test_a_zip_says_that_its_pictures_are_not_there_and_lets_one_choose_a_table(read):
+    packed = zipped({"a.csv": "title\nCap\n", "b.csv": "title,image\nMug,mug.jpg\n", "other.jpg": "x"})
+    assert "None of the pictures that the file names" in read(packed, "a.zip", table="b.csv").notes[-1]
+    assert "None of the zip's 1 pictures is used" in read(packed, "a.zip", table="a.csv").notes[-1]
+
+
+@pytest.mark.parametrize(
+    ("message", "shown"),
+    [
+        ("Name it with --column id=HEADER, or none with --column id=, or use --remove-missing.",
+         "Name it with “Id” under Check the columns, or none with an empty “Id”, or use “Remove the products that the file lacks”."),
+        ("Choose with --column decimal=,", "Choose with “Decimal mark” under Check the columns"),
+        ("Give them with --ids.", "Give them with “Ids, typed queries and distance”."),
+    ],
+)  # fmt: skip
+def test_on_a_page_a_message_names_the_control(message, shown):
+    assert for_page(message) == shown and plain(ProdsimError(message)) == plain(shown)
 
 
 def test_ratings_categories_and_sellers_are_not_taken_for_more(read):

@@ -111,7 +111,7 @@ def test_damage_that_keeps_size_and_time_is_found_in_every_file(workspace):
         for name in [name for name in build.methods if name in path.parts]:
             opened.searcher(name)
         opened.find("mug"), opened.facets, opened.held_out, opened.shopper_search, opened.left_out_rows()
-        opened.changed_ids(), opened.reading_of()
+        opened.changed_ids(), opened.reading_of(), opened.reader
         if path.parent.name not in ("model", "vectors", "index") and "catalog" not in path.parts:
             opened.verify()
 

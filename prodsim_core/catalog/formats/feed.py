@@ -69,7 +69,7 @@ class _Feed:
             return
         self._path.append(tag.rpartition(":")[2])
         self._open.append(
-            {name.rpartition(":")[2]: text for name, text in attributes.items() if "xmlns" not in name}
+            {name.rpartition(":")[2]: text for name, text in attributes.items() if not name.startswith("xml")}
         )
         self._lines.append(self._parser.CurrentLineNumber)
         if len(self._path) > limits.NESTING:

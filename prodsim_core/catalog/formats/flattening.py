@@ -33,22 +33,24 @@ def flatten(
             if isinstance(value, float) and numbers is not None:
                 numbers.add(header)
             is_first = (isinstance(value, Repeated) and not depth and not of_variant) or (
-                items and has_stem(header, "gtin", "description", "price")
+                items and has_stem(header, "gtin", "title", "description", "price")
             )
             cells[header] = (
                 " / ".join(map(cell_text, items))
                 if of_variant
                 else cell_text(items[0] if is_first else value if items else "")
             )
+        elif all(pairs := [as_pair(item, header) for item in objects]) and not (
+            naming("category", header) or header_key(header) in KEYS["variants"]
+        ):
+            for name, text in filter(None, pairs):
+                attributes.setdefault(f"option {name}" if of_variant else name, text)
         elif shallow and (depth or isinstance(value, list) or header_key(header) in KEYS["products"]):
             cells[header] = ""
         elif not of_variant and holds_variants(header, objects):
             cells[header] = cell_text(objects)
         elif isinstance(value, list) and naming("category", header):
             cells[header] = cell_text([_as_level(item) for item in value])
-        elif all(pairs := [_as_pair(item, header) for item in objects]) and not naming("category", header):
-            for name, text in filter(None, pairs):
-                attributes.setdefault(f"option {name}" if of_variant else name, text)
         elif of_variant and all(len(item) == 1 for item in objects) and len(objects) > 1:
             add(header, [next(iter(item.values())) for item in objects], depth)
         else:
@@ -60,6 +62,11 @@ def flatten(
 
     def fields(prefix: str, values: dict[str, Any], depth: int) -> None:
         own = next((key for key in _OWN_VALUE if key in values), None) if prefix else None
+        if isinstance(values.get("variants"), list) and "masterVariant" in values:
+            values = values | {
+                "variants": [values["masterVariant"], *values["variants"]],
+                "masterVariant": None,
+            }
         for key, value in _in_whole_units(values).items():
             header = prefix[:-1] if key == own else prefix + key
             if isinstance(value, str):
@@ -72,7 +79,8 @@ def flatten(
     if cells.get("type") == "vendor.model":  # Yandex
         cells.setdefault("name", " ".join(cells.get(part, "") for part in ("typePrefix", "vendor", "model")))
     for name, text in attributes.items():
-        is_taken = name in cells or any(header_key(name) in KEYS[role] for role in ("id", "title", "price"))
+        roles = [role for role in ("id", "title", "price") if header_key(name) in KEYS[role]]
+        is_taken = name in cells or any(named(role, cells) for role in roles)
         cells[f"attribute {name}" if is_taken else name] = text
     return cells
 
@@ -90,16 +98,14 @@ def _unwrapped(header: str, value: Any) -> Any:
     """Without GraphQL's edges and nodes, and XML's <images><image>."""
     if isinstance(value, list):
         return type(value)(_unwrapped("", item) for item in value)
-    if isinstance(value, dict):
-        for key, inner in value.items():
-            singular = (
-                len(value) == 1
-                and len(key) > 3
-                and header.rpartition(".")[2].lower() in (f"{key.lower()}s", f"{key.lower()[:-1]}ies")
-            )
-            if key in WRAPPERS or singular:
-                inner = _unwrapped(header, inner)
-                return list(inner) if isinstance(inner, Repeated) else inner
+    for key, inner in value.items() if isinstance(value, dict) else ():
+        name, singular = header.rpartition(".")[2].lower(), key.lower()
+        is_plural = (
+            len(key) > 3 and name != singular and name.startswith(singular[:-1]) and len(name) < len(key) + 3
+        )
+        if key in WRAPPERS or (is_plural and (len(value) == 1 or not isinstance(inner, str))):
+            inner = _unwrapped(header, inner)
+            return list(inner) if isinstance(inner, Repeated) else inner
     return value
 
 
@@ -107,7 +113,7 @@ def _as_level(item: Any) -> Any:
     return item.get("") or item if isinstance(item, dict) else item
 
 
-def _as_pair(item: dict[str, Any], header: str) -> tuple[str, str] | None:
+def as_pair(item: dict[str, Any], header: str) -> tuple[str, str] | None:
     """From {"name": "Colour", "value": "Red"} or <param name="Colour">Red</param>."""
     keys = {header_key(key): value for key, value in item.items()}
     name = next((keys[key] for key in KEYS["attribute_name"] if isinstance(keys.get(key), str)), None)
@@ -123,8 +129,10 @@ def _in_whole_units(values: dict[str, Any]) -> dict[str, Any]:
     divisor = values.get("divisor", 10**digits if digits in range(5) else None)
     if not isinstance(divisor, int) or divisor < 1:
         return values
-    return values | {
+    return {
         key: int(value) / divisor
-        for key, value in values.items()
         if str(value).isdecimal() and ("amount" in key.lower() or "price" in key)
+        else value
+        for key, value in values.items()
+        if key not in (*_MINOR_UNITS, "divisor")
     }

@@ -8,7 +8,10 @@ from prodsim_core.catalog import limits
 from prodsim_core.catalog.formats.nested import Found, read_objects
 from prodsim_core.catalog.formats.source import Source, lines_of
 from prodsim_core.catalog.formats.table import BATCH_ROWS, BrokenRow, Table, TableBuilder
+from prodsim_core.catalog.headers import KEYS, KNOWN, header_key
 from prodsim_core.runtime.errors import ProdsimError
+
+_FIELDS = {*KNOWN, *KEYS["products"]}
 
 
 def read_json(source: Source, known: Collection[str]) -> Table:
@@ -67,8 +70,8 @@ def _objects(
 ) -> Iterator[Found]:
     if depth > limits.NESTING:
         raise limits.too_deep(f"line {line}" if line else "the file")
-    if isinstance(value, dict) and depth < 3 and _is_keyed_by_id(value):
-        value = [{"id": key} | item for key, item in value.items()]
+    if isinstance(value, dict) and depth < 2 and not line:
+        value = _as_list(value) or value
     if isinstance(value, list):
         for item in value:
             if isinstance(item, list | dict):
@@ -80,9 +83,18 @@ def _objects(
         yield Found(path, value, line, holders)
 
 
-def _is_keyed_by_id(value: dict[str, Any]) -> bool:
-    """As {"a1": {...}, "a2": {...}}, where the objects share their first field."""
-    items = value.values()
-    if not all(isinstance(item, dict) and item for item in items):
-        return False
-    return len({next(iter(item)) for item in items}) <= len(items) / 2
+def _as_list(value: dict[str, Any]) -> list[dict[str, Any]]:
+    """For {"a1": {...}, "a2": {...}} and {"Cups": [{...}], "Hats": [{...}]}, whose objects begin alike."""
+    firsts = [item[0] if isinstance(item, list) and item else item for item in value.values()]
+    if not all(isinstance(item, dict) and item for item in firsts) or not _FIELDS.isdisjoint(
+        map(header_key, value)
+    ):
+        return []
+    if len({next(iter(item)) for item in firsts}) > len(firsts) / 2:
+        return []
+    return [
+        {"category" if isinstance(items, list) else "id": key} | item
+        for key, items in value.items()
+        for item in (items if isinstance(items, list) else [items])
+        if isinstance(item, dict)
+    ]

@@ -10,10 +10,11 @@ import numpy as np
 import pandas as pd
 
 from prodsim_core.catalog import limits
-from prodsim_core.catalog.formats.flattening import WRAPPERS, flatten, holds_variants
+from prodsim_core.catalog.formats.flattening import WRAPPERS, as_pair, flatten, holds_variants
 from prodsim_core.catalog.formats.table import BATCH_ROWS, Table, TableBuilder
 from prodsim_core.catalog.headers import KEYS, KNOWN, NAMES, NESTED, has_stem, header_key, named, naming
 from prodsim_core.catalog.schema import STANDARD_COLUMNS
+from prodsim_core.runtime.errors import ProdsimError
 
 Record = dict[str, Any]
 # A variant or a category has a name and an id too, but seldom the others.
@@ -67,10 +68,23 @@ def read_objects(
             batch = _add(batch, builder)
     if chosen is None and kinds:
         chosen = max(sorted(kinds, key=len), key=lambda path: _merit(path, kinds[path], known))
+        _require_most(chosen, kinds)
         batch = [one for path in list(kinds) if _is_of_kind(path, chosen) for one in kinds.pop(path)]
     _add(batch, builder)
     outside = [one for path, each in kinds.items() if path[: len(chosen or ())] != chosen for one in each]
     return _with_category_names(builder.finish(notes), outside)
+
+
+def _require_most(chosen: tuple[str, ...], kinds: dict[tuple[str, ...], list[Found]]) -> None:
+    """A product or two beside many other things with names and prices is a misreading."""
+    for path, objects in kinds.items() if len(kinds[chosen]) < 3 else ():
+        is_variant = not set(map(header_key, path[len(chosen) :])).isdisjoint(KEYS["variants"])
+        is_many = len(objects) > _SAMPLE and not is_variant and not _is_of_kind(path, chosen)
+        if is_many and all(named(role, objects[0].fields) for role in ("title", "price")):
+            raise ProdsimError(
+                f"Cannot tell which are the products: the {len(objects):,} of '{'.'.join(path)}', or the "
+                f"{len(kinds[chosen])} of '{'.'.join(chosen) or 'the top level'}'. Export only the products."
+            )
 
 
 def _is_of_kind(path: tuple[str, ...], chosen: tuple[str, ...]) -> bool:
@@ -94,36 +108,43 @@ def _merit(path: tuple[str, ...], objects: list[Found], known: Collection[str]) 
     headers = {header for fields in samples for header in flatten(fields, shallow=True)}
     roles = {role for role in _WEIGHTS if named(role, headers)}
     given = any(header_key(header) in known and header_key(header) not in KNOWN for header in headers)
-    is_other = has_stem("".join(path[-1:]), "category", "brand", "image") or any(
-        has_stem(step, "aside") and step.lower() != "shop" for step in path[-2:]
-    )
+    is_other = has_stem("".join(path[-1:]), "category", "brand", "image") and not {"title", "price"} <= roles
+    is_other = is_other or any(has_stem(step, "aside") and step.lower() != "shop" for step in path[-2:])
     by_name = next((2 - group for group, keys in enumerate(NAMES["products"]) if name in keys), 0)
     could_be = bool(roles - {"image"} or given) and not is_other and not _are_parts(path, objects[:_SAMPLE])
     return could_be, sum(_WEIGHTS[role] for role in roles) + by_name + many + 2 * given
 
 
 def _are_parts(path: tuple[str, ...], objects: list[Found]) -> bool:
-    """Variants are called so, or repeat the name of what holds them. "items" may be either."""
-    steps = [header_key(step) for step in path if header_key(step) in KEYS["variants"]]
-    if not set(steps) <= set(KEYS["products"]):
-        return path[-1:] != ("products",)
-    names = [
-        (_name_of(one.fields), next(filter(None, map(_name_of, one.holders[::-1])), "")) for one in objects
-    ]
-    repeats = sum(bool(above) and (len(own) < 4 or above in own) for own, above in names)
-    return bool(steps) and len({above for _, above in names}) > 1 and 2 * repeats > len(names)
+    """Whether they are a product's attributes or variants. "items" are variants if they repeat their holders' names."""
+    if all(
+        len(one.fields) < 5 and as_pair(one.fields, "") and not named("price", one.fields) for one in objects
+    ):
+        return True
+    steps = {header_key(step) for step in path} & set(KEYS["variants"])
+    pairs = [(_name_of(one.fields), _holders_name(one)) for one in objects]
+    if any("varia" in step for step in steps) or not steps or len({above for _, above in pairs}) < 2:
+        return any("varia" in step for step in steps)
+    shortest = 1 if "products" in steps else 4
+    repeats = sum(len(own) < shortest or above in own for own, above in pairs)
+    return not steps <= set(KEYS["products"]) or 2 * repeats > len(pairs)
 
 
 def _add(batch: list[Found], builder: TableBuilder) -> list[Found]:
-    records = []
-    for found in batch:
-        cells = flatten(found.fields, builder.stored_as_numbers)
-        if (group := _group_of(found)) and not named("category", cells, NESTED):
+    groups = list(map(_group_of, batch))
+    if not any(groups) and len(set(holders := list(map(_holders_name, batch)))) > 1:
+        groups = holders
+    records = [flatten(found.fields, builder.stored_as_numbers) for found in batch]
+    for found, cells, group in zip(batch, records, groups, strict=True):
+        if group and not named("category", cells, NESTED):
             cells["category"] = group
-        records.append(cells)
         found.fields.clear()
     builder.add_records([found.line or builder.rows + place for place, found in enumerate(batch, 1)], records)
     return []
+
+
+def _holders_name(found: Found) -> str:
+    return next(filter(None, map(_name_of, found.holders[::-1])), "")
 
 
 def _name_of(fields: Record) -> str:
