@@ -58,18 +58,18 @@ def judge_categories(products: pd.DataFrame, progress: Progress) -> tuple[pd.Dat
     progress("Weighing the evidence", 0.0)
     chances = likely_mistakes(fit, candidates, parents)
     filed_under = np.where(fit.neighbours >= 0, own[fit.neighbours], -1)
-    there = filed_under == fit.best[:, None]
+    there, sizes, home = filed_under == fit.best[:, None], np.bincount(own), own[fit.rows]
     judged = pd.DataFrame(
         {
-            "category": products["category"],
+            "category": paths.take(home),
             "suggested": paths.take(fit.best),
-            "size": np.bincount(own)[own],
-            "smaller": np.minimum(np.bincount(own)[own], np.bincount(own)[fit.best]),
+            "size": sizes[home],
+            "smaller": np.minimum(sizes[home], sizes[fit.best]),
             "similar": (filed_under >= 0).sum(axis=1),
             "there": there.sum(axis=1),
-            "here": (filed_under == own[:, None]).sum(axis=1),
+            "here": (filed_under == home[:, None]).sum(axis=1),
             "example": products["title"].array.take(
-                fit.neighbours[np.arange(len(own)), there.argmax(axis=1)]
+                fit.neighbours[np.arange(len(home)), there.argmax(axis=1)]
             ),
         }
     )
@@ -85,7 +85,7 @@ def judge_categories(products: pd.DataFrame, progress: Progress) -> tuple[pd.Dat
         f"and {row.here or 'none'} in its own."
         for row in suspects.itertuples()
     ]
-    suspects = suspects.assign(why=pd.array(why, dtype="str"))
+    suspects = suspects.assign(why=pd.array(why, dtype="str")).set_axis(fit.rows[suspects.index])
     overlaps = pd.concat([pairs, categories]).sort_values("products", ascending=False, kind="stable")
     return suspects[["suggested", "score", "why", "example"]], overlaps[OVERLAP_COLUMNS]
 

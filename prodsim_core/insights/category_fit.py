@@ -1,6 +1,7 @@
 """How well a product fits a category, judged by the rest of the catalog: itself is always left out."""
 
 from dataclasses import dataclass
+from itertools import islice
 
 import numpy as np
 import pandas as pd
@@ -9,6 +10,7 @@ from scipy.special import softmax
 
 from prodsim_core.catalog.schema import CATEGORY_SEPARATOR
 from prodsim_core.features.bags import first_entries, most_similar, weighted_words
+from prodsim_core.features.spelling import Spelt
 from prodsim_core.features.tokens import Tokens
 from prodsim_core.runtime.progress import Progress
 from prodsim_core.vectors.encoding import Matrix, unit_rows
@@ -20,30 +22,47 @@ _GUESSES = 5
 _CELLS_AT_ONCE = 2_000_000
 _PRIOR_WEIGHT, _PRIOR_FLOOR = 60, 0.03
 _DESCRIPTION_LENGTH = 400
+# Beyond the sample, a product is left in peace if its words give its own category this chance.
+_SAMPLE, _AT_HOME = 80_000, 0.5
 
 
 @dataclass(frozen=True)
 class Fit:
+    """Of the products that were examined: all of a small catalog; of a large one, a sample and the doubtful."""
+
+    rows: np.ndarray
+    sampled: np.ndarray
+    """Whether each is one of the random sample, from which alone anything may be learnt."""
     signals: np.ndarray
     """Products × candidate categories × signals."""
     best: np.ndarray
     """The category that each product fits best."""
     neighbours: np.ndarray
-    """Products × `SHOWN_NEIGHBOURS`, most similar first; -1 where there are fewer."""
+    """Products × `SHOWN_NEIGHBOURS`, most similar first, as rows of the whole; -1 where there are fewer."""
 
 
 def measure_fit(products: pd.DataFrame, candidates: np.ndarray, paths: list[str], progress: Progress) -> Fit:
     """`candidates` is products × places in `paths`; its first column is where each product is filed."""
-    count, own = len(products), candidates[:, 0]
     vectors, names = _vectors(products, paths)
-    members = _one_hot(own, len(paths))
-    words = _CategoryWords(csr_array(vectors.T @ members + names.T))
-    branches = [branch_codes(paths, depth) for depth in (1, -1)]
-    parts = []
+    words = _CategoryWords(csr_array(vectors.T @ _one_hot(candidates[:, 0], len(paths)) + names.T))
     step = min(20_000, max(1, _CELLS_AT_ONCE // len(paths)))
-    for chunk, similar in most_similar(vectors, _VOTERS, step):
+    sampled = np.random.default_rng(0).permutation(len(products)) < _SAMPLE
+    at_home = np.zeros(len(products), dtype=np.float32)
+    for rows in np.array_split(np.flatnonzero(~sampled), 1 + len(products) // step):
+        if len(rows):
+            progress("Looking for products that do not fit", rows[0] / len(products))
+            at_home[rows] = _at(words.chances(vectors[rows], candidates[rows, 0]), candidates[rows, :1])[:, 0]
+    order, count = np.argsort(at_home >= _AT_HOME, kind="stable"), int(np.sum(at_home < _AT_HOME))
+    vectors, candidates, at_home = vectors[order], candidates[order], at_home[order]
+
+    own, width = candidates[:, 0], min(_GUESSES, len(paths))
+    members = _one_hot(own, len(paths))
+    branches = [branch_codes(paths, depth) for depth in (1, -1)]
+    guesses, beliefs = own[:, None].repeat(width, axis=1), at_home[:, None] * (np.arange(width) == 0)
+    parts = []
+    for chunk, similar in islice(most_similar(vectors, _VOTERS, step), -(-count // step)):
         progress("Comparing each product with each category", chunk.start / count)
-        neighbours = first_entries(similar, SHOWN_NEIGHBOURS)[0]
+        neighbours = first_entries(similar, SHOWN_NEIGHBOURS)[0]  # Before `power` sorts each row by column.
         votes = (similar.power(2) @ members).toarray()
         votes /= votes.sum(axis=1, keepdims=True) + 0.05
         chances = words.chances(vectors[chunk], own[chunk])
@@ -54,12 +73,18 @@ def measure_fit(products: pd.DataFrame, candidates: np.ndarray, paths: list[str]
             *_asked_and_best(chances, asked, 1e-7),
             *(np.log(_at(belief @ _one_hot(codes), codes[asked]) + 1e-4) for codes in branches),
         ]
-        guesses = np.argpartition(-belief, min(_GUESSES, len(paths)) - 1, axis=1)[:, :_GUESSES].copy()
-        parts.append((np.stack(signals, axis=2), neighbours, guesses, _at(belief, guesses)))
-    direct, neighbours, guesses, beliefs = map(np.concatenate, zip(*parts, strict=True))
-    of_category = _category_signals(candidates, guesses, beliefs, branches)
-    best = guesses[np.arange(count), beliefs.argmax(axis=1)]
-    return Fit(np.concatenate([direct, of_category], axis=2, dtype=np.float32), best, neighbours)
+        guesses[chunk] = np.argpartition(-belief, width - 1, axis=1)[:, :width]
+        beliefs[chunk] = _at(belief, guesses[chunk])
+        parts.append((np.stack(signals, axis=2), neighbours))
+    direct, neighbours = (np.concatenate(part)[:count] for part in zip(*parts, strict=True))
+    of_category = _category_signals(candidates, guesses, beliefs, branches, count)
+    return Fit(
+        order[:count],
+        sampled[order[:count]],
+        np.concatenate([direct, of_category], axis=2, dtype=np.float32),
+        guesses[np.arange(count), beliefs[:count].argmax(axis=1)],
+        np.where(neighbours >= 0, order[neighbours], -1),
+    )
 
 
 class _CategoryWords:
@@ -90,39 +115,44 @@ class _CategoryWords:
 
 
 def _category_signals(
-    candidates: np.ndarray, guesses: np.ndarray, beliefs: np.ndarray, branches: list[np.ndarray]
+    candidates: np.ndarray, guesses: np.ndarray, beliefs: np.ndarray, branches: list[np.ndarray], count: int
 ) -> np.ndarray:
-    """How often the shop files such products under the candidate, how well titles reveal it, and its size."""
+    """How often the shop files such products under the candidate, how well titles reveal it, and its size.
+
+    For the first `count` products.
+    """
     own, width = candidates[:, 0], len(branches[0])
-    is_own, others = candidates == own[:, None], _others_in(candidates)
     shares = beliefs**2 / (beliefs**2).sum(axis=1, keepdims=True)
     filed_as = csr_array((shares.ravel(), (guesses.ravel(), own.repeat(guesses.shape[1]))), (width, width))
+    in_own = (beliefs * (guesses == own[:, None])).sum(axis=1)
+    candidates, guesses, shares = candidates[:count], guesses[:count], shares[:count]
+    is_own, others = candidates == candidates[:, :1], _others_in(candidates, own)
     weights = shares / (filed_as.sum(axis=1)[guesses] - shares + 2)
     usual = -(is_own * (weights * shares).sum(axis=1, keepdims=True))
     for guess, weight in zip(guesses.T, weights.T, strict=True):
         usual += weight[:, None] * np.stack([filed_as[guess, asked] for asked in candidates.T], axis=1)
-    in_own = (beliefs * (guesses == own[:, None])).sum(axis=1)
-    revealed = np.bincount(own, in_own, width)[candidates] - is_own * in_own[:, None]
+    revealed = np.bincount(own, in_own, width)[candidates] - is_own * in_own[:count, None]
     signals = [
         np.log(usual.clip(min=0) + 0.002 * (others + 1) / len(own)),
         (revealed + 0.2) / (others + 2),
         np.log(others + 1),
-        *(np.log(_others_in(codes[candidates]) + 1) for codes in branches),
+        *(np.log(_others_in(codes[candidates], codes[own]) + 1) for codes in branches),
     ]
     return np.stack(signals, axis=2, dtype=np.float32)
 
 
-def _others_in(candidates: np.ndarray) -> np.ndarray:
-    sizes = np.bincount(candidates[:, 0], minlength=candidates.max() + 1)
+def _others_in(candidates: np.ndarray, filed: np.ndarray) -> np.ndarray:
+    sizes = np.bincount(filed, minlength=candidates.max() + 1)
     return np.asarray(sizes[candidates] - (candidates == candidates[:, :1]))
 
 
 def _vectors(products: pd.DataFrame, paths: list[str]) -> tuple[Matrix, Matrix]:
     """The products, and the categories' own names, which tell what a small category holds."""
-    blank = [""] * len(paths)
-    titles = Tokens.words_of([*products["title"], *paths])
-    descriptions = Tokens.words_of([*products["description"].str[:_DESCRIPTION_LENGTH], *blank])
-    brands = Tokens.of([brand] if brand else [] for brand in [*products["brand"], *blank])
+    names, blank = pd.Series(paths, dtype="str"), pd.Series([""] * len(paths), dtype="str")
+    titles = Spelt.of(pd.concat([products["title"], names])).words()
+    descriptions = Spelt.of(pd.concat([products["description"].str[:_DESCRIPTION_LENGTH], blank])).words()
+    codes, distinct = pd.factorize(pd.concat([products["brand"], blank]).replace("", None))
+    brands = Tokens(distinct.tolist(), codes[codes >= 0], np.append(0, np.cumsum(codes >= 0)))
     blocks = [
         weighted_words(titles),
         weighted_words(titles, 4),

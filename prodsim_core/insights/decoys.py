@@ -31,29 +31,30 @@ def with_decoys(own: np.ndarray, parents: np.ndarray) -> np.ndarray:
 
 
 def likely_mistakes(fit: Fit, candidates: np.ndarray, parents: np.ndarray) -> pd.Series:
-    """The estimated chance of being misfiled, for the products worth listing; most suspect first.
+    """The estimated chance of being misfiled, by place in `fit`, for those worth listing; most suspect first.
 
     A slip into a sibling category is far less plain than one into any, so it is sought in a round of its own.
     """
-    far = _listed(fit.signals[:, :-1], candidates[:, :-1])
+    filed, candidates = candidates[:, 0], candidates[fit.rows]
+    far = _listed(fit.signals[:, :-1], candidates[:, :-1], fit.sampled)
     rest = (parents[fit.best] == parents[candidates[:, 0]]) & (candidates[:, -1] != candidates[:, 0])
     rest[far.index] = False
     if not parents.any() or rest.sum() < _FEWEST_TO_LEARN_FROM:
         return far
-    near = _listed(fit.signals[rest][:, [0, -1]], candidates[rest][:, [0, -1]])
+    near = _listed(fit.signals[rest][:, [0, -1]], candidates[rest][:, [0, -1]], fit.sampled[rest])
     near = near.set_axis(np.flatnonzero(rest)[near.index])
     # Siblings often overlap, so most of the similar products must agree as well.
-    agreeing = (candidates[fit.neighbours[near.index], 0] == fit.best[near.index, None]) & (
+    agreeing = (filed[fit.neighbours[near.index]] == fit.best[near.index, None]) & (
         fit.neighbours[near.index] >= 0
     )
     near = near[(near >= _LEAST_CHANCE_AMONG_SIBLINGS) & (agreeing.mean(axis=1) >= _AGREEING_SHARE)]
     return pd.concat([far, near]).sort_values(ascending=False, kind="stable")
 
 
-def _listed(signals: np.ndarray, candidates: np.ndarray) -> pd.Series:
-    if len(signals) < _FEWEST_TO_LEARN_FROM or not candidates.any():
+def _listed(signals: np.ndarray, candidates: np.ndarray, sampled: np.ndarray) -> pd.Series:
+    if sampled.sum() < _FEWEST_TO_LEARN_FROM or not candidates.any():
         return pd.Series(np.empty(0), np.empty(0, dtype=np.int64))
-    suspicion, of_decoys = _suspicion(signals, candidates)
+    suspicion, of_decoys = _suspicion(signals, candidates, sampled)
     order = np.argsort(-suspicion, kind="stable")
     # The share of all mistakes that a list of each length would hold.
     recall = 1 - np.searchsorted(np.sort(of_decoys), suspicion[order]) / len(of_decoys)
@@ -68,14 +69,17 @@ def _listed(signals: np.ndarray, candidates: np.ndarray) -> pd.Series:
     return pd.Series(chance[: len(listed)].clip(max=min(0.99, (plain + 1) / (plain + 2))), listed)
 
 
-def _suspicion(signals: np.ndarray, candidates: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def _suspicion(
+    signals: np.ndarray, candidates: np.ndarray, sampled: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
     """The log odds of being a decoy, for each product's own category and for a sample of decoys.
 
     Each half of the catalog is judged by a model of the other, which cannot have learnt its mistakes by heart.
     """
     halves = np.array_split(np.random.default_rng(0).permutation(len(signals)), 2)
     is_decoy = candidates != candidates[:, :1]
-    known = signals[halves[0][:_MOST_TO_LEARN_FROM]].reshape(-1, signals.shape[2])
+    samples = [half[sampled[half]][:_MOST_TO_LEARN_FROM] for half in halves]
+    known = signals[samples[0]].reshape(-1, signals.shape[2])
     # A signal that hardly varies, such as the sizes of equal categories, must not be blown up.
     centre, scale, products = known.mean(axis=0), known.std(axis=0) + 0.25, PolynomialFeatures(2).fit(known)
 
@@ -83,13 +87,12 @@ def _suspicion(signals: np.ndarray, candidates: np.ndarray) -> tuple[np.ndarray,
         return np.asarray(products.transform((some - centre) / scale))
 
     suspicion, of_decoys = np.empty(len(signals)), []
-    for judged, others in halves, halves[::-1]:
-        taught, sampled = others[:_MOST_TO_LEARN_FROM], judged[:_MOST_TO_LEARN_FROM]
+    for judged, shown, taught in zip(halves, samples, samples[::-1], strict=True):
         examples = terms(np.concatenate([signals[taught, 0], signals[taught][is_decoy[taught]]]))
         # The penalty shrinks with the catalog, or a small one could never be sure of anything.
         model = LogisticRegression(C=max(0.02, 10 / len(examples)), max_iter=500)
         model.fit(examples, np.arange(len(examples)) >= len(taught))
         for chunk in np.array_split(judged, 1 + len(judged) // _MOST_TO_LEARN_FROM):
             suspicion[chunk] = model.decision_function(terms(signals[chunk, 0]))
-        of_decoys.append(model.decision_function(terms(signals[sampled][is_decoy[sampled]])))
+        of_decoys.append(model.decision_function(terms(signals[shown][is_decoy[shown]])))
     return suspicion, np.concatenate(of_decoys)
