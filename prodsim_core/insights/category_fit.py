@@ -10,7 +10,6 @@ from scipy.special import softmax
 
 from prodsim_core.catalog.schema import CATEGORY_SEPARATOR
 from prodsim_core.features.bags import first_entries, most_similar, weighted_words
-from prodsim_core.features.spelling import Spelt
 from prodsim_core.features.tokens import Tokens
 from prodsim_core.runtime.progress import Progress
 from prodsim_core.vectors.encoding import Matrix, unit_rows
@@ -148,11 +147,10 @@ def _others_in(candidates: np.ndarray, filed: np.ndarray) -> np.ndarray:
 
 def _vectors(products: pd.DataFrame, paths: list[str]) -> tuple[Matrix, Matrix]:
     """The products, and the categories' own names, which tell what a small category holds."""
-    names, blank = pd.Series(paths, dtype="str"), pd.Series([""] * len(paths), dtype="str")
-    titles = Spelt.of(pd.concat([products["title"], names])).words()
-    descriptions = Spelt.of(pd.concat([products["description"].str[:_DESCRIPTION_LENGTH], blank])).words()
-    codes, distinct = pd.factorize(pd.concat([products["brand"], blank]).replace("", None))
-    brands = Tokens(distinct.tolist(), codes[codes >= 0], np.append(0, np.cumsum(codes >= 0)))
+    blank = [""] * len(paths)
+    titles = Tokens.words_of(products["title"].tolist() + paths)
+    descriptions = Tokens.words_of(products["description"].str[:_DESCRIPTION_LENGTH].tolist() + blank)
+    brands = Tokens.of([brand] if brand else [] for brand in products["brand"].tolist() + blank)
     blocks = [
         weighted_words(titles),
         weighted_words(titles, 4),

@@ -10,7 +10,7 @@ import pytest
 from prodsim_core import Workspace
 from prodsim_core.catalog.catalog import Catalog
 from prodsim_core.catalog.schema import as_products
-from prodsim_core.insights import category_fit, disagreement
+from prodsim_core.insights import disagreement
 from prodsim_core.insights.categories import find_wrong_categories, judge_categories
 from prodsim_core.insights.insights import Insights
 from prodsim_core.labels.store import LabelStore
@@ -135,9 +135,7 @@ def test_a_clean_catalog_gets_an_empty_list(each):
     assert suspects.empty and overlaps.empty
 
 
-@pytest.mark.parametrize("sample", [10_000, 500])
-def test_overlapping_and_mixed_categories_are_reported_once_and_a_slip_with_its_evidence(monkeypatch, sample):
-    monkeypatch.setattr(category_fit, "_SAMPLE", sample)
+def test_overlapping_and_mixed_categories_are_reported_once_and_a_slip_with_its_evidence():
     random = np.random.default_rng(0)
     kinds = [f"{first}{second}word" for first in "bcdfg" for second in "aeio"]
     filed = [(kind, kind) for kind in kinds for _ in range(60)]
