@@ -29,7 +29,7 @@ PEERS = {
     "tsne": "from openTSNE import TSNE; project = lambda points: TSNE().fit(points)",
     "umap": "from umap import UMAP; project = lambda points: UMAP().fit_transform(points)",
 }
-PEER_SECONDS = 200
+PEER_SECONDS = 120
 # The small run lets the peer compile before its time starts.
 PEER_RUN = f"""
 import resource, time, numpy as np

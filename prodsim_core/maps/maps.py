@@ -12,6 +12,7 @@ import pandas as pd
 from scipy.sparse import issparse
 
 from prodsim_core.builds.build import Build
+from prodsim_core.maps.figure import figure_data
 from prodsim_core.maps.layout import aligned
 from prodsim_core.maps.product_map import PROJECTIONS, MapSpec, ProductMap, side_by_side
 from prodsim_core.maps.quality import MapQuality
@@ -119,7 +120,7 @@ class Maps:
         """One map, or several of the same categories side by side in the same colours, with up to 20,000 dots each."""
         from plotly.graph_objects import Figure
 
-        return Figure(MapView(maps, colour).figure())
+        return Figure(figure_data(MapView(maps, colour)))
 
     def with_vectors(self, shown: ProductMap) -> pd.DataFrame:
         """The map's table and `vector`. A sparse method gives its 50 principal components instead."""

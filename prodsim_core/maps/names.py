@@ -80,7 +80,7 @@ def names_for(build: Build, rows: np.ndarray, pixels: np.ndarray, size: np.ndarr
     if len(rows) <= _TITLED_UP_TO:
         titles, most = build.column("title").take(rows), len(rows)
         candidates: Iterable[Name] = (
-            Name(title, *at, _SMALL) for title, at in zip(titles, pixels, strict=True)
+            Name(title, x, y, _SMALL) for title, (x, y) in zip(titles, pixels, strict=True)
         )
     else:
         candidates = chain(
@@ -131,7 +131,8 @@ def _of_categories(facets: Facets, rows: np.ndarray, pixels: np.ndarray, size: n
                 # A branch with little else than one of its parts in view goes by that part's name.
                 parts = (part for part in largest if part.startswith(path + CATEGORY_SEPARATOR))
                 name = max((part for part in parts if sizes[part] > _MOST * len(own)), key=len, default=path)
-                yield Name(name.rpartition(CATEGORY_SEPARATOR)[2], *pixels[own[best]], letters)
+                x, y = pixels[own[best]]
+                yield Name(name.rpartition(CATEGORY_SEPARATOR)[2], x, y, letters)
         letters = _MEDIUM if level else letters
 
 
@@ -151,7 +152,8 @@ def _of_words(
         density[distances < 2 * _REACH] = 0
         members = [titles[place] for place in np.flatnonzero(distances < _REACH)[:_TITLES_A_NAME]]
         if len(members) >= _FEWEST_PRODUCTS and (text := _in_words(members, everywhere, len(background))):
-            yield Name(text, *pixels[spot], _SMALL)
+            x, y = pixels[spot]
+            yield Name(text, x, y, _SMALL)
 
 
 def _in_words(titles: list[str], everywhere: Counter[str], among: int) -> str:

@@ -1,7 +1,7 @@
 """Maps side by side, and what a window on them shows."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
 from typing import Any
 
@@ -13,16 +13,14 @@ from prodsim_core.builds.build import Build
 from prodsim_core.catalog.money import money
 from prodsim_core.maps.colours import GREY, Colouring, colour_by, main_branch
 from prodsim_core.maps.density import density_picture
-from prodsim_core.maps.figure import Panel, Window, as_text, dot_traces, name_labels, tile_images
 from prodsim_core.maps.names import LOOKED_AT
+from prodsim_core.maps.panel import Panel, Window, dot_traces, name_labels, tile_images
 from prodsim_core.maps.product_map import ProductMap
 from prodsim_core.maps.scope import SAMPLE_SIZE
 from prodsim_core.pictures.thumbnails import digests_of, thumbnail_address
 
-MOST_DOTS = 2_500
+_MOST_DOTS = 2_500
 _POINTING_PIXELS = 14
-_STILL_WIDTH, _STILL_HEIGHT, _GAP = 1_080, 400, 0.025
-_MOST_WITHOUT_WEBGL = 4_000
 
 
 class Look(BaseModel, allow_inf_nan=False):
@@ -40,9 +38,7 @@ class Look(BaseModel, allow_inf_nan=False):
     @property
     def spots(self) -> np.ndarray:
         """The outline on its own map."""
-        return np.array(self.outline, dtype=np.float32).reshape(-1, 2) + np.float32(
-            self.shifts.get(self.panel, 0)
-        )
+        return (np.reshape(self.outline, (-1, 2)) + self.shifts.get(self.panel, (0, 0))).astype(np.float32)
 
 
 def has_thumbnails(shown: ProductMap) -> bool:
@@ -74,7 +70,7 @@ class MapView:
         colouring = self._colouring_for(look.window)
         figure: dict[str, Any] = {"data": [], "images": [], "annotations": [], "counts": []}
         for number in range(len(self.maps)):
-            panel = self._panel(number, look)
+            panel = self.panel(number, look)
             figure["counts"].append(len(panel.places))
             figure["annotations"] += name_labels(panel)
             if panel.tiled:
@@ -83,7 +79,7 @@ class MapView:
             lit = np.ones(len(panel.places), dtype=bool) if self.selected is None else self._lit[panel.rows]
             if not lit.all():
                 figure["images"].append(_as_density(panel.take(~lit), None))
-            if lit.sum() > MOST_DOTS:
+            if lit.sum() > _MOST_DOTS:
                 figure["images"].append(_as_density(panel.take(lit), colouring))
             else:
                 figure["data"] += [trace for trace, _ in dot_traces(panel.take(lit), colouring)]
@@ -93,7 +89,7 @@ class MapView:
 
     def pointed_at(self, look: Look) -> dict[str, Any] | None:
         """The product nearest to a spot of one of the maps, if one is close."""
-        panel = self._panel(look.panel, look)
+        panel = self.panel(look.panel, look)
         x, y = panel.pixels - panel.window.pixels_of(look.spots[:1].T)
         distances = x * x + y * y
         if not len(distances) or (distances.min() > _POINTING_PIXELS**2 and not panel.tiled):
@@ -101,13 +97,13 @@ class MapView:
         product = self.build.take([panel.rows[distances.argmin()]])
         return {
             **product[["id", "title"]].iloc[0],
-            "facts": self._facts(product)[0],
+            "facts": self.facts(product)[0],
             "thumbnail": thumbnail_address(product["image"][0]),
         }
 
     def inside(self, look: Look) -> np.ndarray:
         """The build's rows that lie within a lasso on one of the maps."""
-        panel, outline = self._panel(look.panel, look, tiles=False), look.spots
+        panel, outline = self.panel(look.panel, look, tiles=False), look.spots
         order = np.argsort(panel.spots[1])
         (x, y), within = panel.spots[:, order], np.zeros(len(order), dtype=bool)
         # A point is inside if an odd number of the outline's edges pass to its right.
@@ -117,66 +113,8 @@ class MapView:
                 within[level] ^= x[level] < x0 + (y[level] - y0) * (x1 - x0) / (y1 - y0)
         return np.sort(panel.rows[order[within]])
 
-    def figure(self) -> dict[str, Any]:
-        """Plotly's `data` and `layout` for a picture that stands alone, with a sample of a large map.
-
-        Each point carries its product's id in `customdata`: Plotly's own point numbers start anew in each colour.
-        """
-        look = Look(window=Window(width=_STILL_WIDTH // len(self.maps), height=_STILL_HEIGHT))
-        kind = "scattergl" if sum(map(len, self.maps)) > _MOST_WITHOUT_WEBGL else "scatter"
-        traces: list[dict[str, Any]] = []
-        layout: dict[str, Any] = {
-            "annotations": [],
-            "images": [],
-            "hovermode": "closest",
-            "hoverlabel": {"align": "left"},
-            "legend": {"orientation": "h", "y": 0, "yanchor": "top", "itemsizing": "constant"},
-            "margin": {"l": 2, "r": 2, "t": 30, "b": 2},
-            "paper_bgcolor": "rgba(0,0,0,0)",
-            "plot_bgcolor": "white" if self.thumbnails else "rgba(128,128,160,0.07)",
-        }
-        for number, shown in enumerate(self.maps):
-            panel = replace(self._panel(number, look).take(slice(SAMPLE_SIZE)), frame=shown.frame)
-            (x, y), width = panel.axes, (1 + _GAP) / len(self.maps)
-            across, up = (
-                {"visible": False, "range": ends} for ends in panel.coordinates(np.array([[0, 1]] * 2))
-            )
-            domain = [number * width, min(1, (number + 1) * width - _GAP)]
-            layout |= {
-                f"xaxis{x[1:]}": across | {"anchor": y, "domain": domain},
-                f"yaxis{y[1:]}": up | {"anchor": x},
-            }
-            heading = {
-                "text": f"<b>{as_text(shown.title)}</b>",
-                "xref": "paper",
-                "yref": "paper",
-                "x": domain[0],
-                "y": 1,
-            }
-            style = {"xanchor": "left", "yanchor": "bottom", "font": {"size": 15}, "showarrow": False}
-            layout["annotations"] += [heading | style, *name_labels(panel)]
-            layout["images"] += tile_images(panel) if panel.tiled else []
-            for trace, rows in dot_traces(panel, self._colouring("")):
-                products = self.build.short_rows(rows)
-                texts = zip(products["title"], self._facts(products), strict=True)
-                told = {
-                    "type": kind,
-                    "customdata": products["id"].tolist(),
-                    "hovertext": [
-                        f"<b>{as_text(title)}</b><br>{as_text(facts, 80)}" for title, facts in texts
-                    ],
-                    "hoverinfo": "text",
-                    "showlegend": all(trace["name"] != other["name"] for other in traces),
-                }
-                traces.append(trace | told)
-        layout["showlegend"] = len({trace["name"] for trace in traces}) > 1 and not self.thumbnails
-        return {"data": traces, "layout": layout}
-
-    @property
-    def figure_captions(self) -> list[str]:
-        return [" ".join([shown.shown(SAMPLE_SIZE), *shown.findings]) for shown in self.maps]
-
-    def _facts(self, products: pd.DataFrame) -> list[str]:
+    def facts(self, products: pd.DataFrame) -> list[str]:
+        """A hover's second line."""
         currency = self.build.manifest.catalog.currency
         prices = {price: money(price, currency) for price in products["price"].dropna().unique().tolist()}
         return [
@@ -184,7 +122,7 @@ class MapView:
             for price, brand, category in products[["price", "brand", "category"]].itertuples(index=False)
         ]
 
-    def _panel(self, number: int, look: Look, tiles: bool = True) -> Panel:
+    def panel(self, number: int, look: Look, tiles: bool = True) -> Panel:
         panel = _panel_of(
             self.maps[number % len(self.maps)], number, look.window, look.shifts.get(number, (0, 0))
         )
@@ -201,9 +139,9 @@ class MapView:
         first, within = self.maps[0], ""
         if self.colour == "category" and len(seen := _panel_of(first, 0, window, (0, 0)).places) < len(first):
             within = main_branch(self.build, first.rows[seen[:LOOKED_AT]])
-        return self._colouring(within)
+        return self.colouring(within)
 
-    def _colouring(self, within: str) -> Colouring:
+    def colouring(self, within: str = "") -> Colouring:
         return _colouring_of(self.maps[0], self.colour, within)
 
     @cached_property

@@ -11,6 +11,7 @@ from prodsim_core.catalog.money import money
 from prodsim_core.catalog.schema import CATEGORY_SEPARATOR
 from prodsim_core.evaluation.conclusion import conclusion
 from prodsim_core.evaluation.leaderboard import Leaderboard
+from prodsim_core.maps.figure import figure_captions, figure_data
 from prodsim_core.maps.view import MapView
 from prodsim_core.pictures.thumbnails import thumbnail_address
 from prodsim_core.querying.comparison import Comparison
@@ -76,7 +77,7 @@ class MapScene(BaseModel):
     @classmethod
     def of(cls, view: MapView) -> Self:
         methods = [shown.spec.method for shown in view.maps]
-        return cls(methods=methods, figure=view.figure(), captions=view.figure_captions)
+        return cls(methods=methods, figure=figure_data(view), captions=figure_captions(view))
 
 
 class Question(BaseModel):

@@ -12,8 +12,8 @@ from PIL import Image, ImageColor
 from scipy.spatial import ConvexHull, Delaunay
 
 from prodsim_core import Look, MapSpec, MapView, ProductMap, Workspace
-from prodsim_core.maps.figure import Window
 from prodsim_core.maps.names import names_for
+from prodsim_core.maps.panel import Window
 
 DEPARTMENTS, KINDS, WORDS = ("Home", "Toys", "Garden"), ("Large", "Medium", "Small"), ("oak", "steel")
 

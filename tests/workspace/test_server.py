@@ -58,5 +58,7 @@ def test_only_what_the_sign_in_page_needs_is_public(monkeypatch, tmp_path, base)
         return all(reached)
 
     assert all(map(passes, ["/", "/map", "/static/media/font.woff2", "/map/_stcore/health", "/auth/login"]))
-    assert not any(map(passes, ["/media/a.csv", "/renamed/a.csv", "/metrics", "/media/static/a.csv"]))
+    assert not any(
+        map(passes, ["/media/a.csv", "/renamed/a.csv", "/metrics", "/map-windows/a", "/media/static/a.csv"])
+    )
     assert not passes("/", "POST")
