@@ -10,7 +10,7 @@ import pytest
 from prodsim_core import Workspace
 from prodsim_core.catalog.catalog import Catalog
 from prodsim_core.catalog.schema import as_products
-from prodsim_core.insights import disagreement
+from prodsim_core.insights import category_fit, disagreement
 from prodsim_core.insights.categories import find_wrong_categories, judge_categories
 from prodsim_core.insights.insights import Insights
 from prodsim_core.labels.store import LabelStore
@@ -133,6 +133,18 @@ def test_a_clean_catalog_gets_an_empty_list(each):
     )
     suspects, overlaps = judge_categories(products.assign(brand="", description=""), silent)
     assert suspects.empty and overlaps.empty
+
+
+def test_a_large_catalogs_slips_are_found_also_outside_the_sample(monkeypatch):
+    monkeypatch.setattr(category_fit, "_SAMPLE", 200)
+    kinds = [f"{first}{second}word" for first in "bcdfg" for second in "aeio"] * 50
+    products = pd.DataFrame(
+        {"title": [f"{kind} n{n}" for n, kind in enumerate(kinds)], "category": kinds}
+    )
+    slips = list(range(5, 1_000, 111))
+    products.loc[slips, "category"] = [kinds[row - 3] for row in slips]
+    suspects, _ = judge_categories(products.assign(brand="", description=""), silent)
+    assert suspects["suggested"].to_dict() == {row: kinds[row] for row in slips}
 
 
 def test_overlapping_and_mixed_categories_are_reported_once_and_a_slip_with_its_evidence():
