@@ -42,7 +42,7 @@ def command(
     format: options.FormatOption = options.Format.table,
 ) -> None:
     """For each product in a file: is it in the catalog, why, and at what price gap?"""
-    from prodsim_core import Catalog, read_lines
+    from prodsim_core import read_lines
 
     check_outputs([out], [file], workspace)
     opened = options.open_workspace(workspace, labels, index)
@@ -70,8 +70,6 @@ def command(
         )
     for text in (str(matches.summary), *matches.notes):
         note(text)
-    if isinstance(wanted, Catalog) and opened.current.facets.has_prices and not wanted.columns.get("price"):
-        note("If the file has a price column, name it with --column price=HEADER.")
     if matches.unmatched:
         note(f"Without a match: {matches.unmatched:,} of {matches.products:,}. Their rows say why.")
     show_rows(matches.table, format, out)

@@ -10,14 +10,14 @@ from prodsim_core.insights.contradictions import find_contradictions
 from prodsim_core.insights.disagreement import compare_methods
 from prodsim_core.insights.duplicates import find_duplicates
 from prodsim_core.insights.findings import FindingKind, with_keys
-from prodsim_core.prices.estimator import Prices
+from prodsim_core.prices.slips import odd_prices
 from prodsim_core.runtime.cache import Result
 from prodsim_core.runtime.progress import Progress
 from prodsim_core.runtime.workers import workers_at
 
 _FINDERS = {
     "categories": find_wrong_categories,
-    "prices": lambda build, progress: Result(Prices(build).slips(progress), {"notes": []}),
+    "prices": lambda build, progress: Result(odd_prices(build, progress), {"notes": []}),
     "contradictions": find_contradictions,
 }
 

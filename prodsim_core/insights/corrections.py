@@ -12,8 +12,16 @@ import pandas as pd
 from rapidfuzz.distance import Indel
 
 from prodsim_core.builds.build import Build
+from prodsim_core.catalog.variants import each_variant
 from prodsim_core.features.text import words
-from prodsim_core.insights.findings import CORRECTION_COLUMNS, DUPLICATE_OF, Correction, as_text, finding_key
+from prodsim_core.insights.findings import (
+    CORRECTION_COLUMNS,
+    DUPLICATE_OF,
+    VARIANT_COLUMNS,
+    Correction,
+    as_text,
+    finding_key,
+)
 from prodsim_core.labels.decisions import Decision, DecisionRow
 from prodsim_core.review.groups import regrouped
 
@@ -30,8 +38,8 @@ class CurrentDecisions:
         last = {row.finding: row for row in history}
         made = [(row, json.loads(row.corrections)) for row in history if last[row.finding] is row]
         self.dismissed_keys = [key for key, row in last.items() if row.decision == "dismissed"]
-        self.values: dict[tuple[str, str], tuple[DecisionRow, Correction]] = {}
-        """(id, field) -> the last decision on the value that it has now."""
+        self.values: dict[tuple[str, str, str], tuple[DecisionRow, Correction]] = {}
+        """(id, field, a variant's options or "") -> the last decision on the value that it has now."""
         self._links: dict[str, tuple[DecisionRow, str]] = {}
         """A duplicate's id -> the decision that made it one, and of which listing. There are no circles."""
         self._dismissed_groups: dict[frozenset[str], DecisionRow] = {}
@@ -44,6 +52,7 @@ class CurrentDecisions:
         for field in fields.intersection(build.table.columns).difference(products.columns):
             products[field] = build.column(field).take(listed).astype("str").array
         self.products = products.set_index("id").to_dict("index")
+        self._variant_prices = _variant_prices(build, [one for _, corrections in made for one in corrections])
         for row, corrections in made:
             if row.decision == "open" or not corrections:
                 continue
@@ -60,10 +69,10 @@ class CurrentDecisions:
             return "accepted"
         return "dismissed" if group in self._dismissed_groups else "open"
 
-    def cause(self, ids: list[str], field: str) -> DecisionRow | None:
+    def cause(self, ids: list[str], field: str, options: str = "") -> DecisionRow | None:
         """The newest decision that keeps a finding on these products from being open."""
         if field != DUPLICATE_OF:
-            return self.values.get((ids[0], field), (None,))[0]
+            return self.values.get((ids[0], field, options), (None,))[0]
         if (decision := self.of_group(ids)) == "accepted":
             links = [self._links[id][0] for id in ids if id in self._links]
             return max(links, key=lambda row: row.decided_at)
@@ -71,26 +80,35 @@ class CurrentDecisions:
 
     def corrections(self) -> pd.DataFrame:
         """In the order decided. A product has one row a field, and no survivor is itself a duplicate."""
-        changes = [(row, id, DUPLICATE_OF, "", self.survivor(id)) for id, (row, _) in self._links.items()]
+        changes = [
+            (row, {"id": id, "field": DUPLICATE_OF, "current": "", "suggested": self.survivor(id)})
+            for id, (row, _) in self._links.items()
+        ]
         changes += [
-            (row, id, field, one["current"], one["suggested"])
-            for (id, field), (row, one) in self.values.items()
+            (row, one)
+            for row, one in self.values.values()
             if row.decision == "accepted" and one["suggested"] != one["current"]
         ]
         rows = [
-            (id, self.products[id]["title"], *change, row.person, _time(row))
-            for row, id, *change in sorted(changes, key=lambda change: change[0].decided_at)
+            one | {"title": self.products[one["id"]]["title"], "person": row.person, "time": _time(row)}
+            for row, one in sorted(changes, key=lambda change: change[0].decided_at)
         ]
-        return pd.DataFrame(rows, columns=[*CORRECTION_COLUMNS, "person", "time"], dtype="str")
+        variants = VARIANT_COLUMNS if any("options" in row for row in rows) else []
+        return pd.DataFrame(
+            rows, columns=[*CORRECTION_COLUMNS, "person", "time", *variants], dtype="str"
+        ).fillna("")
 
     def _decide_values(self, row: DecisionRow, corrections: list[Correction]) -> None:
         for one in corrections:
-            id, field = one["id"], one["field"]
+            id, field, options = one["id"], one["field"], one.get("options", "")
             if not self._is_listed(id, one["title"]):
                 continue
-            if as_text(self.products[id].get(field, one["current"])).removesuffix(".0") != one[
-                "current"
-            ].removesuffix(".0"):
+            now = (
+                self._variant_prices.get((id, options), "")
+                if options
+                else self.products[id].get(field, one["current"])
+            )
+            if as_text(now).removesuffix(".0") != one["current"].removesuffix(".0"):
                 continue
             if (
                 field == "category"
@@ -98,7 +116,7 @@ class CurrentDecisions:
                 and one["suggested"] not in self._categories
             ):
                 continue
-            self.values[id, field] = row, one
+            self.values[id, field, options] = row, one
 
     def _decide_group(self, row: DecisionRow, corrections: list[Correction]) -> None:
         group = [one["id"] for one in corrections if self._is_listed(one["id"], one["title"])]
@@ -151,6 +169,13 @@ class CurrentDecisions:
 
     def survivor(self, id: str) -> str:
         return self._chain(id)[-1]
+
+
+def _variant_prices(build: Build, corrections: list[Correction]) -> dict[tuple[str, str], float]:
+    rows = build.rows_of({one["id"] for one in corrections if "options" in one})
+    variants = each_variant(build.take(rows[rows >= 0]), build.manifest.catalog.columns)
+    named = zip(variants.products["id"], variants.options, strict=True)
+    return dict(zip(named, variants.products["price"], strict=True))
 
 
 def _same_title(first: str, second: str) -> bool:

@@ -28,7 +28,8 @@ def with_decisions(kind: FindingKind, table: pd.DataFrame, decisions: CurrentDec
         )
         return table
     for place, id in touched["id"].items():
-        if (key := (id, FIELDS.get(kind) or table.at[place, "field"])) in decisions.values:
+        options = table.at[place, "options"] if "options" in table else ""
+        if (key := (id, FIELDS.get(kind) or table.at[place, "field"], options)) in decisions.values:
             row, correction = decisions.values[key]
             table.at[place, "decision"] = row.decision
             if (
@@ -68,7 +69,7 @@ def without_dismissed_patterns(
 def without_dismissed_pairs(found: Findings, decisions: CurrentDecisions, keep: Collection[str]) -> Findings:
     """Two categories overlap once people keep dismissing findings between them, and seldom accept one."""
     balance: Counter[tuple[str, ...]] = Counter()
-    for (_, field), (row, one) in decisions.values.items():
+    for (_, field, _), (row, one) in decisions.values.items():
         if field == "category":
             weight = 1 if row.decision == "dismissed" else -_DISMISSALS_THAT_TEACH
             balance[tuple(sorted((one["current"], one["suggested"])))] += weight

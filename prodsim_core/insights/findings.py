@@ -19,6 +19,8 @@ FIELDS = {"duplicates": DUPLICATE_OF, "categories": "category", "prices": "price
 """What each kind of finding would correct. A contradiction names its own `field`."""
 OVERLAP_COLUMNS = ["category", "other", "products", "why"]
 CORRECTION_COLUMNS = ["id", "title", "field", "current", "suggested"]
+VARIANT_COLUMNS = ["sku", "options"]
+"""Which variant a price belongs to. Its options tell it from the product's others."""
 
 # What a finding's key is made of. Stored decisions depend on this: never change it.
 _IDENTITY = {
@@ -32,6 +34,11 @@ _IDENTITY = {
 def with_keys(kind: FindingKind, table: pd.DataFrame) -> pd.DataFrame:
     """Add `finding`, a key that depends on neither the build nor the order of the file's rows."""
     identities = list(zip(*(table[column].tolist() for column in _IDENTITY[kind]), strict=True))
+    if "options" in table:
+        identities = [
+            (*own, *filter(None, [options]))
+            for own, options in zip(identities, table["options"], strict=True)
+        ]
     groups = table["group"].tolist() if kind == "duplicates" else range(len(table))
     members: dict[int, list[tuple[object, ...]]] = {}
     for group, identity in zip(groups, identities, strict=True):
@@ -98,7 +105,7 @@ class Findings:
                     "current": as_text(row["current" if "current" in row else field]),
                     "suggested": as_text(row["suggested"]),
                 }
-                | ({"pattern": row["pattern"]} if "pattern" in row else {})
+                | {name: row[name] for name in ("pattern", *VARIANT_COLUMNS) if row.get(name)}
                 for row in rows
             ]
         return [

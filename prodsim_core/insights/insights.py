@@ -188,7 +188,8 @@ class Insights:
         if decision == "open":
             # It may have been decided in an earlier build, under another key.
             ids = findings.rows_of(finding)["id"].tolist()
-            while earlier := self._decisions().cause(ids, corrections[0]["field"]):
+            about = corrections[0]["field"], corrections[0].get("options", "")
+            while earlier := self._decisions().cause(ids, *about):
                 self._labels.decisions.record(earlier.finding, "open", corrections, catalog, person)
 
     def corrections(self) -> pd.DataFrame:

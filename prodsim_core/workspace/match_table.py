@@ -119,7 +119,7 @@ class MatchRun:
             return (
                 f"The file's column '{header}' holds no price."
                 if header
-                else "No price column was found in the file."
+                else "No price column was found in the file. If it has one, head it 'price'."
             )
         if ours and theirs:
             return self.prices.currency_clash(file)

@@ -138,9 +138,7 @@ def test_a_clean_catalog_gets_an_empty_list(each):
 def test_a_large_catalogs_slips_are_found_also_outside_the_sample(monkeypatch):
     monkeypatch.setattr(category_fit, "_SAMPLE", 200)
     kinds = [f"{first}{second}word" for first in "bcdfg" for second in "aeio"] * 50
-    products = pd.DataFrame(
-        {"title": [f"{kind} n{n}" for n, kind in enumerate(kinds)], "category": kinds}
-    )
+    products = pd.DataFrame({"title": [f"{kind} n{n}" for n, kind in enumerate(kinds)], "category": kinds})
     slips = list(range(5, 1_000, 111))
     products.loc[slips, "category"] = [kinds[row - 3] for row in slips]
     suspects, _ = judge_categories(products.assign(brand="", description=""), silent)

@@ -49,6 +49,28 @@ def test_large_packs_and_dear_brands_are_not_odd(grocer):
     assert slips(grocer).empty
 
 
+def test_a_variants_odd_price_is_decided_and_corrected_by_itself(grocer, tmp_path):
+    name, size = grocer["title"].str.extract(r"(.*) (\d+ g)$").T.to_numpy()
+    rows = {
+        "Handle": name,
+        "Title": name,
+        "Vendor": grocer["brand"],
+        "Option1 Name": "Size",
+        "Option1 Value": size,
+    }
+    file = pd.DataFrame(rows | {"Variant SKU": grocer["id"], "Variant Price": grocer["price"]})
+    file.loc[150, "Variant Price"] *= 10
+    workspace = Workspace(tmp_path)
+    workspace.build(file, methods="tfidf")
+    found = workspace.insights.odd_prices()
+    workspace.insights.decide(found, found.heads["finding"][0], "accepted")
+    corrections = workspace.insights.corrections()
+    assert corrections[["sku", "options"]].to_numpy().tolist() == [["g150", "1000 g"]]
+    assert workspace.insights.odd_prices().heads["decision"][0] == "accepted"
+    workspace.update(corrections[["id", "sku"]].assign(price=corrections["suggested"]))
+    assert workspace.insights.corrections().empty
+
+
 def test_slips_are_found_named_and_undone(grocer):
     planted = grocer.copy()
     planted.loc[[5, 150, 301], "price"] *= [10, 0.1, 100]

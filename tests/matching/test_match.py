@@ -42,6 +42,27 @@ def test_each_product_gets_a_decision_and_prices_are_compared_per_unit(ours):
     assert np.isnan(matches.summary.our_price_percent) and "median" not in str(matches.summary)
 
 
+def test_each_of_their_variants_is_priced_against_ours_of_that_size(tmp_path):
+    def shopify(*variants):
+        columns = ["Handle", "Title", "Option1 Value", "Variant SKU", "Variant Price"]
+        return pd.DataFrame(variants, columns=columns).assign(**{"Option1 Name": "Size"})
+
+    oil, workspace = ("oil", "Oliveto cold pressed olive oil"), Workspace(tmp_path)
+    others = [(name, f"Ferndale {name}", "1 kg", name, 2) for name in ("rice", "flour", "sugar")]
+    workspace.build(
+        shopify((*oil, "1 l", "big", 4), (*oil, "250 ml", "small", 1.5), *others), methods="hybrid"
+    )
+    matches = workspace.match(shopify((*oil, "250 ml", "s", 1.5), (*oil, "1 l", "b", 3.8)))
+    assert matches.best[
+        ["query_sku", "sku", "options", "decision", "price_gap_percent"]
+    ].to_numpy().tolist() == [
+        ["s", "small", "250 ml", "same", 0],
+        ["b", "big", "1 l", "same", -5],
+    ]
+    assert matches.pair(key := matches.best.index[1]).right["price"] == 4
+    assert matches.answer(key, "different").summary.same == 1
+
+
 def test_an_answer_holds_for_a_new_file_and_can_be_taken_back(ours):
     matches = ours.match(THEIRS)
     key = matches.best.index[3]

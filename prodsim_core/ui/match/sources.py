@@ -11,6 +11,7 @@ from prodsim_core.ui.uploads import remembered, saved_upload
 
 _LONGEST_IN_URL = 1_500
 _LIST, _LAST_LIST, _UPLOAD, _CHOICES = "match-list", "match-last-list", "match-upload", "match-choices"
+_QUESTIONS = {"table": "Which table should be read?", "dates": "How are its dates written?"}
 
 
 def last_source() -> str:
@@ -72,11 +73,12 @@ def uploaded_catalog(workspace: Workspace) -> Catalog | None:
         )
     except ColumnChoiceNeeded as choice:
         role = choice.role
-        line.caption(plain(choice.cause))
+        line.caption(plain(choice))
         st.selectbox(
-            f"Which column holds the {role}?",
+            _QUESTIONS.get(role, f"Which column holds the {role}?"),
             choice.candidates,
             None,
+            format_func=lambda candidate: candidate or "None of them",
             key=f"match-{role}",
             on_change=lambda: choices.update({role: st.session_state[f"match-{role}"]}),
         )
