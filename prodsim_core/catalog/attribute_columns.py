@@ -12,7 +12,7 @@ from prodsim_core.catalog.schema import other_columns
 
 _UNIT_IN_HEADER = re.compile(r"(?i)[(\[ _](kg|g|gr|grams?|mg|lbs?|oz|l|ml|cl|litres?|liters?)[)\]]?$")
 _PACK_COUNTS = NAMES["quantity"][3]
-BARCODE_TYPE = r"(?i)^'|\b(?:gtin|ean|upc|isbn)[-0-9]*: ?"
+BARCODE_TYPE = r"(?i)^'|\.0$|\b(?:gtin|ean|upc|isbn)[-0-9]*: ?"
 # One number in ten has a right check digit by chance, which matters where other long numbers are usual.
 _PROOF_OF_BARCODES = 4
 

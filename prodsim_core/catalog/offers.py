@@ -18,7 +18,7 @@ _FROM = re.compile(r"(?i)(?:from|ab|dès|desde|vanaf|od|от)\b:?\s*|\[fixed\]")
 _RANGE = re.compile(
     r"(?i)(?P<low>[^\d-]*\d[^-–—~〜]*?)\s*(?:[-–—~〜]|\b(?:to|bis|à|до)\b)[^\d-]*\d[\d.,]*(?P<after>[^\d-]*)"
 )
-_DATE = r"[0-9]{1,4}[-./][0-9]{1,2}[-./][0-9]"
+_DATE = r"[0-9]{1,4}[-./][0-9]{1,2}[-./][0-9]|.*[A-Za-z].* 20[0-9]{2}"
 _DAY_AND_MONTH = r"^([0-9]{1,2})([-./])([0-9]{1,2})[-./]([0-9]{4}|[0-9]{2})\b.*"
 _OFF_SALE = "(?i)false|no|n|0|-1|draft|archived|inactive|disabled|private|pending|unlisted|unpublished|hidden"
 
@@ -91,13 +91,7 @@ def _is_outside_the_sale(cells: pd.DataFrame, layout: Layout, order: str) -> pd.
     for each in orders:
         verdict = outside
         for header in starts + ends:
-            in_order = r"\4-\3-\1" if each == "day-first" else r"\4-\1-\3"
-            iso = (
-                cells[header]
-                .str.replace(_DAY_AND_MONTH, in_order, regex=True)
-                .str.replace(r"^(\d\d-)", r"20\1", regex=True)
-            )
-            days = pd.to_datetime(iso, errors="coerce", format="mixed", utc=True).dt.normalize()
+            days = _days(cells[header], each)
             verdict = verdict | (days > today if header in starts else days < today)
         verdicts.append(verdict)
     if (doubtful := verdicts[0] != verdicts[-1]).any():
@@ -107,6 +101,21 @@ def _is_outside_the_sale(cells: pd.DataFrame, layout: Layout, order: str) -> pd.
             orders,
         )
     return verdicts[0]
+
+
+def _days(dates: pd.Series, order: str) -> pd.Series:
+    """A spreadsheet may have saved a date as its count of days."""
+    in_order = r"\4-\3-\1" if order == "day-first" else r"\4-\1-\3"
+    iso = dates.str.replace(_DAY_AND_MONTH, in_order, regex=True).str.replace(
+        r"^(\d\d-\d)", r"20\1", regex=True
+    )
+    counts = pd.to_numeric(dates.where(dates.str.fullmatch(r"[45][0-9]{4}(?:\.[0-9]+)?")))
+    counted = pd.to_datetime(counts, unit="D", origin="1899-12-30", utc=True)
+    return (
+        pd.to_datetime(iso.where(counts.isna()), errors="coerce", format="mixed", utc=True)
+        .fillna(counted)
+        .dt.normalize()
+    )
 
 
 def _today() -> pd.Timestamp:

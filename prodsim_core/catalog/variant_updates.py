@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping
 from dataclasses import replace
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -138,11 +139,14 @@ def _merged(
     is_unnamed = not any(one[key] for one in theirs for key in _KEYS) and theirs[0]["listed"]
     if is_unnamed and len(ours) == len(theirs):
         return [_changed(*pair, cleared) for pair in zip(ours, theirs, strict=True)]
-    places = {(key, one[f"key_{key}"]): place for key in _KEYS for place, one in enumerate(ours) if one[key]}
+    places: dict[tuple[str, str], list[int]] = {}
+    for (place, one), key in product(enumerate(ours), _KEYS):
+        places.setdefault((key, one[f"key_{key}"]), []).append(place)
     changed: dict[int, Variant] = {}
     for given in theirs:
-        found = (places.get((key, given[f"key_{key}"])) for key in _KEYS)
-        place = next((place for place in found if place is not None and place not in changed), None)
+        # Shops do give two variants one SKU, so the one that agrees in the most keys is meant.
+        found = [place for key in _KEYS if given[key] for place in places.get((key, given[f"key_{key}"]), ())]
+        place = max((place for place in found if place not in changed), key=found.count, default=None)
         if place is not None:
             changed[place] = _changed(ours[place], given, cleared)
         elif given["listed"] or (given["sku"] not in ("", own_sku) and given["price"] > 0):

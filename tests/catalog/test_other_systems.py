@@ -102,7 +102,7 @@ _CategoryName,_Price\n11,1 l,{LARGE},1,Olive oil,Pantry,14\n12,250 ml,{SMALL},1,
 a;;SW1;Olive oil;11;14;Pantry;;\nb;a;SW1.1;;;;;{LARGE};1 l\nc;a;SW1.2;;4;4.5;;{SMALL};250 ml
 d;;SW2;Stone mug;7;9;Cups;{MUG};""",
     "greek woocommerce": f"""Κωδ,Τύπος,ΚΠ,GTIN,Είδος,Έναρξη,Λήξη,Απόθεμα,Τιμή προσφοράς,Κανονική τιμή,Ομάδες,Γονικό
-1,variable,o,,Olive oil,,,,,,Pantry,\n2,variation,,{LARGE},Olive oil - 1 l,2020-01-01,2020-02-01,3,5,14,,o
+1,variable,o,,Olive oil,,,,,,Pantry,\n2,variation,,{LARGE},Olive oil - 1 l,1 Jan 2020,43862,3,5,14,,o
 3,variation,,{SMALL},Olive oil - 250 ml,,,4,"4,5",6,,id:1\n4,simple,m,{MUG},Stone mug,2201-01-01,,1,2,9,Cups,""",
 }  # fmt: skip
 

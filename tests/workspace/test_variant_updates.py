@@ -6,6 +6,9 @@ import pytest
 
 from prodsim_core import ProdsimError, Workspace, read_catalog
 from prodsim_core.catalog.variants import each_variant
+from prodsim_core.prices.slips import odd_prices
+from prodsim_core.runtime.progress import silent
+from prodsim_core.runtime.templates import TEMPLATES
 
 WOO = """ID,Type,SKU,"GTIN, UPC, EAN, or ISBN",Name,Stock,Sale price,Regular price,Parent
 101,variable,OIL,,Olive oil,,,,
@@ -104,6 +107,37 @@ def test_a_sku_or_barcode_changes_only_its_own(shops, csv_file, name, text, chan
 )
 def test_a_part_of_an_export_leaves_the_other_variants(shops, csv_file, name, text, changed):
     assert planned(shops[name], csv_file(text))[0] == AT_FIRST | changed
+
+
+def test_variants_that_share_a_sku_stay_apart(shop, csv_file):
+    text = SHOPIFY.replace(",202,", ",201,")
+    assert shop(text).plan_update(csv_file(text)).changes.unchanged == 3
+
+
+def test_a_card_shows_the_range_and_the_variants(shops):
+    import prodsim_core.ui.html  # noqa: F401  It registers the filters.
+
+    card = TEMPLATES.get_template("product.html").module.facts(
+        shops["woo"].current.take([0]).iloc[0].to_dict(), "€"
+    )
+    assert "€1.50 – €4" in card and "250 ml · €1.50" in card
+
+
+def test_an_odd_price_names_its_variant(shop):
+    kinds = [
+        (f"{colour} {thing}", price)
+        for thing, price in (("mug", 9), ("lamp", 40), ("desk", 200))
+        for colour in "ABCDEFGHIJKLMNOPQRST"
+    ]
+    rows = [
+        f"h{n},{title},{size},s{n}{size},{price + n % 3 + more - 0.01:.2f}"
+        for n, (title, price) in enumerate(kinds)
+        for size, more in (("S", 0), ("L", 1))
+    ]
+    rows[1] = "h0,A mug,L,s0L,999"
+    build = shop("\n".join(["Handle,Title,Option1 Value,Variant SKU,Variant Price", *rows])).current
+    found = odd_prices(build, silent)[["id", "options", "sku", "price", "suggested"]]
+    assert found.values.tolist() == [["h0", "L", "s0L", 999, 9.99]]
 
 
 def test_variants_come_and_go(shops, csv_file):
