@@ -55,7 +55,7 @@ def intervals(runs: int, accuracies: tuple[float, float] = (0.8, 0.7)) -> pd.Dat
     rows = []
     for judge in JUDGES:
         for run in range(runs):
-            drawn = simulate(judge, accuracies, 2000, np.random.default_rng(run))
+            drawn = simulate(judge, accuracies, 5000, np.random.default_rng(run))
             for answers in (30, 100, 300):
                 outcomes = after(answers, *drawn)
                 for figure, truth, estimate in (

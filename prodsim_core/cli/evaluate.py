@@ -11,6 +11,10 @@ from prodsim_core.runtime.errors import ProdsimError
 
 _WORST_SHOWN = 5
 
+TheirsOption = Annotated[
+    Path | None, typer.Option(metavar="FILE", help="The other shop's catalog, whose ids --pairs names.")
+]
+
 
 class Breakdown(StrEnum):
     kind = "kind"
@@ -26,6 +30,7 @@ def command(
         Path | None, typer.Option(metavar="FILE", help="Which products are the same: columns id, group.")
     ] = None,
     pairs: options.PairsOption = None,
+    theirs: TheirsOption = None,
     judgments: options.JudgmentsOption = None,
     answers: options.AnswersOption = False,
     ratings: options.RatingsOption = False,
@@ -62,7 +67,7 @@ def command(
     """The leaderboard: which method is right most often, and how sure that is."""
     from prodsim_core import EXPERIMENT_DIMENSIONS, published_claims, write_table
 
-    check_outputs([out, scores], [triplets, groups, pairs, judgments], workspace)
+    check_outputs([out, scores], [triplets, groups, pairs, theirs, judgments], workspace)
     experiment = experiment or bool(dimension)
     if by and experiment:
         raise ProdsimError("Choose --by or --experiment, not both.")
@@ -81,6 +86,7 @@ def command(
             groups=groups,
             pairs=pairs or answers,
             judgments=judgments or ratings,
+            theirs=theirs,
             methods=method or (),
             campaign=campaign,
             test_set=test_set,

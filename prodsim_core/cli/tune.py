@@ -4,6 +4,7 @@ from typing import Annotated
 import typer
 
 from prodsim_core.cli import options
+from prodsim_core.cli.evaluate import TheirsOption
 from prodsim_core.cli.output import note, progress_bars, show_rows
 
 
@@ -13,6 +14,7 @@ def command(
         Path | None, typer.Option(metavar="FILE", help="Learn from this file instead of the team's labels.")
     ] = None,
     pairs: options.PairsOption = None,
+    theirs: TheirsOption = None,
     judgments: options.JudgmentsOption = None,
     answers: options.AnswersOption = False,
     ratings: options.RatingsOption = False,
@@ -29,6 +31,7 @@ def command(
             triplets,
             pairs=pairs or answers,
             judgments=judgments or ratings,
+            theirs=theirs,
             campaign=campaign,
             progress=progress,
         )

@@ -52,7 +52,9 @@ def _score_triplets(
         members = np.where(is_second[:, None], chosen.members[:, [0, 2, 1]], chosen.members)
         its_own = replace(chosen, members=members, name=f"that the model {labels.model} labelled")
         evaluation = evaluator.score(its_own, methods, progress)
-        with_model = WithModel(evaluation.board, evaluation.basis, _models_own(evaluation.conclusion, labels))
+        with_model = WithModel(
+            evaluation.board, evaluation.basis, _models_own(evaluation.conclusion, labels), alone=True
+        )
     else:
         evaluation = evaluator.score(evaluator.labelled(name), methods, progress)
         with_model = None
@@ -154,7 +156,7 @@ def _with_verdict(results: EvaluationResults, labels: ModelLabels, outcomes: Out
 def _stopping(outcomes: Outcomes) -> Stopping:
     lead = outcomes.assured_lead()
     if lead <= -NEGLIGIBLE:
-        return Stopping(False, "The verdict is not settled yet, so people should carry on.")
+        return Stopping(False, "The verdict is not settled: it needs more answers from people.")
     leader = method_label(outcomes.ranked[0])
     found = f"{leader} is best" if lead > 0 else f"no method beats {leader} by a whole point"
     return Stopping(True, f"The verdict is settled, and people can stop: {found}.")

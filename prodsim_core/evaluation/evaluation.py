@@ -31,6 +31,8 @@ class WithModel(NamedTuple):
     board: Leaderboard
     basis: str
     conclusion: str
+    alone: bool = False
+    """No person has answered, and the triplets are the model's."""
 
 
 @dataclass(frozen=True, eq=False)

@@ -79,9 +79,7 @@ def read_judgments(build: Build, source: TableSource, name: str = "") -> Judgmen
         f"Measured on {len(queries):,} queries in {file}. A product that nobody judged counts as irrelevant."
     ]
     if half_rated:
-        notes.append(
-            f"{len(half_rated):,} queries are left out, because they are half rated, unclear or in conflict."
-        )
+        notes.append(f"Queries left out as half rated, unclear or in conflict: {len(half_rated):,}.")
     if not known.all():
         notes.append(f"{np.sum(~known):,} ratings are left out, because this build lacks their products.")
     if len(queries) < len(gains):

@@ -93,6 +93,8 @@ class ChatJudge:
             return ProdsimError(f"{server} wants another key. Put it in the variable PRODSIM_JUDGE_KEY.")
         if status < 400 or status in (404, 405):
             return ProdsimError(f"{server} has no model '{self.model}' there (HTTP {status}). Check both.")
+        if status in (400, 413, 422):
+            return NoAnswer(f"the server refused the question, or the model's name (HTTP {status})")
         return ConnectionError(f"the server answered HTTP {status}" + " (a rate limit)" * (status == 429))
 
     @cached_property

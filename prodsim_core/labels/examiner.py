@@ -62,7 +62,7 @@ class Examiner:
         self._pair_guidelines = pair_guidelines
         self._progress = progress
         self._counts: Counter[str] = Counter()
-        self._last_failure = ""
+        self._last_failure: Exception | None = None
 
     def answers(self, contents: Sequence[TaskContent], guidelines: str) -> list[str]:
         """Each task's choice, as it is stored; "" past the cap, and where the judge gave none."""
@@ -73,6 +73,8 @@ class Examiner:
         earlier = self._stored.choices(respondent, list(put))
         self._send([content for key, content in put.items() if key not in earlier], respondent, guidelines)
         said = self._stored.choices(respondent, list(put))
+        if not said and not isinstance(self._last_failure, NoAnswer | None):
+            raise ProdsimError(f"Cannot ask {self.name.model}: {self._cause}.") from self._last_failure
         self._counts.update(answered=len(said), earlier=len(earlier), missing=len(put) - len(said))
         return [said.get(key, "") for key in keys]
 
@@ -113,7 +115,9 @@ class Examiner:
         text = f"The model {self.name.model} answered {answered:,} of {answered + missing:,} questions"
         text += f", {earlier:,} of them on an earlier run." if earlier else "."
         return (
-            f"{text} The others can be asked again; at the last, {self._last_failure}." if missing else text
+            f"{text} Asking again carries on with the others. The last failure: {self._cause}."
+            if missing
+            else text
         )
 
     def _send(self, contents: list[TaskContent], respondent: Respondent, guidelines: str) -> None:
@@ -138,22 +142,17 @@ class Examiner:
             for done, error in enumerate(outcomes, 1):
                 self._progress(stage, done / len(contents))
                 in_a_row = in_a_row + 1 if error else 0
-                if error and self._gives_up(error, in_a_row, len(contents)):
+                self._last_failure = error or self._last_failure
+                if isinstance(error, ProdsimError) and not isinstance(error, NoAnswer):
+                    raise error
+                if in_a_row >= (
+                    _MOST_REFUSALS_IN_A_ROW if isinstance(error, NoAnswer) else _MOST_ERRORS_IN_A_ROW
+                ):
                     return
 
-    def _gives_up(self, error: Exception, in_a_row: int, planned: int) -> bool:
-        """A model that keeps refusing is left alone. A server that keeps failing is the user's to mend."""
-        self._last_failure = str(error).rstrip(".") or type(error).__name__
-        if isinstance(error, NoAnswer):
-            return in_a_row >= _MOST_REFUSALS_IN_A_ROW
-        if isinstance(error, ProdsimError):
-            raise error
-        if in_a_row >= min(_MOST_ERRORS_IN_A_ROW, planned):
-            raise ProdsimError(
-                f"Stopped asking {self.name.model}: {self._last_failure}. The answers so far are kept, and "
-                "asking again carries on from there."
-            ) from error
-        return False
+    @property
+    def _cause(self) -> str:
+        return str(self._last_failure).rstrip(".") or type(self._last_failure).__name__
 
 
 def _as_they_come(

@@ -299,7 +299,3 @@ class LabelStore:
                 return store_labels(connection, file)
         except ProdsimError as error:
             raise ProdsimError(f"{error} Nothing was imported.") from None
-
-    def add_triplets(self, triplets: pd.DataFrame) -> Imported:
-        """As `import_file`."""
-        return self.import_file(triplets)

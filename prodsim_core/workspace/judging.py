@@ -30,6 +30,7 @@ class Judging(Searching, Matching):
         groups: TableSource | None = None,
         pairs: TableSource | bool = False,
         judgments: TableSource | bool = False,
+        theirs: TableSource | None = None,
         methods: str | Sequence[str] = (),
         campaign: str | None = None,
         test_set: str | None = None,
@@ -41,7 +42,8 @@ class Judging(Searching, Matching):
         progress: Progress = silent,
     ) -> "EvaluationResults":
         """The leaderboard: on a file of triplets, groups, pairs or judgments, on the team's labels, or else on derived
-        triplets. `pairs=True` and `judgments=True` take the team's own answers and ratings.
+        triplets. `pairs=True` and `judgments=True` take the team's own answers and ratings. `theirs` is another shop's
+        catalog, whose ids the pairs name.
 
         A `judge` answers up to `ask` of a campaign's tasks (by default the newest campaign's), or of the given labels.
         A model's name takes the answers that it has given to that campaign, and asks nothing.
@@ -54,10 +56,7 @@ class Judging(Searching, Matching):
 
         build, names = self.current, self.evaluator.checked(method_names(methods))
         of_triplets = triplets is not None or groups is not None or derived or bool(stream)
-        _one_source(of_triplets, pairs, judgments)
-        if not of_triplets and pairs is False and judgments is False:
-            scored_as = self.labels.kind_of(campaign, test_set).scored_as
-            pairs, judgments = scored_as == "pairs", scored_as == "judgments"
+        pairs, judgments = self._one_source(of_triplets, pairs, judgments, theirs, campaign, test_set)
         is_teams = not of_triplets and pairs is False and isinstance(judgments, bool) and test_set is None
         if is_teams and (campaign is not None or judge is not None):
             labels = self._campaign_labels(
@@ -66,9 +65,8 @@ class Judging(Searching, Matching):
             return score_campaign(self.evaluator, labels, names, self.synonyms.all(), progress)
         examiner = self.labels.examiner(judge, ask, progress)  # type: ignore[arg-type]
         if pairs is not False:
-            on_pairs = score_pairs(
-                build, self.matcher, self._pairs(pairs, campaign, test_set), names, progress
-            )
+            known = self._pairs(pairs, theirs, campaign, test_set)
+            on_pairs = score_pairs(build, self.matcher, known, names, progress, examiner)
             return EvaluationResults(None, None, on_pairs.conclusion, on_pairs.notes, pairs=on_pairs)
         if judgments is not False:
             rated = self._judgments(judgments, campaign, test_set)
@@ -118,6 +116,7 @@ class Judging(Searching, Matching):
         *,
         pairs: TableSource | bool = False,
         judgments: TableSource | bool = False,
+        theirs: TableSource | None = None,
         campaign: str | None = None,
         progress: Progress = silent,
     ) -> "Tuning | PairTuning | SearchTuning":
@@ -129,27 +128,48 @@ class Judging(Searching, Matching):
         from prodsim_core.evaluation.tuning import tune
 
         build = self.current
-        _one_source(triplets is not None, pairs, judgments)
-        if triplets is None and pairs is False and judgments is False:
-            scored_as = self.labels.kind_of(campaign).scored_as
-            pairs, judgments = scored_as == "pairs", scored_as == "judgments"
+        pairs, judgments = self._one_source(triplets is not None, pairs, judgments, theirs, campaign)
         if pairs is not False:
             return tune_decision(
-                build, self.matcher, self.labels, self._store, self._pairs(pairs, campaign), progress
+                build, self.matcher, self.labels, self._store, self._pairs(pairs, theirs, campaign), progress
             )
         if judgments is not False:
             rated = self._judgments(judgments, campaign).without(self.labels.ratings(frozen=True)["query"])
             return tune_search(build, self._store, rated, self.synonyms.all(), progress)
         return tune(build, self.labels, self._store, triplets, campaign, progress)
 
+    def _one_source(
+        self,
+        of_triplets: bool,
+        pairs: TableSource | bool,
+        judgments: TableSource | bool,
+        theirs: TableSource | None,
+        campaign: str | None,
+        test_set: str | None = None,
+    ) -> tuple[TableSource | bool, TableSource | bool]:
+        """`pairs` and `judgments`. Where no source is named, the campaign or test set says which kind it holds."""
+        named = sum(source is not False for source in (of_triplets, pairs, judgments))
+        if named > 1:
+            raise ProdsimError("Choose one kind of label: triplets and groups, pairs, or judgments.")
+        if theirs is not None and isinstance(pairs, bool):
+            raise ProdsimError("Another shop's catalog goes with a file of pairs that names its ids.")
+        if named:
+            return pairs, judgments
+        scored_as = self.labels.kind_of(campaign, test_set).scored_as
+        return scored_as == "pairs", scored_as == "judgments"
+
     def _pairs(
-        self, source: TableSource | bool, campaign: str | None, test_set: str | None = None
+        self,
+        source: TableSource | bool,
+        theirs: TableSource | None,
+        campaign: str | None,
+        test_set: str | None = None,
     ) -> "KnownPairs":
         from prodsim_core.evaluation.pairs import answered_pairs, read_pairs
 
         if isinstance(source, bool):
             return answered_pairs(self.current, self.labels, campaign, test_set)
-        return read_pairs(self.current, source)
+        return read_pairs(self.current, source, None if theirs is None else self.read(theirs))
 
     def _judgments(
         self, source: TableSource | bool, campaign: str | None, test_set: str | None = None
@@ -168,8 +188,3 @@ class Judging(Searching, Matching):
         return self._feature(
             Evaluator, lambda build: (build, self.labels, self.folder / "cache", self.read_only)
         )
-
-
-def _one_source(*sources: object) -> None:
-    if sum(source is not False for source in sources) > 1:
-        raise ProdsimError("Choose one kind of label: triplets and groups, pairs, or judgments.")

@@ -6,6 +6,7 @@ from playwright.sync_api import expect
 from benchmarks.browser import free_port, serving
 from prodsim_core.access.roster import Roster
 from prodsim_core.labels.campaigns import Plan
+from tests.judges.conftest import chat_server  # noqa: F401
 
 
 @pytest.fixture
@@ -138,6 +139,11 @@ def test_a_signed_in_person_is_the_labeler_whatever_the_url_says(page, workspace
         page.goto(f"{server.url}/label?labeler=lead&invite={token}")
         press(page, "ArrowLeft")
         expect(page.get_by_role("button", name="Change")).to_have_count(0)
+        page.context.clear_cookies()
+        page.goto(
+            f"{server.url}/campaign?view=model&invite={Roster(workspace.folder).invite('lead-2', 'lead')}"
+        )
+        expect(page.get_by_text("Whoever runs this app can offer a language model")).to_be_visible()
     assert workspace.labels.oversight(campaign).quality().people["labeler"].tolist() == ["labeler-1"]
 
 
@@ -154,15 +160,45 @@ def test_quick_undos_take_back_the_last_answers(page, app, store):
     expect(page.locator(".notice")).to_contain_text("Took back your answer “Left”")
     assert store.consensus()["task"].astype("str").tolist() == answered[:2]
 
+    for name in ("Summer", "Spring"):
+        page.get_by_role("button", name=name).click()
+        expect(page.locator(".desk")).to_contain_text(f"{name}:")
+    assert press(page, "ArrowLeft") == answered[2]
+
 
 def test_a_campaign_asks_whether_two_listings_are_the_same(page, app, store):
     page.goto(f"{app.url}/campaign")
     page.get_by_text("Same product?").click()
     expect(page.get_by_label("Target, in pairs")).to_be_visible()
     page.get_by_label("Practice tasks").fill("0")
-    page.get_by_role("button", name="Start the campaign").click()
+    page.get_by_role("button", name="Start the campaign").dblclick(delay=30)
     expect(page.get_by_text("Nobody has answered yet")).to_be_visible()
+    expect(page.get_by_text("Choose another name")).to_have_count(0)
     page.goto(f"{app.url}/label?labeler=labeler-1")
     for key in "ynm":
         press(page, key)
     assert [task.answer for task in store.history("labeler-1").latest(3)] == ["unsure", "different", "same"]
+
+
+def test_an_older_plan_form_keeps_a_colleagues_changes(page, app, store):
+    store.start_campaign("Spring")
+    page.goto(f"{app.url}/campaign?view=plan")
+    page.get_by_label("Practice tasks").fill("2")
+    store.change_campaign("Spring", Plan(guidelines="Newer."), is_open=False)
+    page.get_by_role("button", name="Save the plan").click()
+    expect(page.get_by_label("Guidelines")).to_have_value("Newer.")
+    assert (store.campaign("Spring").plan.practice, store.campaign("Spring").is_open) == (2, False)
+
+
+def test_a_lead_has_a_model_rate_searches_and_is_led_to_its_verdict(page, app, store, chat_server):  # noqa: F811
+    chat_server.reply = lambda request: "Good."
+    store.start_campaign("Search", Plan(kind="rating", queries="speaker"))
+    page.goto(f"{app.url}/campaign?view=model")
+    page.get_by_label("Server").fill(chat_server.url)
+    page.get_by_label("Model", exact=True).fill("tiny")
+    expect(page.get_by_text("Up to 200 questions go to tiny")).to_be_visible()
+    assert not chat_server.requests
+    page.get_by_role("button", name="Ask the model").click()
+    page.get_by_text("See which method is best").click()
+    expect(page.get_by_text("No conclusion: only the model tiny has answered")).to_be_visible()
+    expect(page.get_by_role("columnheader", name="nDCG@10").first).to_be_visible()

@@ -136,9 +136,7 @@ def test_a_slow_server_ends_in_a_message(ask, chat_server, monkeypatch):
     over.set()
 
 
-@pytest.mark.parametrize(
-    ("status", "cause"), [(401, "another key"), (404, "no model"), (307, "307"), (429, "rate")]
-)
+@pytest.mark.parametrize(("status", "cause"), [(401, "another key"), (404, "no model"), (307, "307")])
 def test_a_failing_server_stops_the_run_and_the_key_stays_secret(
     ask, chat_server, monkeypatch, tmp_path, status, cause
 ):
@@ -150,6 +148,16 @@ def test_a_failing_server_stops_the_run_and_the_key_stays_secret(
     assert chat_server.keys == {"Bearer hunter2"} and "hunter2" not in str(raised.getrepr(style="native"))
     assert b"hunter2" not in (tmp_path / "labels.sqlite").read_bytes()
     assert len({json.dumps(request) for request in chat_server.requests}) < 20  # Of 40.
+
+
+def test_a_lasting_rate_limit_ends_the_asking_with_what_there_is(chat_server, tmp_path):
+    calls = count()
+    chat_server.reply = lambda request: "same" if next(calls) < 2 else (429, {})
+    examiner = LabelStore(tmp_path / "labels.sqlite").examiner(
+        ChatJudge("tiny", chat_server.url, at_once=1), 40
+    )
+    assert examiner.answers(PAIRS, "") == ["same"] * 2 + [""] * 38 and len(chat_server.requests) == 2 + 5 * 4
+    assert "2 of 40" in examiner.account and "rate limit" in examiner.account
 
 
 def test_openais_key_goes_to_no_other_server(ask, chat_server, monkeypatch):

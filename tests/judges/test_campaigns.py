@@ -127,7 +127,7 @@ def test_ratings_are_planned_and_scored_in_whole_queries(shop, queries, tmp_path
     for source in ({"campaign": "Search"}, {"test_set": "early"}, {"judgments": store.ratings()}):
         results = shop.evaluate(methods="hybrid", **source)
         assert results.table[["queries", "judged_at_10"]].values.tolist() == [[1, 1]]
-    assert "1 queries are left out, because they are half rated" in " ".join(results.notes)
+    assert "half rated, unclear or in conflict: 1." in " ".join(results.notes)
 
     people_answer(shop, campaign, 1000)
     assert store.oversight(campaign).searches().value_counts().to_dict() == {"rated": 3, "not asked": 1}

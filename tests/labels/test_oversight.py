@@ -153,3 +153,13 @@ def test_an_older_plan_changes_only_what_its_lead_changed(store):
     with pytest.raises(ProdsimError, match="changed the guidelines meanwhile"):
         store.change_campaign(older, Plan(guidelines="Mine.", practice=1))
     assert store.campaigns() == [saved] and not store.change_campaign("Spring", saved.plan).is_open
+
+
+def test_an_excluded_person_cannot_compose_or_correct(store, start, work):
+    [task] = work(store.desk(start(1), "labeler-1"))
+    store.oversight().exclude("labeler-1")
+    history = store.history("labeler-1")
+    with pytest.raises(ProdsimError, match="not saved"):
+        history.add(TaskContent(task.anchor, task.left, task.right, "composed"))
+    with pytest.raises(ProdsimError, match="not saved"):
+        history.correct(task.id, "right")

@@ -15,7 +15,9 @@ def show_verdict(visit: Visit, campaign: Campaign, model: str) -> None:
         return
     if stopping := results.stopping:
         show, icon = (st.success, "check_circle") if stopping.settled else (st.info, "hourglass_top")
-        show(f"**{plain(stopping.reason)}** {plain(results.conclusion)}", icon=f":material/{icon}:")
+        is_full = not stopping.settled and visit.workspace.labels.labels_made(campaign) >= campaign.goal
+        advice = f"{stopping.reason} Raise the target under Plan." if is_full else stopping.reason
+        show(f"**{plain(advice)}** {plain(results.conclusion)}", icon=f":material/{icon}:")
 
 
 def link_to_leaderboard(campaign: Campaign | None, model: str) -> None:

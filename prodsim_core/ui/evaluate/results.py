@@ -139,6 +139,9 @@ def _open_mistakes(method: str, category: str | None = None) -> None:
 
 
 def show_mistakes(visit: Visit, evaluation: Evaluation) -> None:
+    if evaluation.with_model and evaluation.with_model.alone:
+        st.info("Mistakes would show the model's answers, which people must not see before they give theirs.")
+        return
     methods, categories = evaluation.methods, evaluation.by_category["category"].tolist()
     with st.container(horizontal=True, vertical_alignment="center"):
         method = st.selectbox(

@@ -28,7 +28,7 @@ def show_labelling(visit: Visit) -> None:
     chosen = unfinished or next(iter(running), "")
     with st.container(horizontal=True, vertical_alignment="center"):
         mode = show_tabs(visit, "mode", _MODES, "judge", keyed=True)
-        if len(running) > 1:
+        if len(running) > 1 and mode != "history":
             # Not a select box, which would keep the focus and so the answer keys.
             chosen = show_tabs(visit, "campaign", {name: name for name in running}, chosen)
         show_name(visit, name)
