@@ -1,6 +1,7 @@
 """Simulated judges beside simulated people: do the intervals hold, and how many answers does a judge save?
 
-python -m benchmarks.judges intervals | stopping
+python -m benchmarks.judges intervals [ACCURACY ACCURACY]
+python -m benchmarks.judges stopping
 python -m benchmarks.judges pairs SCORES.csv PAIRS.csv  (from `prodsim evaluate -m hybrid --pairs --scores`)
 """
 
@@ -50,8 +51,9 @@ def after(answers: int, by_people: pd.DataFrame, by_model: pd.DataFrame) -> Outc
     return Outcomes(pd.DataFrame(seen, columns=by_people.columns), by_model, finished)
 
 
-def intervals(runs: int, accuracies: tuple[float, float] = (0.8, 0.7)) -> pd.DataFrame:
+def intervals(*given: str, runs: int) -> pd.DataFrame:
     """`needed` is the variance against people's alone: the share of their answers that gives the same precision."""
+    accuracies = tuple(map(float, given)) or (0.8, 0.7)
     rows = []
     for judge in JUDGES:
         for run in range(runs):
@@ -63,9 +65,10 @@ def intervals(runs: int, accuracies: tuple[float, float] = (0.8, 0.7)) -> pd.Dat
                     ("lead", accuracies[0] - accuracies[1], outcomes.estimate("method 0", "method 1")),
                 ):
                     error = estimate.mean - truth
-                    rows.append(
-                        (figure, answers, judge, abs(error) <= estimate.reach, error**2, estimate.reach**2)
-                    )
+                    covers = abs(error) <= estimate.reach
+                    if figure == "accuracy":
+                        covers = estimate.interval.low <= truth <= estimate.interval.high
+                    rows.append((figure, answers, judge, covers, error**2, estimate.reach**2))
     table = pd.DataFrame(rows, columns=["figure", "answers", "judge", "covers", "needed", "stated"])
     means = table.groupby(["figure", "answers", "judge"], sort=False).mean()
     means[["needed", "stated"]] /= (

@@ -16,9 +16,9 @@ from prodsim_core.evaluation.derived import derive_triplets
 from prodsim_core.evaluation.evaluation import Evaluation, headline_stream
 from prodsim_core.evaluation.experiment import Experiment
 from prodsim_core.evaluation.judgments import Judgments, read_judgments
+from prodsim_core.evaluation.marks import mark, score_triplets, tuned_on
 from prodsim_core.evaluation.results import EvaluationResults
 from prodsim_core.evaluation.retrieval import measure_retrieval, read_groups
-from prodsim_core.evaluation.scoring import mark, score_triplets, tuned_on
 from prodsim_core.evaluation.sources import frozen_triplets, labelled_triplets, read_triplets
 from prodsim_core.evaluation.triplets import NothingToScore, Triplets
 from prodsim_core.labels.rated_queries import NOT_ASKED

@@ -14,7 +14,7 @@ import pandas as pd
 from scipy.special import stdtr, stdtrit
 
 from prodsim_core.evaluation.leaderboard import Duel, Leaderboard, Standing
-from prodsim_core.evaluation.statistics import ALPHA, holm
+from prodsim_core.evaluation.statistics import ALPHA, Interval, holm, wilson
 
 FEWEST_TO_COMBINE = 10
 NEGLIGIBLE = 0.01
@@ -35,6 +35,15 @@ class Estimate:
     def reach(self) -> float:
         """Half of the 95% interval."""
         return float(stdtrit(max(self.answers - 2, 1), 1 - ALPHA / 2) * self.error)
+
+    @property
+    def interval(self) -> Interval:
+        """Of a mean from 0 to 1. Near either end the errors are lopsided, so it is widened to Wilson's."""
+        mean = min(max(self.mean, 0.0), 1.0)
+        skewed = wilson(mean, max(mean * (1 - mean) / self.error**2, self.answers))
+        return Interval(
+            max(min(mean - self.reach, skewed.low), 0.0), min(max(mean + self.reach, skewed.high), 1.0)
+        )
 
     @property
     def p_value(self) -> float:
@@ -92,8 +101,8 @@ class Outcomes:
         standings = {}
         for name in ranked:
             own = self.estimate(name)
-            figures = np.clip([own.mean, own.mean - own.reach, own.mean + own.reach], 0, 1).tolist()
-            standings[name] = Standing(name, *figures, coverage[name], int(counted[name].sum()))  # type: ignore[call-arg]
+            mean, cases = min(max(own.mean, 0.0), 1.0), int(counted[name].sum())
+            standings[name] = Standing(name, mean, own.interval.low, own.interval.high, coverage[name], cases)
         leads = {pair: self.estimate(*pair) for pair in combinations(ranked, 2)}
         p_values = holm(np.array([lead.p_value for lead in leads.values()])).tolist()
         duels = []

@@ -9,7 +9,7 @@ from prodsim_core.builds.build import Build
 from prodsim_core.catalog.tables import TableSource, read_table, source_name
 from prodsim_core.evaluation.conclusion import conclusion
 from prodsim_core.evaluation.leaderboard import Leaderboard, Marks, leaderboard
-from prodsim_core.evaluation.scoring import tuned_on
+from prodsim_core.evaluation.marks import tuned_on
 from prodsim_core.features.text import title_key
 from prodsim_core.methods.registry import method_entry
 from prodsim_core.runtime.errors import ProdsimError

@@ -9,7 +9,7 @@ from prodsim_core.builds.build import Build
 from prodsim_core.catalog.tables import TableSource
 from prodsim_core.evaluation.triplets import Origin, Triplets
 from prodsim_core.labels.consensus import PRODUCT_COLUMNS
-from prodsim_core.labels.importing import consensus_of
+from prodsim_core.labels.imports import consensus_of
 from prodsim_core.labels.label_files import read_labels
 from prodsim_core.labels.store import LabelStore
 from prodsim_core.labels.triplets import CHECKS, CLOSER, ROLES, SKIP, TRIPLET, UNANSWERED, products_of

@@ -39,7 +39,7 @@ def accuracy_interval(right: np.ndarray, clusters: np.ndarray) -> Interval:
     kinds, counts = np.unique(sizes * base + hits, return_counts=True)
     drawn = np.random.default_rng(0).multinomial(len(sizes), counts / len(sizes), _RESAMPLES)
     low, high = np.quantile(drawn @ (kinds % base) / (drawn @ (kinds // base)), [ALPHA / 2, 1 - ALPHA / 2])
-    floor = _wilson(float(right.mean()), len(sizes) if len(sizes) < _FEW_CLUSTERS else len(right))
+    floor = wilson(float(right.mean()), len(sizes) if len(sizes) < _FEW_CLUSTERS else len(right))
     return Interval(min(float(low), floor.low), max(float(high), floor.high))
 
 
@@ -52,7 +52,7 @@ def f1_interval(right: int, wrong: int, pairs: int) -> Interval:
     return Interval(min(float(low), measured), max(float(high), measured))
 
 
-def _wilson(share: float, count: int) -> Interval:
+def wilson(share: float, count: float) -> Interval:
     z = _quantile(1 - ALPHA / 2)
     centre = share * count + z * z / 2
     spread = z * (share * (1 - share) * count + z * z / 4) ** 0.5

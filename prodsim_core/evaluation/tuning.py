@@ -11,7 +11,7 @@ from prodsim_core.catalog.tables import TableSource
 from prodsim_core.evaluation.evaluation import headline_stream
 from prodsim_core.evaluation.evaluator import team_triplets
 from prodsim_core.evaluation.leaderboard import Leaderboard, leaderboard
-from prodsim_core.evaluation.scoring import full_products, mark, score_triplets
+from prodsim_core.evaluation.marks import full_products, mark, score_triplets
 from prodsim_core.evaluation.sources import frozen_triplets, read_triplets
 from prodsim_core.evaluation.split import Split, split_triplets
 from prodsim_core.evaluation.triplets import Triplets

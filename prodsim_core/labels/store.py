@@ -17,12 +17,12 @@ from prodsim_core.labels.database import Database
 from prodsim_core.labels.decisions import Decisions
 from prodsim_core.labels.desk import Desk
 from prodsim_core.labels.examiner import Examiner
-from prodsim_core.labels.exporting import answer_rows, consensus_rows, with_test_sets
+from prodsim_core.labels.exports import answer_rows, consensus_rows, with_test_sets
 from prodsim_core.labels.history import History
-from prodsim_core.labels.importing import store_labels
+from prodsim_core.labels.imports import store_labels
 from prodsim_core.labels.kinds import DECISIVE, TASK_KINDS, TaskKind
 from prodsim_core.labels.label_files import read_labels
-from prodsim_core.labels.merging import Imported
+from prodsim_core.labels.merger import Imported
 from prodsim_core.labels.model_answers import ModelAnswers
 from prodsim_core.labels.model_labels import ModelLabels, ask_about, read_model_labels
 from prodsim_core.labels.oversight import Oversight

@@ -12,7 +12,7 @@ from prodsim_core.labels.campaigns import UNPLANNED, Plan, insert_campaign
 from prodsim_core.labels.consensus import read_consensus
 from prodsim_core.labels.database import in_memory
 from prodsim_core.labels.label_files import LabelFile, Membership, OtherRecord
-from prodsim_core.labels.merging import FileAnswer, Imported, merge_answers
+from prodsim_core.labels.merger import FileAnswer, Imported, merge_answers
 from prodsim_core.labels.records import (
     enrol,
     find_labeler,
