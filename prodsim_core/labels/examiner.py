@@ -93,7 +93,7 @@ class Examiner:
         sides = zip(*map(snapshots, listings_of(asked)), strict=True)
         answers = np.full(len(probability), "", dtype=object)
         answers[asked] = self.answers(
-            [TaskContent.pair(*two, REVIEW) for two in sides], self._pair_guidelines
+            [TaskContent.pair(one, other, REVIEW) for one, other in sides], self._pair_guidelines
         )
         sure = np.flatnonzero((answers == SAME) | (answers == DIFFERENT))
         evidence, weighed = np.zeros(len(probability)), probability.astype(np.float64)

@@ -164,5 +164,8 @@ def _read_tasks(connection: Connection, campaign: Campaign) -> pd.DataFrame:
     )
     table = with_products(connection, rows.assign(choice=pd.array([SIDES[0]] * len(rows), dtype="str")), own)
     shown = zip(*(snapshots(products_of(table, role)) for role in ROLES), strict=True)
-    contents = [TaskContent(*three, REPRESENTATIVE, kind=campaign.plan.kind) for three in shown]  # type: ignore[misc]
+    contents = [
+        TaskContent(anchor, first, second, REPRESENTATIVE, kind=campaign.plan.kind)
+        for anchor, first, second in shown
+    ]
     return table.assign(content=pd.Series(contents, dtype=object))

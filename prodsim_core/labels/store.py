@@ -228,7 +228,9 @@ class LabelStore:
                 sql.bindparam("unfinished", unfinished, expanding=True, literal_execute=True)
             )
             if not (size := count_verdicts(connection, which, DECISIVE)):
-                raise ProdsimError("There are no labels to freeze yet.")
+                raise ProdsimError(
+                    "There are no labels to freeze yet. A search counts once it is rated whole."
+                )
             new = test_sets.insert().values(name=name, created_at=time.time()).returning(test_sets.c.id)
             found = verdicts(which)
             rows = sql.select(sql.literal(connection.scalar(new)), found).where(found.c.choice != CONFLICT)

@@ -84,7 +84,9 @@ class Judging(Searching, Matching):
             k=k,
             progress=progress,
         )
-        results.notes.extend(try_judge(examiner, build, results.triplets and results.triplets.triplets))
+        results.notes.extend(
+            try_judge(examiner, build, results.triplets.triplets if results.triplets else None)
+        )
         return results
 
     def _campaign_labels(

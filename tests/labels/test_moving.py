@@ -1,5 +1,6 @@
 """A store's exports, imported in any order, give that store again."""
 
+from contextlib import closing
 from itertools import permutations
 
 import pandas as pd
@@ -164,3 +165,19 @@ def test_a_label_does_not_follow_an_id_to_another_product(build, store):
         row |= {role: product.title, f"{role}_id": product.id}
     store.import_file(pd.DataFrame([row | {"positive": "Another title"}]))
     assert labelled_triplets(build, store.consensus()).rows.tolist() == [-1, -1, products.index[2]]
+
+
+def test_a_models_answers_and_the_tasks_in_reserve_travel(location, build, tmp_path):
+    with closing(LabelStore(location, current_build=lambda: build)) as store:
+        campaign = store.start_campaign(
+            "Search", Plan(kind="rating", queries="speaker", practice=0, gold_share=0)
+        )
+        assert store.ask("Search", lambda question: 2, 3).answered == 3
+        other = LabelStore(tmp_path / "other.sqlite")
+        other.import_file(store.export_answers())
+        assert other.model_labels("Search")["<lambda>"].answered == 3
+        desk = store.desk(campaign, "labeler-1")
+        desk.answer(store.next_task(desk, build).id, "good")
+        assert store.oversight(campaign).searches().to_dict() == {"speaker": "under way"}
+        with pytest.raises(ProdsimError, match="no labels to freeze"):
+            store.freeze("early")

@@ -50,7 +50,7 @@ def show_plan(visit: Visit, campaign: Campaign | None) -> None:
     plan = campaign.plan if campaign else Plan(kind=_choose_kind())
     kind = TASK_KINDS[plan.kind]
     form = f"plan-{campaign.id if campaign else plan.kind}"
-    shown = _as_shown(plan) | {"is_open": bool(campaign and campaign.is_open), "name": ""}
+    shown: dict[str, Any] = _as_shown(plan) | {"is_open": bool(campaign and campaign.is_open), "name": ""}
     # A field starts afresh when its stored value changes; the others keep what was typed.
     keys = {name: f"{form}-{name}-{hash(value)}" for name, value in shown.items()}
     with st.form(form, enter_to_submit=False, border=False):
