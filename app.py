@@ -41,6 +41,5 @@ def main() -> None:
 if __name__ == "__main__":  # As Streamlit's AppTest runs it. The server imports it.
     main()
 else:
-    app = st.App(
-        main, middleware=list(map(Middleware, (Gate, ThumbnailServer, MapServer))), lifespan=lifespan
-    )
+    middleware = [Middleware(Gate), Middleware(ThumbnailServer), Middleware(MapServer)]
+    app = st.App(main, middleware=middleware, lifespan=lifespan)

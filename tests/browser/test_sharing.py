@@ -74,7 +74,7 @@ def test_the_first_lead_invites_a_labeler_and_revokes_them(shared, page, browser
         )
         assert roster.by_invite(link.partition("=")[2]).role == "lead"
         page.get_by_role("button", name="Revoke labeler-1").click()
-        expect(page.get_by_text("They can no longer enter")).to_be_visible()
+        expect(page.get_by_text("Shut them out?")).to_be_visible()
         assert roster.by_address("labeler-1")
         page.get_by_role("button", name="Yes, revoke").click()
         expect(page.get_by_label("Role of labeler-1")).to_have_count(0)
