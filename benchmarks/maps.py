@@ -6,12 +6,11 @@ The workspace needs the methods cbow-wc and cbow-avg.
 """
 
 import argparse
-import statistics
 import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -29,7 +28,7 @@ PEERS = {
     "tsne": "from openTSNE import TSNE; project = lambda points: TSNE().fit(points)",
     "umap": "from umap import UMAP; project = lambda points: UMAP().fit_transform(points)",
 }
-PEER_SECONDS = 120
+PEER_SECONDS = 200
 # The small run lets the peer compile before its time starts.
 PEER_RUN = f"""
 import resource, time, numpy as np
@@ -51,17 +50,21 @@ class Timing:
     cpu: float
 
     def __str__(self) -> str:
-        return f"{self.wall:.1f} s ({self.cpu:.1f} s of CPU)"
+        return f"{self.wall:.2f} s ({self.cpu:.2f} s of CPU)"
 
 
 def timing(work: Callable[[], object]) -> Timing:
     def cpu() -> float:
         own = psutil.Process()
-        return sum(sum(process.cpu_times()[:4]) for process in (own, *own.children()))
+        return sum(sum(process.cpu_times()[:4]) for process in (own, *own.children(recursive=True)))
 
     wall_before, cpu_before = time.perf_counter(), cpu()
     work()
     return Timing(time.perf_counter() - wall_before, cpu() - cpu_before)
+
+
+def median(timings: Sequence[Timing]) -> Timing:
+    return Timing(*np.median([(one.wall, one.cpu) for one in timings], axis=0))
 
 
 def purity(positions: np.ndarray, categories: np.ndarray) -> float:
@@ -108,12 +111,8 @@ def in_the_browser(workspace: Workspace) -> None:
     with serving(workspace.folder) as server, chromium() as browser:
         page = browser.new_page(viewport={"width": 1280, "height": 720})
 
-        def until_drawn(act: Callable[..., object], *arguments: str) -> float:
-            start = time.perf_counter()
-            act(*arguments)
-            page.wait_for_function(DRAWN)
-            page.evaluate(PAINTED)
-            return time.perf_counter() - start
+        def until_drawn(act: Callable[[str], object], given: str) -> Timing:
+            return timing(lambda: (act(given), page.wait_for_function(DRAWN), page.evaluate(PAINTED)))
 
         for label, beside in ("one map", "none"), ("two maps", METHODS[1]):
             link = f"{server.url}/map?category=&m={METHODS[0]}&beside={beside}"
@@ -122,10 +121,7 @@ def in_the_browser(workspace: Workspace) -> None:
                 f"document.querySelector('[aria-label=\"Zoom {way}\"]').click()" for way in ("in", "out")
             ]
             zooms = [until_drawn(page.evaluate, press) for press in presses for _ in range(6)]
-            print(
-                f"{label}: opening its link {first:.2f} s, then {statistics.median(later):.2f} s; "
-                f"a zoom {statistics.median(zooms):.2f} s, at most {max(zooms):.2f} s"
-            )
+            print(f"{label}: opening its link {first}, then {median(later)}; a zoom {median(zooms)}")
 
 
 def main() -> None:
