@@ -63,7 +63,8 @@ def section_paths(
     headings = Choice(tuple(cells.columns)).text(cells[is_heading])
     if (prices[~is_heading] != "").mean() < 0.5 or ((titles[is_heading] != "").any() and not may_be_titles):
         return titles[:0]
-    paths, path = {}, []
+    paths = {}
+    path: list[str] = []
     for _, run in headings.groupby((~is_heading).cumsum()):
         path = [*path[: -len(run)], *run]  # Headings in a row are levels, and replace as many.
         paths[run.index[-1]] = _joined(path)

@@ -69,7 +69,11 @@ def choose_columns(
             proposer = Proposer(table.cells[free], layout, titles.text(table.cells), loosest)
             chosen[role] = _proposed(role, proposer, table.nested)
     _require_keys(chosen, headers, given, precedent)
-    if not chosen["price"].headers and "price" not in {**given, **precedent.columns} and loosest == BY_STEM:
+    if (
+        not chosen["price"].headers
+        and {**precedent.columns, **given}.get("price") != ""
+        and loosest == BY_STEM
+    ):
         unused = [header for header in headers if all(header not in each.headers for each in chosen.values())]
         chosen["price"] = Proposer(
             table.cells[unused], layout, chosen["title"].text(table.cells)

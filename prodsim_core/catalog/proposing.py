@@ -75,7 +75,7 @@ class Proposer:
 
     def _title(self) -> Choice:
         if found := self._named("title", NESTED):
-            rank = naming("title", found[0]) or ()
+            rank = naming("title", found[0]) or (BY_STEM,)
             rivals = [header for header in found if (naming("title", header) or ())[:2] == rank[:2]]
             if rank[0] == WHOLE:
                 return self._one_of(rivals)

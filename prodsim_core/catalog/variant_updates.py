@@ -146,8 +146,8 @@ def _merged(
     for given in theirs:
         # Shops do give two variants one SKU, so the one that agrees in the most keys is meant.
         found = [place for key in _KEYS if given[key] for place in places.get((key, given[f"key_{key}"]), ())]
-        place = max((place for place in found if place not in changed), key=found.count, default=None)
-        if place is not None:
+        if free := [place for place in found if place not in changed]:
+            place = max(free, key=free.count)
             changed[place] = _changed(ours[place], given, cleared)
         elif given["listed"] or (given["sku"] not in ("", own_sku) and given["price"] > 0):
             changed[len(ours) + len(changed)] = given if given["listed"] else given | {"id": ""}

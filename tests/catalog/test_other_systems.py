@@ -155,6 +155,10 @@ PLAIN = {
         "<Предложение><Ид>{n}</Ид><Наименование>{t}</Наименование><Штрихкод>{e}</Штрихкод><Раздел>{c}</Раздел><Цены><Цена>"
         "<ИдТипаЦены>p</ИдТипаЦены><ЦенаЗаЕдиницу>{p}</ЦенаЗаЕдиницу><Коэффициент>1</Коэффициент></Цена></Цены></Предложение>"
     ) + "</Предложения></Пакет></Инфо>",
+    "numbered elements": "<root>" + each("<item{n}><name>{t}</name><category>{c}</category><ean>{e}</ean>"
+        "<price>{p}</price></item{n}>") + "</root>",
+    "keyed by id": '{"data": {"products": {' + each('"p{n}x": {{"name": "{t}", "category": "{c}", "ean": "{e}", "price": {p}}},')[:-1] + "}}}",
+    "scale of prices": "Name,Category,EAN,Price,\n,,,1+,10+\n" + each("{t},{c},{e},{p},{half}\n"),
     "opencart": "product_id,name(en-gb),categories,ean,quantity,model,price,points,meta_title(en-gb)\n"
     + each("{n},{t},{c},{e},50,M{n},{p}.0000,0,Buy\n"),
     "hungarian": "Cikkszám;Termék neve;Kategória;Vonalkód;Nettó ár;Bruttó ár\n" + each("{n};{t};{c};{e};{half};{p}\n"),

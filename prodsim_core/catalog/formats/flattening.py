@@ -126,7 +126,7 @@ def as_pair(item: dict[str, Any], header: str) -> tuple[str, str] | None:
 def _in_whole_units(values: dict[str, Any]) -> dict[str, Any]:
     """Some services count money in cents, and say so beside it."""
     digits = next((values[key] for key in _MINOR_UNITS if key in values), None)
-    divisor = values.get("divisor", 10**digits if digits in range(5) else None)
+    divisor = values.get("divisor", 10**digits if isinstance(digits, int) and digits < 5 else None)
     if not isinstance(divisor, int) or divisor < 1:
         return values
     return {

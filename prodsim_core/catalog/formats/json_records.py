@@ -70,7 +70,7 @@ def _objects(
 ) -> Iterator[Found]:
     if depth > limits.NESTING:
         raise limits.too_deep(f"line {line}" if line else "the file")
-    if isinstance(value, dict) and depth < 2 and not line:
+    if isinstance(value, dict) and depth < 3 and not line:
         value = _as_list(value) or value
     if isinstance(value, list):
         for item in value:

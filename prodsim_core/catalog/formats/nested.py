@@ -50,7 +50,7 @@ def read_objects(
     chosen: tuple[str, ...] | None = None
     batch: list[Found] = []
     for found in objects:
-        path = tuple(step for step in found.path if step not in WRAPPERS)
+        path = tuple(step.rstrip("0123456789") for step in found.path if step not in WRAPPERS)
         if len(found.fields) == 0 or any(key in WRAPPERS for key in found.fields):
             continue
         if chosen is None:

@@ -6,7 +6,6 @@ from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime, time
-from itertools import accumulate
 from statistics import median_low
 from typing import TypeVar
 
@@ -16,7 +15,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from prodsim_core.catalog import limits
-from prodsim_core.catalog.headers import header_key
+from prodsim_core.catalog.headers import KEYS, header_key
 
 BATCH_ROWS = 1_000
 HEADER_SEARCH_ROWS = 50
@@ -102,8 +101,11 @@ def header_at(rows: Sequence[Sequence[str]], place: int, known: Collection[str])
         spans = any(above and not below for above, below in pairs) or any(
             header_key(c) in known for c in upper[1:]
         )
-        if any(parts) and spans and any(upper[1:]) and not any(map(_AMOUNT.fullmatch, lower)):
-            over = accumulate(upper, lambda left, cell: cell or left)
+        # Amounts such as "10+" may head a scale of prices, but a row of data has its title too.
+        untitled = any(header_key(above) in KEYS["title"] and not below for above, below in pairs)
+        is_data = any(map(_AMOUNT.fullmatch, lower)) and not (untitled and any(parts[1:]))
+        if any(parts) and spans and any(upper[1:]) and not is_data:
+            over = [next(filter(None, upper[place::-1]), "") for place in range(len(upper))]
             names = (
                 below if header_key(below) in known else f"{group} {below}" if below else above
                 for group, (above, below) in zip(over, pairs, strict=False)

@@ -79,7 +79,8 @@ def read_workbook(source: Source, known: Collection[str]) -> Table:
 
 def _rows(sheet: CalamineSheet, filled_down: bool) -> Iterator[list[Any]]:
     """A cell that is merged downwards speaks for each of its rows."""
-    left, above = (sheet.start or (0, 0))[1], []
+    left = (sheet.start or (0, 0))[1]
+    above: list[Any] = []
     merged: dict[int, list[int]] = {}
     for (top, column), (bottom, _) in (sheet.merged_cell_ranges or ()) if filled_down else ():
         for row in range(top + 1, min(bottom, (sheet.end or (0, 0))[0]) + 1):
