@@ -68,9 +68,11 @@ class _Feed:
             self._text("\n" * (tag in _BLOCKS))
             return
         self._path.append(tag.rpartition(":")[2])
-        self._open.append(
-            {name.rpartition(":")[2]: text for name, text in attributes.items() if not name.startswith("xml")}
-        )
+        if attributes:
+            attributes = {
+                name.rpartition(":")[2]: text for name, text in attributes.items() if name[:3] != "xml"
+            }
+        self._open.append(attributes)
         self._lines.append(self._parser.CurrentLineNumber)
         if len(self._path) > limits.NESTING:
             raise limits.too_deep(self._place)
@@ -87,7 +89,7 @@ class _Feed:
             self._in_markup -= 1
             return
         fields, line = self._open.pop(), self._lines.pop()
-        value = fields if fields.keys() - {""} else fields.get("", "")
+        value = fields if len(fields) > ("" in fields) else fields.get("", "")
         if value is fields:
             self._whole.append(Found(tuple(self._path[1:]), fields, line, self._open[1:]))
         holder, name = self._open[-1], self._path.pop()

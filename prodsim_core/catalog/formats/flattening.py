@@ -41,7 +41,7 @@ def flatten(
                 else cell_text(items[0] if is_first else value if items else "")
             )
         elif all(pairs := [as_pair(item, header) for item in objects]) and not (
-            naming("category", header) or header_key(header) in KEYS["variants"]
+            naming("category", header) or naming("brand", header) or header_key(header) in KEYS["variants"]
         ):
             for name, text in filter(None, pairs):
                 attributes.setdefault(f"option {name}" if of_variant else name, text)
@@ -116,6 +116,8 @@ def _as_level(item: Any) -> Any:
 def as_pair(item: dict[str, Any], header: str) -> tuple[str, str] | None:
     """From {"name": "Colour", "value": "Red"} or <param name="Colour">Red</param>."""
     keys = {header_key(key): value for key, value in item.items()}
+    if keys.keys().isdisjoint(KEYS["attribute_name"]):
+        return None
     name = next((keys[key] for key in KEYS["attribute_name"] if isinstance(keys.get(key), str)), None)
     value = next((keys[key] for key in (*KEYS["attribute_value"], "") if key in keys), None)
     if not name or value is None or naming("price", header):
@@ -125,6 +127,8 @@ def as_pair(item: dict[str, Any], header: str) -> tuple[str, str] | None:
 
 def _in_whole_units(values: dict[str, Any]) -> dict[str, Any]:
     """Some services count money in cents, and say so beside it."""
+    if values.keys().isdisjoint((*_MINOR_UNITS, "divisor")):
+        return values
     digits = next((values[key] for key in _MINOR_UNITS if key in values), None)
     divisor = values.get("divisor", 10**digits if isinstance(digits, int) and digits < 5 else None)
     if not isinstance(divisor, int) or divisor < 1:

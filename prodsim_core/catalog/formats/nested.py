@@ -3,6 +3,7 @@
 import json
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
+from functools import lru_cache
 from math import log10
 from typing import Any, NamedTuple
 
@@ -50,8 +51,8 @@ def read_objects(
     chosen: tuple[str, ...] | None = None
     batch: list[Found] = []
     for found in objects:
-        path = tuple(step.rstrip("0123456789") for step in found.path if step not in WRAPPERS)
-        if len(found.fields) == 0 or any(key in WRAPPERS for key in found.fields):
+        path = _kind_at(found.path)
+        if not found.fields or not found.fields.keys().isdisjoint(WRAPPERS):
             continue
         if chosen is None:
             kinds.setdefault(path, []).append(found)
@@ -73,6 +74,11 @@ def read_objects(
     _add(batch, builder)
     outside = [one for path, each in kinds.items() if path[: len(chosen or ())] != chosen for one in each]
     return _with_category_names(builder.finish(notes), outside)
+
+
+@lru_cache(1_000)
+def _kind_at(path: tuple[str, ...]) -> tuple[str, ...]:
+    return tuple(step.rstrip("0123456789") for step in path if step not in WRAPPERS)
 
 
 def _require_most(chosen: tuple[str, ...], kinds: dict[tuple[str, ...], list[Found]]) -> None:
@@ -132,8 +138,9 @@ def _are_parts(path: tuple[str, ...], objects: list[Found]) -> bool:
 
 def _add(batch: list[Found], builder: TableBuilder) -> list[Found]:
     groups = list(map(_group_of, batch))
-    if not any(groups) and len(set(holders := list(map(_holders_name, batch)))) > 1:
-        groups = holders
+    if not any(groups) and len({id(found.holders[-1]) for found in batch if found.holders}) > 1:
+        holders = list(map(_holders_name, batch))
+        groups = holders if len(set(holders)) > 1 else groups
     records = [flatten(found.fields, builder.stored_as_numbers) for found in batch]
     for found, cells, group in zip(batch, records, groups, strict=True):
         if group and not named("category", cells, NESTED):
