@@ -50,6 +50,8 @@ class LabelCells:
         return text
 
     def number(self, column: str) -> pd.Series:
+        if column not in self.table:
+            return pd.Series(np.nan, self.table.index)
         text = self.text(column)
         # "1,250" may mean either of two numbers; "12,5" cannot.
         numbers = pd.to_numeric(

@@ -45,3 +45,6 @@ def test_the_tune_button_shows_before_and_after(page, app):
     expect(page.get_by_text("none of whose products it saw")).to_be_visible()
     page.get_by_text("Leaderboard", exact=True).click()
     expect(page.locator("tr[data-method=tuned]")).to_contain_text("on ")
+    page.get_by_text("By category", exact=True).click()
+    expect(page.locator("td.heat small").first).to_contain_text("of")
+    expect(page.locator("td.best small")).to_have_count(0)

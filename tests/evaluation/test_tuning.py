@@ -52,6 +52,8 @@ def test_tuning_shows_before_and_after_and_is_scored_on_unseen_products_only(
     tuned = next(standing for standing in board.standings if standing.method == "tuned")
     assert tuned.cases == board.duels[0].cases == after["cases"] == unseen.sum() >= 35
     assert tuned.accuracy == pytest.approx(after["accuracy"])
+    by_category = workspace.evaluate(methods=["hybrid", "tuned"]).triplets.by_category
+    assert by_category["tuned_triplets"].sum() == tuned.cases and "hybrid_triplets" not in by_category
 
     labels[list(ROLES)].apply(lambda titles: titles.str.lower()).to_csv(tmp_path / "same.csv", index=False)
     from_file = workspace.evaluate(tmp_path / "same.csv", methods=["tuned"]).triplets

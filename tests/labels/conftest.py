@@ -3,11 +3,13 @@
 import os
 import uuid
 
+import numpy as np
 import pandas as pd
 import pytest
 
 from prodsim_core.labels.campaigns import Plan
 from prodsim_core.labels.store import LabelStore
+from prodsim_core.labels.supply import Supply
 
 
 @pytest.fixture(params=["sqlite", "postgres"])
@@ -36,14 +38,30 @@ def store(location):
     opened.close()
 
 
+@pytest.fixture(scope="session")
+def drawn():
+    """Tasks by what was asked for. The seed is always the same, so drawing them again would only take time."""
+    return {}
+
+
 @pytest.fixture
-def start(store, build):
+def start(store, build, drawn, monkeypatch):
     """Start a campaign with all of its tasks made; by default single answers and no checks."""
+
+    generate = Supply._generate
+
+    def generate_once(supply, slots):
+        if (key := (supply._plan.kind, *slots)) not in drawn:
+            supply._random = np.random.default_rng(0)
+            drawn[key] = generate(supply, slots)
+        return drawn[key]
 
     def start_campaign(target=6, name="Spring", **settings):
         plain = {"overlap_share": 0, "gold_share": 0, "practice": 0, "no_shared_word_share": 0}
         campaign = store.start_campaign(name, Plan(target=target, **plain | settings))
-        store.supply(campaign, build, target, seed=0)
+        with monkeypatch.context() as patch:
+            patch.setattr(Supply, "_generate", generate_once)
+            store.supply(campaign, build, target, seed=0)
         return campaign
 
     return start_campaign

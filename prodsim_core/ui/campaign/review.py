@@ -34,7 +34,7 @@ def show_progress(visit: Visit, campaign: Campaign | None) -> None:
         if visit.may_write("labeler"):
             where = {"campaign": campaign.name} if campaign else {}
             st.page_link("pages/label.py", label="Label", icon=":material/checklist:", query_params=where)
-        model = next(iter(store.model_labels(campaign.name))) if campaign else ""
+        model = next(iter(store.model_labels(campaign.name))) if campaign and len(store.model_answers) else ""
         if has_labels or model:
             link_to_leaderboard(campaign, model)
     if campaign and campaign.kind.scored_as != "pairs" and (has_labels or model):
