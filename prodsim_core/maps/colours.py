@@ -17,7 +17,7 @@ from prodsim_core.search.filters import find_category
 # Okabe and Ito's colours, then three of Paul Tol's; ordered values take viridis without its extremes.
 PALETTE = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#8a7fd6", "#999933", "#a8386e")
 _LOW_TO_HIGH = ("#5b3a9b", "#3b68a8", "#2590a0", "#2db27d", "#8ccb45", "#ecc417")
-GREY, _MISSING = "#a3a7b5", "#6f7382"
+GREY, _MISSING, _BROWN = "#a3a7b5", "#6f7382", "#8c510a"
 _ENOUGH_COLOURED = 0.8
 
 
@@ -33,6 +33,10 @@ class Colouring:
     shades: list[Shade]
     codes: np.ndarray
     """For each of the build's products, a place in `shades`."""
+
+    def against_grey(self) -> "Colouring":
+        """For products that must stand out from a grey backdrop."""
+        return Colouring([Shade(one.name, _BROWN) if one.muted else one for one in self.shades], self.codes)
 
 
 def colour_choices(build: Build) -> dict[str, str]:

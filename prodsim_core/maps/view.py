@@ -68,6 +68,7 @@ class MapView:
     def drawn(self, look: Look) -> dict[str, Any]:
         """What a browser needs for this window and no more: Plotly's traces, images and labels, and the legend."""
         colouring = self._colouring_for(look.window)
+        colouring = colouring if self.selected is None else colouring.against_grey()
         figure: dict[str, Any] = {"data": [], "images": [], "annotations": [], "counts": []}
         for number in range(len(self.maps)):
             panel = self.panel(number, look)
