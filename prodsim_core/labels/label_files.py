@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Annotated, Any
 
+import numpy as np
 import pandas as pd
 from pydantic import BaseModel, Field, Json, TypeAdapter
 
@@ -15,6 +16,7 @@ from prodsim_core.labels.decisions import DecisionRow
 from prodsim_core.labels.kinds import CHOICES, TASK_KINDS
 from prodsim_core.labels.label_cells import LabelCells
 from prodsim_core.labels.model_answers import ModelAnswer
+from prodsim_core.labels.rated_queries import HALF_RATED
 from prodsim_core.labels.triplets import (
     CHECKS,
     CLOSER,
@@ -87,7 +89,7 @@ def read_labels(source: TableSource, build: Build | None, any_stream: bool = Fal
     """`build` resolves ids. With `any_stream`, a column `stream` that holds none of ours is ignored."""
     name = source_name(source)
     unit = f"{name}, {'row' if isinstance(source, pd.DataFrame) else 'line'}"
-    table = read_table(source, optional=(*_HEADERS, *_OF_RATINGS, "relevance", OTHER_RECORDS))
+    table = read_table(source, optional=(*_HEADERS, *_OF_RATINGS, "relevance", "finished", OTHER_RECORDS))
     if len(table) > MOST_ROWS:
         raise ProdsimError(f"There are {len(table):,} rows, and {MOST_ROWS:,} can be read. Split the file.")
     cells = LabelCells(table, unit)
@@ -124,7 +126,9 @@ def _as_ratings(cells: LabelCells, build: Build | None) -> pd.DataFrame:
             (titles == "") & (rows >= 0), build.column("title").take(rows.clip(0)).to_numpy()
         )
     cells.refuse(titles == "", "id", "is no id of this catalog")
-    return cells.table.assign(title=titles, verdict=grades, task_kind=RATING).rename(columns=_OF_RATINGS)
+    source = np.where(cells.flag("finished") | (cells.text("finished") == ""), "", HALF_RATED)
+    rated = cells.table.assign(title=titles, verdict=grades, task_kind=RATING, source=source)
+    return rated.rename(columns=_OF_RATINGS)
 
 
 def _take_records(cells: LabelCells) -> list[OtherRecord]:

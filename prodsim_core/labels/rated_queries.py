@@ -12,6 +12,8 @@ from prodsim_core.labels.schema import products, tasks
 from prodsim_core.labels.triplets import CHECKS, CONFLICT, GRADES, RATING, digest
 
 RATED, UNCLEAR, UNDER_WAY, NOT_ASKED = "rated", "unclear", "under way", "not asked"
+HALF_RATED = "half rated"
+"""The source of an imported rating whose search was not finished. A later file may bring the rest."""
 
 
 def in_asking_order(campaign: Campaign) -> list[str]:
@@ -29,6 +31,7 @@ def rating_tasks(connection: Connection, which: Condition) -> pd.DataFrame:
         sql.func.coalesce(tasks.c.campaign_id, 0).label("campaign"),
         products.c.title.label("query"),
         IN_RESERVE.label("in_reserve"),
+        (tasks.c.source == HALF_RATED).label(HALF_RATED),
         found.c.choice,
     ).select_from(
         tasks.join(products, products.c.digest == tasks.c.first).outerjoin(found, found.c.task == tasks.c.id)
@@ -41,8 +44,10 @@ def rating_tasks(connection: Connection, which: Condition) -> pd.DataFrame:
         CONFLICT: choice == CONFLICT,
         UNCLEAR: choice.notna() & ~choice.isin(GRADES),
     }
-    shares = pd.DataFrame(flags).groupby([rows.pop("campaign"), rows["query"]]).transform("mean")
-    tests = [shares[NOT_ASKED] == 1, shares[UNDER_WAY] > 0, shares[CONFLICT] > 0, shares[UNCLEAR] > 0.5]
+    groups = [rows.pop("campaign"), rows["query"]]
+    shares = pd.DataFrame(flags | {HALF_RATED: rows.pop(HALF_RATED)}).groupby(groups).transform("mean")
+    is_under_way = (shares[UNDER_WAY] > 0) | (shares[HALF_RATED] == 1)
+    tests = [shares[NOT_ASKED] == 1, is_under_way, shares[CONFLICT] > 0, shares[UNCLEAR] > 0.5]
     return rows.assign(state=np.select(tests, list(flags), RATED))
 
 

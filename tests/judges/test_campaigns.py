@@ -129,7 +129,13 @@ def test_ratings_are_planned_and_scored_in_whole_queries(shop, queries, tmp_path
         assert results.table[["queries", "judged_at_10"]].values.tolist() == [[1, 1]]
     assert "half rated, unclear or in conflict: 1." in " ".join(results.notes)
 
+    elsewhere = LabelStore(tmp_path / "elsewhere.sqlite")
+    elsewhere.import_file(store.ratings())
+    pd.testing.assert_frame_equal(elsewhere.ratings(), store.ratings())
+
     people_answer(shop, campaign, 1000)
+    elsewhere.import_file(store.ratings())
+    assert elsewhere.ratings()["finished"].all()
     assert store.oversight(campaign).searches().value_counts().to_dict() == {"rated": 3, "not asked": 1}
     assert "not been asked about 1 of" in " ".join(shop.evaluate(campaign="Search", methods="hybrid").notes)
 
