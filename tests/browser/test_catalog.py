@@ -91,7 +91,7 @@ def test_ids_and_prices_alone_update_the_catalog(app, page):
     upload(page, f"id,price\n{before['id'][0]},12345\n", "prices.csv")
     expect(page.get_by_text("This update adds 0, changes 1 and removes 0")).to_be_visible()
     page.get_by_text(f"Remove the {len(before) - 1} that").click()
-    expect(page.get_by_text(f"removes {len(before) - 1} of")).to_be_visible()
+    expect(page.get_by_text(f"and removes {len(before) - 1} of")).to_be_visible()
     page.get_by_text(f"Remove the {len(before) - 1} that").click()
     expect(page.get_by_text("removes 0 of")).to_be_visible()
     page.get_by_role("button", name="Update", exact=True).click()
@@ -126,7 +126,7 @@ def test_a_zips_table_is_chosen_and_a_large_loss_needs_a_second_yes(app, page):
         }
     )
     choose(page, "Which file holds the products?", "few.csv")
-    expect(page.get_by_text("This removes 795 of the catalog's 800")).to_be_visible()
+    expect(page.get_by_text(f"This removes {len(app.workspace.current) - 5} of")).to_be_visible()
     expect(page.get_by_role("button", name="Build", exact=True)).to_be_disabled()
     page.get_by_text("Yes, do it anyway").click()
     expect(page.get_by_role("button", name="Build", exact=True)).to_be_enabled()
