@@ -94,6 +94,11 @@ def plan_update(
         file, base.thumbnails, progress, fetch=fetch, keep=keep, earlier=base.column("image")
     )
     record = base.manifest.catalog
+    if _lost_its_variants(base) and file.stated is not None and not {"id", "title"} & set(file.stated):
+        raise ProdsimError(
+            "This build was made before variants were kept, so a barcode may be one variant's and the price "
+            "another's. Update it with a full export once."
+        )
     in_part = (
         keep_missing
         and len(base) > segments.REWRITTEN_UP_TO
@@ -126,6 +131,10 @@ def plan_update(
         decimal=record.decimal or file.decimal,
     )
     return UpdatePlan(base, replace(revision, catalog=catalog), before)
+
+
+def _lost_its_variants(base: Build) -> bool:
+    return any(note.endswith("A product has its lowest price.") for note in base.manifest.catalog.notes)
 
 
 def _fits(base: Build, name: str, cells: pd.Series) -> bool:

@@ -16,7 +16,7 @@ from prodsim_core.catalog.headers import (
     header_key,
 )
 from prodsim_core.catalog.layouts import Layout
-from prodsim_core.catalog.proposing import Proposer
+from prodsim_core.catalog.proposals import Proposer
 from prodsim_core.runtime.errors import unknown_choice
 
 if TYPE_CHECKING:

@@ -14,7 +14,6 @@ from prodsim_core.catalog.categories import read_categories, section_paths
 from prodsim_core.catalog.columns import CURRENCY, DATES, DECIMAL, RATES, ROLES, choose_columns
 from prodsim_core.catalog.exchange import parse_rates
 from prodsim_core.catalog.families import Families, find_families
-from prodsim_core.catalog.folding import fold
 from prodsim_core.catalog.formats.table import Table, unique_headers
 from prodsim_core.catalog.headers import (
     ATTRIBUTE_ROLES,
@@ -34,6 +33,7 @@ from prodsim_core.catalog.schema import (
     as_products,
     other_columns,
 )
+from prodsim_core.catalog.variant_rows import fold
 from prodsim_core.catalog.variants import with_variants
 from prodsim_core.runtime.progress import Progress
 

@@ -140,6 +140,13 @@ def test_an_odd_price_names_its_variant(shop):
     assert found.values.tolist() == [["h0", "L", "s0L", 999, 9.99]]
 
 
+def test_a_build_that_lost_its_variants_is_not_repriced_by_barcode(shop, csv_file):
+    workspace = shop("id,title,ean,price\n1,Olive oil,4006381333931,1.5\n2,Mug,,9\n")
+    workspace.current.manifest.catalog.notes.append("Rows folded: 1. A product has its lowest price.")
+    with pytest.raises(ProdsimError, match="full export"):
+        workspace.plan_update(csv_file("ean,price\n4006381333931,4\n"))
+
+
 def test_variants_come_and_go(shops, csv_file):
     file = csv_file(SHOPIFY.replace("250 ml,202,4,1.5,0012345678905", "5 l,203,1,15,"))
     assert planned(shops["shopify"], file)[0] == AT_FIRST | {"Olive oil 5 l": (15, 1)}

@@ -5,8 +5,8 @@ from typing import Any
 from xml.parsers import expat
 
 from prodsim_core.catalog import limits
-from prodsim_core.catalog.formats.flattening import Repeated
 from prodsim_core.catalog.formats.nested import Found, read_objects
+from prodsim_core.catalog.formats.record_cells import Repeated
 from prodsim_core.catalog.formats.source import Source
 from prodsim_core.catalog.formats.table import Table, TableBuilder
 from prodsim_core.runtime.errors import ProdsimError

@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from prodsim_core.catalog import limits
-from prodsim_core.catalog.formats.flattening import WRAPPERS, as_pair, flatten, holds_variants
+from prodsim_core.catalog.formats.record_cells import WRAPPERS, as_pair, flatten, holds_variants
 from prodsim_core.catalog.formats.table import BATCH_ROWS, Table, TableBuilder
 from prodsim_core.catalog.headers import KEYS, KNOWN, NAMES, NESTED, has_stem, header_key, named, naming
 from prodsim_core.catalog.schema import STANDARD_COLUMNS
