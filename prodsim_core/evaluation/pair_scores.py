@@ -51,7 +51,7 @@ def score_pairs(
         cause = "the decision was tuned on all of them" if len(given) else "there are none"
         raise NothingToScore(f"No pairs {given.name} can be scored: {cause}.")
     judged, own = judge_pairs(matcher, pairs, progress), matcher.listed.method
-    opinion_notes = []
+    opinion_notes: list[str] = []
     if examiner:
         judged, opinion_notes = _with_judge(judged, pairs, examiner)
     chances = {own: judged["probability"].to_numpy()} if own in methods else {}

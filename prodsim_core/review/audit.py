@@ -46,7 +46,8 @@ class Audit:
                 f"settle it now, which finds {finds}. Ask for a lower precision, or go on reviewing."
             )
         interval = f"{np.floor(100 * self.low):.0f} to {np.ceil(100 * self.high):.0f}"
-        return f"By {basis}, “same” is right {self.precision:.0%} ({interval}), and finds {finds}."
+        advice = f" Ask for a precision below {self.asked_for:.0%} to find more." if self.recall < 0.5 else ""
+        return f"By {basis}, “same” is right {self.precision:.0%} ({interval}), and finds {finds}.{advice}"
 
 
 @dataclass(frozen=True)

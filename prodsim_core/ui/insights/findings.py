@@ -137,6 +137,8 @@ def show_findings(visit: Visit, insights: Insights, kind: str, bar: DeltaGenerat
         may_decide=visit.may_write("labeler"),
         currency=currency,
     )
+    if is_duplicates and (precision or insights.review(precision=precision).audit):
+        precision_control()
 
 
 def show_corrections(insights: Insights) -> None:
