@@ -222,7 +222,7 @@ class Review:
 
     def _record(self, pairs: pd.DataFrame, answer: str, person: str, source: str) -> None:
         left, right = (side.to_dict("records") for side in self._products(pairs))
-        self.labels.pairs.record_all(zip(left, right, strict=True), answer, person, source)  # type: ignore[arg-type]
+        self.labels.pairs.record_all(zip(left, right, strict=True), answer, person, source)
 
 
 def check_precision(precision: float | None) -> None:

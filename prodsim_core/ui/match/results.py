@@ -104,10 +104,8 @@ def _chosen_view() -> str:
 
 
 def _after(work: Callable[[Progress], Matches]) -> Matches:
-    bar = st.empty()
-    matches = work(lambda stage, done: bar.progress(min(done, 1.0), plain(stage)) and None)
-    bar.empty()
-    return matches
+    """It shows the progress."""
+    return remembered("match-work", object(), work)
 
 
 def _download(matches: Matches, view: str) -> pd.DataFrame:
