@@ -11,6 +11,7 @@ from prodsim_core.catalog.reader import read_catalog
 from prodsim_core.catalog.tables import read_table
 
 MATCH_SETS = ("abt_buy", "amazon_google", "pricerunner", "wdc")
+SHOPS = ("ar_grocery", "br_pharmacy", "hr_grocery")
 
 
 @dataclass(frozen=True)
@@ -28,6 +29,20 @@ class MatchSet:
     @property
     def with_twins(self) -> np.ndarray:
         return np.flatnonzero(np.bincount(self.groups)[self.groups] > 1)
+
+
+@dataclass(frozen=True)
+class TwoShops:
+    ours: pd.DataFrame
+    theirs: pd.DataFrame
+    truth: np.ndarray
+    """For each of their rows, ours, or -1."""
+
+    @classmethod
+    def read(cls, folder: Path) -> "TwoShops":
+        ours, theirs = (read_catalog(folder / name).products for name in ("ours.csv", "theirs.csv"))
+        truth = read_table(folder / "truth.csv", required=("theirs", "ours")).set_index("theirs")["ours"]
+        return cls(ours, theirs, pd.Index(ours["id"]).get_indexer(truth[theirs["id"]]))
 
 
 def mistyped(title: str, rng: np.random.Generator) -> str:

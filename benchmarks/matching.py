@@ -4,149 +4,118 @@ import argparse
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
-from benchmarks.match_sets import MATCH_SETS, MatchSet
-from benchmarks.matching_lessons import listed_of
-from benchmarks.quality import matchers_without
-from prodsim_core.catalog.reader import read_catalog
-from prodsim_core.matching.answers import Answers
-from prodsim_core.matching.matcher import Matcher
-from prodsim_core.matching.networks import Networks
-from prodsim_core.matching.sources import Outside
-from prodsim_core.matching.teaching import most_instructive
+from benchmarks.match_sets import MATCH_SETS, SHOPS, MatchSet, TwoShops
+from benchmarks.unseen_weights import CACHE, weights_without
+from prodsim_core import Workspace
 
-Row = dict[str, object]
-ANSWERS, DRAWS = 200, 3
-BANDS = [0, 0.1, 0.25, 0.5, 0.7, 0.8, 0.9, 1]
-
-
-def networks_without(data: Path, cache: Path) -> dict[str, Networks]:
-    paths = {name: cache / f"matching-without-{name}.safetensors" for name in MATCH_SETS}
-    if not all(path.exists() for path in paths.values()):
-        from benchmarks.train_matching import all_taught, train_without
-
-        taught = all_taught(data, cache)
-        for name, path in paths.items():
-            train_without(taught, name).save(path)
-    return {name: Networks.load(path) for name, path in paths.items()}
+Row = dict[str, float]
+BANDS = [0, 0.05, 0.15, 0.3, 0.5, 0.65, 0.8, 0.9, 1]
 
 
 def scored(right: int, found: int, true: int) -> Row:
     return {"f1": 2 * right / (found + true), "precision": right / max(found, 1), "recall": right / true}
 
 
-def pair_scores(probability: pd.Series, same: np.ndarray) -> Row:
-    found = probability.to_numpy() >= 0.5
-    return scored(np.sum(found & same), found.sum(), same.sum()) | {"errors": np.sum(found != same)}
+def pairs(workspace: Workspace, file: Path) -> Row:
+    labelled = pd.read_csv(file)
+    left, right = (workspace.current.rows_of(labelled[side]) for side in ("left", "right"))
+    found, same = workspace.matcher.pairs(left, right)["probability"] >= 0.5, labelled["same"] == 1
+    return scored(np.sum(found & same), found.sum(), same.sum())
 
 
-def pairs(matcher: Matcher, ids: pd.Index, labelled: pd.DataFrame) -> Iterator[Row]:
-    left, right, same = (
-        ids.get_indexer(labelled["left"]),
-        ids.get_indexer(labelled["right"]),
-        labelled["same"].to_numpy() == 1,
-    )
-    table = matcher.pairs(left, right)
-    yield {"answers": "none", **pair_scores(table["probability"], same)}
-    without = replace(matcher, listed=replace(matcher.listed, method="tfidf"))
-    yield {
-        "answers": "none, without hybrid's score",
-        **pair_scores(without.pairs(left, right)["probability"], same),
+def best_matches(workspace: Workspace, folder: Path) -> pd.DataFrame:
+    shops = TwoShops.read(folder)
+    best = workspace.match(folder / "theirs.csv").best.set_index("query_id").loc[shops.theirs["id"]]
+    sold = shops.truth >= 0
+    return best.assign(sold=sold, is_right=sold & (workspace.current.rows_of(best["id"]) == shops.truth))
+
+
+def two_shops(best: pd.DataFrame) -> Row:
+    same, sold = best["decision"] == "same", best[best["sold"]]
+    return {
+        "first": sold["is_right"].mean(),
+        "right": best["is_right"][same].mean(),
+        "finds": best["is_right"][same].sum() / len(sold),
+        "missed": (sold["decision"] == "different").mean(),
+        "review": (best["decision"] == "review").mean(),
     }
 
-    def answered(name: str, asked: np.ndarray, given: np.ndarray) -> Row:
-        answers = Answers(left[asked], right[asked], given)
-        tuned, rest = matcher.with_tuning(matcher.refit([answers])), np.setdiff1d(np.arange(len(same)), asked)
-        # The answered pairs are left out of the first figures. Careless answers are used for the refit alone.
-        after = tuned.pairs(left, right, answers=answers) if name != "careless" else tuned.pairs(left, right)
-        return {
-            "answers": name,
-            "errors before": pair_scores(table["probability"][rest], same[rest])["errors"],
-            **pair_scores(after["probability"][rest], same[rest]),
-            "errors with the answered": pair_scores(after["probability"], same)["errors"],
-        }
 
-    asked = most_instructive(table, ANSWERS).index.to_numpy()
-    yield answered("most instructive", asked, same[asked])
-    for seed in range(DRAWS):
-        rng = np.random.default_rng(seed)
-        drawn = rng.permutation(len(same))[:ANSWERS]
-        yield answered("drawn at random", drawn, same[drawn])
-        yield answered("careless", asked if seed else drawn, rng.random(ANSWERS) < 0.5)
+def tfidf_first(shops: TwoShops) -> float:
+    from sklearn.feature_extraction.text import TfidfVectorizer
+
+    vectorizer, sold = TfidfVectorizer(analyzer="char_wb", ngram_range=(3, 4)), shops.truth >= 0
+    ours, theirs = (side["title"] + " " + side["brand"] for side in (shops.ours, shops.theirs[sold]))
+    vectors = vectorizer.fit_transform(ours)
+    return float(np.mean(np.ravel((vectorizer.transform(theirs) @ vectors.T).argmax(1)) == shops.truth[sold]))
 
 
-def two_shops(matcher: Matcher, ids: pd.Index, folder: Path) -> None:
-    theirs = read_catalog(folder / "theirs.csv").products
-    truth = pd.read_csv(folder / "truth.csv", keep_default_na=False).set_index("theirs")["ours"]
-    true = ids.get_indexer(truth[theirs["id"]])
-    best = matcher.match(Outside(theirs), k=1)
-    best = best.assign(is_right=(best["right"] == true) & (true >= 0), sold=true >= 0)
-    print(f"First match right: {best['is_right'].sum() / best['sold'].sum():.3f}")
-    decided = best.groupby("decision").agg(
-        listings=("left", "size"),
-        right=("is_right", "mean"),
-        sold=("sold", "mean"),
-        found=("is_right", "sum"),
-    )
-    show("Two shops", decided.assign(found=decided["found"] / best["sold"].sum()))
-    bands = best.groupby(pd.cut(best["probability"], BANDS, include_lowest=True))
-    show(
-        "Reliability",
-        bands.agg(listings=("left", "size"), stated=("probability", "mean"), right=("is_right", "mean")),
-    )
-
-
-def duplicates(matcher: Matcher, known: MatchSet) -> Row:
+def duplicates(workspace: Workspace, known: MatchSet) -> Row:
     def pairs_within(*keys: np.ndarray) -> int:
         sizes = pd.DataFrame(np.column_stack(keys)).value_counts()
         return int((sizes * (sizes - 1) // 2).sum())
 
-    groups = matcher.duplicates().groups
-    found = groups["group"].to_numpy()
-    return scored(
-        pairs_within(found, known.groups[groups["row"]]), pairs_within(found), pairs_within(known.groups)
-    )
+    groups = workspace.matcher.duplicates().groups
+    found, true = groups["group"].to_numpy(), known.groups[groups["row"]]
+    return scored(pairs_within(found, true), pairs_within(found), pairs_within(known.groups))
 
 
-def show(title: str, table: pd.DataFrame) -> None:
-    print(f"\n{title}\n{table.round(3).to_string()}", flush=True)
+def grouped(workspace: Workspace) -> Row:
+    """In a catalog without duplicates, though some of its rows differ in nothing but their ids."""
+    rows, products = workspace.matcher.duplicates().groups["row"], workspace.current.products
+    identical = products.drop(columns="id").duplicated(keep=False)
+    return {"grouped": len(rows) / len(products), "of them identical": identical[rows].sum() / len(products)}
+
+
+def show(title: str, rows: dict[str, Row]) -> None:
+    table = pd.DataFrame(rows)
+    print(f"\n{title}\n{table.assign(mean=table.mean(axis=1)).T.round(3).to_string()}", flush=True)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
-    parser.add_argument("--cache", type=Path, default=Path(tempfile.gettempdir(), "prodsim-matchers"))
-    parser.add_argument("--only", choices=["pairs", "shops", "duplicates"])
+    parser.add_argument("--cache", type=Path, default=CACHE, help="keeps the trained weights")
+    parser.add_argument("--only", nargs="+", default=["shops", "pairs", "duplicates"])
     arguments = parser.parse_args()
-    data, networks = arguments.data, networks_without(arguments.data, arguments.cache)
+    data = arguments.data
 
     @contextmanager
-    def matcher_for(name: str, products: pd.DataFrame) -> Iterator[Matcher]:
-        with listed_of(products, matchers_without(data, name, arguments.cache)) as listed:
-            yield Matcher(listed, networks[name])
+    def built(name: str, file: Path) -> Iterator[Workspace]:
+        with tempfile.TemporaryDirectory() as folder, weights_without(data, name, arguments.cache):
+            Workspace(folder).build(file, methods="hybrid")
+            yield Workspace(folder)
 
-    for name in ("wdc", "abt_buy") if arguments.only in (None, "pairs") else ():
-        products = read_catalog(data / "pairs" / name / "catalog.csv").products
-        with matcher_for(name, products) as matcher:
-            rows = pairs(matcher, pd.Index(products["id"]), pd.read_csv(data / "pairs" / name / "pairs.csv"))
-            show(f"Pairs, {name}", pd.DataFrame(rows).groupby("answers", sort=False).mean())
-    if arguments.only in (None, "shops"):
-        products = read_catalog(data / "two_shops" / "ours.csv").products
-        with matcher_for("wdc", products) as matcher:
-            two_shops(matcher, pd.Index(products["id"]), data / "two_shops")
-    if arguments.only in (None, "duplicates"):
-        found = {}
+    if "shops" in arguments.only:
+        rows, matched = {}, []
+        for name in SHOPS:
+            with built(name, (folder := data / "shops" / name) / "ours.csv") as workspace:
+                matched.append(best_matches(workspace, folder))
+                peer = {"TF-IDF's first": tfidf_first(TwoShops.read(folder))}
+                rows[name] = two_shops(matched[-1]) | peer | grouped(workspace)
+        show("Two shops", rows)
+        best = pd.concat(matched)
+        bands = best.groupby(pd.cut(best["probability"], BANDS, include_lowest=True))
+        print(bands.agg(stated=("probability", "mean"), right=("is_right", "mean")).round(3).T.to_string())
+        with built("wdc", data / "two_shops" / "ours.csv") as workspace:
+            show("Offers from many shops", {"wdc": two_shops(best_matches(workspace, data / "two_shops"))})
+    if "pairs" in arguments.only:
+        rows = {}
+        for name in "wdc", "abt_buy":
+            with built(name, data / "pairs" / name / "catalog.csv") as workspace:
+                rows[name] = pairs(workspace, data / "pairs" / name / "pairs.csv")
+        show("Pairs", rows)
+    if "duplicates" in arguments.only:
+        rows = {}
         for name in MATCH_SETS:
-            known = MatchSet.read(data, name)
-            with matcher_for(name, known.products) as matcher:
-                found[name] = duplicates(matcher, known)
-        table = pd.DataFrame(found)
-        show("Duplicates, from titles", table.assign(mean=table.mean(axis=1)).T)
+            with built(name, data / "matches" / name / "titles.csv") as workspace:
+                rows[name] = duplicates(workspace, MatchSet.read(data, name))
+        show("Duplicates, from titles", rows)
 
 
 if __name__ == "__main__":

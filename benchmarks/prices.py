@@ -8,7 +8,6 @@ import tempfile
 import time
 from dataclasses import replace
 from pathlib import Path
-from unittest.mock import patch
 
 import numpy as np
 import pandas as pd
@@ -19,11 +18,10 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder
 
 from benchmarks.match_sets import MatchSet
-from benchmarks.quality import matchers_without
+from benchmarks.unseen_weights import CACHE, weights_without
 from prodsim_core import Workspace
 from prodsim_core.catalog.reader import read_catalog
 from prodsim_core.catalog.schema import CATEGORY_LEVELS, from_titles
-from prodsim_core.methods.hybrid.matcher import Matchers
 
 FILES = ("mercari_10k.tsv", "mercari_women_68k.csv.gz")
 SAMPLE = 2_000
@@ -63,8 +61,7 @@ def same_product(data: Path, name: str, cache: Path) -> pd.DataFrame:
     train, test = (
         products[(groups.duplicated() == later).to_numpy()].reset_index(drop=True) for later in (False, True)
     )
-    unseen = matchers_without(data, name, cache)
-    with tempfile.TemporaryDirectory() as folder, patch.object(Matchers, "load", return_value=unseen):
+    with tempfile.TemporaryDirectory() as folder, weights_without(data, name, cache):
         workspace = Workspace(folder)
         build = workspace.build(train, methods="hybrid")
         nearest = build.matches("hybrid", 1, from_titles(test["title"]))
@@ -91,7 +88,8 @@ def measure(path: Path) -> pd.DataFrame:
 
     with tempfile.TemporaryDirectory() as folder:
         workspace = Workspace(folder)
-        workspace.build(replace(catalog, products=train), methods=["hybrid"], progress=time_prices)
+        workspace.build(replace(catalog, products=train), methods=["hybrid"])
+        workspace.prices.table(test[:1], time_prices)
         typed, listed = (
             products.sample(SAMPLE, replace=len(products) < SAMPLE, random_state=0)
             for products in (test, train)
@@ -115,7 +113,7 @@ def measure(path: Path) -> pd.DataFrame:
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
-    parser.add_argument("--cache", type=Path, default=Path(tempfile.gettempdir(), "prodsim-matchers"))
+    parser.add_argument("--cache", type=Path, default=CACHE)
     given = parser.parse_args()
     for name in ("abt_buy", "amazon_google"):
         print(same_product(given.data, name, given.cache).round(3).to_string(), end="\n\n", flush=True)

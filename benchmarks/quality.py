@@ -1,6 +1,6 @@
 """Hybrid beside its peers on public data: python -m benchmarks.quality DATA_FOLDER
 
-Hybrid is measured on each same-product set with matchers trained on the other two.
+Hybrid is measured on each same-product set with weights that have not seen it.
 """
 
 import argparse
@@ -14,14 +14,13 @@ import pandas as pd
 
 from benchmarks.match_sets import MATCH_SETS, MatchSet, mistyped
 from benchmarks.peers import CategoryClassifier, TfidfWords
+from benchmarks.unseen_weights import CACHE, weights_without
 from prodsim_core.catalog.reader import read_catalog
 from prodsim_core.catalog.schema import from_titles
 from prodsim_core.catalog.tables import read_table
 from prodsim_core.features.relistings import title_groups
 from prodsim_core.methods.contract import Method, Training, score_known
 from prodsim_core.methods.holdout import hold_out
-from prodsim_core.methods.hybrid.matcher import Matchers
-from prodsim_core.methods.hybrid.method import Hybrid
 from prodsim_core.methods.registry import method_entry
 from prodsim_core.search.searcher import UNLISTED, Searcher
 from prodsim_core.search.setup import open_searcher, write_indexes
@@ -56,21 +55,9 @@ def training_on(products: pd.DataFrame) -> Training:
     return Training(products, hold_out(title_groups(products["title"]), 0))
 
 
-def fit(name: str, training: Training, matchers: Matchers | None = None) -> Method:
-    if name in (ALL_COLUMNS, TITLES_ONLY):
-        return Hybrid.fit(training, matchers)[0]
+def fit(name: str, training: Training) -> Method:
+    name = ALL_COLUMNS if name == TITLES_ONLY else name
     return (OWN_PEERS.get(name) or method_entry(name).load_class()).fit(training)[0]
-
-
-def matchers_without(data: Path, name: str, cache: Path) -> Matchers:
-    folder = cache / f"without-{name}"
-    if not folder.exists():
-        from benchmarks.train_hybrid import train_matchers
-
-        matchers = train_matchers(data, [other for other in MATCH_SETS if other != name])
-        folder.mkdir(parents=True)
-        matchers.save(folder)
-    return Matchers.load(folder)
 
 
 def first_neighbours(searcher: Searcher, queries: Encoding, own_rows: np.ndarray) -> np.ndarray:
@@ -110,9 +97,7 @@ def same_kind(method: Method, triplets: pd.DataFrame) -> Figure:
     return Figure(TRIPLETS, float(np.mean(positive > negative)))
 
 
-def measure(
-    name: str, methods: list[str], arguments: argparse.Namespace, cache: Path
-) -> Iterator[tuple[str, Figure]]:
+def measure(name: str, methods: list[str], arguments: argparse.Namespace) -> Iterator[tuple[str, Figure]]:
     data = arguments.data
     if name in TRIPLET_SETS:
         products = read_catalog(data / "triplets" / name / "catalog.csv").products
@@ -129,8 +114,8 @@ def measure(
     sets = [MatchSet.read(data, name, file) for file in ("titles.csv", "catalog.csv")]
     trainings = [training_on(each.products) for each in sets]
     for method in (method for method in methods if method != "classifier"):
-        matchers = matchers_without(data, name, cache) if method in (ALL_COLUMNS, TITLES_ONLY) else None
-        fitted = fit(method, trainings[method == ALL_COLUMNS], matchers)
+        with weights_without(data, name, arguments.cache):
+            fitted = fit(method, trainings[method == ALL_COLUMNS])
         for figure in same_product(fitted, sets[method == ALL_COLUMNS], arguments.queries):
             yield method, figure
 
@@ -144,16 +129,13 @@ def main() -> None:
     parser.add_argument(
         "--queries", type=int, help="a sample of this many queries a same-product set, not all"
     )
-    parser.add_argument("--cache", type=Path, help="a folder that keeps the trained matchers between runs")
+    parser.add_argument("--cache", type=Path, default=CACHE, help="keeps the trained weights")
     arguments = parser.parse_args()
     rows = []
-    with tempfile.TemporaryDirectory() as scratch:
-        for name in arguments.sets:
-            for method, figure in measure(
-                name, arguments.methods, arguments, arguments.cache or Path(scratch)
-            ):
-                print(f"{name}, {method}, {figure.table}: {figure.value:.4f}", flush=True)
-                rows.append({"set": name, "method": method, **vars(figure)})
+    for name in arguments.sets:
+        for method, figure in measure(name, arguments.methods, arguments):
+            print(f"{name}, {method}, {figure.table}: {figure.value:.4f}", flush=True)
+            rows.append({"set": name, "method": method, **vars(figure)})
     for heading, figures in pd.DataFrame(rows).groupby("table", sort=False):
         table = figures.pivot_table("value", "method", "set", sort=False)
         print(f"\n{heading}\n{table.assign(mean=table.mean(axis=1)).round(3).to_string()}")

@@ -6,7 +6,11 @@ from .builds.recognising import Recognition as Recognition
 from .builds.supplying import Added as Added
 from .builds.update_plan import UpdatePlan as UpdatePlan
 from .catalog.catalog import Catalog as Catalog
-from .catalog.choice import Choice as Choice, ColumnChoiceNeeded as ColumnChoiceNeeded
+from .catalog.choice import (
+    Choice as Choice,
+    ColumnChoiceNeeded as ColumnChoiceNeeded,
+    ConfirmationNeeded as ConfirmationNeeded,
+)
 from .catalog.columns import (
     COLUMN_OPTIONS as COLUMN_OPTIONS,
     DECIMAL as DECIMAL,

@@ -25,7 +25,6 @@ from prodsim_core.builds.table import ProductTable
 from prodsim_core.catalog.precedent import Precedent
 from prodsim_core.catalog.schema import other_columns
 from prodsim_core.features.reading import Reader, Reading
-from prodsim_core.features.relistings import title_hashes
 from prodsim_core.methods.contract import Method, score_known
 from prodsim_core.methods.entry import MethodEntry
 from prodsim_core.methods.registry import METHODS, method_entry, not_registered
@@ -177,8 +176,6 @@ class Build:
 
     @cached_property
     def reader(self) -> Reader:
-        if not (self.folder / READER).exists():
-            return Reader.fit(self.products, self.manifest.catalog.columns)
         with self.reading(READER) as folder:
             return Reader.load(folder)
 
@@ -190,8 +187,6 @@ class Build:
 
     @cached_property
     def _listings(self) -> Reading:
-        if not (self.folder / READER).exists():
-            return self.reader.read(self.products)
         segments = self._of_segments("reading", load_parts)
         if self.layout.is_plain:
             return segments[0]
@@ -212,18 +207,11 @@ class Build:
 
     @cached_property
     def keywords(self) -> Keywords:
-        if not (self.folder / READER).exists():
-            return Keywords.of(
-                self.products[Keywords.columns(self.table.columns, len(self))], self.reader, self._listings
-            )
         segments = self._of_segments("keywords", partial(Keywords.load, self.reader))
         return segments[0] if self.layout.is_plain else JoinedKeywords(segments, self.layout)
 
     @cached_property
-    def shopper_search(self) -> ShopperSearch | None:
-        """None in a build of workspace format 1, where a shopper's words are taken for a title."""
-        if not (self.folder / SEARCH_WEIGHTS).exists():
-            return None
+    def shopper_search(self) -> ShopperSearch:
         with self.reading(SEARCH_WEIGHTS) as path:
             return ShopperSearch(
                 self.keywords, self.facets, SearchWeights.model_validate_json(path.read_bytes())
@@ -253,11 +241,8 @@ class Build:
 
     @cached_property
     def title_hashes(self) -> np.ndarray:
-        """By which an update finds relistings. Format 1 has not stored them."""
-        segments = self._of_segments("split", load_parts)
-        if "title_hash" not in segments[0]:
-            return title_hashes(self.column("title"))
-        return self.layout.joined([parts["title_hash"] for parts in segments])
+        """By which an update finds relistings."""
+        return self.layout.joined([parts["title_hash"] for parts in self._of_segments("split", load_parts)])
 
     @property
     def methods(self) -> list[str]:

@@ -28,16 +28,19 @@ def derived_draft(
     with store.writing(progress):
         if store.current() != base.name:
             raise ProdsimError("Another build became current meanwhile, so nothing was changed. Try again.")
-        base.verify()
-
-        def ignored(folder: str, names: list[str]) -> list[str]:
-            inside = Path(folder).relative_to(base.folder)
-            return [name for name in names if (inside / name).as_posix() in (*without, MANIFEST, CHECKSUMS)]
-
         with store.draft(uuid.uuid4().hex, progress, base.folder) as draft:
-            shutil.copytree(base.folder, draft, ignore=ignored, copy_function=share_file, dirs_exist_ok=True)
-            base.verifier.restamp()
+            copy_build(base, draft, without)
             yield draft
+
+
+def copy_build(base: Build, draft: Path, without: Collection[str]) -> None:
+    def ignored(folder: str, names: list[str]) -> list[str]:
+        inside = Path(folder).relative_to(base.folder)
+        return [name for name in names if (inside / name).as_posix() in (*without, MANIFEST, CHECKSUMS)]
+
+    base.verify()
+    shutil.copytree(base.folder, draft, ignore=ignored, copy_function=share_file, dirs_exist_ok=True)
+    base.verifier.restamp()
 
 
 def add_method(

@@ -8,7 +8,7 @@ from prodsim_core.methods.entry import Cost
 from prodsim_core.methods.registry import METHODS
 
 _START_SECONDS = 3
-_CATALOG_AND_PRICES = Cost(9, 0.62)
+_CATALOG = Cost(1.5, 0.85)
 _EACH_METHOD = Cost(0.15, 1.05)
 _ARTICLE_NETWORK = Cost(110, 0.9)
 
@@ -44,5 +44,5 @@ def _rule(products: int, methods: Sequence[str], preset: str) -> float:
     models = {cost.shared_model or name: cost for name in methods if (cost := _cost(name))}
     if preset == "article" and "network" in models:
         models["network"] = _ARTICLE_NETWORK
-    costs = [_CATALOG_AND_PRICES, *[_EACH_METHOD] * len(methods), *models.values()]
+    costs = [_CATALOG, *[_EACH_METHOD] * len(methods), *models.values()]
     return _START_SECONDS + sum(cost.seconds(products) for cost in costs)

@@ -73,13 +73,6 @@ class Verifier:
         return dict.fromkeys(_files(self._build)) | {name: stamped[1] for name, stamped in self._seen.items()}
 
 
-class Unfinished(Verifier):
-    """For a build that is still being written."""
-
-    def verify(self, part: str = "", again: bool = False, checksums_expected: bool = False) -> None:
-        pass
-
-
 def _files(build: Path) -> list[str]:
     """Without what a file manager leaves in a folder."""
     paths = (path for path in build.rglob("[!.]*") if path.is_file() and path.name != "Thumbs.db")

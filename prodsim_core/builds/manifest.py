@@ -15,8 +15,10 @@ from prodsim_core.methods.contract import TrainingReport
 from prodsim_core.runtime.errors import ProdsimError
 from prodsim_core.search.setup import SearchRecord
 
-FORMAT = 2
+FORMAT = 3
 MANIFEST = "manifest.json"
+TRAINING = "training.txt"
+"""Names the training that a build comes from. Updates and tuning keep it."""
 UNFINISHED, DELETED = ".unfinished", "prodsim-deleted"
 """The marks of a stage's working folder and of a deleted build. Windows removes neither while its files are mapped."""
 _RETRAIN_FROM = 0.2
@@ -70,6 +72,8 @@ class Manifest(BaseModel):
     seconds: float
     updated_from: str = ""
     """For a build that an update made, the one before it."""
+    migrated_from: str = ""
+    """The build of an earlier format that this one stands for."""
 
     @property
     def notes(self) -> list[str]:

@@ -60,12 +60,12 @@ def write_catalog(
     rows: Rows,
     held_out: np.ndarray,
     workers: Workers,
-    reader: Reader | None = None,
+    reader: Reader,
 ) -> None:
     layout, hashes = Layout.in_shards(len(rows)), rows.title_hashes
     groups = groups_of(hashes)
     with stage(draft / "catalog") as folder:
-        (reader or Reader.fit(catalog.products, catalog.columns)).save(folder / Path(READER).name)
+        reader.save(folder / Path(READER).name)
         catalog.left_out.to_parquet(folder / "left_out.parquet", index=False)
         for segment, own in zip(layout.folders(folder), layout.shard_slices, strict=True):
             write_rows(segment, rows.take(own), hashes[own], groups[own], held_out[own])
@@ -84,9 +84,7 @@ def write_text_indexes(draft: Path, folder: Path, layout: Layout, kept: int, wor
     """For the catalog's segments after the first `kept`, once their rows are written."""
     layout.save(folder)
     reader = folder / Path(READER).name
-    for _ in workers.map(
-        _write_texts, (reader, len(layout)), layout.folders(folder)[kept:] * reader.exists()
-    ):
+    for _ in workers.map(_write_texts, (reader, len(layout)), layout.folders(folder)[kept:]):
         pass
 
 
@@ -204,7 +202,9 @@ def write_vectors(
     segments = [load_encoding(segment / "vectors") for segment in folders]
     encoding = joined_encoding(segments, layout)
     represented = int(encoding.known.sum())
-    approximate = is_approximate(represented) if search is None else search.effort is not None
+    approximate = (
+        is_approximate(represented, method.searched_roughly) if search is None else search.effort is not None
+    )
     for _ in workers.map(_write_index, approximate, folders[kept:]):
         pass
     indexes = [segment / "index" for segment in folders]

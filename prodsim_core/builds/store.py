@@ -1,10 +1,13 @@
 """A workspace's builds, and the pointer that says which is current."""
 
 import json
+import os
 import shutil
-from collections.abc import Iterator
+import tempfile
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
+from functools import cached_property
 from itertools import chain
 from pathlib import Path
 from uuid import uuid4
@@ -30,7 +33,18 @@ from prodsim_core.runtime.names import checked_name
 from prodsim_core.runtime.progress import Progress, silent
 
 # The folder may be one of the user's own, so only what bears this mark is ever cleared out of it.
-_DRAFT = "prodsim-draft-"
+_DRAFT, _MIGRATION = "prodsim-draft-", "prodsim-migration"
+
+
+@contextmanager
+def _writing_to(folder: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise ProdsimError(
+            f"The build could not be written to {folder}: {error.strerror or error}. "
+            "Earlier builds and labels are untouched."
+        ) from error
 
 
 class BuildStore:
@@ -56,6 +70,37 @@ class BuildStore:
 
     def open(self, name: str) -> Build:
         return Build(self.builds / name, self.index_uri, self._verifier(name))
+
+    def up_to_date(self, name: str, migrate: Callable[[Build, Path], None]) -> Build:
+        """The build, or the one that stands for it in today's format, which `migrate` writes if need be."""
+        old = self.open(name)
+        if old.manifest.format == FORMAT:
+            return old
+        if found := self._migrated(name):
+            return found
+        store = self._scratch if self.read_only or not os.access(self.builds, os.W_OK) else self
+        # Not the writers' lock or their drafts, as a writer may be the one who asks.
+        with _writing_to(store.folder), FileLock(store.folder / "migration.lock"):
+            if not (found := store._migrated(name)):
+                discard_folder(draft := store.drafts / _MIGRATION)
+                migrate(old, draft)
+                found = store.open(store._publish(draft, old.folder, name[: len("20000101-000000")]))
+                if self.index_uri:
+                    found.remote.upload(silent)
+            if store is self and self.current() == name:
+                self._point_to(found.name)
+        return found
+
+    def _migrated(self, name: str) -> Build | None:
+        return next((build for build in self.readable_builds() if build.manifest.migrated_from == name), None)
+
+    @cached_property
+    def _scratch(self) -> "BuildStore":
+        """Takes the migrated builds of a workspace that may not be written."""
+        self._temporary = tempfile.TemporaryDirectory(prefix="prodsim-", ignore_cleanup_errors=True)
+        for shared in filter(Path.exists, (self.folder / "catalogs", self.folder / "thumbnails")):
+            shutil.copytree(shared, Path(self._temporary.name, shared.name), copy_function=shutil.copyfile)
+        return BuildStore(Path(self._temporary.name), index_uri=self.index_uri)
 
     def require(self, name: str) -> str:
         if name not in self.names():
@@ -150,7 +195,7 @@ class BuildStore:
     def writing(self, progress: Progress = silent) -> Iterator[None]:
         """One writer at a time."""
         require_writable(self.read_only)
-        try:
+        with _writing_to(self.folder):
             self.folder.mkdir(parents=True, exist_ok=True)
             self._refuse_foreign_pointer()
             lock = self._lock()
@@ -163,11 +208,6 @@ class BuildStore:
                 yield
             finally:
                 lock.release()
-        except OSError as error:
-            raise ProdsimError(
-                f"The build could not be written to {self.folder}: {error.strerror or error}. "
-                "Earlier builds and labels are untouched."
-            ) from error
 
     @contextmanager
     def draft(self, key: str, progress: Progress = silent, base: Path | None = None) -> Iterator[Path]:
@@ -219,7 +259,7 @@ class BuildStore:
                 f"{self.pointer} is not prodsim's, and would be overwritten. Choose another folder."
             )
 
-    def _publish(self, draft: Path, base: Path | None) -> str:
+    def _publish(self, draft: Path, base: Path | None, stamp: str = "") -> str:
         if leftovers := list(draft.rglob(f"*{UNFINISHED}*")):
             ignored = shutil.ignore_patterns(*(path.name for path in leftovers))
             draft = shutil.copytree(
@@ -229,7 +269,7 @@ class BuildStore:
             if path.is_file():
                 flush_to_disk(path)
         verified = write_checksums(draft, base)
-        stamp = datetime.now(UTC).strftime("%Y%m%d-%H%M%S")
+        stamp = stamp or datetime.now(UTC).strftime("%Y%m%d-%H%M%S")
         taken = [
             path.name
             for path in self.builds.glob(f"{stamp}*")

@@ -13,7 +13,8 @@ from prodsim_core.builds.store import BuildStore
 from prodsim_core.catalog.notebook import table_html
 from prodsim_core.evaluation.pairs import KnownPairs, answered_pairs
 from prodsim_core.labels.store import LabelStore
-from prodsim_core.matching.matcher import Matcher, freeze
+from prodsim_core.matching.frozen import freeze
+from prodsim_core.matching.matcher import Matcher
 from prodsim_core.runtime.errors import ProdsimError, require_writable
 from prodsim_core.runtime.progress import Progress
 
@@ -39,8 +40,8 @@ class PairTuning:
         if not self.changed:
             return f"These {self.learnt_from:,} answers teach nothing that holds beyond them, so the weights stay."
         return (
-            f"Tuned the same-product decision on {self.learnt_from:,} answers. With each left out in turn, it gets "
-            f"{self.errors_after:,} wrong, against {self.errors_before:,} before."
+            f"Tuned the same-product decision on {self.learnt_from:,} answers. On answers that a fit did not see, "
+            f"it gets {self.errors_after:,} wrong, against {self.errors_before:,} before."
         )
 
     def _repr_html_(self) -> str:

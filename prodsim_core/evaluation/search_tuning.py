@@ -62,8 +62,6 @@ def tune_search(
     """Make a new build with the fitted weights, if they do better on the fifth of the queries that is kept unseen."""
     require_writable(store.read_only)
     started, own = time.perf_counter(), build.shopper_search
-    if own is None:
-        raise ProdsimError("This build has no search for shoppers' words to tune. Build it again first.")
     queries = [one for one in judgments.queries if one.is_typed and own.suits(one.name)]
     if len(queries) < FEWEST_QUERIES:
         raise ProdsimError(

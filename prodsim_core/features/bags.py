@@ -28,7 +28,7 @@ def most_similar(vectors: Matrix, count: int, step: int) -> Iterator[tuple[slice
     kept = np.random.default_rng(0).random(vectors.nnz) * with_word < _POSTINGS_A_PRODUCT
     postings = Postings.of(keep_entries(vectors, kept))
     for start in range(0, vectors.shape[0], step):
-        similar = postings.rough_top(vectors[start : start + step], count + 1, _POSTINGS_A_PRODUCT)
+        similar = postings.top(vectors[start : start + step], count + 1, budget=_POSTINGS_A_PRODUCT)
         yield (
             slice(start, start + step),
             keep_entries(similar, similar.indices != entry_rows(similar) + start),

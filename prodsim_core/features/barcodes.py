@@ -6,54 +6,15 @@ import numpy as np
 import pandas as pd
 
 from prodsim_core.features.statements import LOOSE, Attribute, statements
-from prodsim_core.features.word_lists import any_of, entries, word_list
 
 _SEPARATORS = re.compile(r"[\s-]")
 _SEVERAL = re.compile(r"[,;|/]\s*(?=\d{8})|(?<=\d{8})\s+(?=\d{8})")
 _IN_TEXT = re.compile(r"(?<![\w.,+])[0-9]{12,14}(?!\w|[.,]\d)")
-# One in ten long numbers has a right check digit by chance, and a seller's phone number is on all their listings.
-_ANNOUNCES_OTHER = re.compile(
-    rf"\b(?:{any_of(entries(word_list('words')['markers']['no_barcode']))})(?![a-z])\D{{0,16}}$"
-)
 _IN_CELL = re.compile(r"'?([0-9]{8}|[0-9]{10,14}|[0-9]{9}[xX])(?:\.0)?")
 # Excel keeps six digits of a long number, and fills up with zeros when it writes that out again.
-_ROUNDED = "000000"
-_UPC_E = re.compile("[01]?[0-9]{7}")
 _NO_CODE = "000000$|^0*(?:123456789|987654321)|^(?:" + "|".join(f"{digit}+" for digit in range(10)) + ").$"
 _LONGEST_DESCRIPTION = 600
-_PLACEHOLDERS = ("123456789", "987654321")
-
-
-def barcode(text: str) -> str:
-    """The 14 digits, or "" for what is no barcode: a wrong check digit, `4.0064E+12`, a row of zeros."""
-    found = _IN_CELL.fullmatch(_SEPARATORS.sub("", text))
-    if not found:
-        return ""
-    digits = found[1]
-    if (
-        len(set(digits[:-1])) == 1
-        or digits.endswith(_ROUNDED)
-        or digits.lstrip("0").startswith(_PLACEHOLDERS)
-    ):
-        return ""
-    if len(digits) == 10 and _is_isbn(digits):
-        digits = f"978{digits[:9]}{check_digit('978' + digits[:9])}"
-    # A spreadsheet drops a UPC's leading zeros, which the check digit does not mind.
-    return digits.zfill(14) if digits[-1] == check_digit(digits[:-1]) else ""
-
-
-def barcodes_in_cell(text: str) -> set[str]:
-    """A barcode column's cell may hold several."""
-    return {code for part in _SEVERAL.split(text) if (code := barcode(part))} if text else set()
-
-
-def barcodes_in_text(text: str) -> set[str]:
-    """`text` is folded."""
-    return {
-        code
-        for found in _IN_TEXT.finditer(text)
-        if (code := barcode(found[0])) and not _ANNOUNCES_OTHER.search(text, 0, found.start())
-    }
+_UPC_E = re.compile("[01]?[0-9]{7}")
 
 
 def read_barcodes(

@@ -3,15 +3,17 @@
 import re
 from dataclasses import dataclass
 
+import numpy as np
 import pandas as pd
 
-from prodsim_core.features.attributes import attributes_of
-from prodsim_core.features.comparing import compare
-from prodsim_core.features.word_lists import fold
-from prodsim_core.matching.words import joined, split_words
+from prodsim_core.catalog.schema import from_titles
+from prodsim_core.features.facts import compare_facts, conflicts
+from prodsim_core.features.reading import AMOUNT, KIND, STARTS, UNIT, Reader
+from prodsim_core.features.statements import AGREE, FACTS
 
 _PIECES = re.compile(r"(\s+|[,;|()\[\]](?!\d))")
 _SHORTEST_INSIDE = 4
+_AMOUNTS = [list(FACTS).index(name) for name in ("contents", "pack", "measures")]
 
 
 @dataclass(frozen=True)
@@ -22,34 +24,35 @@ class SideBySide:
     right: pd.Series
     probability: float
     reason: str
+    reader: Reader
 
     @property
     def titles(self) -> list[list[tuple[str, bool]]]:
         """Each title as `differing_words` gives it."""
         titles = self.left["title"], self.right["title"]
-        return [differing_words(*titles), differing_words(*titles[::-1])]
+        return [differing_words(self.reader, *titles), differing_words(self.reader, *titles[::-1])]
 
 
-def differing_words(title: str, other: str) -> list[tuple[str, bool]]:
+def differing_words(reader: Reader, title: str, other: str) -> list[tuple[str, bool]]:
     """`title` in pieces that join up to it again, each with whether `other` lacks it.
 
-    Case, punctuation, a colour's language and the unit of an equal amount are no differences.
+    Case, punctuation and the unit of an equal amount are no differences.
     """
-    ours, theirs = attributes_of(title), attributes_of(other)
-    agreement = compare(ours, theirs)
-    known, text = set(split_words(theirs.title)), joined(theirs.title)
-    for measure in agreement.agreeing:
-        if len(amounts := ours.quantities.get(measure, [])) == 1:
-            known.update(split_words(amounts[0].text))
-    conflicting = {word for conflict in agreement.conflicts for word in conflict.left.lower().split()}
-    conflicting -= set(theirs.title.split())
+    both = from_titles([title, other])
+    reading, theirs = reader.read(both), reader.tokens(other)
+    known, text, flags = set(theirs), "".join(theirs), reading["letters"][[0]].data
+    if compare_facts(reading, np.array([0]), reading, np.array([1]))[0, _AMOUNTS].max() == AGREE:
+        kinds = flags[flags & STARTS > 0] & KIND
+        known.update(
+            token for token, kind in zip(reader.tokens(title), kinds, strict=True) if kind in (AMOUNT, UNIT)
+        )
+    clashing = {word for conflict in conflicts(*reader.listings(both)) for word in conflict.left.split()}
 
     def differs(piece: str) -> bool:
-        folded = fold(piece)
-        if folded in conflicting:
+        if piece in clashing and piece.casefold() not in other.casefold().split():
             return True
-        plain = joined(folded)
+        plain = "".join(tokens := reader.tokens(piece))
         inside = len(plain) >= _SHORTEST_INSIDE and not plain.isdigit() and plain in text
-        return not inside and not known.issuperset(split_words(folded))
+        return not inside and not known.issuperset(tokens)
 
     return [(piece, differs(piece)) for piece in _PIECES.split(title) if piece]

@@ -1,15 +1,14 @@
 """Groups of duplicates, from judged pairs."""
 
 from collections import defaultdict
-from itertools import product
 
 import numpy as np
 import pandas as pd
 
-from prodsim_core.features.attributes import Attributes
-from prodsim_core.features.comparing import compare
-from prodsim_core.matching.judging import UNANSWERED, Judged
-from prodsim_core.matching.keys import OTHER_BARCODE
+from prodsim_core.comparison.rounds import Round, conflicting
+from prodsim_core.comparison.survey import Survey
+from prodsim_core.features.facts import compare_facts
+from prodsim_core.matching.barcodes import OTHER_BARCODE
 
 JOIN_FROM = 0.5
 # A pair that no search found counts as this much of a "different". A large group cannot have all its pairs found.
@@ -19,33 +18,27 @@ _UNFOUND_WEIGHT, _FOUND_EACH = 0.3, 4
 class _Groups:
     """Joins two groups only if their members are alike on average, so that A like B like C makes no chain."""
 
-    def __init__(self, judged: Judged, attributes: dict[int, Attributes]) -> None:
-        graph = judged.survey.graph
-        self.attributes = attributes
-        self.group = {row: row for row in attributes}
-        self.members = {row: [row] for row in attributes}
+    def __init__(
+        self, survey: Survey, rows: np.ndarray, probability: np.ndarray, forbids: np.ndarray
+    ) -> None:
+        self.survey = survey
+        self.group = {row: row for row in rows.tolist()}
+        self.members = {row: [row] for row in self.group}
         # Between two groups: the sum of their pairs' probabilities, the number of pairs, and how many forbid a join.
         self.links: dict[int, dict[int, np.ndarray]] = defaultdict(dict)
-        forbids = (judged.answers == 0) | (judged.barcodes == OTHER_BARCODE)
-        totals = np.column_stack([judged.probability, np.ones(len(forbids)), forbids])
-        for place in np.flatnonzero(np.isin([graph.left, graph.right], list(attributes)).all(axis=0)):
-            left, right = int(graph.left[place]), int(graph.right[place])
-            self.links[left][right] = self.links[right][left] = totals[place]
-        self.denied = [
-            (int(graph.left[place]), int(graph.right[place])) for place in np.flatnonzero(judged.answers == 0)
-        ]
+        among = np.isin(survey.left, rows) & np.isin(survey.right, rows)
+        totals = np.column_stack([probability, np.ones(len(forbids)), forbids])[among]
+        for left, right, own in zip(
+            survey.left[among].tolist(), survey.right[among].tolist(), totals, strict=True
+        ):
+            self.links[left][right] = self.links[right][left] = own
 
-    def consider(self, left: int, right: int, answered: bool) -> None:
+    def consider(self, left: int, right: int) -> None:
         one, other = sorted(
             (self.group[left], self.group[right]), key=lambda group: -len(self.members[group])
         )
-        if one != other and (self._allowed(one, other) if answered else self._alike(one, other)):
+        if one != other and self._alike(one, other):
             self._join(one, other)
-
-    def _allowed(self, one: int, other: int) -> bool:
-        return all(
-            {self.group.get(left), self.group.get(right)} != {one, other} for left, right in self.denied
-        )
 
     def _alike(self, one: int, other: int) -> bool:
         total, found, forbidding = self.links[one][other]
@@ -53,14 +46,17 @@ class _Groups:
         unfound = max(min(len(ours), _FOUND_EACH) * len(theirs) - found, 0)
         if forbidding or total / (found + _UNFOUND_WEIGHT * unfound) < JOIN_FROM:
             return False
-        stated = (self._distinct(rows) for rows in (ours, theirs))
-        if any(_clash(*pair) for pair in product(*stated)):
+        if found < len(ours) * len(theirs) and self._conflict(ours, theirs):
             self.links[one][other][2] += 1
             return False
         return True
 
-    def _distinct(self, rows: list[int]) -> list[Attributes]:
-        return list({id(each): each for each in map(self.attributes.__getitem__, rows)}.values())
+    def _conflict(self, *groups: list[int]) -> bool:
+        distinct = (
+            list(dict(zip(self.survey.copies[rows].tolist(), rows, strict=True)).values()) for rows in groups
+        )
+        (left, right), listings = np.meshgrid(*distinct), self.survey.listings.parts
+        return bool(conflicting(compare_facts(listings, left.ravel(), listings, right.ravel())).any())
 
     def _join(self, one: int, other: int) -> None:
         for row in self.members[other]:
@@ -72,31 +68,16 @@ class _Groups:
                 self.links[one][third] = self.links[third][one] = self.links[one].get(third, 0) + totals
 
 
-def _clash(left: Attributes, right: Attributes) -> bool:
-    agreement = compare(left, right)
-    return bool(agreement.conflicts) or (
-        "pack" in agreement.one_sided and "capacity" not in agreement.agreeing
-    )
-
-
-def form_groups(judged: Judged) -> pd.DataFrame:
+def form_groups(compared: Round, probability: np.ndarray, barcodes: np.ndarray) -> pd.DataFrame:
     """`group, row`, and the `place` of the likeliest pair that ties the row to its group."""
-    graph = judged.survey.graph
-    likely = np.flatnonzero(judged.probability >= JOIN_FROM)
-    likely = likely[np.argsort(-judged.probability[likely], kind="stable")]
-    attributes: dict[int, Attributes] = {}
-    shared: dict[tuple[str, str], Attributes] = {}
-    for chunk in judged.survey.chunks(likely):
-        rows = np.r_[graph.left[chunk.places], graph.right[chunk.places]].tolist()
-        for row, place in zip(rows, np.r_[chunk.left, chunk.right], strict=True):
-            if row not in attributes:
-                own = chunk.listings[place].attributes
-                attributes[row] = shared.setdefault((own.title, f"{own.quantities}{own.traits}"), own)
-    groups = _Groups(judged, attributes)
-    for place in likely:
-        groups.consider(int(graph.left[place]), int(graph.right[place]), judged.answers[place] != UNANSWERED)
-    left, right = (pd.Series(side[likely]).map(groups.group).to_numpy() for side in (graph.left, graph.right))
-    within = likely[left == right]
-    ties = np.column_stack([graph.left[within], graph.right[within]]).ravel()
-    table = pd.DataFrame({"group": left[left == right].repeat(2), "row": ties, "place": within.repeat(2)})
-    return table.drop_duplicates("row").reset_index(drop=True)
+    survey, forbids = compared.survey, compared.conflict | (barcodes == OTHER_BARCODE)
+    likely = np.flatnonzero((probability >= JOIN_FROM) & ~forbids)
+    likely = likely[np.argsort(-probability[likely], kind="stable")]
+    ties = np.column_stack([survey.left[likely], survey.right[likely]])
+    groups = _Groups(survey, np.unique(ties), probability, forbids)
+    for left, right in ties.tolist():
+        groups.consider(left, right)
+    table = pd.DataFrame({"row": ties.ravel(), "place": likely.repeat(2)})
+    table.insert(0, "group", table["row"].map(groups.group).astype("int64"))
+    within = np.equal(*table["group"].to_numpy().reshape(-1, 2).T).repeat(2)
+    return table[within].drop_duplicates("row").reset_index(drop=True)

@@ -5,12 +5,14 @@ from functools import lru_cache
 
 import numpy as np
 
-from prodsim_core.matching.candidates import encoded_pairs
-from prodsim_core.matching.listings import Listing
+from prodsim_core.comparison.rounds import Round
+from prodsim_core.features.statements import AGREE, FACTS
 from prodsim_core.matching.sources import Sources
 from prodsim_core.pictures.alignment import is_same_photo
 from prodsim_core.pictures.decoding import NoPicture
+from prodsim_core.pictures.thumbnails import digests_of
 from prodsim_core.search.index import place_in_run
+from prodsim_core.vectors.encoding import Pairs
 
 NOTHING, UNLIKE, OTHER_PHOTO, SAME_PHOTO, SIBLINGS_PHOTO = range(5)
 """`SIBLINGS_PHOTO` is one photo under titles that differ by a word, as with two flavours."""
@@ -20,36 +22,46 @@ _SURE, _DOUBTFUL, _STEP = 2.5, -0.5, 1.5
 
 
 def compare_pictures(sources: Sources, left: np.ndarray, right: np.ndarray) -> np.ndarray:
-    """For each pair `NOTHING` if a side has no picture, else `UNLIKE`, `OTHER_PHOTO` or `SAME_PHOTO`."""
-    if not (pictures := sources.listed.pictures) or not sources.listed.picture_searcher:
+    """For pairs of the asking and the catalog: `NOTHING` if a side has no picture, else how they compare."""
+    build, searcher = sources.listed.build, sources.listed.picture_searcher
+    if not (pictures := build.pictures) or not searcher:
         return np.full(len(left), NOTHING, dtype=np.int8)
-    alike = np.empty(len(left), dtype=np.float32)
-    for which, pairs in encoded_pairs(sources.listed.picture_searcher, sources, left, right):
-        alike[which] = np.where(pairs.known, pairs.dot("dense"), np.nan)
+    pairs = Pairs(sources.asking_pictures, left, searcher.catalog, right)
+    alike = np.where(pairs.known, pairs.dot("dense"), np.nan)
     outcomes = np.select([np.isnan(alike), alike < _ALIKE_FROM], [NOTHING, UNLIKE], OTHER_PHOTO).astype(
         np.int8
     )
-    digests, opened = sources.digests, lru_cache(256)(pictures.thumbnails.open)
-    outcomes[(outcomes != NOTHING) & (digests[left] == digests[right])] = SAME_PHOTO
+    theirs, ours = (
+        digests_of(images).to_numpy() for images in (sources.column("image"), build.column("image"))
+    )
+    opened = lru_cache(256)(pictures.thumbnails.open)
+    outcomes[(outcomes != NOTHING) & (theirs[left] == ours[right])] = SAME_PHOTO
     # Laying pictures over each other takes milliseconds, so only each listing's closest are tried.
     close = np.tile(np.flatnonzero(outcomes == OTHER_PHOTO), 2)
-    owners = np.r_[left[close[: len(close) // 2]], right[close[: len(close) // 2]]]
+    owners = np.r_[
+        left[close[: len(close) // 2]] + len(ours) * bool(sources.outside), right[close[: len(close) // 2]]
+    ]
     order = np.lexsort((-alike[close], owners))
     for place in np.unique(close[order][place_in_run(owners[order]) < _CLOSEST]):
         with suppress(NoPicture):
-            if is_same_photo(opened(digests[left[place]]), opened(digests[right[place]])):
+            if is_same_photo(opened(theirs[left[place]]), opened(ours[right[place]])):
                 outcomes[place] = SAME_PHOTO
     return outcomes
 
 
-def beside_titles(outcome: int, left: Listing, right: Listing) -> int:
+def beside_titles(outcomes: np.ndarray, compared: Round) -> np.ndarray:
     """What `compare_pictures` found, in the light of what the listings say."""
-    if outcome != SAME_PHOTO:
-        return NOTHING if left.models.keys() & right.models.keys() else outcome
-    ours, theirs = left.lacking_in(right), right.lacking_in(left)
-    shared = len(left.places.keys() & right.places.keys())
-    siblings = ours and theirs and len(ours) + len(theirs) <= _MOST_SWAPPED and shared >= 2
-    return SIBLINGS_PHOTO if siblings else SAME_PHOTO
+    if not outcomes.any():
+        return outcomes
+    survey, shared = compared.survey, np.bitwise_count(compared.found)
+    lacking = (
+        np.diff(survey.listings.parts["words"].indptr)[np.column_stack([survey.left, survey.right])] - shared
+    )
+    siblings = lacking.all(axis=1) & (lacking.sum(axis=1) <= _MOST_SWAPPED) & (shared.min(axis=1) >= 2)
+    same_model = compared.facts[:, list(FACTS).index("model")] == AGREE
+    return np.where(
+        outcomes == SAME_PHOTO, np.where(siblings, SIBLINGS_PHOTO, outcomes), outcomes * ~same_model
+    )
 
 
 def with_photos(

@@ -1,45 +1,30 @@
 """A correction to the shipped weights, fitted to one team's answers."""
 
 import json
-from collections import Counter
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
 import numpy as np
-from scipy.optimize import minimize
-from scipy.sparse import csr_array, hstack
 from scipy.special import expit, logit
 
-from prodsim_core.matching.evidence import COLUMNS
+from prodsim_core.comparison.rounds import Round
+from prodsim_core.features.statements import AGREE, CONFLICT, ONE_SIDED
 from prodsim_core.runtime.files import write_text
 
-INPUTS = ("constant", "log odds", "log odds alone", *COLUMNS)
-# How far each weight is expected to move, before the answers say how far to trust them at all.
-_SPREADS = np.array([1.0, 1.0, 0.7, *[0.35] * len(COLUMNS)])
-_WORD_SPREAD = 0.7
+# How far the weights are expected to move: the constant, the two log odds, and each other piece of evidence.
+_SPREADS, _OTHER_SPREAD = (1.0, 1.0, 0.7), 0.35
 _FREEDOMS = (0.3, 1.0, 2.0)
 _CARELESS_SHARES = np.array([0.02, 0.05, 0.1, 0.2, 0.4, 0.7, 1.0])
+_PAIRS_AT_ONCE = 100_000
 _FOLDS, _FEWEST_ANSWERS, _LEAST_GAIN, _GAIN_OVER_NOISE = 5, 10, 1.0, 8.0
 
 
 @dataclass(frozen=True)
-class Examples:
-    """Judged pairs, as a tuning sees them."""
-
-    inputs: np.ndarray
-    """Pairs × `INPUTS`."""
-    words: list[set[str]]
-    """The words that only one of the two titles has."""
-    log_odds: np.ndarray
-
-
-@dataclass(frozen=True)
 class Refit:
-    """What each piece of evidence, and each word that only one title has, adds to the log odds."""
+    """What each piece of evidence adds to the log odds."""
 
-    weights: dict[str, float] = field(default_factory=dict)
+    weights: list[float] = field(default_factory=list)
     """Empty if the answers taught nothing that held on answers left out."""
-    words: dict[str, float] = field(default_factory=dict)
     answers: int = 0
     errors_before: int = 0
     """Answers that the shipped weights contradict."""
@@ -55,31 +40,29 @@ class Refit:
     def load(cls, path: Path) -> "Refit":
         return cls(**json.loads(path.read_text(encoding="utf-8")))
 
-    def of_evidence(self, inputs: np.ndarray) -> np.ndarray:
-        return inputs @ np.array([self.weights.get(name, 0.0) for name in INPUTS], dtype=np.float32)
-
-    def of_words(self, words: set[str]) -> float:
-        return sum(self.words.get(word, 0.0) for word in sorted(words))
-
-
-def tuning_inputs(log_odds: np.ndarray, alone: np.ndarray, table: np.ndarray) -> np.ndarray:
-    odds = np.clip([log_odds, alone - log_odds], -8, 8) / 4
-    return np.column_stack([np.ones(len(table)), *odds, table]).astype(np.float32)
+    def added(self, compared: Round, log_odds: np.ndarray) -> np.ndarray | float:
+        if not self.weights:
+            return 0
+        chunks = np.array_split(np.arange(len(log_odds)), len(log_odds) // _PAIRS_AT_ONCE + 1)
+        return np.concatenate([tuning_inputs(compared, log_odds, places) @ self.weights for places in chunks])
 
 
-def fit_answers(examples: Examples, same: np.ndarray) -> Refit:
+def tuning_inputs(compared: Round, log_odds: np.ndarray, places: np.ndarray) -> np.ndarray:
+    survey, learnt, facts = compared.survey, log_odds[places], compared.facts[places]
+    odds = np.clip([learnt, compared.alone[places] - learnt], -8, 8) / 4
+    stated = (facts == outcome for outcome in (ONE_SIDED, AGREE, CONFLICT))
+    others = survey.overlap[places], *stated, compared.lesson.setting(survey, places)
+    return np.column_stack([np.ones(len(places)), *odds, *others])
+
+
+def fit_answers(inputs: np.ndarray, log_odds: np.ndarray, same: np.ndarray) -> Refit:
     """It moves as far as cross-validation supports, and allows for a share of answers given at random."""
-    prior = examples.log_odds.astype(np.float64)
+    prior = log_odds.astype(np.float64)
     before = int(np.sum((prior > 0) != same))
     if len(same) < _FEWEST_ANSWERS:
-        return Refit({}, {}, len(same), before, before)
-    counts = Counter(word for words in examples.words for word in words)
-    known = sorted(word for word, count in counts.items() if count > 1)
-    present = csr_array(
-        np.array([[word in words for word in known] for words in examples.words], dtype=float)
-    )
-    spreads = np.r_[_SPREADS, np.full(len(known), _WORD_SPREAD)]
-    design = csr_array(hstack([csr_array(examples.inputs), present]).multiply(spreads))
+        return Refit([], len(same), before, before)
+    spreads = np.r_[_SPREADS, np.full(inputs.shape[1] - len(_SPREADS), _OTHER_SPREAD)]
+    design = inputs * spreads
     careless, best = _careless_share(prior, same)
     if not _has_signal(prior, same):
         # Answers that contradict the clearest pairs must beat a blind guess by far, or they are noise.
@@ -97,10 +80,9 @@ def fit_answers(examples: Examples, same: np.ndarray) -> Refit:
         if (likelihood := _careless_share(left_out, same)[1]) > best:
             best, chosen, after = likelihood, freedom, int(np.sum((left_out > 0) != same))
     if not chosen:
-        return Refit({}, {}, len(same), before, before)
+        return Refit([], len(same), before, before)
     weights = (_fit(design * chosen, prior, same, careless) * spreads * chosen).round(4).tolist()
-    named = dict(zip(INPUTS, weights, strict=False)), dict(zip(known, weights[len(INPUTS) :], strict=True))
-    return Refit(*named, len(same), before, after)
+    return Refit(weights, len(same), before, after)
 
 
 def _has_signal(log_odds: np.ndarray, same: np.ndarray) -> bool:
@@ -118,7 +100,9 @@ def _careless_share(log_odds: np.ndarray, same: np.ndarray) -> tuple[float, floa
     return float(_CARELESS_SHARES[likelihoods.argmax()]), float(likelihoods.max())
 
 
-def _fit(design: csr_array, prior: np.ndarray, same: np.ndarray, careless: float) -> np.ndarray:
+def _fit(design: np.ndarray, prior: np.ndarray, same: np.ndarray, careless: float) -> np.ndarray:
+    from scipy.optimize import minimize
+
     signs, careless = np.where(same, 1.0, -1.0), min(careless, 0.2)
 
     def loss(weights: np.ndarray) -> tuple[float, np.ndarray]:

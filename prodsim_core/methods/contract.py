@@ -9,15 +9,14 @@ from typing import Any, ClassVar, Self, TypeVar
 import numpy as np
 import pandas as pd
 
+from prodsim_core.features.reading import Reader
 from prodsim_core.methods.settings import Settings
 from prodsim_core.pictures.encoder import PictureEncoder
 from prodsim_core.runtime.progress import Progress, silent
-from prodsim_core.vectors.encoding import Encoding, Matrix, Pairs
+from prodsim_core.vectors.encoding import Encoding, Pairs
 
 T = TypeVar("T")
 ROWS_AT_ONCE = 20_000
-RoughScores = Callable[[Encoding], list[np.ndarray]]
-"""From queries to one or more tables of queries × products."""
 
 
 @dataclass
@@ -31,6 +30,8 @@ class Training:
     progress: Progress = silent
     pictures: PictureEncoder | None = None
     """Where a method that reads pictures was asked for, and some product has one."""
+    reader: Reader | None = None
+    """The catalog's, where a build has fitted one."""
     _shared: dict[str, Any] = field(default_factory=dict)
 
     def shared(self, key: str, train: Callable[[], T]) -> T:
@@ -76,6 +77,8 @@ class Method(ABC):
 
     pool: int = 0
     """How many candidates to retrieve before scoring. 0 says that the score is the vectors' dot product."""
+    searched_roughly: ClassVar[bool] = False
+    """Its vectors are only a guide to its score, so approximate search loses little and begins early."""
     cannot_represent: ClassVar[str] = "it knows none of the title's words"
     tuned_on: frozenset[str] = frozenset()
     """The title keys of the labelled products that it learnt from, on which it must not be tested."""
@@ -126,17 +129,6 @@ class Method(ABC):
     def as_queries(self, encoding: Encoding, weights: Mapping[str, float] | None = None) -> Encoding:
         """The query side of a comparison. `weights` multiply the blocks' default shares; 0 switches one off."""
         return encoding
-
-    def rough_scorer(self, catalog: Encoding, by_feature: Matrix | None) -> RoughScores | None:
-        """For a method with a `pool`: cheap stand-ins for `score` that retrieve better than its vectors do.
-
-        `by_feature` is the catalog's sparse part, transposed. It is not used where search is approximate.
-        """
-        return None
-
-    def rough_pair_scores(self, pairs: Pairs) -> list[np.ndarray]:
-        """Cheap stand-ins for `score`, by which the `pool` is chosen where search retrieves more candidates."""
-        return []
 
     def score(self, pairs: Pairs) -> np.ndarray:
         """One float32 a pair, for known products only, with the queries from `as_queries`.

@@ -1,15 +1,10 @@
 """How much of a product a listing sells, and how far a catalog's prices follow that."""
 
-from collections.abc import Mapping
-from functools import lru_cache
-
 import numpy as np
-import pandas as pd
 
 from prodsim_core.builds.build import Build
-from prodsim_core.catalog.attribute_columns import role_text
-from prodsim_core.features.attributes import LONGEST_DESCRIPTION, attributes_of
-from prodsim_core.features.quantities import PACK
+from prodsim_core.features.facts import MEASURES, contents, pack_counts
+from prodsim_core.features.reading import Reading
 
 CONTENTS, PIECES = range(2)
 # Twice the contents usually cost 2 ** 0.8 times as much. A catalog with few pairs of sizes stays near this.
@@ -17,28 +12,18 @@ _USUAL_ELASTICITY, _USUAL_WEIGHT = np.array([0.8, 0.8]), 1.0
 _WIDEST_GAP = np.log(100)
 
 
-def log_amounts(products: pd.DataFrame, columns: Mapping[str, str]) -> np.ndarray:
+def log_amounts(reading: Reading) -> np.ndarray:
     """Products × (grams or millilitres, NaN where none is stated; pieces)."""
-    stated = zip(
-        products["title"].tolist(),
-        products["description"].str[:LONGEST_DESCRIPTION].tolist(),
-        role_text(products, columns, "quantity").tolist(),
-        strict=True,
+    measures, amounts = contents(reading)
+    return np.log(
+        np.column_stack([np.where(measures == MEASURES.index("pack"), np.nan, amounts), pack_counts(reading)])
     )
-    return np.log(np.array([_amounts(*texts) for texts in stated]).reshape(-1, 2))
 
 
 def listed_amounts(build: Build, rows: np.ndarray) -> np.ndarray:
     """`log_amounts` for an array of catalog rows, of any shape."""
     distinct, places = np.unique(rows.clip(min=0), return_inverse=True)
-    return log_amounts(build.take(distinct), build.manifest.catalog.columns)[places.reshape(rows.shape)]
-
-
-@lru_cache(maxsize=100_000)
-def _amounts(title: str, description: str, quantity: str) -> tuple[float, float]:
-    stated = attributes_of(title, description, quantity=quantity)
-    measure, amount = stated.contents
-    return np.nan if measure == PACK else amount, max(stated.pack, 1)
+    return log_amounts(build.reading_of(distinct))[places.reshape(rows.shape)]
 
 
 def amount_gaps(ours: np.ndarray, theirs: np.ndarray) -> np.ndarray:

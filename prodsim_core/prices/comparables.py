@@ -7,23 +7,21 @@ from typing import Self
 
 import numpy as np
 import pandas as pd
-from rapidfuzz.fuzz import token_sort_ratio
-from rapidfuzz.process import cpdist
-from rapidfuzz.utils import default_process
 
 from prodsim_core.builds.build import Build
-from prodsim_core.features.accessories import is_accessory
 from prodsim_core.features.text import words
 from prodsim_core.prices.amounts import amount_gaps, listed_amounts, log_amounts
+from prodsim_core.prices.word_effects import WordEffects, folds_of
 from prodsim_core.search.filters import Selection
 from prodsim_core.search.index import place_in_run
 
 COMPARABLES = 20
 _MANY_RELISTINGS = 19
-_BEYOND_ACCESSORIES = 300
+_BEYOND_OTHER_KINDS = 300
 _FEWEST_IN_A_CATEGORY, _BEYOND_ITS_CATEGORY = 5, 3
-_SURE_TWIN, _PLAUSIBLE_TWIN, _CLEAR_LEAD, _REMOTE = 0.93, 0.7, 0.06, 0.45
-_USUAL_LAG, _LAG_COST = 0.2, 3
+_SURE_TWIN, _REMOTE = 0.93, 0.45
+# Listings whose words set their prices further apart than this, on a log scale, are things of two kinds.
+_SAME_KIND = 0.5
 _ANY_PRICE = (1e-9, 1e300)
 # A comparable's price counts as at most this many times, or this small a part of, their median.
 _FURTHEST = np.log(8)
@@ -93,12 +91,10 @@ class PricedNeighbours:
     scores: np.ndarray
 
     @classmethod
-    def search(
-        cls, build: Build, products: pd.DataFrame, own_rows: np.ndarray, screened: bool = True
-    ) -> Self:
+    def search(cls, build: Build, effects: WordEffects, products: pd.DataFrame, own_rows: np.ndarray) -> Self:
         """`own_rows` is -1 for a product that is not listed. The products' own prices are never read.
 
-        If `screened`, a product whose nearest titles are things of another sort looks further.
+        A listing of another kind counts as further away, and a product that is crowded by such looks further.
         """
         searcher, facets = build.searcher(comparing_method(build)), build.facets
         method = searcher.method
@@ -106,12 +102,20 @@ class PricedNeighbours:
         groups = np.where(own_rows >= 0, facets.title_group[own_rows], -1)
         relistings = np.where(groups >= 0, np.bincount(facets.title_group)[groups] - 1, 0)
 
+        own_effects, folds = effects.of(build.reader, products["title"]), folds_of(build, own_rows)
+
         def look(asked: np.ndarray, k: int, prices: np.ndarray) -> pd.DataFrame:
             priced = Selection(replace(facets, price=prices), None, None, _ANY_PRICE)
             hits = searcher.search(
                 queries.take(asked), own_rows[asked], k, None if priced.mask.all() else priced
             )
-            return pd.DataFrame({"query": asked[hits.query_rows], "row": hits.rows, "score": hits.scores})
+            (rows, places), query = np.unique(hits.rows, return_inverse=True), asked[hits.query_rows]
+            theirs = effects.of(build.reader, build.column("title").take(rows))
+            gaps = theirs[places, folds[query]] - own_effects[query, folds[query]]
+            kinship = np.exp(-((np.abs(gaps) - _SAME_KIND).clip(0) ** 2))
+            return pd.DataFrame(
+                {"query": query, "row": hits.rows, "score": hits.scores * kinship, "kinship": kinship}
+            )
 
         k = COMPARABLES + min(relistings.max(), _MANY_RELISTINGS)
         found = [look(np.arange(len(products)), k, facets.price)]
@@ -121,20 +125,15 @@ class PricedNeighbours:
             found.append(look(np.flatnonzero(groups == group), COMPARABLES, others))
         near = pd.concat(found, ignore_index=True)
 
-        if screened:
-            foreign = _are_accessories(build, products, near) & ~_stand_out(near)
-            shares = foreign.groupby(near["query"]).mean()
-            crowded = shares.index[shares > 0.5].to_numpy()
-            further = look(crowded, _BEYOND_ACCESSORIES, facets.price)
-            kept = near[~foreign | ~near["query"].isin(crowded)]
-            near = pd.concat([kept, further[~_are_accessories(build, products, further)]], ignore_index=True)
-            for code, asked in _astray(build, products, near).items():
-                within = look(asked, k, np.where(facets.category == code, facets.price, 0))
-                near = pd.concat([near[~near["query"].isin(asked)], within])
-            near = near[_are_real(build, products, near)]
-        near = near.drop_duplicates(["query", "row"]).sort_values(
-            ["query", "score", "row"], ascending=[True, False, True]
-        )
+        kinship = near.groupby("query")["kinship"].median()
+        crowded = kinship.index[kinship < 0.8].to_numpy(dtype=np.int64)
+        near = pd.concat([near, look(crowded, _BEYOND_OTHER_KINDS, facets.price)], ignore_index=True)
+        near = near.sort_values("score", ascending=False, kind="stable").drop_duplicates(["query", "row"])
+        for code, asked in _astray(build, products, near.groupby("query").head(k)).items():
+            within = look(asked, k, np.where(facets.category == code, facets.price, 0))
+            near = pd.concat([near[~near["query"].isin(asked)], within])
+        near = near[_are_real(build, products, near)]
+        near = near.sort_values(["query", "score", "row"], ascending=[True, False, True])
         return cls(
             build,
             products,
@@ -143,17 +142,6 @@ class PricedNeighbours:
             near["row"].to_numpy(),
             near["score"].to_numpy(),
         )
-
-    def without_false_twins(self) -> Self:
-        """A shop seldom lists a product twice, so a listing's nearest title must also be worded most like it."""
-        kept = self._nearest(with_relistings=False)[0]
-        asked, rows = self.query_rows[kept], self.rows[kept]
-        titles = self.products["title"].take(asked).tolist(), self.build.column("title").take(rows).tolist()
-        likeness = pd.Series(cpdist(*titles, scorer=token_sort_ratio, processor=default_process) / 100)
-        lag = (likeness.groupby(asked).transform("max") - likeness - _USUAL_LAG).clip(lower=0)
-        scores = self.scores[kept] * np.where(self.own_rows[asked] >= 0, np.exp(-_LAG_COST * lag), 1)
-        order = np.lexsort((-scores, asked))
-        return replace(self, query_rows=asked, rows=rows[order], scores=scores[order])
 
     def _nearest(self, with_relistings: bool) -> tuple[np.ndarray, np.ndarray]:
         """Which of the neighbours count, and their places."""
@@ -179,7 +167,10 @@ class PricedNeighbours:
             ]
             return (theirs == ours) & (ours != "") & (rows >= 0)
 
-        gaps = amount_gaps(log_amounts(self.products, columns)[:, None], listed_amounts(self.build, rows))
+        gaps = amount_gaps(
+            log_amounts(self.build.reader.read(self.products, columns or None))[:, None],
+            listed_amounts(self.build, rows),
+        )
         return Comparables(
             rows,
             scores,
@@ -189,13 +180,6 @@ class PricedNeighbours:
             gaps,
             logs.filled(0),
         )
-
-
-def _are_accessories(build: Build, products: pd.DataFrame, near: pd.DataFrame) -> pd.Series:
-    """Those that go with a product that is no accessory itself."""
-    ours = np.array([is_accessory(title) for title in products["title"].tolist()], dtype=bool)
-    theirs = [is_accessory(title) for title in build.column("title").take(near["row"]).tolist()]
-    return ~ours[near["query"]] & np.array(theirs, dtype=bool) & (near["score"] < _SURE_TWIN)
 
 
 def _are_real(build: Build, products: pd.DataFrame, near: pd.DataFrame) -> np.ndarray:
@@ -217,13 +201,6 @@ def _category_codes(build: Build, products: pd.DataFrame) -> np.ndarray:
     return pd.Index(build.facets.categories).get_indexer(
         products["category"].mask(products["category"] == "")
     )
-
-
-def _stand_out(near: pd.DataFrame) -> pd.Series:
-    """A twin leads its look-alikes, while a product's accessories all score much the same."""
-    places = near.groupby("query").cumcount()
-    fourth = near["score"].where(places == 3).groupby(near["query"]).transform("max")
-    return (near["score"] > fourth + _CLEAR_LEAD) & (near["score"] > _PLAUSIBLE_TWIN)
 
 
 def _astray(build: Build, products: pd.DataFrame, near: pd.DataFrame) -> dict[int, np.ndarray]:

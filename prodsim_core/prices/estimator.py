@@ -1,22 +1,29 @@
 """Price estimates for listed and new products, and the listings priced furthest from their comparables."""
 
+import os
+import tempfile
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from pathlib import Path
 from typing import Literal
+from uuid import UUID
 
 import numpy as np
 import pandas as pd
 
 from prodsim_core.builds.build import Build
+from prodsim_core.builds.manifest import TRAINING
 from prodsim_core.catalog.catalog import Catalog
 from prodsim_core.catalog.currencies import may_be_one
 from prodsim_core.catalog.schema import as_products
 from prodsim_core.prices.anchoring import SHOWN
 from prodsim_core.prices.comparables import Comparables, PricedNeighbours
-from prodsim_core.prices.model import EMPHASIS, FEWEST_PRICES, PriceModel
+from prodsim_core.prices.model import FEWEST_PRICES, PriceModel
 from prodsim_core.querying.query import Query
 from prodsim_core.runtime.errors import ProdsimError, unknown_choice
+from prodsim_core.runtime.files import discard_folder
+from prodsim_core.runtime.jobs import Job
 from prodsim_core.runtime.progress import Progress, silent
 from prodsim_core.search.filters import Filter
 from prodsim_core.search.searcher import UNLISTED
@@ -50,33 +57,61 @@ def own_rows_of(build: Build, products: pd.DataFrame) -> np.ndarray:
 
 
 class Prices:
-    """A build's price estimates."""
+    """A build's price estimates. Their model is learnt when it is first needed, and kept in the workspace's cache."""
 
-    def __init__(self, build: Build) -> None:
+    def __init__(self, build: Build, read_only: bool = False) -> None:
         self.build = build
-        self.folder = build.folder / "prices"
+        workspace = build.folder.parent.parent
+        with build.reading(TRAINING) as path:
+            self._folder = workspace / "cache" / "prices" / UUID(path.read_text(encoding="ascii")).hex
+        if not self._folder.exists() and (read_only or not os.access(workspace, os.W_OK)):
+            self._scratch = tempfile.TemporaryDirectory(prefix="prodsim-", ignore_cleanup_errors=True)
+            self._folder = Path(self._scratch.name, self._folder.name)
+        self._model: PriceModel | None = None
 
     @cached_property
     def reason(self) -> str:
         """Why this build gives no estimates; "" when it does."""
-        priced = np.count_nonzero(self.build.facets.price > 0)
-        if not priced:
+        facets = self.build.facets
+        priced = facets.title_group[facets.price > 0]
+        if not len(priced):
             return "This catalog has no prices to estimate from."
         if set(self.build.methods) <= set(self.build.supplied):
             return "Estimates need one of prodsim's own methods, and this build has only yours."
-        if (self.folder / EMPHASIS).exists():
+        if len(np.unique(priced)) >= FEWEST_PRICES:
             return ""
-        return (
-            f"Estimates need {FEWEST_PRICES} priced products with different titles when the catalog is built. "
-            f"It now has {priced:,} prices. Build again once there are enough."
-        )
+        return f"Estimates need {FEWEST_PRICES} priced products with different titles. It has {len(priced):,} prices."
 
-    @cached_property
-    def _model(self) -> PriceModel:
+    @property
+    def is_learnt(self) -> bool:
+        return self._folder.exists()
+
+    @property
+    def job(self) -> Job:
+        return Job(self._folder.with_name("learning.json"))
+
+    def start(self) -> Job:
+        """Learn in another process, as a page must."""
+        self.job.start(
+            "prodsim_core.prices.training:write_model", build_folder=self.build.folder, target=self._folder
+        )
+        return self.job
+
+    def _learnt(self, progress: Progress = silent) -> PriceModel:
         if self.reason:
             raise ProdsimError(self.reason)
-        with self.build.reading("prices") as folder:
-            return PriceModel.load(folder)
+        while self._model is None:
+            if not (was_learnt := self.is_learnt):
+                from prodsim_core.prices.training import write_model
+
+                write_model(str(self.build.folder), str(self._folder), progress)
+            try:
+                self._model = PriceModel.load(self._folder)
+            except (OSError, ValueError, EOFError):
+                discard_folder(self._folder)  # A damaged one is learnt again.
+                if not was_learnt or self.is_learnt:
+                    raise
+        return self._model
 
     def estimate(self, query: Query) -> Estimate:
         """For a listed product or a typed one. Its own price is never used."""
@@ -97,6 +132,7 @@ class Prices:
         The price is the one given, if any, which no estimate uses. `comparables` has the weightiest ones' ids.
         `columns` is the `Catalog.columns` of the products' file.
         """
+        self._learnt(progress)
         products = as_products(products)
         own_rows, ids = own_rows_of(self.build, products), self.build.column("id").array
         amounts, behind = np.empty((len(products), 3)), []
@@ -127,28 +163,22 @@ class Prices:
     def _estimate(
         self, products: pd.DataFrame, own_rows: np.ndarray, columns: Mapping[str, str]
     ) -> tuple[np.ndarray, Comparables, np.ndarray]:
-        model, anchoring = self._model, self._model.anchoring
-        near = PricedNeighbours.search(self.build, products, own_rows, screened=bool(anchoring))
-        near = near.without_false_twins() if anchoring else near
-        found = near.comparables(False, columns).scaled(
-            np.array(anchoring.elasticity if anchoring else (0, 0))
-        )
+        model = self._learnt()
+        near = PricedNeighbours.search(self.build, model.effects, products, own_rows)
+        found = near.comparables(False, columns).scaled(np.array(model.anchoring.elasticity))
         logs, weights, new = model.of_listed(found), found.weights(model.emphasis), own_rows == UNLISTED
         if new.any():
             logs[new] = model.of_new(products[new], found.take(new))
-        if anchoring:
-            logs, weights = anchoring.apply(logs, found, weights)
+        logs, weights = model.anchoring.apply(logs, found, weights)
         return np.expm1(logs).clip(min=0.01).round(2), found, weights
 
     def slips(self, progress: Progress = silent) -> pd.DataFrame:
         """The listings whose price is likely a mistake, the surest first. `Insights.odd_prices` keeps this list."""
-        from prodsim_core.prices.slips import find_slips
+        from prodsim_core.prices.slips import odd_prices
 
         if self.reason:
             raise ProdsimError(self.reason)
-        rows = np.flatnonzero(self.build.facets.price > 0)
-        found = find_slips(self.build.take(rows), self.build.manifest.catalog.columns, progress)
-        return self.build.short_rows(rows[found.index]).join(found.reset_index(drop=True))
+        return odd_prices(self.build, progress)
 
     def outliers(
         self, limit: int = 50, side: Literal["both", "high", "low"] = "both", categories: Sequence[str] = ()

@@ -12,6 +12,7 @@ from sklearn.ensemble import HistGradientBoostingRegressor
 from prodsim_core.catalog.schema import CATEGORY_LEVELS, other_columns
 from prodsim_core.features.algebra import ridge
 from prodsim_core.features.bags import first_entries, most_similar, weighted_words
+from prodsim_core.features.reading import Reader
 from prodsim_core.features.tokens import Tokens
 from prodsim_core.prices.amounts import amount_gaps, fit_elasticity, log_amounts
 from prodsim_core.vectors.encoding import Matrix, unit_rows
@@ -36,7 +37,7 @@ class Peers:
 
     def __init__(self, products: pd.DataFrame, columns: Mapping[str, str]) -> None:
         self.log_prices = np.log(products["price"].to_numpy())
-        self.amounts = log_amounts(products, columns)
+        self.amounts = log_amounts(Reader.fit(products, columns).read(products))
         titles = Tokens.words_of(products["title"].tolist())
         words, brands, categories = (
             weighted_words(titles),

@@ -1,4 +1,4 @@
-"""All that a build stores for prices. Nothing in it goes by row number, so it outlives an update."""
+"""All that is learnt about a catalog's prices."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -11,9 +11,10 @@ from prodsim_core.prices.anchoring import Anchoring
 from prodsim_core.prices.calibration import Calibration
 from prodsim_core.prices.comparables import Comparables
 from prodsim_core.prices.ridges import Ridges
+from prodsim_core.prices.word_effects import WordEffects
 
 FEWEST_PRICES = 30
-EMPHASIS, _ANCHORING = "emphasis.npy", "anchoring.json"
+_EMPHASIS, _ANCHORING = "emphasis.npy", "anchoring.json"
 
 
 def joined_features(by_ridges: np.ndarray, comparables: Comparables, emphasis: np.ndarray) -> np.ndarray:
@@ -30,8 +31,8 @@ class PriceModel:
     """How comparables are weighted."""
     for_new: Calibration
     for_listed: Calibration
-    anchoring: Anchoring | None
-    """None in a build of workspace format 1."""
+    anchoring: Anchoring
+    effects: WordEffects
 
     def of_new(self, products: pd.DataFrame, comparables: Comparables) -> np.ndarray:
         """Rows of log estimate, low and high."""
@@ -47,15 +48,15 @@ class PriceModel:
 
     def save(self, folder: Path) -> None:
         self.ridges.save(folder / "ridges")
-        np.save(folder / EMPHASIS, self.emphasis)
+        np.save(folder / _EMPHASIS, self.emphasis)
         self.for_new.save(folder / "new")
         self.for_listed.save(folder / "listed")
-        if self.anchoring:
-            (folder / _ANCHORING).write_text(self.anchoring.model_dump_json(), encoding="utf-8")
+        (folder / _ANCHORING).write_text(self.anchoring.model_dump_json(), encoding="utf-8")
+        self.effects.save(folder)
 
     @classmethod
     def load(cls, folder: Path) -> Self:
         new, listed = (Calibration.load(folder / name) for name in ("new", "listed"))
-        saved = folder / _ANCHORING
-        anchoring = Anchoring.model_validate_json(saved.read_bytes()) if saved.exists() else None
-        return cls(Ridges.load(folder / "ridges"), np.load(folder / EMPHASIS), new, listed, anchoring)
+        anchoring = Anchoring.model_validate_json((folder / _ANCHORING).read_bytes())
+        ridges, emphasis = Ridges.load(folder / "ridges"), np.load(folder / _EMPHASIS)
+        return cls(ridges, emphasis, new, listed, anchoring, WordEffects.load(folder))

@@ -1,13 +1,16 @@
-"""Fitting the price model, at build time."""
+"""Fitting the price model, when an estimate is first asked for."""
 
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from filelock import FileLock
 from scipy.optimize import minimize
 
 from prodsim_core.builds.build import Build
+from prodsim_core.builds.manifest import TRAINING
+from prodsim_core.builds.stages import stage
 from prodsim_core.catalog.schema import CATEGORY_LEVELS, as_products
 from prodsim_core.methods.network.columns import detect_columns
 from prodsim_core.methods.network.target import Target
@@ -18,6 +21,9 @@ from prodsim_core.prices.calibration import Calibration
 from prodsim_core.prices.comparables import Comparables, PricedNeighbours
 from prodsim_core.prices.model import FEWEST_PRICES, PriceModel, joined_features
 from prodsim_core.prices.ridges import RidgeInputs, Ridges
+from prodsim_core.prices.word_effects import WordEffects, folds_of
+from prodsim_core.runtime.errors import ProdsimError
+from prodsim_core.runtime.files import discard_folder
 from prodsim_core.runtime.progress import Progress, silent
 
 _STAGE = "Learning prices"
@@ -28,16 +34,28 @@ _VALIDATED, _VALIDATED_WHEN_LARGE = 16_000, 3_000
 _PARTIAL_SHARE = 0.2
 
 
-def fit_prices(build: Build, folder: Path, progress: Progress = silent) -> None:
-    """With too few prices it writes nothing, and `Prices.reason` says so."""
+def write_model(build_folder: str, target: str, progress: Progress) -> None:
+    """The models of builds that are gone make room."""
+    build, folder = Build(Path(build_folder)), Path(target)
+    folder.parent.mkdir(parents=True, exist_ok=True)
+    with FileLock(folder.parent / "learning.lock"):
+        wanted = {path.read_text(encoding="ascii") for path in build.folder.parent.glob(f"*/{TRAINING}")}
+        for other in folder.parent.glob("*/"):
+            if other.name not in wanted:
+                discard_folder(other)
+        if not folder.exists():
+            with stage(folder) as unfinished:
+                fit_prices(build, progress).save(unfinished)
+
+
+def fit_prices(build: Build, progress: Progress = silent) -> PriceModel:
     random = np.random.default_rng(build.manifest.settings.get("seed", 0))
     priced = random.permutation(np.flatnonzero(build.facets.price > 0))
-    if len(priced) < FEWEST_PRICES:
-        return
     progress(_STAGE, 0)
     rows = priced[:_MOST_ROWS]
     products = build.take(rows)
     log_prices = _clipped(np.log1p(build.facets.price[rows]))
+    effects = WordEffects.fit(build.reader, products["title"], log_prices, folds_of(build, rows))
     recipe = RidgeInputs.of(
         products, detect_columns(products, Target("price", log_prices)), log_prices.mean()
     )
@@ -55,7 +73,7 @@ def fit_prices(build: Build, folder: Path, progress: Progress = silent) -> None:
     places = [np.flatnonzero(np.isin(asked, fold)) for fold in folds]
     unseen = [model.features(reading.take(own)) for model, own in zip(by_fold, places, strict=True)]
     by_ridges = np.concatenate(unseen)[np.argsort(np.concatenate(places))]
-    candidates = PricedNeighbours.search(build, queries, rows[asked])
+    candidates = PricedNeighbours.search(build, effects, queries, rows[asked])
     progress(_STAGE, 0.7)
 
     of_new, of_listed = (
@@ -64,7 +82,7 @@ def fit_prices(build: Build, folder: Path, progress: Progress = silent) -> None:
     of_listed = of_listed.take(whole)
     comparable = of_listed.found > 0
     if comparable.sum() < FEWEST_PRICES / 2:
-        return
+        raise ProdsimError("Too few of the priced products resemble each other to estimate prices from.")
     of_listed, listed_truth = of_listed.take(comparable), truth[whole][comparable]
     ratios = np.log(np.expm1(listed_truth))[:, None] - np.log(np.expm1(of_listed.log_prices).clip(min=0.01))
     elasticity = fit_elasticity(
@@ -81,8 +99,8 @@ def fit_prices(build: Build, folder: Path, progress: Progress = silent) -> None:
     anchoring = Anchoring(elasticity=tuple(elasticity)).fitted(
         of_new.take(whole), (truth - errors)[whole], truth[whole]
     )
-    PriceModel(ridges, emphasis, for_new, for_listed, anchoring).save(folder)
     progress(_STAGE, 1)
+    return PriceModel(ridges, emphasis, for_new, for_listed, anchoring, effects)
 
 
 def _clipped(log_prices: np.ndarray) -> np.ndarray:

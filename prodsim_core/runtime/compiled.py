@@ -10,8 +10,11 @@ from numba import njit
 P = ParamSpec("P")
 T = TypeVar("T")
 
-inner = njit(cache=True, nogil=True, error_model="numpy", fastmath={"reassoc", "contract", "nsz"})
+_OPTIONS = {"cache": True, "nogil": True, "error_model": "numpy", "fastmath": {"reassoc", "contract", "nsz"}}
+inner = njit(**_OPTIONS)
 """For a function that only compiled code calls."""
+borrowing = njit(**_OPTIONS, _nrt=False, forceinline=True)
+"""The same for one that makes no array, and returns none to `inner` code. Counting references would double its time."""
 
 
 class Ragged(NamedTuple):

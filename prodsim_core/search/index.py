@@ -7,9 +7,12 @@ from typing import Any, NamedTuple, Protocol
 import numpy as np
 
 from prodsim_core.vectors.encoding import Encoding, Matrix
+from prodsim_core.vectors.postings import place_in_run
 
 EXACT_UP_TO = 100_000
 """Catalogs up to this size are searched exactly."""
+ROUGH_EXACT_UP_TO = 12_000
+"""The same for a method that is `searched_roughly`."""
 TIGHT_FILTER = 20_000
 """A filter that leaves no more products than this is searched exactly in a catalog of any size."""
 CLUSTERS = "clusters.faiss"
@@ -50,7 +53,8 @@ class Indexes:
     by_part: Mapping[str, Index]
 
     def top(self, queries: Encoding, k: int, selection: Selected | None) -> Candidates:
-        return join([index.top(queries.parts[part], k, selection) for part, index in self.by_part.items()])
+        asked = [part for part in self.by_part if part in queries.parts]
+        return join([self.by_part[part].top(queries.parts[part], k, selection) for part in asked])
 
 
 def allowed_products(known: np.ndarray, selection: Selected | None) -> np.ndarray:
@@ -63,13 +67,6 @@ def join(found: list[Candidates]) -> Candidates:
         np.concatenate([empty, *(part.query_rows for part in found)]),
         np.concatenate([empty, *(part.rows for part in found)]),
     )
-
-
-def place_in_run(sorted_keys: np.ndarray) -> np.ndarray:
-    """0, 1, 2, ... within each run of equal keys."""
-    places = np.arange(len(sorted_keys))
-    starts = np.r_[True, sorted_keys[1:] != sorted_keys[:-1]][: len(places)]
-    return places - np.maximum.accumulate(places * starts)
 
 
 class ExactIndex:

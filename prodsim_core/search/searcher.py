@@ -9,7 +9,6 @@ from prodsim_core.features.relistings import first_of_each
 from prodsim_core.methods.contract import Method
 from prodsim_core.search.filters import Selection
 from prodsim_core.search.index import Retriever, join, place_in_run
-from prodsim_core.search.scan import Scan
 from prodsim_core.vectors.encoding import Encoding, Pairs
 
 UNLISTED = -1
@@ -67,25 +66,17 @@ class Searcher:
         query_rows, rows = np.divmod(distinct, len(self.catalog))
         others = rows != own_rows[query_rows]
         pairs = Pairs(queries, query_rows[others], self.catalog, rows[others])
-        if not isinstance(self.retriever, Scan):
-            pairs = self._shortlisted(pairs, wanted)
         scores = self.method.score(pairs) if len(pairs) else np.empty(0, dtype=np.float32)
-        order = _best_first(pairs.query_rows, scores)
+        order = best_first(pairs.query_rows, scores)
         ranked = Neighbours(pairs.query_rows, pairs.candidate_rows, scores).take(order)
         return ranked.take(ranked.ranks <= k)
-
-    def _shortlisted(self, pairs: Pairs, wanted: int) -> Pairs:
-        rough = self.method.rough_pair_scores(pairs) if len(pairs) else []
-        if not rough:
-            return pairs
-        kept, leading = np.zeros(len(pairs), dtype=bool), place_in_run(pairs.query_rows) < wanted
-        for scores in rough:
-            kept[_best_first(pairs.query_rows, scores)[leading]] = True
-        return pairs.take(kept)
 
     def search_listed(self, rows: np.ndarray, k: int, selection: Selection | None = None) -> Neighbours:
         return self.search(self.method.as_queries(self.catalog.take(rows)), rows, k, selection)
 
 
-def _best_first(query_rows: np.ndarray, scores: np.ndarray) -> np.ndarray:
-    return np.lexsort((-scores, query_rows))
+def best_first(query_rows: np.ndarray, scores: np.ndarray) -> np.ndarray:
+    """By query and then by falling score; ties keep their places. One sort of integers is quickest."""
+    bits = (scores.astype(np.float32) + np.float32(0)).view(np.int32).astype(np.int64)
+    rising = np.where(bits < 0, bits ^ 0x7FFFFFFF, bits)
+    return np.argsort((query_rows.astype(np.int64) << 32) - rising, kind="stable")

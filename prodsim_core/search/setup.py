@@ -13,7 +13,6 @@ from pydantic import BaseModel
 from prodsim_core.methods.contract import Method
 from prodsim_core.search import index as limits
 from prodsim_core.search.index import CLUSTERS, ExactIndex, Index, Indexes, Retriever
-from prodsim_core.search.scan import Scan
 from prodsim_core.search.searcher import Neighbours, Searcher
 from prodsim_core.search.segmented import SegmentedRetriever
 from prodsim_core.search.sparse import SparseIndex
@@ -21,10 +20,12 @@ from prodsim_core.vectors.encoding import Encoding
 from prodsim_core.vectors.segments import Layout, joined_encoding
 
 _SAMPLE_QUERIES = 200
-_WANTED_RECALL = 0.98
+_WANTED_RECALL, _WANTED_ROUGH_RECALL = 0.98, 0.93
 _EFFORTS = (1, 2, 3, 4, 6, 8, 12, 16)
 _PROBES_AN_EFFORT = 16
 _POSTINGS_AN_EFFORT, _FEWEST_POSTINGS = 50_000, 5_000
+_ROUGH_POSTINGS = 20
+"""Times the root of the catalog's size, so that the cost rises smoothly."""
 _CLUSTERED_FROM = 4_000
 
 
@@ -33,8 +34,6 @@ class SearchRecord(BaseModel):
     """How much of an approximate index a query reads; None for exact search."""
     recall: float = 1.0
     """The share of exact search's top 10 that this search finds, on a sample of the catalog."""
-    rates_all: bool = False
-    """Candidates come from the method's rough scores of every product, not from its vectors."""
     usual_scores: list[float] = []
     """Percentiles 0 to 100 of that sample's top-10 scores."""
 
@@ -44,10 +43,8 @@ class SearchRecord(BaseModel):
             return (
                 f"Approximate search finds {self.recall:.1%} of the top 10 that reading every vector finds."
             )
-        if self.rates_all:
-            return "Every product is rated roughly, and the most promising are scored in full."
         if pool:
-            return "Only the nearest by its vectors are scored, so asking for more can bring up better ones."
+            return "The nearest by its vectors are scored in full."
         return "Exact search."
 
     def percentile(self, scores: np.ndarray) -> np.ndarray:
@@ -80,11 +77,11 @@ def _retriever(
     folder: Path, method: Method, stored: Encoding, effort: int | None, products: int
 ) -> Retriever:
     indexes: dict[str, Index] = {}
-    by_feature = None
+    rough = method.searched_roughly
     if "sparse" in stored.parts:
-        budget = effort and max(effort * _POSTINGS_AN_EFFORT * len(stored) // products, _FEWEST_POSTINGS)
-        indexes["sparse"] = sparse = SparseIndex(folder, stored.parts["sparse"], stored.known, budget)
-        by_feature = sparse.postings.by_feature
+        an_effort = _ROUGH_POSTINGS * products**0.5 if rough else _POSTINGS_AN_EFFORT
+        budget = effort and max(int(effort * an_effort * len(stored) / products), _FEWEST_POSTINGS)
+        indexes["sparse"] = SparseIndex(folder, stored.parts["sparse"], stored.known, budget, rough)
     if "dense" in stored.parts and effort is not None and _can_cluster() and (folder / CLUSTERS).exists():
         from prodsim_core.search.clustered import ClusteredIndex
 
@@ -93,9 +90,7 @@ def _retriever(
         )
     elif "dense" in stored.parts:
         indexes["dense"] = ExactIndex(stored.parts["dense"], stored.known)
-    small = effort is None and np.count_nonzero(stored.known) <= limits.EXACT_UP_TO
-    rough_scores = method.rough_scorer(stored, by_feature) if small else None
-    return Scan(rough_scores, stored.known) if rough_scores else Indexes(indexes)
+    return Indexes(indexes)
 
 
 def write_index(folder: Path, stored: Encoding, approximate: bool) -> None:
@@ -109,29 +104,30 @@ def write_index(folder: Path, stored: Encoding, approximate: bool) -> None:
         ClusteredIndex.write(folder, stored.parts["dense"], stored.known)
 
 
-def is_approximate(represented: int) -> bool:
-    return represented > limits.EXACT_UP_TO
+def is_approximate(represented: int, rough: bool = False) -> bool:
+    return represented > min(limits.EXACT_UP_TO, limits.ROUGH_EXACT_UP_TO if rough else represented)
 
 
 def measure_search(searcher_at: Callable[[int | None], Searcher]) -> SearchRecord:
     """For a large catalog, settle on the least effort that finds nearly all that exact search does."""
     searcher = searcher_at(None)
+    rough = searcher.method.searched_roughly
     known = np.flatnonzero(searcher.catalog.known)
     sample = np.random.default_rng(0).permutation(known)[:_SAMPLE_QUERIES]
     exact = searcher.search_listed(sample, 10)
-    record = SearchRecord(rates_all=isinstance(searcher.retriever, Scan))
+    record = SearchRecord()
     if len(exact.scores):
         record.usual_scores = np.percentile(exact.scores, range(101)).round(6).tolist()
-    for effort in _EFFORTS if is_approximate(len(known)) else ():
+    for effort in _EFFORTS if is_approximate(len(known), rough) else ():
         record.effort, record.recall = effort, recall(searcher_at(effort).search_listed(sample, 10), exact)
-        if record.recall >= _WANTED_RECALL:
+        if record.recall >= (_WANTED_ROUGH_RECALL if rough else _WANTED_RECALL):
             break
     return record
 
 
 def write_indexes(folder: Path, method: Method, catalog: Encoding) -> SearchRecord:
     """For a catalog in one segment."""
-    write_index(folder, catalog, is_approximate(int(catalog.known.sum())))
+    write_index(folder, catalog, is_approximate(int(catalog.known.sum()), method.searched_roughly))
     return measure_search(partial(open_searcher, folder, method, catalog))
 
 

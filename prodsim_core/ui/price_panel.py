@@ -7,6 +7,7 @@ import streamlit as st
 from prodsim_core import Query, Workspace
 from prodsim_core.ui import url
 from prodsim_core.ui.html import show_html
+from prodsim_core.ui.job_progress import follow
 from prodsim_core.ui.query_box import walk_to
 from prodsim_core.ui.text import plain
 
@@ -24,6 +25,9 @@ def price_panel(workspace: Workspace, query: Query) -> None:
         return
     if reason := workspace.prices.reason:
         st.info(plain(reason), icon=":material/sell:")
+        return
+    if not workspace.prices.is_learnt:
+        follow(workspace.prices.job, workspace.prices.start)
         return
     estimate = workspace.prices.estimate(query)
     if estimate.comparables.empty:

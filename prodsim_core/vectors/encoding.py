@@ -65,6 +65,11 @@ class Pairs:
     def sides(self, part: str) -> tuple[Matrix, Matrix]:
         return self.queries.parts[part][self.query_rows], self.candidates.parts[part][self.candidate_rows]
 
+    def in_place(self, part: str) -> tuple[Matrix, np.ndarray, Matrix, np.ndarray]:
+        """Each side's plain matrix and its rows there. Only a part in several segments is copied."""
+        left = _plain(self.queries.parts[part], self.query_rows)
+        return *left, *_plain(self.candidates.parts[part], self.candidate_rows)
+
     def dot(self, part: str) -> np.ndarray:
         products = np.empty(len(self), dtype=np.float32)
         for start in range(0, len(self), _PAIRS_AT_ONCE):
@@ -74,6 +79,13 @@ class Pairs:
                 left.multiply(right).sum(axis=1) if issparse(left) else np.einsum("ij,ij->i", left, right)
             )
         return products
+
+
+def _plain(matrix: Matrix, rows: np.ndarray) -> tuple[Matrix, np.ndarray]:
+    if isinstance(matrix, np.ndarray) or issparse(matrix):
+        return matrix, np.asarray(rows, dtype=np.int64)
+    distinct, places = np.unique(rows, return_inverse=True)
+    return matrix[distinct], places
 
 
 def stacked(encodings: Sequence[Encoding]) -> Encoding:

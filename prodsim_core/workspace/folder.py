@@ -9,7 +9,8 @@ import pandas as pd
 from prodsim_core.builds.build import Build
 from prodsim_core.builds.manifest import DamagedWorkspace
 from prodsim_core.builds.store import BuildStore
-from prodsim_core.runtime.errors import ProdsimError
+from prodsim_core.runtime.errors import ProdsimError, require_writable
+from prodsim_core.runtime.progress import Progress, silent
 
 if TYPE_CHECKING:
     from prodsim_core.labels.store import LabelStore
@@ -26,7 +27,10 @@ class WorkspaceFolder:
         labels_url: str | None = None,
         index_uri: str | None = None,
         read_only: bool = False,
+        progress: Progress = silent,
     ) -> None:
+        """`progress` follows the upgrade of a build that an earlier release wrote."""
+        self._progress = progress
         self.read_only = read_only
         self.folder = Path(folder).expanduser().resolve()
         self.labels_url = labels_url
@@ -51,7 +55,7 @@ class WorkspaceFolder:
             )
         key = name, self._store.pointer.stat().st_mtime_ns
         if self._current is None or self._current[0] != key:
-            self._current, self._features = (key, self._store.open(name)), {}
+            self._current, self._features = (key, self._store.up_to_date(name, self._migrate)), {}
         return self._current[1]
 
     def builds(self, verify: bool = False) -> pd.DataFrame:
@@ -73,11 +77,12 @@ class WorkspaceFolder:
 
     def open_build(self, name: str) -> Build:
         """Any of `builds()`, without switching to it."""
-        return self._store.open(self._store.require(name))
+        return self._store.up_to_date(self._store.require(name), self._migrate)
 
     def use(self, name: str) -> None:
         """Switch everyone to this build, and so to its catalog's labels, decisions and views."""
-        self._store.use(name)
+        require_writable(self.read_only)
+        self._store.use(self.open_build(name).name)
 
     def delete(self, name: str) -> None:
         """Delete a build that is not in use. What people made is kept."""
@@ -113,6 +118,11 @@ class WorkspaceFolder:
         from prodsim_core.tour.views import SavedViews
 
         return SavedViews(self.folder / "views", self.current.manifest.catalog.id, self.read_only)
+
+    def _migrate(self, old: Build, draft: Path) -> None:
+        from prodsim_core.workspace.migration import write_migrated
+
+        write_migrated(old, draft, self._progress)
 
     def _searches(self, count: int) -> int:
         """How many of them other processes could make. Milvus Lite's file is open in this one."""

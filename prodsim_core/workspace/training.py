@@ -6,21 +6,21 @@ import time
 from contextlib import suppress
 from dataclasses import replace
 from importlib.metadata import version
-from pathlib import Path
 from typing import cast
+from uuid import uuid4
 
 import pandas as pd
 
 from prodsim_core.builds import stages
 from prodsim_core.builds.build import SEARCH_WEIGHTS, Build
 from prodsim_core.builds.catalogs import KnownCatalog
-from prodsim_core.builds.integrity import Unfinished
-from prodsim_core.builds.manifest import DamagedWorkspace
+from prodsim_core.builds.manifest import TRAINING, DamagedWorkspace
 from prodsim_core.builds.spooling import Rows
 from prodsim_core.builds.store import BuildStore
 from prodsim_core.catalog.catalog import Catalog
+from prodsim_core.features.reading import Reader
 from prodsim_core.features.relistings import groups_of
-from prodsim_core.matching.matcher import freeze
+from prodsim_core.matching.frozen import freeze
 from prodsim_core.methods.contract import Training, TrainingReport
 from prodsim_core.methods.holdout import hold_out
 from prodsim_core.methods.registry import method_entry, reads_pictures
@@ -28,7 +28,6 @@ from prodsim_core.methods.settings import Settings
 from prodsim_core.methods.supplied import Supplied
 from prodsim_core.pictures.encoder import PictureEncoder
 from prodsim_core.pictures.thumbnails import Thumbnails, digests_of
-from prodsim_core.prices.training import fit_prices
 from prodsim_core.runtime.errors import CannotTrain, ProdsimError
 from prodsim_core.runtime.files import write_text
 from prodsim_core.runtime.progress import Progress
@@ -59,10 +58,9 @@ def train_build(
         rows = spool or Rows.of(catalog.products)
         held_out, sample = hold_out(groups_of(rows.title_hashes), settings.seed), rows.sample
         products = catalog.products if spool else rows.take(sample)
-        training, sampled = (
-            Training(products, held_out[sample], settings, progress),
-            len(products) < len(rows),
-        )
+        reader = Reader.fit(products, catalog.columns, catalog.language or None)
+        training = Training(products, held_out[sample], settings, progress, reader=reader)
+        sampled = len(products) < len(rows)
         if sampled:
             note = (
                 f"The methods learnt from a sample of {len(products):,} products. All products are encoded."
@@ -76,7 +74,7 @@ def train_build(
             stages.write_pictures(draft, training.pictures)
         write_text(draft / SEARCH_WEIGHTS, SearchWeights().model_dump_json())
         if not (draft / "catalog").exists():
-            stages.write_catalog(draft, catalog, rows, held_out, workers)
+            stages.write_catalog(draft, catalog, rows, held_out, workers, reader)
         progress("Preparing the catalog", 1.0)
         left_out = {}
         for name, method_class in classes.items():
@@ -104,16 +102,9 @@ def train_build(
                 " ".join(["No method could be built.", reasons, *(catalog.picture_notes or ())])
             )
         freeze(draft)
-        facts = (
-            stages.describe(catalog, known, len(rows)),
-            settings.model_dump(mode="json"),
-            left_out,
-            started,
-        )
-        stages.write_manifest(draft, "trained", *facts)
-        del training  # With it go the models that methods shared.
-        _train_prices(draft, progress)
-        stages.write_manifest(draft, "trained", *facts)  # Again, for the time that the prices took.
+        write_text(draft / TRAINING, uuid4().hex)
+        record = stages.describe(catalog, known, len(rows))
+        stages.write_manifest(draft, "trained", record, settings.model_dump(mode="json"), left_out, started)
         store.catalogs.save(known, catalog.products)
 
 
@@ -126,18 +117,6 @@ def _supplied_before(store: BuildStore, known: KnownCatalog) -> dict[str, Suppli
     return found
 
 
-def _train_prices(draft: Path, progress: Progress) -> None:
-    build = Build(draft, verifier=Unfinished(draft))
-    if (
-        not build.facets.has_prices
-        or set(build.methods) <= set(build.supplied)
-        or (draft / "prices").exists()
-    ):
-        return
-    with stages.stage(draft / "prices") as folder:
-        fit_prices(build, folder, progress)
-
-
 def _fingerprint(catalog: Catalog, spool: Rows | None, methods: list[str], settings: Settings) -> str:
     """Equal only for builds that would come out the same."""
     products = catalog.products
@@ -146,6 +125,7 @@ def _fingerprint(catalog: Catalog, spool: Rows | None, methods: list[str], setti
         methods,
         settings.model_dump_json(),
         list(products.columns),
+        catalog.columns,
         spool and spool.checksums,
     )
     digest = hashlib.sha256(repr(recipe).encode())

@@ -1,4 +1,5 @@
 import shutil
+from dataclasses import replace
 from itertools import combinations
 
 import numpy as np
@@ -9,15 +10,19 @@ from prodsim_core import Workspace
 from prodsim_core.builds.build import Build
 from prodsim_core.builds.manifest import DamagedWorkspace
 from prodsim_core.catalog.schema import as_products, from_titles
-from prodsim_core.features.attributes import read_attributes
-from prodsim_core.features.comparing import compare
+from prodsim_core.comparison.evidence import SETTING_COLUMNS
+from prodsim_core.comparison.rounds import conflicting
+from prodsim_core.features.facts import compare_facts
+from prodsim_core.features.statements import FACTS
 from prodsim_core.matching.answers import Answers
 from prodsim_core.matching.differences import differing_words
-from prodsim_core.matching.matcher import Matcher, freeze
+from prodsim_core.matching.frozen import freeze
+from prodsim_core.matching.matcher import Matcher
 from prodsim_core.matching.sources import Outside
 from prodsim_core.matching.teaching import most_instructive
 from prodsim_core.matching.tuning import Refit
 
+INPUTS = 4 + 3 * len(FACTS) + SETTING_COLUMNS
 LOOK_ALIKES = [
     ("s21", "s21+"),
     ("s21", "s21 256"),
@@ -40,8 +45,8 @@ def answers(shop, *given):
     return Answers(shop.rows_of(left), shop.rows_of(right), np.array(same))
 
 
-def groups_by_id(matcher, shop, *given):
-    groups = (matcher.duplicates(answers(shop, *given)) if given else matcher.duplicates()).groups
+def groups_by_id(matcher, shop):
+    groups = matcher.duplicates().groups
     return dict(zip(shop.column("id").take(groups["row"]), groups["group"], strict=True))
 
 
@@ -59,7 +64,7 @@ def test_reasons_can_be_checked_and_variants_are_marked(matcher, shop):
     assert table["reason"].tolist() == [
         "128 GB against 256 GB",
         "256 GB against 128 GB",
-        "same model number KXTG4323B",
+        "same model number KX-TG4323B",
         "C++ against C#",
         "the same listing",
     ]
@@ -119,26 +124,83 @@ def test_duplicates_neither_mix_look_alikes_nor_chain(matcher, shop):
     group = groups_by_id(matcher, shop)
     assert all(group[left] == group[right] for left, right in TWINS)
     assert all(group.get(left, left) != group.get(right, right) for left, right in LOOK_ALIKES)
-    listings = read_attributes(shop.products, {})
+    listings = shop.reading_of()
     for _, rows in matcher.duplicates().groups.groupby("group")["row"]:
         assert len(rows) > 1
-        assert not any(compare(listings[a], listings[b]).conflicts for a, b in combinations(rows, 2))
+        left, right = np.array(list(combinations(rows, 2))).T
+        assert not conflicting(compare_facts(listings, left, listings, right)).any()
 
 
-def test_answers_overrule_the_model(matcher, shop):
-    given = ("s21 again", "s21", False), ("cola", "cola 6", True)
-    group = groups_by_id(matcher, shop, *given)
-    assert group["cola"] == group["cola 6"]
-    assert group.get("s21", 0) != group.get("s21 again", -1)
-    table = judged(matcher, shop, [("s21", "s21 again"), ("cola", "cola 6")], answers=answers(shop, *given))
-    assert table[["probability", "decision"]].to_numpy().tolist() == [[0, "different"], [1, "same"]]
-    assert most_instructive(table).empty
+def test_an_answered_pair_is_listed_and_settles_its_rivals(matcher, shop):
+    theirs = Outside(from_titles(["Brassfit Copper Pipe Clamp"]))
+    before = matcher.match(theirs, k=2)
+    refused = Answers(
+        np.array([0, 0]), np.r_[before["right"][0], shop.rows_of(["pen"])], np.array([False, False])
+    )
+    after = matcher.match(theirs, k=2, answers=refused).set_index("right")["probability"]
+    assert after[before["right"][1]] > before["probability"][1]
+    assert after[shop.rows_of(["pen"])[0]] < 0.01
 
 
-def test_an_answer_about_an_outside_listing_comes_first(matcher, shop):
-    theirs = Outside(from_titles(["Panasonic KX-TG4323B Cordless Phone"]))
-    table = matcher.match(theirs, answers=Answers(np.array([0]), shop.rows_of(["pen"]), np.array([True])))
-    assert (table["right"][0], table["reason"][0]) == (shop.rows_of(["pen"])[0], "answered as same")
+def test_many_identical_listings_are_one_group_and_still_a_match(catalog, tmp_path):
+    titles = ["Boilwell steel kettle with whistle"] * 40 + catalog.products["title"][:100].tolist()
+    copies = Matcher.of(
+        Workspace(tmp_path).build(pd.DataFrame({"id": range(140), "title": titles}), methods="hybrid")
+    )
+    groups = copies.duplicates().groups.set_index("row")["group"]
+    assert groups.loc[range(40)].nunique() == 1
+    assert (
+        copies.match(Outside(from_titles(["steel kettle with whistle, Boilwell"])))["decision"][0] == "same"
+    )
+
+
+def test_unrelated_rows_do_not_move_a_decision(matcher, catalog):
+    titles = [title.upper() + " new" for title in catalog.products["title"][:40]]
+    junk = [f"qzx{number} wyvv jjuq" for number in range(300)]
+    alone, beside = (matcher.match(Outside(from_titles(each)), k=1)[:40] for each in (titles, titles + junk))
+    np.testing.assert_allclose(alone["probability"], beside["probability"], atol=0.01)
+
+
+@pytest.fixture(scope="module")
+def grocer(tmp_path_factory):
+    """A generated shop, and a supplier who has its own word for each flavour and charges three times as much."""
+    rng = np.random.default_rng(0)
+    makers = ["".join(rng.choice(list("bdgklmnprst"), 3)) + "ora" for _ in range(60)]
+    flavours = {"apple": "jabuka", "cherry": "visnja", "lemon": "citrona", "peach": "breskva"}
+    rows = [
+        (maker, flavour)
+        for number, maker in enumerate(makers)
+        for flavour in list(flavours)[number % 4 :][: 1 + 3 * (number > 39)]
+    ]
+    prices = rng.uniform(1, 9, len(rows)).round(2)
+    ours = pd.DataFrame(
+        {"id": range(len(rows)), "title": [f"{m} fruit juice {f} 1 l" for m, f in rows], "price": prices}
+    )
+    theirs = ours.assign(title=[f"{m} fruit juice {flavours[f]} 1 l" for m, f in rows], price=3 * prices)
+    build = Workspace(tmp_path_factory.mktemp("grocer")).build(ours, methods="hybrid")
+    return replace(Matcher.of(build), remembers=True), as_products(theirs)
+
+
+def test_a_supplier_s_words_are_learnt_without_labels_and_kept_for_its_next_file(grocer):
+    matcher, theirs = grocer
+
+    def right(products, name):
+        best = matcher.match(Outside(products, name=name), k=1)
+        return best["right"].to_numpy() == products.index
+
+    unpriced, few = theirs.assign(price=np.nan), theirs.assign(price=np.nan)[40:52]
+    assert right(few, "list 1").mean() < 0.6
+    first = matcher.match(Outside(unpriced.drop(few.index), name="list 1"))
+    assert right(unpriced, "").mean() > 0.95
+    assert right(few.assign(title=few["title"] + "."), "list 2").mean() > 0.9
+    assert first["probability"].max() > 0.8
+
+
+def test_a_steady_price_gap_counts_for_a_match(grocer):
+    matcher, theirs = grocer
+    vague = theirs.assign(title=theirs["title"].str.replace(r"juice \w+", "juice", regex=True))
+    best = replace(matcher, remembers=False).match(Outside(vague.assign(note="")), k=1)
+    assert (best["right"] == best["left"]).mean() > 0.9
 
 
 def test_no_pairs_and_a_catalog_of_one(matcher, tmp_path):
@@ -152,7 +214,7 @@ def test_no_pairs_and_a_catalog_of_one(matcher, tmp_path):
 
 def test_a_build_keeps_its_weights_and_its_tuning(matcher, shop, tmp_path):
     folder = shutil.copytree(shop.folder, tmp_path / "build")
-    freeze(folder, Refit({"constant": -20.0}))
+    freeze(folder, Refit([-20.0] + [0.0] * (INPUTS - 1)))
     assert judged(Matcher.of(Build(folder)), shop, TWINS)["probability"].max() < 0.01
     next((folder / "matching").glob("*.safetensors")).write_bytes(b"cut short")
     with pytest.raises(DamagedWorkspace):
@@ -183,12 +245,12 @@ def test_the_most_doubtful_pairs_teach_most():
 @pytest.mark.parametrize(
     ("title", "other", "marked"),
     [
-        ("Galaxy S21+ 128 GB, schwarz", "galaxy s21 256GB black", ["S21+", "128", "GB"]),
+        ("Galaxy S21+ 128 GB, Black", "galaxy s21 256GB black", ["S21+", "128", "GB"]),
         ("Rice 1 kg (KX-TG43)", "RICE kxtg43 1000g", []),
         ("Glasses +2.5", "Glasses -2.5", ["+2.5"]),
     ],
 )
-def test_differing_words(title, other, marked):
-    pieces = differing_words(title, other)
+def test_differing_words(shop, title, other, marked):
+    pieces = differing_words(shop.reader, title, other)
     assert "".join(piece for piece, _ in pieces) == title
     assert [piece for piece, differs in pieces if differs] == marked

@@ -10,7 +10,7 @@ from benchmarks.match_sets import mistyped
 from prodsim_core.catalog.schema import as_products, from_titles
 from prodsim_core.methods.contract import Training
 from prodsim_core.methods.hybrid.method import Hybrid
-from prodsim_core.methods.hybrid.scoring import ScoreWeights
+from prodsim_core.methods.hybrid.score import ScoreWeights
 from prodsim_core.methods.registry import METHODS
 from prodsim_core.runtime.errors import CannotTrain
 from prodsim_core.vectors.encoding import Pairs
@@ -108,13 +108,13 @@ def test_held_out_categories_are_never_learnt(products):
     titles = from_titles(products["title"])
     first, second = (fit(each, held_out).encode(titles).parts["kind"] for each in (products, changed))
     np.testing.assert_array_equal(first, second)
-    assert "Secret" in fit(changed).encoder.kinds.classes
+    assert "Secret" in fit(changed).kinds.classes
 
 
 def test_the_order_of_the_file_does_not_change_the_match(hybrid, stored, products):
     backwards = fit(as_products(products.iloc[::-1]))
     encoding = backwards.encode(products)
-    for part in ("places", "closeness", "atoms"):
+    for part in ("places", "closeness", "relatives"):
         np.testing.assert_array_equal(encoding.parts[part], stored.parts[part])
 
 
@@ -144,7 +144,7 @@ def test_very_many_categories_are_folded_into_their_parents():
         {"title": f"item{n % 600} kind{n % 3}", "category": f"Top {n % 3} > Leaf {n % 600}"}
         for n in range(700)
     ]
-    classes = fit(as_products(rows)).encoder.kinds.classes
+    classes = fit(as_products(rows)).kinds.classes
     assert len(classes) <= 256
     assert {"Top 0", "Top 1", "Top 2", "Top 0 > Leaf 0"} <= set(classes)
 
@@ -154,18 +154,13 @@ def test_titles_without_letters_give_the_reason():
         fit(from_titles(["!!!", "--"]))
 
 
-def test_a_build_keeps_its_score_weights_and_one_without_them_has_the_first_release_s(build, tmp_path):
+def test_a_build_keeps_its_score_weights(build, tmp_path):
     hybrid, stored = build.method("hybrid"), build.encoding("hybrid")
     pairs = Pairs(stored, np.arange(100), stored, np.arange(100, 200))
     changed = replace(hybrid, weights=ScoreWeights(kind=0.1))
     changed.save(tmp_path)
     assert Hybrid.load(tmp_path).score(pairs).tolist() == changed.score(pairs).tolist()
     assert changed.score(pairs).mean() < hybrid.score(pairs).mean() - 0.01
-    (tmp_path / "score.json").unlink()
-    assert list(Hybrid.load(tmp_path).weights.model_dump().values()) == [
-        *(1.0, 0.99, 0.98, 0.97, 0.35, 0.2, 1.0, 2.0, 0.2, -3.0, 0.6),
-        *(0.5, 1.5, 0.25, 1.0, 4.0, 1.0, 10.0, 1e-3, 1 / 200, 1 / 400, 30, None, 0, 0),
-    ]
 
 
 def test_the_first_results_are_the_best_of_all_however_many_are_asked_for(build):

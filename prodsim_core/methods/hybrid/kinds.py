@@ -1,28 +1,33 @@
 """What kind of product a text names: a ridge model from its spelling to topics and categories."""
 
+import json
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Self
 
 import numpy as np
 import pandas as pd
-from scipy.sparse import vstack
 
 from prodsim_core.catalog.schema import CATEGORY_SEPARATOR
+from prodsim_core.comparison.lexicon import Features, Lexicon
+from prodsim_core.comparison.shop import Texts
+from prodsim_core.comparison.words import GRAM, WHOLE
 from prodsim_core.features.algebra import idf, main_directions, ridge
-from prodsim_core.methods.hybrid.features import GRAMS, HASH_BITS, WORDS, kind_features
-from prodsim_core.methods.hybrid.spelling import Spelling, spelt
+from prodsim_core.features.reading import AMOUNT, KIND, UNIT
 from prodsim_core.methods.hybrid.topics import title_topics
-from prodsim_core.methods.hybrid.vocabulary import FeatureTable
-from prodsim_core.vectors.encoding import Matrix, unit_rows
+from prodsim_core.vectors.encoding import Matrix, stacked_rows, unit_rows
+from prodsim_core.vectors.postings import entry_rows, keep_entries
+from prodsim_core.vectors.storage import load_parts, save_parts
 
-MOST_PRODUCTS = 120_000
+MOST_PRODUCTS = 60_000
 NARROW = 56
 _MOST_CLASSES = 256
 _MOST_FEATURES = 100_000
 _PENALTY = 3.0
 _WHOLE_WORD = 1.5
 _DESCRIPTION = 0.5
-_DESCRIPTION_LENGTH = 120
+_DESCRIPTION_LETTERS = 100
 _TOPICS_BESIDE_CATEGORIES = 0.12
 _OWN_CATEGORY = 0.5
 
@@ -56,62 +61,61 @@ def _class_numbers(paths: pd.Series, classes: list[str]) -> np.ndarray:
     return np.array([number(path) for path in distinct.tolist()], dtype=np.int64)[codes]
 
 
-def _openings(products: pd.DataFrame) -> list[str]:
-    return products["description"].str.slice(0, _DESCRIPTION_LENGTH).tolist()
+def _features(letters: Matrix, descriptions: Matrix) -> list[Features]:
+    """Of the titles and of the descriptions' openings. An amount or a dose says nothing of the kind."""
+    opening = (
+        np.arange(descriptions.nnz) - descriptions.indptr[entry_rows(descriptions)] < _DESCRIPTION_LETTERS
+    )
+    found = []
+    for text in letters, keep_entries(descriptions, opening):
+        kinds = text.data & KIND
+        features = Features.of(keep_entries(text, (kinds != AMOUNT) & (kinds != UNIT)))
+        found.append(features.take((features.sorts == WHOLE) | (features.sorts == GRAM)))
+    return found
 
 
-@dataclass(frozen=True)
-class KindFeatures:
+def _inputs(lexicon: Lexicon, importance: np.ndarray, texts: list[Features]) -> Matrix:
     """Products as the weighted features that the ridge model takes."""
-
-    vocabulary: FeatureTable
-    importance: np.ndarray
-
-    def read(self, titles: Spelling, products: pd.DataFrame) -> Matrix:
-        features = self._weighted(titles)
-        if any(openings := _openings(products)):
-            features = unit_rows(features + np.float32(_DESCRIPTION) * self._weighted(Spelling(openings)))
-        return features
-
-    def _weighted(self, spelling: Spelling) -> Matrix:
-        matrix = self.vocabulary.presence(kind_features(spelling))
-        matrix.data = self.importance[matrix.indices]
-        return unit_rows(matrix)
+    weighted = []
+    for features in texts:
+        places = lexicon.places(features.keys)
+        known = places[places >= 0]
+        weighted.append(unit_rows(features.take(places >= 0).matrix(known, importance[known], len(lexicon))))
+    titles, descriptions = weighted
+    return unit_rows(titles + np.float32(_DESCRIPTION) * descriptions) if descriptions.nnz else titles
 
 
 @dataclass(frozen=True)
 class Kinds:
-    reader: KindFeatures
+    lexicon: Lexicon
+    classes: list[str]
+    topic_share: float
+    importance: np.ndarray
     weights: np.ndarray
     """Features × (classes, then topics)."""
-    classes: list[str]
     priors: np.ndarray
-    topic_share: float
     narrowing: np.ndarray
     """Takes a kind vector to at most `NARROW` numbers."""
 
     @classmethod
-    def fit(cls, products: pd.DataFrame, categories: pd.Series, rng: np.random.Generator) -> "Kinds":
+    def fit(cls, texts: list[Texts], categories: pd.Series, rng: np.random.Generator) -> Self:
         """`categories` is empty for the products whose category must not be learnt."""
-        titles = list(spelt(products["title"].tolist()))
-        texts = [*titles, *spelt([opening for opening in _openings(products) if opening])]
-        vocabulary = FeatureTable.of(map(kind_features, texts))
-        kept = np.argsort(-vocabulary.counts, kind="stable")[:_MOST_FEATURES]
-        if len(products) > 1_000:
-            kept = kept[vocabulary.counts[kept] > 1]
-        vocabulary = vocabulary.take(np.sort(kept))
-        blocks = vocabulary.keys >> HASH_BITS
-        rarity = 1 + idf(vocabulary.counts, sum(text.count for text in texts))
-        reader = KindFeatures(
-            vocabulary, (rarity * np.where(blocks == GRAMS, 1, _WHOLE_WORD)).astype(np.float32)
+        rows = rng.permutation(len(categories))[:MOST_PRODUCTS]
+        columns = zip(*((batch.letters, batch.descriptions) for batch in texts), strict=True)
+        read, categories = (
+            _features(*(stacked_rows(column)[rows] for column in columns)),
+            categories.take(rows),
         )
-        ends = np.cumsum([batch.count for batch in titles])
-        batches = [
-            reader.read(b, products.iloc[end - b.count : end]) for b, end in zip(titles, ends, strict=True)
-        ]
-        features = vstack(batches, format="csr")
+        keys, counts = np.unique(np.concatenate([each.keys for each in read]), return_counts=True)
+        kept = np.argsort(-counts, kind="stable")[:_MOST_FEATURES]
+        kept = np.sort(kept[counts[kept] > (len(rows) > 1_000)])
+        lexicon = Lexicon.of(keys[kept], counts[kept])
+        is_word = np.isin(lexicon.keys, np.concatenate([each.keys[each.sorts == WHOLE] for each in read]))
+        rarity = 1 + idf(counts[kept], sum(len(np.unique(each.rows)) for each in read))
+        importance = (rarity * np.where(is_word, _WHOLE_WORD, 1)).astype(np.float32)
+        features = _inputs(lexicon, importance, read)
 
-        topics = title_topics((features[:, blocks == WORDS] > 0).astype(np.float32), rng)
+        topics = title_topics((features[:, is_word] > 0).astype(np.float32), rng)
         classes = _classes(categories.tolist())
         numbers = _class_numbers(categories, classes)
         labelled = np.flatnonzero(numbers >= 0)
@@ -119,15 +123,31 @@ class Kinds:
         priors = (targets.sum(axis=0) / max(len(labelled), 1)).astype(np.float32)
         weights = [ridge(features[labelled], targets - priors, _PENALTY), ridge(features, topics, _PENALTY)]
         # Categories that only a few products have say little about the rest.
-        topic_share = max(_TOPICS_BESIDE_CATEGORIES, 1 - 3 * len(labelled) / len(products))
-        wide = cls(reader, np.hstack(weights).astype(np.float16), classes, priors, topic_share, np.empty(0))
+        topic_share = max(_TOPICS_BESIDE_CATEGORIES, 1 - 3 * len(labelled) / len(rows))
+        wide = cls(
+            lexicon, classes, topic_share, importance, np.hstack(weights).astype(np.float16), priors, priors
+        )
         sample = wide._vectors(features[:10_000], numbers[:10_000])
-        return cls(reader, wide.weights, classes, priors, topic_share, main_directions(sample, NARROW)[0])
+        return replace(wide, narrowing=main_directions(sample, NARROW)[0])
 
-    def vectors(self, titles: Spelling, products: pd.DataFrame) -> np.ndarray:
+    def save(self, folder: Path) -> None:
+        arrays = {name: value for name, value in vars(self).items() if isinstance(value, np.ndarray)}
+        save_parts(folder / "kinds", [arrays])
+        save_parts(folder / "kinds" / "lexicon", [vars(self.lexicon)])
+        facts = {"classes": self.classes, "topic_share": self.topic_share}
+        (folder / "kinds.json").write_text(json.dumps(facts), encoding="utf-8")
+
+    @classmethod
+    def load(cls, folder: Path) -> Self:
+        facts = json.loads((folder / "kinds.json").read_text(encoding="utf-8"))
+        return cls(
+            Lexicon(**load_parts(folder / "kinds" / "lexicon")), **facts, **load_parts(folder / "kinds")
+        )
+
+    def vectors(self, texts: Texts, categories: pd.Series) -> np.ndarray:
         """Rows of length 1, or 0 where nothing is known: how much each class fits, then the topics."""
-        numbers = _class_numbers(products["category"], self.classes)
-        return self._vectors(self.reader.read(titles, products), numbers)
+        features = _inputs(self.lexicon, self.importance, _features(texts.letters, texts.descriptions))
+        return self._vectors(features, _class_numbers(categories, self.classes))
 
     def _vectors(self, features: Matrix, numbers: np.ndarray) -> np.ndarray:
         used = np.flatnonzero(np.bincount(features.indices, minlength=features.shape[1]))

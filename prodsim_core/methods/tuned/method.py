@@ -1,26 +1,24 @@
 """The tuned method."""
 
 import json
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 import pandas as pd
 
+from prodsim_core.comparison.shop import columns_read
 from prodsim_core.features.text import title_key
 from prodsim_core.methods.contract import (
     ROWS_AT_ONCE,
     Explanation,
     Method,
-    RoughScores,
     Training,
     TrainingReport,
 )
-from prodsim_core.methods.hybrid.encoder import INPUTS
 from prodsim_core.methods.hybrid.method import Hybrid
-from prodsim_core.methods.hybrid.scoring import rough_signals
 from prodsim_core.methods.tuned.preferences import (
     HYBRID,
     KIND,
@@ -32,11 +30,11 @@ from prodsim_core.methods.tuned.preferences import (
     agreement,
 )
 from prodsim_core.methods.tuned.retrieval import retrieval_vectors
-from prodsim_core.methods.tuned.traits import Listings
+from prodsim_core.methods.tuned.traits import Listings, word_presence
 from prodsim_core.pictures.encoder import PictureEncoder
 from prodsim_core.runtime.errors import ProdsimError
 from prodsim_core.runtime.progress import Progress, silent
-from prodsim_core.vectors.encoding import Encoding, Matrix, Pairs
+from prodsim_core.vectors.encoding import Encoding, Pairs, stacked
 from prodsim_core.vectors.storage import load_parts, save_parts
 
 _FEWEST_TRIPLETS = 10
@@ -53,23 +51,22 @@ class Tuned(Method):
     """Hybrid's encoding of the catalog, until this method's own is stored."""
 
     pool = Hybrid.pool
+    searched_roughly = True
     cannot_represent = Hybrid.cannot_represent
-
-    def __post_init__(self) -> None:
-        self.pool = self.hybrid.pool
 
     @classmethod
     def fit(cls, training: Training) -> tuple[Self, TrainingReport]:
         """Without labels it is hybrid; `tune` adapts it."""
         hybrid, _ = Hybrid.fit(training)
-        stored = hybrid.encode(training.products)
-        tuned = cls(hybrid, _listings(hybrid, training.products, stored), Preferences(), stored=stored)
+        stored = stacked(list(hybrid.encode_catalog(training.products)))
+        tuned = cls(hybrid, Listings.of(hybrid.shop, training.products, stored), Preferences(), stored=stored)
         return tuned, tuned.report
 
     @property
     def report(self) -> TrainingReport:
-        learnt_from = ["category"] if self.hybrid.encoder.kinds.classes else []
-        return TrainingReport([*INPUTS, *self.listings.columns], learnt_from, [self.preferences.describe()])
+        learnt_from = ["category"] if self.hybrid.kinds.classes else []
+        inputs = [*columns_read(self.hybrid.shop.reader, self.listings.columns), *self.listings.columns]
+        return TrainingReport(list(dict.fromkeys(inputs)), learnt_from, [self.preferences.describe()])
 
     def save(self, folder: Path) -> None:
         self.hybrid.save(folder)
@@ -100,11 +97,14 @@ class Tuned(Method):
             yield self._extended(products.iloc[rows], self.stored.take(rows))
 
     def _extended(self, products: pd.DataFrame, encoding: Encoding) -> Encoding:
-        preferences, traits = self.preferences, self.listings.traits(products, encoding)
+        preferences, traits = (
+            self.preferences,
+            self.listings.traits(self.hybrid.shop.reader, products, encoding),
+        )
         labels = {
             name: values for name, values in preferences.labels(traits).items() if name in preferences.weights
         }
-        words = (encoding.parts["sparse"][:, list(preferences.words)] > 0).astype(np.float32)
+        words = word_presence(encoding, np.array(list(preferences.words), dtype=np.int64))
         words.data *= np.sqrt(list(preferences.words.values()), dtype=np.float32)[words.indices]
         parts = {
             **encoding.parts,
@@ -127,41 +127,19 @@ class Tuned(Method):
 
     def _terms(self, pairs: Pairs) -> dict[str, np.ndarray]:
         """What each signal adds to the score."""
-        signals = _likeness(self.hybrid, pairs) | {WORDS: pairs.dot("favoured_words")}
-        return self._weighed(signals, lambda part: [side[:, 0] for side in pairs.sides(part)])
 
-    def _weighed(
-        self, signals: dict[str, Any], sides: Callable[[str], list[np.ndarray]]
-    ) -> dict[str, np.ndarray]:
-        """`signals` are the titles'. The others are read from the two `sides` of a part of the encoding."""
+        def sides(part: str) -> list[np.ndarray]:
+            return [side[:, 0] for side in pairs.sides(part)]
+
+        signals = _likeness(self.hybrid, pairs) | {WORDS: pairs.dot("favoured_words")}
         if self.preferences.weights.keys() & {WINDOW, *PRICE_SCALES}:
-            signals = signals | self.preferences.price_signals(*sides("likely_log_price"))
+            signals |= self.preferences.price_signals(*sides("likely_log_price"))
         terms = {}
         for number, (name, weight) in enumerate(self.preferences.weights.items()):
             value = signals[name] if name in signals else agreement(*sides(f"label_{number}"))
             value = np.minimum(value, 1) if name in (WORDS, SPELLING) else value
             terms[name] = weight * value if weight > 0 else -weight * (1 - value)
         return terms
-
-    def rough_scorer(self, catalog: Encoding, by_feature: Matrix | None) -> RoughScores | None:
-        """The score itself, with each of hybrid's rough scores in the place of hybrid's."""
-        hybrid = self.hybrid
-        if hybrid.weights.leaning is None:
-            return None
-        title_signals = rough_signals(catalog, by_feature, hybrid.encoder.titles.lexicon, hybrid.weights)
-        by_word = catalog.parts["favoured_words"].T.tocsr()
-
-        def rough_scores(queries: Encoding) -> list[np.ndarray]:
-            likeness, overlap = title_signals(queries)
-            words = (queries.parts["favoured_words"] @ by_word).toarray()
-            signals = {HYBRID: 0, KIND: likeness, SPELLING: overlap, WORDS: words}
-            terms = self._weighed(signals, lambda part: [queries.parts[part], catalog.parts[part].T])
-            rest, share = sum(terms.values()), self.preferences.weights[HYBRID]
-            return [
-                rest + share * rough for rough in hybrid.rough_scores(likeness, overlap, queries, catalog)
-            ]
-
-        return rough_scores
 
     def score(self, pairs: Pairs) -> np.ndarray:
         return np.array(list(self._terms(pairs).values()), dtype=np.float32).sum(axis=0)
@@ -183,10 +161,6 @@ class Tuned(Method):
 
 def _capitalised(name: str) -> str:
     return name[0].upper() + name[1:]
-
-
-def _listings(hybrid: Hybrid, products: pd.DataFrame, stored: Encoding) -> Listings:
-    return Listings.of(products, stored, hybrid.encoder.titles.lexicon.titles)
 
 
 def _likeness(hybrid: Hybrid, pairs: Pairs) -> dict[str, np.ndarray]:
@@ -211,7 +185,7 @@ def tune(
     assert isinstance(hybrid, Hybrid)
     progress("Tuning: reading the triplets", 0.0)
     stored = hybrid.encode(products) if stored is None else stored
-    listings = _listings(hybrid, products, stored)
+    listings = Listings.of(hybrid.shop, products, stored)
     members = pd.concat([anchors, positives, negatives], ignore_index=True)
     seen = frozenset(map(title_key, members["title"].tolist()))
     encoding = hybrid.encode(members)
@@ -228,14 +202,14 @@ def tune(
     progress("Tuning: learning what counts", 0.0)
     asking, *sides = np.arange(len(kept)).reshape(3, -1)
     chosen, passed_over = (_likeness(hybrid, Pairs(encoding, asking, encoding, side)) for side in sides)
-    atoms = (encoding.parts["sparse"][:, : len(hybrid.encoder.titles.word_statistics) - 1] > 0).astype(
-        np.float32
-    )
+    hashes = np.unique(encoding.parts["words"].indices)
+    words = word_presence(encoding, hashes)
     preferences = learn_preferences(
         {name: chosen[name] - passed_over[name] for name in chosen},
-        listings.traits(members, encoding),
-        atoms[asking].multiply(atoms[sides[0]] - atoms[sides[1]]),
+        listings.traits(hybrid.shop.reader, members, encoding),
+        words[asking].multiply(words[sides[0]] - words[sides[1]]),
         np.random.default_rng(seed),
     )
+    preferences.words = {int(hashes[column]): weight for column, weight in preferences.words.items()}
     progress("Tuning: learning what counts", 1.0)
     return Tuned(hybrid, listings, preferences, seen, stored)

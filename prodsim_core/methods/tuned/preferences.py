@@ -19,7 +19,7 @@ class Preferences(BaseModel):
     window: float = 0.0
     """The gap in log price that is still within the margin."""
     words: dict[int, float] = {}
-    """Column of hybrid's sparse vectors -> what sharing that word adds to its signal."""
+    """A word's hash -> what sharing it adds to its signal."""
 
     def labels(self, traits: Traits) -> dict[str, np.ndarray]:
         bands = 1 + np.searchsorted(self.cuts, traits.log_prices)

@@ -3,9 +3,9 @@
 from collections.abc import Mapping
 
 import numpy as np
+import pandas as pd
 from scipy.sparse import csr_array, hstack
 
-from prodsim_core.methods.hybrid.spelling import mixed
 from prodsim_core.methods.tuned.preferences import (
     HYBRID,
     KIND,
@@ -41,7 +41,7 @@ def retrieval_vectors(
     for name, values in labels.items():
         if not scale(name):
             continue
-        hashes, rows = mixed(values.view(np.uint64), 2), np.flatnonzero(values)
+        hashes, rows = pd.util.hash_array(values), np.flatnonzero(values)
         bits = (hashes[:, None] >> np.arange(_CODE_BITS, dtype=np.uint64) & np.uint64(1)).astype(np.float32)
         dense.append((2 * bits - 1) * (values != 0)[:, None] * scale(name) / _CODE_BITS**0.5)
         cells = rows.astype(np.int32), (hashes[rows] % np.uint64(_LABEL_COLUMNS)).astype(np.int32)

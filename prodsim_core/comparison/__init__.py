@@ -1,0 +1,1 @@
+"""The one comparison of two listings, which the ranking, Match, Duplicates and prices share."""

@@ -1,0 +1,112 @@
+"""From a survey to each pair's log odds: compare, weigh the rivals, learn from the likely twins, and again."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+from scipy.special import expit
+
+from prodsim_core.comparison.evidence import Evidence, gather_evidence
+from prodsim_core.comparison.lessons import Lesson, WordLessons
+from prodsim_core.comparison.network import Network
+from prodsim_core.comparison.rivals import rival_evidence
+from prodsim_core.comparison.shop import Shop
+from prodsim_core.comparison.survey import Survey, pair_codes
+from prodsim_core.features.statements import CONFLICT, FACTS
+from prodsim_core.runtime.progress import Progress, silent
+from prodsim_core.runtime.workers import LOCAL
+
+ROUNDS = 3
+UNSTATED = ("barcode", "model", "number")
+"""Facts whose conflict is only evidence."""
+_TEACHING_TITLES, _TEACHING_NEIGHBOURS = 6_000, 6
+_PAIRS_AT_ONCE = 16_384
+
+
+@dataclass(frozen=True)
+class Round:
+    """Arrays with one entry for each of the survey's pairs."""
+
+    survey: Survey
+    lesson: Lesson
+    alone: np.ndarray
+    """Log odds from the two listings alone."""
+    found: np.ndarray
+    facts: np.ndarray
+
+    @classmethod
+    def of(cls, survey: Survey, lesson: Lesson, network: Network) -> "Round":
+        def compare(_: None, places: np.ndarray) -> tuple[np.ndarray, ...]:
+            evidence = evidence_of(survey, lesson, places)
+            return network.judge(evidence)[0], evidence.found, evidence.facts
+
+        chunks = np.array_split(np.arange(len(survey)), len(survey) // _PAIRS_AT_ONCE + 1)
+        compared = LOCAL.map(compare, None, chunks, threads=len(chunks) > 1)
+        return cls(survey, lesson, *map(np.concatenate, zip(*compared, strict=True)))
+
+    @cached_property
+    def conflict(self) -> np.ndarray:
+        return conflicting(self.facts)
+
+    @cached_property
+    def other_brand(self) -> np.ndarray:
+        """Neither has a word of the other's brand, and no twins have shown that the two go together."""
+        survey, bits = self.survey, self.survey.brand_bits
+        brands = np.column_stack([bits[survey.left], bits[survey.right]])
+        return np.asarray(
+            ((brands > 0) & (brands & self.found == 0)).all(axis=1) & ~self.lesson.brands_go_together
+        )
+
+    def teaches(self, chance: np.ndarray) -> Lesson:
+        return self.lesson.next(self.survey, chance, self.found) if len(chance) else self.lesson
+
+    def among_rivals(self, network: Network, known: np.ndarray) -> np.ndarray:
+        if not len(self.survey):
+            return self.alone
+        chunks = rival_evidence(self.survey, self.alone, known, self.conflict)
+        return np.concatenate([network.among_rivals(*chunk) for chunk in chunks])
+
+
+def conflicting(facts: np.ndarray) -> np.ndarray:
+    """Whether each pair states another size, colour or the like."""
+    return np.asarray((facts[:, [name not in UNSTATED for name in FACTS]] == CONFLICT).any(axis=1))
+
+
+def evidence_of(survey: Survey, lesson: Lesson, places: np.ndarray) -> Evidence:
+    pairs = survey.left[places], survey.right[places], survey.overlap[places]
+    return gather_evidence(survey.listings, *pairs, lesson.wording, lesson.setting(survey, places))
+
+
+def word_lessons(shop: Shop, products: pd.DataFrame, wordings: np.ndarray, network: Network) -> WordLessons:
+    """From a sample of the shop's titles and their nearest. `wordings` are the products' hashes in its graph."""
+    nearest = shop.graph.neighbours[:_TEACHING_TITLES, :_TEACHING_NEIGHBOURS]
+    asking, ranks = np.nonzero(nearest >= 0)
+    places, sides = np.unique([asking, nearest[asking, ranks]], return_inverse=True)
+    listings = shop.encode(products.take(np.unique(wordings, return_index=True)[1][places]))
+    survey = Survey.of(
+        listings, np.zeros(len(places), dtype=bool), pair_codes(*sides.reshape(2, -1)), asking[:0]
+    )
+    compared = Round.of(survey, Lesson.first(survey), network)
+    return WordLessons.of(
+        survey, compared.teaches(expit(compared.among_rivals(network, compared.alone))).wording
+    )
+
+
+def compare_in_rounds(
+    survey: Survey,
+    network: Network,
+    with_known: Callable[[Round, np.ndarray], np.ndarray] = lambda _, log_odds: log_odds,
+    progress: Progress = silent,
+) -> tuple[Round, np.ndarray]:
+    """The last round and its log odds. `with_known` brings in what barcodes and answers say, for the other pairs."""
+    lesson = Lesson.first(survey)
+    for number in range(ROUNDS):
+        progress("Comparing listings", number / ROUNDS)
+        compared = Round.of(survey, lesson, network)
+        log_odds = compared.among_rivals(network, with_known(compared, compared.alone))
+        if number < ROUNDS - 1:
+            lesson = compared.teaches(expit(with_known(compared, log_odds)))
+    progress("Comparing listings", 1.0)
+    return compared, log_odds

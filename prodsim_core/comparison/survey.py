@@ -1,0 +1,113 @@
+"""The pairs around a question: each listing with its look-alikes, and any pairs that were asked about."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+
+from prodsim_core.comparison.lexicon import overlaps
+from prodsim_core.comparison.shop import COPY
+from prodsim_core.comparison.words import IN_BRAND
+from prodsim_core.features.reading import STARTS
+from prodsim_core.vectors.encoding import Encoding, Pairs
+from prodsim_core.vectors.postings import place_in_run
+
+_CLOSEST, _CLOSE_OVERLAP = 3, 0.5
+
+
+def pair_codes(one: np.ndarray, other: np.ndarray) -> np.ndarray:
+    return np.maximum(one, other).astype(np.int64) << 32 | np.minimum(one, other)
+
+
+def pairs_of(codes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    return codes >> 32, codes & 0xFFFFFFFF
+
+
+def repeats(keys: np.ndarray) -> np.ndarray:
+    """How often each key has occurred before."""
+    order, counts = np.argsort(keys, kind="stable"), np.empty(len(keys), dtype=np.int64)
+    counts[order] = place_in_run(keys[order])
+    return counts
+
+
+@dataclass(frozen=True)
+class Survey:
+    """Pairs of rows of `listings`, each once, with `left` above `right`, and sorted. Foreign listings come last."""
+
+    listings: Encoding
+    foreign: np.ndarray
+    left: np.ndarray
+    right: np.ndarray
+    overlap: np.ndarray
+    found: np.ndarray
+    """Whether a search gave the pair. One that was merely asked about is no rival to others, and teaches nothing."""
+
+    @classmethod
+    def of(cls, listings: Encoding, foreign: np.ndarray, found: np.ndarray, asked: np.ndarray) -> Self:
+        """`found` and `asked` are `pair_codes`."""
+
+        def with_pairs(codes: np.ndarray) -> Self:
+            left, right = pairs_of(codes)
+            overlap = overlaps(Pairs(listings, left, listings, right))
+            return cls(listings, foreign, left, right, overlap, np.isin(codes, found))
+
+        closing = with_pairs(np.unique(found))._between_rivals() if foreign.any() else asked[:0]
+        return with_pairs(np.unique(np.concatenate([found, asked, closing])))
+
+    def __len__(self) -> int:
+        return len(self.left)
+
+    @cached_property
+    def across(self) -> np.ndarray:
+        return self.foreign[self.left] != self.foreign[self.right]
+
+    @cached_property
+    def copies(self) -> np.ndarray:
+        """Equal among the listings of one shop that say the same."""
+        return self.listings.parts["identity"][:, COPY] + self.foreign
+
+    @cached_property
+    def brand_bits(self) -> np.ndarray:
+        """For each listing, a bit for each of its words that is in its brand."""
+        letters, offsets = self.listings.parts["letters"], self.listings.parts["words"].indptr
+        words = np.flatnonzero(letters.data[letters.data & STARTS > 0] & IN_BRAND)
+        rows = offsets.searchsorted(words, side="right") - 1
+        return np.bincount(rows, 2.0 ** (words - offsets[rows]), len(self.listings)).astype(np.int64)
+
+    def places(self, one: np.ndarray, other: np.ndarray) -> np.ndarray:
+        """Where these pairs are, in either order, or -1."""
+        wanted = pair_codes(one, other)
+        places = np.searchsorted(self._codes[:-1], wanted)
+        return np.where(self._codes[places] == wanted, places, -1)
+
+    @cached_property
+    def _codes(self) -> np.ndarray:
+        return np.append(pair_codes(self.left, self.right), -1)
+
+    def best(self, values: np.ndarray, most: int) -> np.ndarray:
+        """Listings × the places of their found pairs with the highest values, or -1. Copies count once."""
+        found = np.flatnonzero(self.found & (self.copies[self.left] != self.copies[self.right]))
+        found = np.repeat(found[np.argsort(-values[found], kind="stable")], 2)
+        one = np.where(np.arange(len(found)) % 2, self.left[found], self.right[found])
+        order = np.argsort(one, kind="stable")
+        found, one = found[order], one[order]
+        first = repeats(self.copies[self.partners(found, one)] + one) == 0
+        found, one = found[first], one[first]
+        ranks = place_in_run(one)
+        places = np.full((len(self.listings), most), -1)
+        places[one[ranks < most], ranks[ranks < most]] = found[ranks < most]
+        return places
+
+    def partners(self, places: np.ndarray, listings: np.ndarray) -> np.ndarray:
+        return self.left[places] + self.right[places] - listings
+
+    def _between_rivals(self) -> np.ndarray:
+        """Pairs of one listing's closest candidates: if they are twins themselves, both can be right."""
+        if not len(self):
+            return self.left
+        places = self.best(self.overlap, _CLOSEST)
+        partners = self.partners(places, np.arange(len(places))[:, None])
+        close = (places >= 0) & (self.overlap[places] >= _CLOSE_OVERLAP)
+        firsts, seconds = np.triu_indices(_CLOSEST, 1)
+        return pair_codes(partners[:, firsts], partners[:, seconds])[close[:, seconds]]

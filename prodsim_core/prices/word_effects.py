@@ -1,0 +1,70 @@
+"""What each word does to the price of otherwise similar listings. It tells a phone from its case, in any language."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+import pandas as pd
+
+from prodsim_core.builds.build import Build
+from prodsim_core.features.algebra import ridge
+from prodsim_core.features.bags import most_similar, weighted_words
+from prodsim_core.features.reading import Reader
+from prodsim_core.features.spelling import Spelt
+from prodsim_core.features.tokens import Tokens, Vocabulary
+from prodsim_core.vectors.encoding import Matrix
+from prodsim_core.vectors.postings import entry_rows
+
+_MOST_LISTINGS, _NEAREST = 100_000, 20
+# A rarer word would only remember its own listings' prices.
+_FEWEST_USES = 4
+_PENALTY = 3.0
+_FOLDS = 4
+
+
+def folds_of(build: Build, rows: np.ndarray) -> np.ndarray:
+    """Which effects to use for these listings, so that their own prices say nothing. -1 is a new product."""
+    return np.where(rows >= 0, build.title_hashes[rows] % _FOLDS, _FOLDS).astype(np.int64)
+
+
+@dataclass(frozen=True)
+class WordEffects:
+    vocabulary: Vocabulary
+    effects: np.ndarray
+    """Words × (each fold, learnt without its listings; then all of them)."""
+
+    @classmethod
+    def fit(cls, reader: Reader, titles: pd.Series, log_prices: np.ndarray, folds: np.ndarray) -> Self:
+        """From the price gaps between near titles, and the words in which those differ."""
+        words = _words(reader, titles.iloc[:_MOST_LISTINGS])
+        vocabulary = Vocabulary.frequent(words, _FEWEST_USES)
+        _, similar = next(most_similar(weighted_words(words), _NEAREST, len(words)))
+        has, rows, weights = _presence(vocabulary, words), entry_rows(similar), similar.data.clip(0, 1)
+        differences = (has[rows] - has[similar.indices]).multiply(weights[:, None]).tocsr()
+        gaps = weights * (log_prices[rows] - log_prices[similar.indices])
+        used = (folds[rows, None] != np.arange(_FOLDS + 1)) & (
+            folds[similar.indices, None] != np.arange(_FOLDS + 1)
+        )
+        targets = np.repeat(gaps[:, None], _FOLDS + 1, axis=1)
+        return cls(vocabulary, ridge(differences, targets, _PENALTY, steps=25, used=used))
+
+    def of(self, reader: Reader, titles: pd.Series) -> np.ndarray:
+        """Titles × folds. Two titles differ in this by the log of how much dearer their words make one."""
+        return np.asarray(_presence(self.vocabulary, _words(reader, titles)) @ self.effects)
+
+    def save(self, folder: Path) -> None:
+        self.vocabulary.save(folder / "words.json")
+        np.save(folder / "effects.npy", self.effects)
+
+    @classmethod
+    def load(cls, folder: Path) -> Self:
+        return cls(Vocabulary.load(folder / "words.json"), np.load(folder / "effects.npy"))
+
+
+def _words(reader: Reader, titles: pd.Series) -> Tokens:
+    return Spelt.of(titles, reader.numbers.decimal).words()
+
+
+def _presence(vocabulary: Vocabulary, words: Tokens) -> Matrix:
+    return vocabulary.counts(words).sign()
