@@ -12,6 +12,8 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from benchmarks.match_sets import SHOPS
+from benchmarks.unseen_weights import CACHE, weights_without
 from prodsim_core import Judge, Matches, Question, Workspace
 
 ANSWERS = 100
@@ -103,9 +105,10 @@ def main() -> None:
     parser.add_argument("data", type=Path)
     parser.add_argument("--runs", type=int, default=10)
     parser.add_argument("--only", choices=["audit", "judge"])
+    parser.add_argument("--cache", type=Path, default=CACHE, help="Where the left-out weights are kept.")
     given = parser.parse_args()
-    for data in sorted((given.data / "shops").iterdir()):
-        with tempfile.TemporaryDirectory() as scratch:
+    for data in (given.data / "shops" / name for name in SHOPS):
+        with tempfile.TemporaryDirectory() as scratch, weights_without(given.data, data.name, given.cache):
             Workspace(scratch).build(data / "ours.csv", methods="hybrid")
             theirs, truth = (
                 pd.read_csv(data / name, dtype=str).fillna("") for name in ("theirs.csv", "truth.csv")

@@ -15,7 +15,6 @@ from prodsim_core.matching.decisions import REVIEW, SAME, SAME_FROM
 from prodsim_core.matching.matcher import Matcher
 from prodsim_core.methods.contract import score_known
 from prodsim_core.review.decided import Decided
-from prodsim_core.review.review import with_new_columns
 from prodsim_core.runtime.progress import Progress
 from prodsim_core.vectors.encoding import Pairs
 
@@ -101,7 +100,7 @@ def _with_judge(
     opinion = examiner.second_opinion(
         before, lambda places: (pairs.left.take(places), pairs.right.take(places))
     )
-    judged = with_new_columns(judged).assign(
+    judged = judged.assign(
         evidence=opinion.evidence, listing=np.arange(len(judged)), answer="", asked=False, barcodes=0
     )
     return Decided(judged, SAME_FROM).pairs, opinion.notes

@@ -11,7 +11,7 @@ from prodsim_core.insights.disagreement import compare_methods
 from prodsim_core.insights.duplicates import find_duplicates
 from prodsim_core.insights.findings import FindingKind, with_keys
 from prodsim_core.prices.slips import odd_prices
-from prodsim_core.runtime.cache import Result
+from prodsim_core.runtime.cache import CacheEntry, Result
 from prodsim_core.runtime.progress import Progress
 from prodsim_core.runtime.workers import workers_at
 
@@ -23,14 +23,20 @@ _FINDERS = {
 
 
 def answer(
-    build_folder: str, inquiry: list[str], progress: Progress, ray_address: str | None = None
+    build_folder: str,
+    inquiry: list[str],
+    progress: Progress,
+    ray_address: str | None = None,
+    earlier: tuple[str, dict[str, str]] | None = None,
 ) -> Result:
+    """`earlier` is the folder of a build that was updated to this one, and the cache entry of its duplicates."""
     build, (kind, *methods) = Build(Path(build_folder)), inquiry
     if kind == "disagreement":
         return compare_methods(build, progress, *methods)
     if kind == "duplicates":
-        return find_duplicates(
-            build, progress, workers_at(ray_address, build.folder.parent.parent, len(build))
-        )
+        found = CacheEntry.received(earlier[1]).load() if earlier else None
+        before = (Build(Path(earlier[0])), found) if earlier and found else None
+        workers = workers_at(ray_address, build.folder.parent.parent, len(build))
+        return find_duplicates(build, progress, workers, before)
     result = _FINDERS[kind](build, progress)
     return replace(result, table=with_keys(cast(FindingKind, kind), result.table))

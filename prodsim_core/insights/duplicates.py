@@ -7,24 +7,41 @@ import pandas as pd
 
 from prodsim_core.builds.build import Build
 from prodsim_core.insights.findings import with_keys
+from prodsim_core.insights.updates import carried_pairs, merged_pairs, unchanged_rows
 from prodsim_core.matching.decisions import DIFFERENT, SAME
 from prodsim_core.matching.groups import JOIN_FROM
-from prodsim_core.matching.matcher import Matcher
+from prodsim_core.matching.matcher import Duplicates, Matcher
 from prodsim_core.review.groups import regrouped
-from prodsim_core.review.review import Review, with_new_columns
+from prodsim_core.review.review import Review
 from prodsim_core.runtime.cache import Result
 from prodsim_core.runtime.progress import Progress
 from prodsim_core.runtime.workers import LOCAL, Workers
 
+_MOST_CHANGED_SHARE = 0.05
 
-def find_duplicates(build: Build, progress: Progress, workers: Workers = LOCAL) -> Result:
-    """Pairs: each grouped listing (`left`) with its likeliest twin, and then, as `group` 0, the doubtful ones."""
-    found = replace(Matcher.of(build), workers=workers).duplicates(progress=progress)
-    ties = with_new_columns(found.groups.rename(columns={"row": "left", "twin": "right"}))
-    doubtful = with_new_columns(found.doubtful)
+
+def find_duplicates(
+    build: Build, progress: Progress, workers: Workers = LOCAL, earlier: tuple[Build, Result] | None = None
+) -> Result:
+    """Pairs: each grouped listing (`left`) with its likeliest twin, and then, as `group` 0, the doubtful ones.
+
+    `earlier` is the build before an update, with its result.
+    """
+    matcher = replace(Matcher.of(build), workers=workers)
+    if earlier:
+        carried, again = carried_pairs(earlier[1].table, unchanged_rows(earlier[0], build), len(build))
+        if not len(again):
+            return Result(carried.reset_index(drop=True))
+        if len(again) <= _MOST_CHANGED_SHARE * len(build):
+            return Result(merged_pairs(carried, _as_pairs(matcher.duplicates(progress, again)), again))
+    return Result(_as_pairs(matcher.duplicates(progress)))
+
+
+def _as_pairs(found: Duplicates) -> pd.DataFrame:
+    ties = found.groups.rename(columns={"row": "left", "twin": "right"}).assign(decision=SAME)
     # So likely a pair is in no group because its listings' groups do not fit together.
-    doubtful["conflict"] |= doubtful["probability"] >= JOIN_FROM
-    return Result(pd.concat([ties.assign(decision=SAME), doubtful.assign(group=0)], ignore_index=True))
+    refused = found.doubtful["conflict"] | (found.doubtful["probability"] >= JOIN_FROM)
+    return pd.concat([ties, found.doubtful.assign(group=0, conflict=refused)], ignore_index=True)
 
 
 def duplicate_groups(review: Review) -> pd.DataFrame:

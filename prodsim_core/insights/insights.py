@@ -1,7 +1,7 @@
 """The insights of one build: `Workspace.insights`."""
 
 from collections.abc import Collection
-from dataclasses import replace
+from dataclasses import asdict, replace
 from functools import lru_cache
 from itertools import product
 from pathlib import Path
@@ -31,7 +31,8 @@ _Inquiry = tuple[str, ...]
 """A kind of finding, or "disagreement" and two methods."""
 
 _DUPLICATES = ("duplicates",)
-_CACHE_VERSION = 4
+_CACHE_VERSION = 5
+_CARRIED_FROM = 50_000
 # A large catalog's search for duplicates takes minutes, which the other lists should not wait for.
 _WORKERS = {kind: Worker(idle_seconds=120) for kind in (*get_args(FindingKind), "disagreement")}
 
@@ -65,7 +66,9 @@ class Insights:
             from prodsim_core.insights.computing import answer
 
             self._entry(_DUPLICATES).get(
-                lambda: answer(str(self.build.folder), list(_DUPLICATES), progress, ray_address)
+                lambda: answer(
+                    str(self.build.folder), list(_DUPLICATES), progress, ray_address, self._earlier()
+                )
             )
         review = self.review(progress, precision).with_judge(examiner)
         table = with_decisions("duplicates", self._groups_of(review), self._decisions())
@@ -161,6 +164,7 @@ class Insights:
             _WORKERS[inquiry[0]],
             build_folder=str(self.build.folder),
             inquiry=inquiry,
+            earlier=self._earlier() if inquiry == _DUPLICATES else None,
         )
 
     def decide(
@@ -206,5 +210,18 @@ class Insights:
             self.start(inquiry).wait(progress)
         return result
 
-    def _entry(self, inquiry: _Inquiry) -> CacheEntry:
-        return self._cache.entry(self.build.name, str(self.build.manifest.created), inquiry)
+    def _earlier(self) -> tuple[str, dict[str, str]] | None:
+        """The last build before some updates whose duplicates are known. A small catalog is searched afresh."""
+        build = self.build
+        while len(build) >= _CARRIED_FROM and (name := build.manifest.updated_from):
+            try:
+                build = Build(build.folder.with_name(name))
+            except ProdsimError:  # It has been deleted.
+                return None
+            if (entry := self._entry(_DUPLICATES, build)).load():
+                return str(build.folder), {field: str(value) for field, value in asdict(entry).items()}
+        return None
+
+    def _entry(self, inquiry: _Inquiry, build: Build | None = None) -> CacheEntry:
+        build = self.build if build is None else build
+        return self._cache.entry(build.name, str(build.manifest.created), inquiry)

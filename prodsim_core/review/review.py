@@ -116,7 +116,7 @@ class Review:
         row = self._row(key)
         left, right = (side.iloc[0] for side in self._shown(row))
         reason = row["reason"].iloc[0].removesuffix(self.opinions.table["remark"].get(key, ""))
-        return SideBySide(left, right, row["probability"].iloc[0], reason)
+        return SideBySide(left, right, row["probability"].iloc[0], reason, self.build.reader)
 
     def answer(self, key: int, answer: str | None, person: str = "", volunteered: bool = False) -> Self:
         """Store "same", "different" or "unsure"; None takes the answer back. Gives the review as it is then.
@@ -230,9 +230,3 @@ def check_precision(precision: float | None) -> None:
         raise ProdsimError(
             f"Give the precision as a share from 0.5 to below 1, such as 0.95, not {precision:g}."
         )
-
-
-def with_new_columns(table: pd.DataFrame) -> pd.DataFrame:
-    """Those that a pair's table lacks, with what they then stand for."""
-    plain = {"unaided": table["probability"], **_UNPROPOSED}
-    return table.assign(**{name: value for name, value in plain.items() if name not in table})

@@ -1,6 +1,6 @@
 """A list's products against the catalog: the judged pairs, and what is said of them beside the decision."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -12,13 +12,13 @@ from prodsim_core.catalog.money import on_one_scale
 from prodsim_core.catalog.schema import VARIANTS
 from prodsim_core.catalog.variants import Variants, each_variant
 from prodsim_core.features.facts import times
-from prodsim_core.matching.answers import NO_ANSWERS, Answers
+from prodsim_core.matching.answers import Answers
 from prodsim_core.matching.decisions import DIFFERENT
 from prodsim_core.matching.matcher import NO_CANDIDATE, Matcher
 from prodsim_core.matching.sources import Outside
 from prodsim_core.prices.estimator import Prices
 from prodsim_core.querying.outside import products_of_lines
-from prodsim_core.review.review import Review, with_new_columns
+from prodsim_core.review.review import Review
 from prodsim_core.runtime.progress import Progress
 from prodsim_core.search.searcher import Neighbours
 
@@ -43,7 +43,8 @@ class MatchRun:
 
     @cached_property
     def outside(self) -> Outside:
-        return Outside(self._asked[0].products, self._asked[0].columns)
+        is_file = isinstance(self.wanted, Catalog) and self.wanted.file_names
+        return Outside(self._asked[0].products, self._asked[0].columns, self.wanted.name if is_file else "")
 
     @cached_property
     def has_titles(self) -> bool:
@@ -68,12 +69,11 @@ class MatchRun:
             hits = build.neighbours(self.method, k, own_rows[listed], progress)
             parts.append(ranked(listed, hits, matcher.pairs(own_rows[listed][hits.query_rows], hits.rows)))
         if len(unlisted):
-            theirs = Outside(products.take(unlisted).reset_index(drop=True), self.outside.columns)
+            theirs = replace(self.outside, products=products.take(unlisted).reset_index(drop=True))
             about = own_rows[answers.left] < 0
             said = Answers(
                 unlisted.searchsorted(answers.left[about]), answers.right[about], answers.same[about]
             )
-            said = NO_ANSWERS
             if self.has_titles and not self.keeps_order:
                 likeliest = matcher.match(theirs, k, said, progress)
                 parts.append(likeliest.assign(left=unlisted[likeliest["left"]]))
@@ -84,8 +84,7 @@ class MatchRun:
                 parts.append(ranked(unlisted, hits, pairs))
         alone = np.setdiff1d(np.arange(len(products)), np.concatenate([part["left"] for part in parts]))
         parts.append(pd.DataFrame({"left": alone, **NO_CANDIDATE}))
-        table = pd.concat(map(with_new_columns, parts)).sort_values(["left", "rank"], ignore_index=True)
-        return table.assign(unaided=table["unaided"].mask(table["right"] < 0))
+        return pd.concat(parts).sort_values(["left", "rank"], ignore_index=True)
 
     def described(self, review: Review, pairs: pd.DataFrame) -> pd.DataFrame:
         """What no answer changes: both listings, and how many `times` as much theirs sells."""

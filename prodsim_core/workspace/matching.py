@@ -61,7 +61,11 @@ class Matching(WorkspaceFolder):
         if isinstance(wanted, Catalog):
             wanted = self._with_pictures(wanted, progress, keep=not photos)
         asked = len(wanted.products if isinstance(wanted, Catalog) else wanted)
-        matcher = replace(self.matcher, workers=workers_at(ray_address, self.folder, self._searches(asked)))
+        matcher = replace(
+            self.matcher,
+            remembers=not self.read_only,
+            workers=workers_at(ray_address, self.folder, self._searches(asked)),
+        )
         run = MatchRun(matcher, self.prices, wanted, method or matcher.listed.method, k)
         matches = Matches.of(run, self.labels, precision, progress).with_judge(examiner)
         return matches.with_estimates(progress) if estimates else matches
@@ -90,4 +94,4 @@ class Matching(WorkspaceFolder):
         """Price estimates from comparable listings."""
         from prodsim_core.prices.estimator import Prices
 
-        return self._feature(Prices, lambda build: (build,))
+        return self._feature(Prices, lambda build: (build, self.read_only))

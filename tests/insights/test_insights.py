@@ -12,8 +12,10 @@ from prodsim_core.catalog.catalog import Catalog
 from prodsim_core.catalog.schema import as_products
 from prodsim_core.insights import category_fit, disagreement
 from prodsim_core.insights.categories import find_wrong_categories, judge_categories
+from prodsim_core.insights.computing import answer
 from prodsim_core.insights.insights import Insights
 from prodsim_core.labels.store import LabelStore
+from prodsim_core.matching.matcher import Matcher
 from prodsim_core.runtime.errors import ProdsimError
 from prodsim_core.runtime.progress import silent
 
@@ -103,6 +105,25 @@ def test_corrections_never_merge_what_a_person_says_is_different_and_a_split_can
     ]
     insights.rejoin(["a1", "a2", "a3"])
     assert sorted(merged()) == [["a1", "a3"], ["a2", "a3"]]
+
+
+def test_after_a_small_update_duplicates_are_sought_only_around_it(tmp_path, monkeypatch):
+    monkeypatch.setattr("prodsim_core.insights.insights._CARRIED_FROM", 0)
+    workspace = built(
+        tmp_path, listings() + [{"id": f"n{n}", "title": f"oak stool no {n % 99}"} for n in range(100)]
+    )
+    workspace.insights.duplicates()
+    workspace.update(
+        pd.DataFrame(listings([("a3", "Garden hose", "", 5), ("b3", *LISTINGS[3][1:])])), confirm=True
+    )
+    asked, whole = [], Matcher.duplicates
+    monkeypatch.setattr(Matcher, "duplicates", lambda *given: asked.append(given[2]) or whole(*given))
+    folder = str(workspace.current.folder)
+    assert len(answer(folder, ["duplicates"], silent, earlier=workspace.insights._earlier()).table)
+    assert sorted(workspace.current.take(asked[0])["id"]) == ["a1", "a2", "a3", "b3"]
+    carried = workspace.insights.duplicates().table.groupby("group")["row"].agg(frozenset)
+    afresh = whole(workspace.matcher).groups.groupby("group")["row"].agg(frozenset)
+    assert set(carried) == set(afresh) and len(carried) >= 2
 
 
 def test_the_command_gives_each_group_and_its_ids(shop, prodsim):

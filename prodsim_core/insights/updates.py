@@ -1,0 +1,49 @@
+"""What an update left as it was, so that a large catalog's duplicates are sought only around the rest."""
+
+import numpy as np
+import pandas as pd
+
+from prodsim_core.builds.build import Build
+from prodsim_core.catalog.attribute_columns import role_headers
+
+
+def unchanged_rows(earlier: Build, build: Build) -> np.ndarray:
+    """For each earlier row, its row now; -1 if it is gone, or more than its stock has changed."""
+    rows = pd.Index(build.column("id")).get_indexer(earlier.column("id"))
+    names = list(build.table.columns)
+    if set(names) != set(earlier.table.columns):
+        return np.full(len(rows), -1)
+    for name in set(names) - {"id", *role_headers(build.manifest.catalog.columns.get("stock", ""), names)}:
+        then, now = earlier.column(name), build.column(name).take(rows).reset_index(drop=True)
+        rows[~((then == now) | (then.isna() & now.isna())).to_numpy(dtype=bool, na_value=False)] = -1
+    return rows
+
+
+def carried_pairs(pairs: pd.DataFrame, rows: np.ndarray, products: int) -> tuple[pd.DataFrame, np.ndarray]:
+    """Those of `find_duplicates` that still hold, and the rows to look at again: the changed, and their groups."""
+    pairs = pairs.assign(left=rows[pairs["left"]], right=rows[pairs["right"]])
+    lost = (pairs["left"] < 0) | (pairs["right"] < 0)
+    broken = pairs["group"].isin(pairs["group"][lost]) & (pairs["group"] > 0)
+    again = np.ones(products, dtype=bool)
+    again[rows[rows >= 0]] = False
+    again[pairs["left"][broken & (pairs["left"] >= 0)]] = True
+    return pairs[~lost & ~_touches(pairs, np.flatnonzero(again))], np.flatnonzero(again)
+
+
+def merged_pairs(carried: pd.DataFrame, fresh: pd.DataFrame, around: np.ndarray) -> pd.DataFrame:
+    """With what was found around those rows. An earlier group follows the listings that it shares with a new one."""
+    ties, near = fresh["group"] > 0, _touches(fresh, around)
+    fresh = fresh[near | (ties & fresh["group"].isin(fresh["group"][near]))]
+    fresh = fresh.assign(
+        group=fresh["group"].mask(ties, fresh["group"] + np.max(carried["group"].to_numpy(), initial=0))
+    )
+    now = (
+        carried["left"].map(fresh[fresh["group"] > 0].set_index("left")["group"]).where(carried["group"] > 0)
+    )
+    followed = now.groupby(carried["group"]).transform("first").fillna(carried["group"]).astype("int64")
+    pairs = pd.concat([fresh, carried.assign(group=followed)[now.isna()]], ignore_index=True)
+    return pairs.sort_values("group", ascending=False, kind="stable", ignore_index=True)
+
+
+def _touches(pairs: pd.DataFrame, rows: np.ndarray) -> pd.Series:
+    return pairs["left"].isin(rows) | pairs["right"].isin(rows)
