@@ -25,6 +25,7 @@ from prodsim_core.matching.look_alikes import (
 from prodsim_core.vectors.encoding import stacked
 
 GENERATED = OFFERS, OWN_SHOPS = "generated offers", "generated shops"
+_SPARSE = (200, 1_000)
 
 
 @dataclass(frozen=True)
@@ -165,6 +166,7 @@ def _of_shops(name: str, shops: TwoShops) -> Iterator[Example]:
 
     sold = rng.permutation(shops.truth[shops.truth >= 0])
     yield example(name, ours, theirs, groups)
+    yield from (_sparse(name, both, groups, rows) for rows in _SPARSE)
     yield of(bare, our_rows, their_rows[:1_500])
     yield of(both, their_rows, np.unique(np.r_[sold[:800], rng.choice(our_rows, 800)]))
     yield of(both, our_rows, their_rows[-250:])
@@ -194,6 +196,17 @@ def _hasty(name: str, known: MatchSet) -> Iterator[Example]:
     yield example(name, few, strays, np.r_[known.groups[few.index], -1 - np.arange(len(strays))])
 
 
+def _sparse(name: str, products: pd.DataFrame, groups: np.ndarray, rows: int) -> Example:
+    """A small catalog from all over a large one, so that most of a file has nothing like it there."""
+    rng = np.random.default_rng(rows)
+    order = rng.permutation(len(products))
+    ours = order[np.sort(np.unique(groups[order], return_index=True)[1])][:rows]
+    others = order[~np.isin(order, ours)]
+    theirs = np.union1d(others[np.isin(groups[others], groups[ours])][: rows // 4], others[:300])
+    table = from_titles(products["title"]) if rows < 300 else products
+    return example(name, table.take(ours), table.take(theirs), groups[np.r_[ours, theirs]])
+
+
 def _with_gadgets(
     products: pd.DataFrame, groups: np.ndarray, offers: pd.DataFrame, gadgets: np.ndarray, seed: int
 ) -> tuple[pd.DataFrame, np.ndarray]:
@@ -209,11 +222,14 @@ def all_examples(data: Path) -> Iterator[Example]:
     for name in MATCH_SETS:
         known = MatchSet.read(data, name, "catalog.csv")
         yield from _hasty(name, known)
+        yield _sparse(name, known.products, known.groups, _SPARSE[0])
         for seed, shape in enumerate(SHAPES):
             yield cut(name, known.products, known.groups, shape, seed)
     offers = generated_offers(0)
     for seed, shape in enumerate(SHAPES):
         yield cut(OFFERS, *offers, shape, seed)
+    for seed in range(4):
+        yield _sparse(OWN_SHOPS, *generated_shops(seed, 1_100), _SPARSE[seed % 2])
     for seed, shape in enumerate(OWN_SHAPES):
         yield cut(
             OWN_SHOPS, *_with_gadgets(*generated_shops(seed, 1_100), *offers, seed), shape, seed, own=True

@@ -25,6 +25,7 @@ from prodsim_core.features.statements import CONFLICT, FACTS
 LIST, LISTS_AN_EXAMPLE, LISTS_A_STEP = 8, 1_500, 96
 FIRST_STEPS, STEPS, RIVAL_STEPS, RIVAL_BATCH, RIVAL_UNITS = 300, 4_000, 1_000, 2_048, 48
 DECAY, DROPOUT, LISTWISE, BY_WORDS = 0.1, 0.1, 0.5, 0.15
+ONE_TEMPLATE = 1.5
 SHOP_SHARE, GENERATED_SHARE, RANKING_SHARE = 1.5, 0.7, 1.3
 
 
@@ -101,6 +102,7 @@ def shares(examples: Sequence[Example]) -> np.ndarray:
     sizes, totals = np.array([min(len(each.survey), 30_000) ** 0.5 for each in examples]), Counter[str]()
     for each, size in zip(examples, sizes, strict=True):
         totals[each.source] += size
+    sizes *= [ONE_TEMPLATE if each.one_template else 1 for each in examples]
     wanted = [
         GENERATED_SHARE if each.source in GENERATED else SHOP_SHARE if each.source in SHOPS else 1
         for each in examples

@@ -87,10 +87,18 @@ RayOption = Annotated[
 ]
 
 
+def _upgrading(stage: str, done: float) -> None:
+    """An older build is upgraded whenever it is first needed, perhaps under another job's progress bars."""
+    from prodsim_core.cli.output import note
+
+    if not done:
+        note(f"{stage}...")
+
+
 def open_workspace(folder: Path, labels: str | None = None, index: str | None = None) -> "Workspace":
     from prodsim_core import Workspace
 
-    return Workspace(folder, labels, index)
+    return Workspace(folder, labels, index, progress=_upgrading)
 
 
 def assignments(option: str, given: list[str] | None) -> dict[str, str]:

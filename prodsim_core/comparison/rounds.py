@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit
 
+from prodsim_core.comparison.alignment import DISORDERED, EXACT, FACT_AGREES
 from prodsim_core.comparison.evidence import Evidence, gather_evidence
 from prodsim_core.comparison.lessons import Lesson, WordLessons
 from prodsim_core.comparison.network import Network
@@ -35,12 +36,19 @@ class Round:
     """Log odds from the two listings alone."""
     found: np.ndarray
     facts: np.ndarray
+    reworded: np.ndarray
+    """Whether they differ in a word or in the words' order. Another unit or name for one fact is no difference."""
 
     @classmethod
     def of(cls, survey: Survey, lesson: Lesson, network: Network) -> "Round":
         def compare(_: None, places: np.ndarray) -> tuple[np.ndarray, ...]:
             evidence = evidence_of(survey, lesson, places)
-            return network.judge(evidence)[0], evidence.found, evidence.facts
+            words = evidence.words
+            differing = np.r_[
+                0, np.cumsum((words[:, EXACT] | words[:, FACT_AGREES] == 0) | (words[:, DISORDERED] > 0))
+            ]
+            reworded = np.diff(differing[evidence.offsets[::2]]) > 0
+            return network.judge(evidence)[0], evidence.found, evidence.facts, reworded
 
         chunks = np.array_split(np.arange(len(survey)), len(survey) // _PAIRS_AT_ONCE + 1)
         compared = LOCAL.map(compare, None, chunks, threads=len(chunks) > 1)

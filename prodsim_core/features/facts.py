@@ -127,5 +127,10 @@ def audience_bits(reading: Reading) -> np.ndarray:
     return bits
 
 
+def colours(reading: Reading) -> np.ndarray:
+    """A number for each row's colour, or for one of several; 0 for none."""
+    return _largest(reading, Attribute.COLOUR).astype(np.int64)
+
+
 def are_accessories(reading: Reading) -> np.ndarray:
     return _largest(reading, Attribute.ACCESSORY) > 0

@@ -9,7 +9,7 @@ from prodsim_core.comparison.network import Network
 from prodsim_core.comparison.rivals import CERTAIN
 from prodsim_core.comparison.rounds import Round, compare_in_rounds
 from prodsim_core.comparison.shop import DESCRIPTION
-from prodsim_core.features.statements import FACTS
+from prodsim_core.features.statements import FACTS, ONE_SIDED
 from prodsim_core.matching.answers import Answers
 from prodsim_core.matching.barcodes import OTHER_BARCODE, SAME_BARCODE, STRAY_BARCODE
 from prodsim_core.matching.candidates import Inquiry
@@ -18,6 +18,7 @@ from prodsim_core.matching.tuning import Refit
 from prodsim_core.runtime.progress import Progress
 
 UNANSWERED = -1
+_NO_BARCODE = [name != "barcode" for name in FACTS]
 # Log odds. A checked barcode is nearly always right, though a multipack may carry its piece's; and one product is
 # now and then sold under two.
 _SURE, _DOUBTFUL, _UNLIKELY = 5.0, -0.4, -2.0
@@ -57,16 +58,17 @@ def judge(inquiry: Inquiry, network: Network, tuning: Refit, answers: Answers, p
         )
         unlikely = (compared.alone < 0) & (photos != SAME_PHOTO)
         barcodes = inquiry.barcodes.with_strays(outcomes * inquiry.decided, inquiry.pairs, unlikely)
-        unaided = with_photos(_with_facts(learnt + tuned, compared), photos, compared.conflict, survey.across)
+        unaided = with_photos(learnt + tuned, photos, compared.conflict, survey.across)
         log_odds = _with_barcodes(unaided, barcodes, compared.conflict)
         said = _placed(answers, inquiry, log_odds)
         return Judged(inquiry, compared, learnt, unaided, log_odds, barcodes, in_columns, photos, said)
 
     def with_known(compared: Round, log_odds: np.ndarray) -> np.ndarray:
-        known = judged(compared, log_odds)
+        known = judged(compared, _with_facts(log_odds, compared))
         return np.where(known.answers == UNANSWERED, known.log_odds, CERTAIN * (2 * known.answers - 1))
 
     compared, learnt = compare_in_rounds(survey, network, with_known, progress)
+    learnt = _with_facts(learnt, compared)
     return judged(compared, learnt, tuning.added(compared, learnt))
 
 
@@ -79,13 +81,13 @@ def _with_facts(log_odds: np.ndarray, compared: Round) -> np.ndarray:
     """Listings that differ in nothing are one product, and those of another brand, size or colour are two."""
     survey = compared.survey
     parts, left, right = survey.listings.parts, survey.left, survey.right
-    copies = np.flatnonzero(survey.copies[left] == survey.copies[right])
-    descriptions, prices = parts["identity"][:, DESCRIPTION], np.nan_to_num(parts["log_price"][:, 0])
-    for column in descriptions, prices:
-        copies = copies[column[left[copies]] == column[right[copies]]]
-    log_odds = np.where(compared.conflict | compared.other_brand, _at_most(log_odds, _UNLIKELY), log_odds)
-    log_odds[copies] = np.maximum(log_odds[copies], _SURE)
-    return log_odds
+    alike = (
+        ~compared.reworded & (compared.facts[:, _NO_BARCODE] != ONE_SIDED).all(axis=1) & (survey.overlap > 0)
+    )
+    for column in parts["identity"][:, DESCRIPTION], np.nan_to_num(parts["log_price"][:, 0]):
+        alike &= column[left] == column[right]
+    log_odds = np.where(alike, np.maximum(log_odds, _SURE), log_odds)
+    return np.where(compared.conflict | compared.other_brand, _at_most(log_odds, _UNLIKELY), log_odds)
 
 
 def _with_barcodes(log_odds: np.ndarray, barcodes: np.ndarray, conflict: np.ndarray) -> np.ndarray:

@@ -14,7 +14,7 @@ from prodsim_core.matching.barcodes import NO_BARCODE, STRAY_BARCODE
 from prodsim_core.matching.candidates import inquire
 from prodsim_core.matching.decisions import DIFFERENT, REVIEW, REVIEW_FROM, SAME, SAME_FROM
 from prodsim_core.matching.frozen import load_frozen
-from prodsim_core.matching.groups import form_groups
+from prodsim_core.matching.groups import JOIN_FROM, form_groups
 from prodsim_core.matching.judgement import UNANSWERED, Judged, judge
 from prodsim_core.matching.listed import Listed
 from prodsim_core.matching.photos import SAME_PHOTO, compare_pictures
@@ -134,7 +134,7 @@ class Matcher:
         table["score"] = judged.inquiry.sources.scores(left, right)
         table = pd.concat([table, self._decisions(judged, places, np.zeros(len(places), dtype=bool))], axis=1)
         if self.remembers:
-            supplier.remember(outside, table["left"][table["decision"] == SAME].unique())
+            supplier.remember(outside, table["left"][table["probability"] >= JOIN_FROM].unique())
         unmatched = pd.DataFrame(
             {"left": np.setdiff1d(np.arange(len(outside.products)), left), **NO_CANDIDATE}
         )

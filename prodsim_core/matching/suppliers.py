@@ -1,4 +1,4 @@
-"""The listings of a supplier's earlier files that we surely sell. They go on teaching its wording and its prices."""
+"""The listings of a supplier's earlier files that we probably sell. They go on teaching its wording and its prices."""
 
 import re
 from contextlib import suppress

@@ -21,7 +21,7 @@ _BEYOND_OTHER_KINDS = 300
 _FEWEST_IN_A_CATEGORY, _BEYOND_ITS_CATEGORY = 5, 3
 _SURE_TWIN, _REMOTE = 0.93, 0.45
 # Listings whose words set their prices further apart than this, on a log scale, are things of two kinds.
-_SAME_KIND = 0.5
+_SAME_KIND, _AKIN = 0.5, 0.75
 _ANY_PRICE = (1e-9, 1e300)
 # A comparable's price counts as at most this many times, or this small a part of, their median.
 _FURTHEST = np.log(8)
@@ -117,7 +117,7 @@ class PricedNeighbours:
                 {"query": query, "row": hits.rows, "score": hits.scores * kinship, "kinship": kinship}
             )
 
-        k = COMPARABLES + min(relistings.max(), _MANY_RELISTINGS)
+        k = COMPARABLES + _MANY_RELISTINGS
         found = [look(np.arange(len(products)), k, facets.price)]
         # Many relistings would crowd out everything else, so their products look again without them.
         for group in np.unique(groups[relistings > _MANY_RELISTINGS]):
@@ -126,9 +126,11 @@ class PricedNeighbours:
         near = pd.concat(found, ignore_index=True)
 
         kinship = near.groupby("query")["kinship"].median()
-        crowded = kinship.index[kinship < 0.8].to_numpy(dtype=np.int64)
+        crowded = kinship.index[kinship < _AKIN].to_numpy(dtype=np.int64)
         near = pd.concat([near, look(crowded, _BEYOND_OTHER_KINDS, facets.price)], ignore_index=True)
         near = near.sort_values("score", ascending=False, kind="stable").drop_duplicates(["query", "row"])
+        akin = near["kinship"] >= _AKIN
+        near = near[akin | ~near["query"].isin(np.intersect1d(crowded, near["query"][akin]))]
         for code, asked in _astray(build, products, near.groupby("query").head(k)).items():
             within = look(asked, k, np.where(facets.category == code, facets.price, 0))
             near = pd.concat([near[~near["query"].isin(asked)], within])

@@ -19,7 +19,7 @@ from prodsim_core.vectors.postings import entry_rows
 _MOST_LISTINGS, _NEAREST = 100_000, 20
 # A rarer word would only remember its own listings' prices.
 _FEWEST_USES = 4
-_PENALTY = 3.0
+_PENALTY = 1.5
 _FOLDS = 4
 
 

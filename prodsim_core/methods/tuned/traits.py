@@ -10,6 +10,7 @@ from prodsim_core.catalog.schema import CATEGORY_LEVELS, other_columns
 from prodsim_core.comparison.graph import NO_TITLE
 from prodsim_core.comparison.shop import BRAND, CATEGORY, TITLE, Shop, log_prices, name_hashes, split_words
 from prodsim_core.comparison.words import word_hashes
+from prodsim_core.features.facts import colours
 from prodsim_core.features.reading import Reader
 from prodsim_core.vectors.encoding import Encoding, Matrix
 from prodsim_core.vectors.postings import entry_rows
@@ -98,6 +99,7 @@ class Listings:
             "brand": brands,
             "brand, given or named in the title": np.where(brands != 0, brands, self._named_brands(encoding)),
             "first word": np.append(words.indices, 0)[words.indptr[:-1]] * (np.diff(words.indptr) > 0),
+            "colour": colours(encoding.parts),
             "category": identity[:, CATEGORY],
             "top category": name_hashes(reader, products[CATEGORY_LEVELS[0]]),
             "second-level category": name_hashes(
