@@ -17,7 +17,7 @@ from prodsim_core.comparison.alignment import FOUND, WORD_COLUMNS
 from prodsim_core.comparison.evidence import Evidence, gather_evidence
 from prodsim_core.comparison.lessons import Lesson, WordLessons
 from prodsim_core.comparison.network import PAIR_UNITS, SHIPPED, SUM_SCALE, WORD_UNITS, Network
-from prodsim_core.comparison.rivals import rival_evidence
+from prodsim_core.comparison.rivals import HOPELESS, RivalEvidence
 from prodsim_core.comparison.rounds import Round, conflicting, evidence_of
 from prodsim_core.features.spelling import spans
 from prodsim_core.features.statements import CONFLICT, FACTS
@@ -178,28 +178,17 @@ def train_pairs(lists: Lists, steps: int, layers: torch.nn.ModuleDict) -> dict[s
     }
 
 
-def train_rivals(
-    examples: Sequence[Example], rounds: Sequence[Sequence[Round]], steps: int
-) -> dict[str, np.ndarray]:
+def train_rivals(examples: Sequence[Example], rounds: Sequence[Round], steps: int) -> dict[str, np.ndarray]:
     rng, columns = np.random.default_rng(0), []
-    for example, share, own in zip(examples, shares(examples), rounds, strict=True):
-        for compared in own:
-            survey = compared.survey
-            both, sides = zip(
-                *rival_evidence(survey, compared.alone, compared.alone, compared.conflict), strict=True
-            )
-            # Most pairs are hopeless, so a few of those stand for all.
-            counts = np.where(compared.alone < -5, 10, 1)
-            decided = survey.across | ~survey.foreign.any()
-            kept = (rng.random(len(survey)) * counts < 1) & decided
-            kept &= taught(example, np.arange(len(survey)), compared.found, compared.facts)
-            chances = np.full(kept.sum(), share / kept.sum())
-            rows = np.concatenate(both)[kept], np.concatenate(sides, axis=1).swapaxes(0, 1)[kept]
-            columns.append(
-                (*rows, example.same[kept].astype(np.float32), counts[kept].astype(np.float32), chances)
-            )
+    for example, share, compared in zip(examples, shares(examples), rounds, strict=True):
+        survey, alone = compared.survey, compared.alone
+        places = np.flatnonzero((alone > HOPELESS) & (survey.across | ~survey.foreign.any()))
+        places = places[taught(example, places, compared.found[places], compared.facts[places])]
+        both, sides = RivalEvidence.of(survey, alone, alone, compared.conflict).about(places)
+        chances = np.full(len(places), share / max(len(places), 200))
+        columns.append((both, sides.swapaxes(0, 1), example.same[places].astype(np.float32), chances))
     *tables, chances = map(np.concatenate, zip(*columns, strict=True))
-    both, sides, same, weights = map(torch.from_numpy, tables)
+    both, sides, same = map(torch.from_numpy, tables)
     layers = linear(
         both=(both.shape[1], RIVAL_UNITS), side=(sides.shape[2], 2 * RIVAL_UNITS), out=(RIVAL_UNITS, 1)
     )
@@ -208,7 +197,7 @@ def train_rivals(
     def loss() -> torch.Tensor:
         rows = next(batches)
         log_odds = 4 * both[rows, 0] + either_order(layers, both[rows], sides[rows])
-        return binary_cross_entropy_with_logits(log_odds, same[rows], weights[rows])
+        return binary_cross_entropy_with_logits(log_odds, same[rows])
 
     optimise(layers, steps, loss)
     return {f"rivals.{name}": weights for name, weights in arrays(layers).items()}
@@ -239,7 +228,7 @@ def train(examples: Sequence[Example]) -> Network:
 
     weights = train_pairs(joined(unlearnt), FIRST_STEPS, layers)
     compared = rounds(weights, first)
-    scout = Network(weights | train_rivals(examples, [[each] for each in compared], RIVAL_STEPS // 3))
+    scout = Network(weights | train_rivals(examples, compared, RIVAL_STEPS // 3))
     learnt = [each.teaches(expit(each.among_rivals(scout, each.alone))) for each in compared]
     lists = list(unlearnt)
     for (each, share), lesson in zip(weighted, learnt, strict=True):
@@ -248,9 +237,7 @@ def train(examples: Sequence[Example]) -> Network:
             ranked = share * RANKING_SHARE / (1 + each.survey.foreign.any())
             lists.append(lists_of(each, lesson, ranked, 2, ranking=True))
     weights = train_pairs(joined(lists), STEPS, layers)
-    return Network(
-        weights | train_rivals(examples, [[each] for each in rounds(weights, learnt)], RIVAL_STEPS)
-    )
+    return Network(weights | train_rivals(examples, rounds(weights, learnt), RIVAL_STEPS))
 
 
 def main() -> None:

@@ -79,7 +79,7 @@ class _Update:
 
         types = [(name, cells.dtype != "str") for name, cells in plan.revision.catalog.products.items()]
         stored = [(name, base.table.is_numeric(name)) for name in base.table.columns]
-        reusable = types == stored and base.manifest.format > 1
+        reusable = types == stored
         layout, kept = base.layout.after(np.where(plan.unchanged & reusable, old_rows, -1))
         _clear(
             folder,

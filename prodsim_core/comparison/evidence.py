@@ -8,11 +8,10 @@ from prodsim_core.comparison.alignment import LEARNT_BYTES, Listings, align
 from prodsim_core.comparison.graph import standings
 from prodsim_core.comparison.shop import BRAND, CATEGORY, DESCRIPTION, WORD_BYTES, WORDING
 from prodsim_core.features.facts import compare_facts
-from prodsim_core.features.statements import AGREE, CONFLICT, FACTS, ONE_SIDED
+from prodsim_core.features.statements import AGREE, AMOUNTS, CONFLICT, FACTS, ONE_SIDED
 from prodsim_core.runtime.compiled import ragged
 from prodsim_core.vectors.encoding import Encoding, Pairs, stacked
 
-AMOUNTS = [list(FACTS).index(name) for name in ("contents", "pack", "measures")]
 _TRAITS = [list(FACTS).index(name) for name in ("colour", "size")]
 # No public set has barcodes to learn from, so they are weighed apart.
 _LEARNT_FACTS = [place for place, name in enumerate(FACTS) if name != "barcode"]
@@ -24,7 +23,7 @@ SETTING_COLUMNS = 15
 
 @dataclass(frozen=True)
 class Wording:
-    """What probable twins taught about each word of some listings. The ranking knows none of it."""
+    """What probable twins taught about each word of some listings."""
 
     foreign: np.ndarray
     """For each listing, whether it is another shop's."""
@@ -79,8 +78,8 @@ def gather_evidence(
         *(wording.foreign, words.keys, words.values.view(np.uint8).reshape(-1, len(WORD_BYTES))),
         *(wording.learnt, wording.synonyms),
     )
-    stated = np.column_stack([facts[:, columns].max(axis=1) for columns in (AMOUNTS, _TRAITS)])
-    table, offsets, found = align(aligned, left, right, stated)
+    outcomes = np.column_stack([facts[:, columns].max(axis=1) for columns in (AMOUNTS, _TRAITS)])
+    table, offsets, found = align(aligned, left, right, outcomes)
     ours, theirs = (parts["identity"][rows][:, _FIELDS] for rows in (left, right))
     stated = (ours != 0) & (theirs != 0)
     marks = [parts["described"].view(np.uint64)[rows] for rows in (left, right)]

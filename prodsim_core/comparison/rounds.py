@@ -1,8 +1,9 @@
 """From a survey to each pair's log odds: compare, weigh the rivals, learn from the likely twins, and again."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import TypeVar
 
 import numpy as np
 import pandas as pd
@@ -12,14 +13,16 @@ from prodsim_core.comparison.alignment import DISORDERED, EXACT, FACT_AGREES
 from prodsim_core.comparison.evidence import Evidence, gather_evidence
 from prodsim_core.comparison.lessons import Lesson, WordLessons
 from prodsim_core.comparison.network import Network
-from prodsim_core.comparison.rivals import rival_evidence
+from prodsim_core.comparison.rivals import HOPELESS, RivalEvidence
 from prodsim_core.comparison.shop import Shop
 from prodsim_core.comparison.survey import Survey, pair_codes
 from prodsim_core.features.statements import CONFLICT, FACTS
 from prodsim_core.runtime.progress import Progress, silent
 from prodsim_core.runtime.workers import LOCAL
 
+T = TypeVar("T")
 ROUNDS = 3
+_LARGEST_LESSON = 1
 UNSTATED = ("barcode", "model", "number")
 """Facts whose conflict is only evidence."""
 _TEACHING_TITLES, _TEACHING_NEIGHBOURS = 6_000, 6
@@ -41,18 +44,13 @@ class Round:
 
     @classmethod
     def of(cls, survey: Survey, lesson: Lesson, network: Network) -> "Round":
-        def compare(_: None, places: np.ndarray) -> tuple[np.ndarray, ...]:
-            evidence = evidence_of(survey, lesson, places)
-            words = evidence.words
-            differing = np.r_[
-                0, np.cumsum((words[:, EXACT] | words[:, FACT_AGREES] == 0) | (words[:, DISORDERED] > 0))
-            ]
-            reworded = np.diff(differing[evidence.offsets[::2]]) > 0
-            return network.judge(evidence)[0], evidence.found, evidence.facts, reworded
+        return cls(survey, lesson, *_compare(survey, lesson, network, np.arange(len(survey))))
 
-        chunks = np.array_split(np.arange(len(survey)), len(survey) // _PAIRS_AT_ONCE + 1)
-        compared = LOCAL.map(compare, None, chunks, threads=len(chunks) > 1)
-        return cls(survey, lesson, *map(np.concatenate, zip(*compared, strict=True)))
+    def again(self, lesson: Lesson, network: Network) -> "Round":
+        """With a new lesson. No lesson saves a hopeless pair, and most pairs are that."""
+        places, alone = np.flatnonzero(self.alone > HOPELESS - _LARGEST_LESSON), self.alone.copy()
+        alone[places] = _compare(self.survey, lesson, network, places)[0]
+        return replace(self, lesson=lesson, alone=alone)
 
     @cached_property
     def conflict(self) -> np.ndarray:
@@ -71,10 +69,28 @@ class Round:
         return self.lesson.next(self.survey, chance, self.found) if len(chance) else self.lesson
 
     def among_rivals(self, network: Network, known: np.ndarray) -> np.ndarray:
-        if not len(self.survey):
-            return self.alone
-        chunks = rival_evidence(self.survey, self.alone, known, self.conflict)
-        return np.concatenate([network.among_rivals(*chunk) for chunk in chunks])
+        log_odds, places = self.alone.copy(), np.flatnonzero(self.alone > HOPELESS)
+        if len(places):
+            evidence = RivalEvidence.of(self.survey, self.alone, known, self.conflict)
+            judged = _in_chunks(lambda some: network.among_rivals(*evidence.about(some)), places)
+            log_odds[places] = np.concatenate(judged)
+        return log_odds
+
+
+def _in_chunks(work: Callable[[np.ndarray], T], places: np.ndarray) -> list[T]:
+    chunks = np.array_split(places, len(places) // _PAIRS_AT_ONCE + 1)
+    return list(LOCAL.map(lambda _, some: work(some), None, chunks, threads=len(chunks) > 1))
+
+
+def _compare(survey: Survey, lesson: Lesson, network: Network, places: np.ndarray) -> list[np.ndarray]:
+    def compare(some: np.ndarray) -> tuple[np.ndarray, ...]:
+        evidence = evidence_of(survey, lesson, some)
+        words = evidence.words
+        differing = ((words[:, EXACT] | words[:, FACT_AGREES]) == 0) | (words[:, DISORDERED] > 0)
+        reworded = np.diff(np.r_[0, np.cumsum(differing)][evidence.offsets[::2]]) > 0
+        return network.judge(evidence)[0], evidence.found, evidence.facts, reworded
+
+    return [np.concatenate(column) for column in zip(*_in_chunks(compare, places), strict=True)]
 
 
 def conflicting(facts: np.ndarray) -> np.ndarray:
@@ -93,13 +109,11 @@ def word_lessons(shop: Shop, products: pd.DataFrame, wordings: np.ndarray, netwo
     asking, ranks = np.nonzero(nearest >= 0)
     places, sides = np.unique([asking, nearest[asking, ranks]], return_inverse=True)
     listings = shop.encode(products.take(np.unique(wordings, return_index=True)[1][places]))
-    survey = Survey.of(
-        listings, np.zeros(len(places), dtype=bool), pair_codes(*sides.reshape(2, -1)), asking[:0]
-    )
+    pairs = pair_codes(*sides.reshape(2, -1))
+    survey = Survey.of(listings, np.zeros(len(places), dtype=bool), pairs, pairs[:0])
     compared = Round.of(survey, Lesson.first(survey), network)
-    return WordLessons.of(
-        survey, compared.teaches(expit(compared.among_rivals(network, compared.alone))).wording
-    )
+    chance = expit(compared.among_rivals(network, compared.alone))
+    return WordLessons.of(survey, compared.teaches(chance).wording)
 
 
 def compare_in_rounds(
@@ -109,12 +123,12 @@ def compare_in_rounds(
     progress: Progress = silent,
 ) -> tuple[Round, np.ndarray]:
     """The last round and its log odds. `with_known` brings in what barcodes and answers say, for the other pairs."""
-    lesson = Lesson.first(survey)
-    for number in range(ROUNDS):
+    progress("Comparing listings", 0.0)
+    compared = Round.of(survey, Lesson.first(survey), network)
+    log_odds = compared.among_rivals(network, with_known(compared, compared.alone))
+    for number in range(1, ROUNDS):
         progress("Comparing listings", number / ROUNDS)
-        compared = Round.of(survey, lesson, network)
+        compared = compared.again(compared.teaches(expit(with_known(compared, log_odds))), network)
         log_odds = compared.among_rivals(network, with_known(compared, compared.alone))
-        if number < ROUNDS - 1:
-            lesson = compared.teaches(expit(with_known(compared, log_odds)))
     progress("Comparing listings", 1.0)
     return compared, log_odds

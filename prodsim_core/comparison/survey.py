@@ -85,9 +85,10 @@ class Survey:
     def _codes(self) -> np.ndarray:
         return np.append(pair_codes(self.left, self.right), -1)
 
-    def best(self, values: np.ndarray, most: int) -> np.ndarray:
+    def best(self, values: np.ndarray, most: int, above: float = -np.inf) -> np.ndarray:
         """Listings × the places of their found pairs with the highest values, or -1. Copies count once."""
-        found = np.flatnonzero(self.found & (self.copies[self.left] != self.copies[self.right]))
+        found = np.flatnonzero(self.found & (values > above))
+        found = found[self.copies[self.left[found]] != self.copies[self.right[found]]]
         found = np.repeat(found[np.argsort(-values[found], kind="stable")], 2)
         one = np.where(np.arange(len(found)) % 2, self.left[found], self.right[found])
         order = np.argsort(one, kind="stable")

@@ -58,6 +58,7 @@ FACTS: dict[str, tuple[Attribute, ...]] = {
     "barcode": (Attribute.BARCODE,),
     "model": (Attribute.MODEL,),
 }
+AMOUNTS = [list(FACTS).index(name) for name in ("contents", "pack", "measures")]
 SILENT, ONE_SIDED, AGREE, CONFLICT = range(4)
 """How two listings compare on one of the `FACTS`."""
 FACT_OF = np.zeros(len(Attribute) + 1, dtype=np.int8)

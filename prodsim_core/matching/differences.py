@@ -9,11 +9,10 @@ import pandas as pd
 from prodsim_core.catalog.schema import from_titles
 from prodsim_core.features.facts import compare_facts, conflicts
 from prodsim_core.features.reading import AMOUNT, KIND, STARTS, UNIT, Reader
-from prodsim_core.features.statements import AGREE, FACTS
+from prodsim_core.features.statements import AGREE, AMOUNTS
 
 _PIECES = re.compile(r"(\s+|[,;|()\[\]](?!\d))")
 _SHORTEST_INSIDE = 4
-_AMOUNTS = [list(FACTS).index(name) for name in ("contents", "pack", "measures")]
 
 
 @dataclass(frozen=True)
@@ -41,7 +40,7 @@ def differing_words(reader: Reader, title: str, other: str) -> list[tuple[str, b
     both = from_titles([title, other])
     reading, theirs = reader.read(both), reader.tokens(other)
     known, text, flags = set(theirs), "".join(theirs), reading["letters"][[0]].data
-    if compare_facts(reading, np.array([0]), reading, np.array([1]))[0, _AMOUNTS].max() == AGREE:
+    if compare_facts(reading, np.array([0]), reading, np.array([1]))[0, AMOUNTS].max() == AGREE:
         kinds = flags[flags & STARTS > 0] & KIND
         known.update(
             token for token, kind in zip(reader.tokens(title), kinds, strict=True) if kind in (AMOUNT, UNIT)

@@ -6,7 +6,7 @@ import numpy as np
 from scipy.special import expit
 
 from prodsim_core.comparison.network import Network
-from prodsim_core.comparison.rivals import CERTAIN
+from prodsim_core.comparison.rivals import CERTAIN, HOPELESS, twin_share
 from prodsim_core.comparison.rounds import Round, compare_in_rounds
 from prodsim_core.comparison.shop import DESCRIPTION
 from prodsim_core.features.statements import FACTS, ONE_SIDED
@@ -18,6 +18,7 @@ from prodsim_core.matching.tuning import Refit
 from prodsim_core.runtime.progress import Progress
 
 UNANSWERED = -1
+_USUAL_TWINS = 0.25
 _NO_BARCODE = [name != "barcode" for name in FACTS]
 # Log odds. A checked barcode is nearly always right, though a multipack may carry its piece's; and one product is
 # now and then sold under two.
@@ -68,6 +69,10 @@ def judge(inquiry: Inquiry, network: Network, tuning: Refit, answers: Answers, p
         return np.where(known.answers == UNANSWERED, known.log_odds, CERTAIN * (2 * known.answers - 1))
 
     compared, learnt = compare_in_rounds(survey, network, with_known, progress)
+    if not inquiry.sources.outside:
+        # Where hardly anything is listed twice, a pair that is merely likely is nearly always two products.
+        share = twin_share(survey, learnt, survey.best(learnt, 1, above=HOPELESS)[:, 0])
+        learnt = learnt + np.log(np.clip(share / _USUAL_TWINS, _USUAL_TWINS, 1))
     learnt = _with_facts(learnt, compared)
     return judged(compared, learnt, tuning.added(compared, learnt))
 

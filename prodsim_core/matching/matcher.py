@@ -9,6 +9,7 @@ from scipy.special import expit
 
 from prodsim_core.builds.build import Build
 from prodsim_core.comparison.network import Network
+from prodsim_core.comparison.rivals import HOPELESS
 from prodsim_core.matching.answers import NO_ANSWERS, Answers
 from prodsim_core.matching.barcodes import NO_BARCODE, STRAY_BARCODE
 from prodsim_core.matching.candidates import inquire
@@ -40,7 +41,6 @@ NO_CANDIDATE = {
 }
 _ITSELF = {"probability": 1.0, "unaided": 1.0, "decision": SAME, "reason": "the same listing", **_PLAIN}
 _DOUBTFUL_FROM, _MOST_DOUBTFUL = 0.05, 20_000
-_HOPELESS = -6
 _REASONS_AT_ONCE = 20_000
 
 
@@ -125,7 +125,7 @@ class Matcher:
         # Among hopeless candidates the most alike is the most useful.
         places = places[
             np.lexsort(
-                (right[places], -likely, -alike * (likely < _HOPELESS), likely < _HOPELESS, left[places])
+                (right[places], -likely, -alike * (likely < HOPELESS), likely < HOPELESS, left[places])
             )
         ]
         places = places[(place_in_run(left[places]) < k) | (judged.answers[places] != UNANSWERED)]

@@ -82,14 +82,14 @@ def _tuned(old: Build, hybrid: Hybrid, rows: Rows) -> Tuned:
     products, preferences = rows.take(rows.sample), Preferences(**facts["taste"])
     stored = stacked(list(hybrid.encode_catalog(products)))
     if preferences.words:
-        hashes = _favoured_words(old.encoding("tuned").take(rows.sample), stored)
+        hashes = favoured_words(old.encoding("tuned").take(rows.sample), stored)
         preferences.words = dict(zip(hashes.tolist(), preferences.words.values(), strict=True))
     return Tuned(
         hybrid, Listings.of(hybrid.shop, products, stored), preferences, frozenset(facts["tuned_on"]), stored
     )
 
 
-def _favoured_words(old: Encoding, new: Encoding) -> np.ndarray:
+def favoured_words(old: Encoding, new: Encoding) -> np.ndarray:
     """The old build knew each by a hash of its own. It is the word that the same products have."""
     hashes = np.unique(new.parts["words"].indices)
     had, has = old.parts["favoured_words"].sign(), word_presence(new, hashes)

@@ -14,9 +14,11 @@ from prodsim_core.methods.contract import Training
 from prodsim_core.methods.holdout import hold_out
 from prodsim_core.methods.hybrid.method import Hybrid
 from prodsim_core.methods.tuned.method import Tuned, tune
+from prodsim_core.methods.tuned.traits import word_presence
 from prodsim_core.runtime.errors import ProdsimError
 from prodsim_core.search.setup import open_searcher, write_indexes
-from prodsim_core.vectors.encoding import Pairs
+from prodsim_core.vectors.encoding import Encoding, Pairs
+from prodsim_core.workspace.migration import favoured_words
 
 COLOURS = r"\b(black|white|red|blue|green|grey|pink)\b"
 MORE_RULES = RULES | {
@@ -97,6 +99,13 @@ def test_it_scores_and_explains_alike_once_saved(shop, rule, tmp_path):
     np.testing.assert_allclose(loaded.score(pairs), scores, atol=1e-5)
     explanations = loaded.explain(pairs, titles[left].tolist(), titles[right].tolist())
     np.testing.assert_allclose([sum(each.blocks.values()) for each in explanations], scores, atol=1e-5)
+
+
+def test_a_migration_finds_the_favoured_words_by_the_products_that_have_them(shop):
+    hashes = np.unique(shop.stored.parts["words"].indices)
+    common = np.argsort(-word_presence(shop.stored, hashes).sum(axis=0), kind="stable")[:10]
+    old = Encoding(shop.stored.known, {"favoured_words": 0.5 * word_presence(shop.stored, hashes[common])})
+    assert favoured_words(old, shop.stored).tolist() == hashes[common].tolist()
 
 
 def test_triplets_from_another_catalog_give_the_reason(shop):
