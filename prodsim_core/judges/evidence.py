@@ -15,7 +15,7 @@ _RATES = np.linspace(0.02, 0.98, 25)
 _SHIFTS, _SHIFT_SPREAD = np.linspace(-2, 2, 9), 0.8
 _SCALES, _SCALE_SPREAD = np.array([0.5, 0.7, 1, 1.4, 2]), 0.35
 _ODDS = np.arange(-7, 7.01, 0.25)
-_CHECK_SHARE, _MOST_CHECKS = 0.2, 16
+_CHECK_SHARE, _MOST_CHECKS = 0.2, 32
 _SURE_ENOUGH = 0.9
 
 

@@ -13,6 +13,7 @@ from prodsim_core.prices.comparables import Comparables
 SHOWN = 5
 # Only an equal title shows how twins are priced: within one catalog, a merely high score is mostly a sibling's.
 _SURE_TWIN = 0.98
+_LIKELY_TWIN, _SEVERAL = 0.93, 3
 # A catalog with few twins of its own stays near these.
 _USUAL_SPREAD, _USUAL_TWINS = 0.35, 15
 
@@ -34,6 +35,8 @@ class Anchoring(BaseModel, frozen=True):
     rivalry: float = 0.025
     clear_lead: float = 0.1
     tolerance: float = 0.5
+    slack: float = 0.1
+    """How far an estimate may lie beyond the prices of several listings of the same product, on a log scale."""
 
     def fitted(self, comparables: Comparables, estimates: np.ndarray, truth: np.ndarray) -> Self:
         """From listings whose price the `estimates` have not seen."""
@@ -58,6 +61,7 @@ class Anchoring(BaseModel, frozen=True):
         """Rows of log estimate, low and high, and the comparables' weights. NaN without a real comparable."""
         shares, twin = self._twins(comparables)
         say = (self.lead * expit((comparables.scores[:, 0] - self.even_score) / self.softness))[:, None]
+        logs = logs + (self._bounded(logs[:, 0], comparables) - logs[:, 0])[:, None]
         # The model reads more than the search does, so a comparable priced far from its estimate counts less.
         weights = weights * np.exp(
             -0.5 * ((comparables.log_prices - np.nan_to_num(logs[:, :1])) / self.tolerance) ** 2
@@ -79,6 +83,15 @@ class Anchoring(BaseModel, frozen=True):
             [np.minimum(estimate - reach[:, :1], held), np.maximum(estimate + reach[:, 1:], held)]
         )
         return np.where(comparables.found[:, None] > 0, np.hstack([held, ends]), np.nan), weights
+
+    def _bounded(self, estimates: np.ndarray, comparables: Comparables) -> np.ndarray:
+        """The model prices a rare thing by its common words, and must not stray far from that thing's listings."""
+        twins = comparables.scores >= _LIKELY_TWIN
+        prices = np.ma.masked_array(
+            comparables.unclipped, ~twins | (twins.sum(axis=1, keepdims=True) < _SEVERAL)
+        )
+        low, high = prices.min(axis=1).filled(-np.inf), prices.max(axis=1).filled(np.inf)
+        return np.asarray(estimates.clip(low - self.slack, high + self.slack))
 
     def _twins(self, comparables: Comparables) -> tuple[np.ndarray, np.ndarray]:
         """The shares of those that are about as near as the nearest, and their log price."""

@@ -13,12 +13,13 @@ from prodsim_core.features.text import words
 from prodsim_core.prices.amounts import amount_gaps, listed_amounts, log_amounts
 from prodsim_core.prices.word_effects import WordEffects, folds_of
 from prodsim_core.search.filters import Selection
-from prodsim_core.search.index import place_in_run
+from prodsim_core.search.index import Candidates, place_in_run
 
 COMPARABLES = 20
 _MANY_RELISTINGS = 19
 _BEYOND_OTHER_KINDS = 300
 _FEWEST_IN_A_CATEGORY, _BEYOND_ITS_CATEGORY = 5, 3
+_LEADING, _LEAST_SHARE = 7, 0.7
 _SURE_TWIN, _REMOTE = 0.93, 0.45
 # Listings whose words set their prices further apart than this, on a log scale, are things of two kinds.
 _SAME_KIND, _AKIN = 0.5, 0.75
@@ -102,7 +103,7 @@ class PricedNeighbours:
         groups = np.where(own_rows >= 0, facets.title_group[own_rows], -1)
         relistings = np.where(groups >= 0, np.bincount(facets.title_group)[groups] - 1, 0)
 
-        own_effects, folds = effects.of(build.reader, products["title"]), folds_of(build, own_rows)
+        folds = folds_of(build, own_rows)
 
         def look(asked: np.ndarray, k: int, prices: np.ndarray) -> pd.DataFrame:
             priced = Selection(replace(facets, price=prices), None, None, _ANY_PRICE)
@@ -110,9 +111,9 @@ class PricedNeighbours:
                 queries.take(asked), own_rows[asked], k, None if priced.mask.all() else priced
             )
             (rows, places), query = np.unique(hits.rows, return_inverse=True), asked[hits.query_rows]
-            theirs = effects.of(build.reader, build.column("title").take(rows))
-            gaps = theirs[places, folds[query]] - own_effects[query, folds[query]]
-            kinship = np.exp(-((np.abs(gaps) - _SAME_KIND).clip(0) ** 2))
+            titles = products["title"].take(asked), build.column("title").take(rows)
+            gaps = effects.gaps(build.reader, *titles, Candidates(hits.query_rows, places), folds[asked])
+            kinship = np.exp(-(gaps - _SAME_KIND).clip(0))
             return pd.DataFrame(
                 {"query": query, "row": hits.rows, "score": hits.scores * kinship, "kinship": kinship}
             )
@@ -125,11 +126,15 @@ class PricedNeighbours:
             found.append(look(np.flatnonzero(groups == group), COMPARABLES, others))
         near = pd.concat(found, ignore_index=True)
 
-        kinship = near.groupby("query")["kinship"].median()
+        kinship = near.groupby("query").head(_LEADING).groupby("query")["kinship"].median()
         crowded = kinship.index[kinship < _AKIN].to_numpy(dtype=np.int64)
         near = pd.concat([near, look(crowded, _BEYOND_OTHER_KINDS, facets.price)], ignore_index=True)
         near = near.sort_values("score", ascending=False, kind="stable").drop_duplicates(["query", "row"])
         akin = near["kinship"] >= _AKIN
+        # The wider search also finds things that merely share a word.
+        akin &= near["score"] >= _LEAST_SHARE * near["score"].where(akin).groupby(near["query"]).transform(
+            "max"
+        )
         near = near[akin | ~near["query"].isin(np.intersect1d(crowded, near["query"][akin]))]
         for code, asked in _astray(build, products, near.groupby("query").head(k)).items():
             within = look(asked, k, np.where(facets.category == code, facets.price, 0))

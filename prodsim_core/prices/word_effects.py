@@ -1,6 +1,7 @@
 """What each word does to the price of otherwise similar listings. It tells a phone from its case, in any language."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Self
 
@@ -13,6 +14,7 @@ from prodsim_core.features.bags import most_similar, weighted_words
 from prodsim_core.features.reading import Reader
 from prodsim_core.features.spelling import Spelt
 from prodsim_core.features.tokens import Tokens, Vocabulary
+from prodsim_core.search.index import Candidates
 from prodsim_core.vectors.encoding import Matrix
 from prodsim_core.vectors.postings import entry_rows
 
@@ -21,6 +23,7 @@ _MOST_LISTINGS, _NEAREST = 100_000, 20
 _FEWEST_USES = 4
 _PENALTY = 1.5
 _FOLDS = 4
+_MOST_BY_ONE_WORD = 5
 
 
 def folds_of(build: Build, rows: np.ndarray) -> np.ndarray:
@@ -49,9 +52,26 @@ class WordEffects:
         targets = np.repeat(gaps[:, None], _FOLDS + 1, axis=1)
         return cls(vocabulary, ridge(differences, targets, _PENALTY, steps=25, used=used))
 
-    def of(self, reader: Reader, titles: pd.Series) -> np.ndarray:
-        """Titles × folds. Two titles differ in this by the log of how much dearer their words make one."""
-        return np.asarray(_presence(self.vocabulary, _words(reader, titles)) @ self.effects)
+    def gaps(
+        self, reader: Reader, titles: pd.Series, others: pd.Series, pairs: Candidates, folds: np.ndarray
+    ) -> np.ndarray:
+        """How far apart their words set two titles' prices, on a log scale, if a word makes the cheaper one so.
+
+        "Case" does. A title that only leaves out "64 GB" is the same kind of thing. `folds` are the `titles`'.
+        """
+        ours, theirs = (_presence(self.vocabulary, _words(reader, each)) for each in (titles, others))
+        differing = ours[pairs.query_rows] - theirs[pairs.rows]
+        owners, words = entry_rows(differing), differing.indices
+        effects = self.effects[words, folds[pairs.query_rows[owners]]]
+        gaps = np.bincount(owners, differing.data * effects, len(pairs.rows))
+        naming = self._is_word[words] & (differing.data * gaps[owners] < 0)
+        cheapening = np.zeros(len(gaps))
+        np.maximum.at(cheapening, owners[naming], -effects[naming])
+        return np.minimum(np.abs(gaps), _MOST_BY_ONE_WORD * cheapening)
+
+    @cached_property
+    def _is_word(self) -> np.ndarray:
+        return np.array([entry.isalpha() for entry in self.vocabulary.entries], dtype=bool)
 
     def save(self, folder: Path) -> None:
         self.vocabulary.save(folder / "words.json")

@@ -120,7 +120,11 @@ def assert_same(first, second):
         left, right = (side.take(np.flatnonzero(first.known)).parts[name] for side in (first, second))
         if issparse(left):
             assert left.shape == right.shape
-            assert np.abs((left - right).data).max(initial=0) < 1e-4
+            assert (left.indptr.tolist(), left.indices.tolist()) == (
+                right.indptr.tolist(),
+                right.indices.tolist(),
+            )
+            np.testing.assert_allclose(left.data, right.data, atol=1e-4, err_msg=name)
         else:
             np.testing.assert_allclose(left, right, atol=1e-4, err_msg=name)
 

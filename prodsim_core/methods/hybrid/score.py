@@ -31,9 +31,8 @@ class ScoreWeights(BaseModel, frozen=True):
     """Two listings are compared in full if they overlap this share as much as the last neighbour of either."""
     full_say: float = 0.2
     """With less overlap than this the comparison's say fades out, and the kind decides."""
-    shift: float = 1.0
-    softness: float = 2.0
-    plausible: float = -3.0
+    shift: float = 0.5
+    softness: float = 1.7
     other_price: float = 1.5
     usual_price_gap: float = 0.25
     accessory: float = 4.0
@@ -108,10 +107,7 @@ def _compared(
     doubt = weights.other_price * np.clip(gap - weights.usual_price_gap, 0, 1)
     say = np.minimum(overlap / weights.full_say, 1) ** 2
     same = say * expit((log_odds - doubt + weights.shift) / weights.softness)
-    # Between plausible twins the comparison alone decides: two shops file and describe one product differently.
-    plausible = say * expit(2 * (log_odds - weights.plausible))
-    otherwise = plausible * (weights.kind + weights.spelling) + (1 - plausible) * (kind + spelling)
-    total = weights.sure_match * same + (1 - same) * otherwise
+    total = weights.sure_match * same + (1 - same) * (kind + spelling)
     # The other columns only part the listings of one title.
     unlike = (2 - total - kind / weights.kind) * (1 - weights.respelt) / 4
     equal = [(left == right)[:, EXACT_TITLE], (left == right)[:, TITLE], mistyped]
