@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit
 
-from prodsim_core.comparison.alignment import DISORDERED, EXACT, FACT_AGREES
+from prodsim_core.comparison.alignment import DISORDERED, EXACT, FACT_AGREES, FOUND, REPLACED
 from prodsim_core.comparison.evidence import Evidence, gather_evidence
 from prodsim_core.comparison.lessons import Lesson, WordLessons
 from prodsim_core.comparison.network import Network
@@ -41,6 +41,8 @@ class Round:
     facts: np.ndarray
     reworded: np.ndarray
     """Whether they differ in a word or in the words' order. Another unit or name for one fact is no difference."""
+    swapped: np.ndarray
+    """Whether they differ only in that each has another word in one place, as two flavours do."""
 
     @classmethod
     def of(cls, survey: Survey, lesson: Lesson, network: Network) -> "Round":
@@ -85,10 +87,16 @@ def _in_chunks(work: Callable[[np.ndarray], T], places: np.ndarray) -> list[T]:
 def _compare(survey: Survey, lesson: Lesson, network: Network, places: np.ndarray) -> list[np.ndarray]:
     def compare(some: np.ndarray) -> tuple[np.ndarray, ...]:
         evidence = evidence_of(survey, lesson, some)
-        words = evidence.words
-        differing = ((words[:, EXACT] | words[:, FACT_AGREES]) == 0) | (words[:, DISORDERED] > 0)
-        reworded = np.diff(np.r_[0, np.cumsum(differing)][evidence.offsets[::2]]) > 0
-        return network.judge(evidence)[0], evidence.found, evidence.facts, reworded
+        words, offsets = evidence.words, evidence.offsets
+
+        def count(flags: np.ndarray) -> np.ndarray:
+            return np.diff(np.r_[0, np.cumsum(flags)][offsets]).reshape(-1, 2)
+
+        lacking, disordered = words[:, FOUND] == 0, words[:, DISORDERED] > 0
+        reworded = count(((words[:, EXACT] | words[:, FACT_AGREES]) == 0) | disordered).any(axis=1)
+        replaced = lacking & (words[:, REPLACED] > 0)
+        swapped = (count(replaced) > 0).all(axis=1) & ~count((lacking & ~replaced) | disordered).any(axis=1)
+        return network.judge(evidence)[0], evidence.found, evidence.facts, reworded, swapped
 
     return [np.concatenate(column) for column in zip(*_in_chunks(compare, places), strict=True)]
 

@@ -92,6 +92,8 @@ def _with_facts(log_odds: np.ndarray, compared: Round) -> np.ndarray:
     for column in parts["identity"][:, DESCRIPTION], np.nan_to_num(parts["log_price"][:, 0]):
         alike &= column[left] == column[right]
     log_odds = np.where(alike, np.maximum(log_odds, _SURE), log_odds)
+    # One shop writes one product one way, so a word that it swaps tells two apart.
+    log_odds = np.where(compared.swapped & ~survey.across, _at_most(log_odds, _DOUBTFUL), log_odds)
     return np.where(compared.conflict | compared.other_brand, _at_most(log_odds, _UNLIKELY), log_odds)
 
 

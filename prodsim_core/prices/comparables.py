@@ -126,8 +126,8 @@ class PricedNeighbours:
             found.append(look(np.flatnonzero(groups == group), COMPARABLES, others))
         near = pd.concat(found, ignore_index=True)
 
-        kinship = near.groupby("query").head(_LEADING).groupby("query")["kinship"].median()
-        crowded = kinship.index[kinship < _AKIN].to_numpy(dtype=np.int64)
+        usual = (some.groupby("query")["kinship"].median() for some in (near, near.groupby("query").head(_LEADING)))
+        crowded = np.union1d(*(kinship.index[kinship < _AKIN] for kinship in usual)).astype(np.int64)
         near = pd.concat([near, look(crowded, _BEYOND_OTHER_KINDS, facets.price)], ignore_index=True)
         near = near.sort_values("score", ascending=False, kind="stable").drop_duplicates(["query", "row"])
         akin = near["kinship"] >= _AKIN
