@@ -1,6 +1,6 @@
 """Whether the audit's statement holds on real shops, and what answers and a judge do for the other rows.
 
-python -m benchmarks.audit DATA_FOLDER [--runs 10] [--only audit|judge]
+python -m benchmarks.audit DATA_FOLDER [--runs 20] [--only audit|judge]
 """
 
 import argparse
@@ -16,7 +16,7 @@ from benchmarks.match_sets import SHOPS
 from benchmarks.unseen_weights import CACHE, weights_without
 from prodsim_core import Judge, Matches, Question, Workspace
 
-ANSWERS = 100
+ANSWERS, _JUDGE_RUNS = 100, 5
 # The share of true matches, and of other pairs, that each generated judge calls the same.
 JUDGES = {"good": (0.9, 0.1), "lopsided": (0.97, 0.4), "random": (0.5, 0.5)}
 
@@ -48,10 +48,10 @@ class Shops:
 
 def audit_once(shops: Shops, seed: int) -> dict[str, float]:
     """The order of their file decides which pairs are drawn."""
-    before = matches = shops.fresh().match(shops.theirs.sample(frac=1, random_state=seed))
+    before = shops.fresh().match(shops.theirs.sample(frac=1, random_state=seed))
     for key, same in shops.is_right(before.rows(pd.Index(before.queue[:ANSWERS]))).items():
         before.review.answer(key, "same" if same else "different")
-    matches = matches.with_answers().relearnt()
+    matches = before.with_answers().relearnt()
     answered = matches.table.query("answer != ''")["query_id"]
     earlier, later = (one.best[~one.best["query_id"].isin(answered)] for one in (before, matches))
     precision, audit = shops.is_right(later[later["decision"] == "same"]).mean(), matches.audit
@@ -77,22 +77,22 @@ def audit_once(shops: Shops, seed: int) -> dict[str, float]:
     }
 
 
-def generated_judge(shops: Shops, name: str) -> Judge:
-    random, true_pairs = np.random.default_rng(0), set(map(frozenset, shops.truth.items()))
+def generated_judge(shops: Shops, name: str, seed: int) -> Judge:
+    random, true_pairs = np.random.default_rng(seed), set(map(frozenset, shops.truth.items()))
 
     def judge(question: Question) -> str:
         same = frozenset(listing["id"] for listing in question.listings) in true_pairs
         return "same" if random.random() < JUDGES[name][not same] else "different"
 
-    judge.__qualname__ = judge.__name__ = name
+    judge.__qualname__ = judge.__name__ = f"{name}{seed}"
     return judge
 
 
-def judge_once(shops: Shops, matches: Matches, name: str) -> dict[str, float]:
+def judge_once(shops: Shops, matches: Matches, name: str, seed: int) -> dict[str, float]:
     """F1 over each listing's first match. The judge alone answers about all of them."""
     best, labels = matches.best, matches.review.labels
-    alone = np.random.default_rng(1).random(len(best)) < np.where(shops.is_right(best), *JUDGES[name])
-    both = matches.with_judge(labels.examiner(generated_judge(shops, name), len(best) // 10)).best
+    alone = np.random.default_rng(seed).random(len(best)) < np.where(shops.is_right(best), *JUDGES[name])
+    both = matches.with_judge(labels.examiner(generated_judge(shops, name, seed), len(best) // 10)).best
     return {
         "prodsim": shops.f1(best, best["probability"] >= 0.5),
         "judge": shops.f1(best, pd.Series(alone, best.index)),
@@ -103,7 +103,7 @@ def judge_once(shops: Shops, matches: Matches, name: str) -> dict[str, float]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
-    parser.add_argument("--runs", type=int, default=10)
+    parser.add_argument("--runs", type=int, default=20)
     parser.add_argument("--only", choices=["audit", "judge"])
     parser.add_argument("--cache", type=Path, default=CACHE, help="Where the left-out weights are kept.")
     given = parser.parse_args()
@@ -119,10 +119,11 @@ def main() -> None:
                 print(data.name, runs.mean().round(3).to_dict(), flush=True)
             if given.only != "audit":
                 matches = shops.fresh().match(theirs)
-                print(
-                    pd.DataFrame({name: judge_once(shops, matches, name) for name in JUDGES}).T.round(3),
-                    flush=True,
-                )
+                for name in JUDGES:
+                    runs = pd.DataFrame(
+                        [judge_once(shops, matches, name, seed) for seed in range(_JUDGE_RUNS)]
+                    )
+                    print(data.name, name, runs.mean().round(3).to_dict(), flush=True)
 
 
 if __name__ == "__main__":

@@ -29,7 +29,7 @@ class Audit:
     """NaN, like its interval, where nothing is left to call `same`."""
     low: float
     high: float
-    """The 95% interval of the precision."""
+    """An interval that holds the true precision at least nine times in ten."""
     recall: float
     answers: int
     barcodes: int

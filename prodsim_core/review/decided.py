@@ -23,6 +23,8 @@ _REASONS = {SAME: "answered as same", DIFFERENT: "answered as different", UNSURE
 # With fewer in common, the two shops may simply number their goods in their own ways.
 _FEWEST_SHARED_BARCODES = 10
 _SLIGHT = 1e-4
+# Wider than the usual 95%: the matcher has learnt from the answers that it is measured by, which flatters it a little.
+_INTERVAL = (0.01, 0.99)
 
 
 @dataclass(frozen=True, eq=False)
@@ -99,7 +101,7 @@ class Decided:
         missed = self._calibration.true_matches(chance[rest], self._room[rest]).mean()
         found = right.mean() + self.judged["listing"][self._settled].nunique()
         shares = right / called.sum() if called.any() else right * np.nan
-        low, high = np.quantile(shares, [0.025, 0.975]).tolist()
+        low, high = np.quantile(shares, _INTERVAL).tolist()
         known, by_people = self._truth >= 0, (self.judged["answer"] != "").to_numpy()
         counts = int((known & by_people).sum()), int((known & ~by_people).sum())
         recall = float(found / max(found + missed, 1))

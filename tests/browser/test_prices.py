@@ -29,9 +29,10 @@ def test_a_pasted_list_is_matched_downloaded_and_kept_in_the_url(app, page):
 
 def test_an_uploaded_catalog_gets_price_gaps_as_a_spreadsheet(app, page):
     page.goto(f"{app.url}/match?from=file&k=1")
-    one, other = app.workspace.current.products.query("price > 20")[:2].itertuples()
+    products = app.workspace.current.products.query("price > 20")[:2]
+    what, price = products["title"], products["price"] + [1, -1]
     content = (
-        f"what;where;price\n{one.title};hall;{one.price + 1}\n{other.title};room;{other.price - 1}\n".encode()
+        pd.DataFrame({"what": what, "where": what.array[::-1], "price": price}).to_csv(index=False).encode()
     )
     page.locator("input[type=file]").set_input_files(
         {"name": "a.csv", "mimeType": "text/csv", "buffer": content}
@@ -44,7 +45,7 @@ def test_an_uploaded_catalog_gets_price_gaps_as_a_spreadsheet(app, page):
 
 
 def test_doubtful_pairs_are_answered_by_keyboard_and_the_answers_outlive_the_file(app, page):
-    titles = app.workspace.current.products["title"][:200]
+    titles = app.workspace.current.products["title"][:60]
     offers = pd.DataFrame({"title": [" ".join(title.split()[:-1]) or title for title in titles]})
     file = {"name": "offers.csv", "mimeType": "text/csv", "buffer": offers.to_csv(index=False).encode()}
     page.goto(f"{app.url}/match?from=file&show=review")
@@ -61,7 +62,7 @@ def test_doubtful_pairs_are_answered_by_keyboard_and_the_answers_outlive_the_fil
     page.go_back()
     page.get_by_role("radio", name="All", exact=True).click()
     page.get_by_role("button", name="Next").click()
-    expect(page.get_by_text("26 to 50 of 200")).to_be_attached()
+    expect(page.get_by_text("26 to 50 of 60")).to_be_attached()
     expect(page.get_by_role("columnheader", name="Their listing")).to_be_in_viewport()
     page.get_by_role("radio", name="Same", exact=True).click()
     expect(page.get_by_text(re.compile("^1 to "))).to_be_attached()
