@@ -2,7 +2,8 @@ import os
 import runpy
 import socket
 import sys
-from typing import Annotated
+from contextlib import suppress
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -10,6 +11,9 @@ from prodsim_core.cli import options
 from prodsim_core.cli.output import note
 from prodsim_core.runtime.errors import ProdsimError
 from prodsim_core.runtime.resources import APP_FOLDER
+
+if TYPE_CHECKING:
+    from prodsim_core import Workspace
 
 PortOption = Annotated[
     int | None, typer.Option(min=1, max=65535, help="By default the first free one from 8501.")
@@ -43,6 +47,8 @@ def command(
     address = url or f"http://{named_host}:{port}"
     if not urlsplit(address).hostname:
         raise ProdsimError(f"--url takes a whole address such as https://prodsim.example.com, not '{url}'.")
+    if not read_only:
+        _upgrade(options.open_workspace(workspace, labels, index))
     settings = {
         "PRODSIM_WORKSPACE": str(workspace.expanduser().resolve()),
         "PRODSIM_READ_ONLY": "1" if read_only else "",
@@ -68,6 +74,12 @@ def command(
     note(f"prodsim is at {address} (Ctrl+C stops it)")
     sys.argv = ["streamlit", "run", str(APP_FOLDER / "app.py"), *flags]
     runpy.run_module("streamlit", run_name="__main__")
+
+
+def _upgrade(workspace: "Workspace") -> None:
+    """An older build is upgraded here, with progress, and not while a visitor waits. Pages explain any fault."""
+    with suppress(ProdsimError):
+        _ = workspace.is_built and workspace.current
 
 
 def free_port(host: str, wanted: int | None, first: int = 8501) -> int:

@@ -16,7 +16,7 @@ from prodsim_core.comparison.network import Network
 from prodsim_core.comparison.rivals import HOPELESS, RivalEvidence
 from prodsim_core.comparison.shop import Shop
 from prodsim_core.comparison.survey import Survey, pair_codes
-from prodsim_core.features.statements import CONFLICT, FACTS
+from prodsim_core.features.statements import AGREE, CONFLICT, FACTS
 from prodsim_core.runtime.progress import Progress, silent
 from prodsim_core.runtime.workers import LOCAL
 
@@ -66,6 +66,19 @@ class Round:
         return np.asarray(
             ((brands > 0) & (brands & self.found == 0)).all(axis=1) & ~self.lesson.brands_go_together
         )
+
+    @cached_property
+    def lacking(self) -> np.ndarray:
+        """Pairs × 2: how many of each listing's words the other lacks."""
+        survey = self.survey
+        words = np.diff(survey.listings.parts["words"].indptr).astype(np.uint8)
+        return np.column_stack([words[survey.left], words[survey.right]]) - np.bitwise_count(self.found)
+
+    @cached_property
+    def unrelated(self) -> np.ndarray:
+        """Neither has a third of the other's words, nor its model number."""
+        mostly = (self.lacking > 2 * np.bitwise_count(self.found)).all(axis=1)
+        return np.asarray(mostly & (self.facts[:, list(FACTS).index("model")] != AGREE))
 
     def teaches(self, chance: np.ndarray) -> Lesson:
         return self.lesson.next(self.survey, chance, self.found) if len(chance) else self.lesson

@@ -10,7 +10,7 @@ from prodsim_core.comparison.survey import Survey
 from prodsim_core.features.facts import compare_facts
 from prodsim_core.matching.barcodes import OTHER_BARCODE
 
-JOIN_FROM = 0.5
+JOIN_FROM, _LEAST_AVERAGE = 0.5, 0.4
 # A pair that no search found counts as this much of a "different". A large group cannot have all its pairs found.
 _UNFOUND_WEIGHT, _FOUND_EACH = 0.3, 4
 
@@ -44,7 +44,7 @@ class _Groups:
         total, found, forbidding = self.links[one][other]
         ours, theirs = self.members[one], self.members[other]
         unfound = max(min(len(ours), _FOUND_EACH) * len(theirs) - found, 0)
-        if forbidding or total / (found + _UNFOUND_WEIGHT * unfound) < JOIN_FROM:
+        if forbidding or total / (found + _UNFOUND_WEIGHT * unfound) < _LEAST_AVERAGE:
             return False
         if found < len(ours) * len(theirs) and self._conflict(ours, theirs):
             self.links[one][other][2] += 1

@@ -53,10 +53,7 @@ def beside_titles(outcomes: np.ndarray, compared: Round) -> np.ndarray:
     """What `compare_pictures` found, in the light of what the listings say."""
     if not outcomes.any():
         return outcomes
-    survey, shared = compared.survey, np.bitwise_count(compared.found)
-    lacking = (
-        np.diff(survey.listings.parts["words"].indptr)[np.column_stack([survey.left, survey.right])] - shared
-    )
+    lacking, shared = compared.lacking, np.bitwise_count(compared.found)
     siblings = lacking.all(axis=1) & (lacking.sum(axis=1) <= _MOST_SWAPPED) & (shared.min(axis=1) >= 2)
     same_model = compared.facts[:, list(FACTS).index("model")] == AGREE
     return np.where(

@@ -13,7 +13,9 @@ from prodsim_core.runtime.files import write_text
 
 # How far the weights are expected to move: the constant, the two log odds, and each other piece of evidence.
 _SPREADS, _OTHER_SPREAD = (1.0, 1.0, 0.7), 0.35
-_FREEDOMS = (0.3, 1.0, 2.0)
+# Answers could not move log odds that are surer than this.
+_SUREST = 4
+_FREEDOMS = (0.3, 1.0, 3.0)
 _CARELESS_SHARES = np.array([0.02, 0.05, 0.1, 0.2, 0.4, 0.7, 1.0])
 _PAIRS_AT_ONCE = 100_000
 _FOLDS, _FEWEST_ANSWERS, _LEAST_GAIN, _GAIN_OVER_NOISE = 5, 10, 1.0, 8.0
@@ -44,7 +46,7 @@ class Refit:
         if not self.weights:
             return 0
         chunks = np.array_split(np.arange(len(log_odds)), len(log_odds) // _PAIRS_AT_ONCE + 1)
-        return np.concatenate([tuning_inputs(compared, log_odds, places) @ self.weights for places in chunks])
+        return log_odds.clip(-_SUREST, _SUREST) - log_odds + np.concatenate([tuning_inputs(compared, log_odds, places) @ self.weights for places in chunks])
 
 
 def tuning_inputs(compared: Round, log_odds: np.ndarray, places: np.ndarray) -> np.ndarray:
@@ -57,7 +59,7 @@ def tuning_inputs(compared: Round, log_odds: np.ndarray, places: np.ndarray) -> 
 
 def fit_answers(inputs: np.ndarray, log_odds: np.ndarray, same: np.ndarray) -> Refit:
     """It moves as far as cross-validation supports, and allows for a share of answers given at random."""
-    prior = log_odds.astype(np.float64)
+    prior = log_odds.astype(np.float64).clip(-_SUREST, _SUREST)
     before = int(np.sum((prior > 0) != same))
     if len(same) < _FEWEST_ANSWERS:
         return Refit([], len(same), before, before)

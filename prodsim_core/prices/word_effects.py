@@ -23,7 +23,7 @@ _MOST_LISTINGS, _NEAREST = 100_000, 20
 _FEWEST_USES = 4
 _PENALTY = 1.5
 _FOLDS = 4
-_MOST_BY_ONE_WORD = 5
+_MOST_BY_ONE_WORD, _MOST_UNSAID = 5, 2
 
 
 def folds_of(build: Build, rows: np.ndarray) -> np.ndarray:
@@ -67,7 +67,7 @@ class WordEffects:
         naming = self._is_word[words] & (differing.data * gaps[owners] < 0)
         cheapening = np.zeros(len(gaps))
         np.maximum.at(cheapening, owners[naming], -effects[naming])
-        return np.minimum(np.abs(gaps), _MOST_BY_ONE_WORD * cheapening)
+        return np.minimum(np.abs(gaps), _MOST_BY_ONE_WORD * cheapening + (np.abs(gaps) - _MOST_UNSAID).clip(0))
 
     @cached_property
     def _is_word(self) -> np.ndarray:
