@@ -23,7 +23,7 @@ _MOST_LISTINGS, _NEAREST = 100_000, 20
 _FEWEST_USES = 4
 _PENALTY = 1.5
 _FOLDS = 4
-_MOST_BY_ONE_WORD, _MOST_UNSAID = 5, 2
+_MOST_BY_ONE_WORD, _MOST_UNSAID = 5, 1
 
 
 def folds_of(build: Build, rows: np.ndarray) -> np.ndarray:
