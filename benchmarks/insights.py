@@ -18,8 +18,8 @@ from prodsim_core.features.relistings import title_groups
 from prodsim_core.insights.categories import misfiled
 from prodsim_core.insights.insights import Insights
 from prodsim_core.prices.slips import find_slips
-from prodsim_core.querying.comparison import side_by_side_methods
 from prodsim_core.runtime.progress import silent
+from prodsim_core.search.comparison import side_by_side_methods
 
 SWAPPED_SHARE = 0.01
 CATALOGS = (

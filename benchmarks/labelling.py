@@ -21,7 +21,7 @@ from benchmarks.browser import chromium, serving
 from prodsim_core import Workspace
 from prodsim_core.labels.campaigns import Campaign, Plan
 from prodsim_core.labels.store import LabelStore
-from prodsim_core.labels.triplets import NO_SIDE
+from prodsim_core.labels.tasks.content import NO_SIDE
 
 BUTTONS = ("left", "right", *NO_SIDE)
 LABELERS = [f"labeler-{number}" for number in range(1, 21)]

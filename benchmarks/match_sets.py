@@ -7,8 +7,8 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from prodsim_core.catalog.formats.any_file import read_table
 from prodsim_core.catalog.reader import read_catalog
-from prodsim_core.catalog.tables import read_table
 
 MATCH_SETS = ("abt_buy", "amazon_google", "pricerunner", "wdc")
 SHOPS = ("ar_grocery", "br_pharmacy", "hr_grocery")

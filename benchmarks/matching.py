@@ -49,8 +49,14 @@ def two_shops(best: pd.DataFrame) -> Row:
 def tfidf_first(shops: TwoShops) -> float:
     from sklearn.feature_extraction.text import TfidfVectorizer
 
-    vectorizer, sold = TfidfVectorizer(analyzer="char_wb", ngram_range=(3, 4), strip_accents="unicode", sublinear_tf=True), shops.truth >= 0
-    ours, theirs = ((side["title"] + " " + side["brand"]).str.replace(r"\W+", " ", regex=True) for side in (shops.ours, shops.theirs[sold]))
+    vectorizer, sold = (
+        TfidfVectorizer(analyzer="char_wb", ngram_range=(3, 4), strip_accents="unicode", sublinear_tf=True),
+        shops.truth >= 0,
+    )
+    ours, theirs = (
+        (side["title"] + " " + side["brand"]).str.replace(r"\W+", " ", regex=True)
+        for side in (shops.ours, shops.theirs[sold])
+    )
     vectors = vectorizer.fit_transform(ours)
     return float(np.mean(np.ravel((vectorizer.transform(theirs) @ vectors.T).argmax(1)) == shops.truth[sold]))
 

@@ -15,15 +15,15 @@ import pandas as pd
 from benchmarks.match_sets import MATCH_SETS, MatchSet, mistyped
 from benchmarks.peers import CategoryClassifier, TfidfWords
 from benchmarks.unseen_weights import CACHE, weights_without
+from prodsim_core.catalog.formats.any_file import read_table
 from prodsim_core.catalog.reader import read_catalog
 from prodsim_core.catalog.schema import from_titles
-from prodsim_core.catalog.tables import read_table
 from prodsim_core.features.relistings import title_groups
+from prodsim_core.indexes.searcher import UNLISTED, Searcher
+from prodsim_core.indexes.setup import open_searcher, write_indexes
 from prodsim_core.methods.contract import Method, Training, score_known
 from prodsim_core.methods.holdout import hold_out
 from prodsim_core.methods.registry import method_entry
-from prodsim_core.search.searcher import UNLISTED, Searcher
-from prodsim_core.search.setup import open_searcher, write_indexes
 from prodsim_core.vectors.encoding import Encoding, Pairs
 from prodsim_core.vectors.storage import load_encoding, save_encoding
 

@@ -26,8 +26,8 @@ import psutil
 
 from prodsim_core import Filter, Workspace
 from prodsim_core.builds.build import Build
-from prodsim_core.search.searcher import Neighbours, Searcher
-from prodsim_core.search.setup import open_segments, recall
+from prodsim_core.indexes.searcher import Neighbours, Searcher
+from prodsim_core.indexes.setup import open_segments, recall
 
 _QUERIES = 100
 
@@ -129,8 +129,7 @@ def search(workspace: Workspace) -> None:
                 peer = peer_milliseconds(encoding.vectors, rows[:3])
                 print(f"  scikit-learn: {peer:,.0f} ms, {peer / np.median(times):,.0f}x")
     typed = [" ".join(title.split()[:2])[:-1] for title in build.take(rows)["title"]]
-    if build.shopper_search:
-        print(f"shoppers' queries: {spread(milliseconds(workspace.similar, typed))}")
+    print(f"shoppers' queries: {spread(milliseconds(workspace.similar, typed))}")
     print(f"product search: {spread(milliseconds(build.find, typed))}")
 
 

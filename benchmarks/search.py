@@ -16,6 +16,7 @@ from prodsim_core import Workspace, read_catalog
 from prodsim_core.features.facts import compare_facts
 from prodsim_core.features.reading import Reader
 from prodsim_core.features.statements import CONFLICT
+from prodsim_core.search.typed_query import shopper_search
 
 
 def typed_searches(folder: Path, workspace: Workspace) -> None:
@@ -50,7 +51,7 @@ def aisles(data: Path) -> None:
             workspace.build(data / file, methods="tfidf")
             build = workspace.current
             found = {
-                query: build.short_rows(build.shopper_search.search(query, 5).rows[:5]) for query in queries
+                query: build.short_rows(shopper_search(build).search(query, 5).rows[:5]) for query in queries
             }
         shares = [found[query]["category"].str.contains(right).mean() for query, right in queries.items()]
         print(f"{file}: {np.nan_to_num(shares).mean():.2f} over {len(queries)} queries")

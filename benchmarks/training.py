@@ -17,7 +17,7 @@ from prodsim_core.catalog.reader import read_catalog
 from prodsim_core.features.relistings import title_groups
 from prodsim_core.methods.contract import Training
 from prodsim_core.methods.holdout import hold_out
-from prodsim_core.methods.network.fitting import new_trainer, prepare
+from prodsim_core.methods.network.fit import new_trainer, prepare
 from prodsim_core.methods.network.inputs import TokenInput
 from prodsim_core.methods.settings import Settings
 from prodsim_core.runtime.progress import silent

@@ -2,22 +2,24 @@
 from .builds.build import Build as Build
 from .builds.estimate import estimate_seconds as estimate_seconds, in_words as in_words
 from .builds.manifest import Manifest as Manifest
-from .builds.recognising import Recognition as Recognition
-from .builds.supplying import Added as Added
+from .builds.own_methods import Added as Added
+from .builds.recognition import Recognition as Recognition
 from .builds.update_plan import UpdatePlan as UpdatePlan
 from .catalog.catalog import Catalog as Catalog
-from .catalog.choice import (
+from .catalog.cells.exchange import RatesNeeded as RatesNeeded
+from .catalog.cells.money import money as money
+from .catalog.columns.choice import (
     Choice as Choice,
     ColumnChoiceNeeded as ColumnChoiceNeeded,
     ConfirmationNeeded as ConfirmationNeeded,
 )
-from .catalog.columns import (
+from .catalog.columns.headers import COLUMN_ROLES as COLUMN_ROLES
+from .catalog.columns.roles import (
     COLUMN_OPTIONS as COLUMN_OPTIONS,
     DECIMAL as DECIMAL,
     ENCODING as ENCODING,
     RATES as RATES,
 )
-from .catalog.exchange import RatesNeeded as RatesNeeded
 from .catalog.exports import (
     TableFormat as TableFormat,
     format_of as format_of,
@@ -25,14 +27,12 @@ from .catalog.exports import (
     write_parts as write_parts,
     write_table as write_table,
 )
+from .catalog.formats.any_file import SUFFIXES as SUFFIXES
 from .catalog.formats.source import ENCODINGS as ENCODINGS
-from .catalog.headers import COLUMN_ROLES as COLUMN_ROLES
 from .catalog.health import Problem as Problem, check_health as check_health
-from .catalog.money import money as money
 from .catalog.reader import CatalogFile as CatalogFile, read_catalog as read_catalog
 from .catalog.revision import Changes as Changes
 from .catalog.summary import column_summary as column_summary
-from .catalog.tables import SUFFIXES as SUFFIXES
 from .catalog.uploads import Uploads as Uploads, safe_file_name as safe_file_name
 from .evaluation.evaluation import Evaluation as Evaluation
 from .evaluation.experiment import (
@@ -52,11 +52,13 @@ from .evaluation.tuning import (
     TUNING_FIGURES as TUNING_FIGURES,
     Tuning as Tuning,
 )
+from .indexes.filters import Filter as Filter
 from .insights.disagreement import Disagreement as Disagreement
 from .insights.findings import FindingKind as FindingKind, Findings as Findings
 from .insights.insights import Insights as Insights
 from .judges.chat import ChatJudge as ChatJudge
 from .judges.questions import DEFAULT_ASK as DEFAULT_ASK, Judge as Judge, Question as Question
+from .labels.answers.decisions import Decision as Decision
 from .labels.campaigns import (
     LARGEST_GOLD_SHARE as LARGEST_GOLD_SHARE,
     LONGEST_GUIDELINES as LONGEST_GUIDELINES,
@@ -66,11 +68,9 @@ from .labels.campaigns import (
     Campaign as Campaign,
     Plan as Plan,
 )
-from .labels.decisions import Decision as Decision
 from .labels.desk import Desk as Desk
-from .labels.kinds import TASK_KINDS as TASK_KINDS
 from .labels.store import LabelStore as LabelStore
-from .labels.triplets import (
+from .labels.tasks.content import (
     CHECKS as CHECKS,
     DERIVED as DERIVED,
     ROLES as ROLES,
@@ -81,7 +81,8 @@ from .labels.triplets import (
     shared_words as shared_words,
     snapshots as snapshots,
 )
-from .labels.views import Task as Task
+from .labels.tasks.kinds import TASK_KINDS as TASK_KINDS
+from .labels.tasks.views import Task as Task
 from .maps.colours import colour_choices as colour_choices
 from .maps.inspection import (
     Placement as Placement,
@@ -119,16 +120,15 @@ from .pictures.thumbnails import (
     thumbnail_address as thumbnail_address,
 )
 from .prices.estimator import Estimate as Estimate, Prices as Prices
-from .querying.bulk import Coverage as Coverage, Lists as Lists
-from .querying.comparison import Comparison as Comparison, side_by_side_methods as side_by_side_methods
-from .querying.examples import Example as Example, examples as examples
-from .querying.outside import read_lines as read_lines
-from .querying.query import Query as Query, query_fields as query_fields
-from .querying.rules import Rules as Rules
 from .review.audit import Audit as Audit
 from .review.review import Review as Review
 from .runtime.errors import CannotTrain as CannotTrain, ProdsimError as ProdsimError
-from .search.filters import Filter as Filter
+from .search.bulk import Coverage as Coverage, Lists as Lists
+from .search.comparison import Comparison as Comparison, side_by_side_methods as side_by_side_methods
+from .search.examples import Example as Example, examples as examples
+from .search.outside import read_lines as read_lines
+from .search.query import Query as Query, query_fields as query_fields
+from .search.rules import Rules as Rules
 from .tour.scenes import MapScene as MapScene, Showdown as Showdown, Story as Story
 from .tour.slides import Slide as Slide, slides_of as slides_of
 from .tour.views import LONGEST_HEADING as LONGEST_HEADING, SavedView as SavedView

@@ -7,7 +7,7 @@ from dataclasses import replace
 from functools import cached_property, lru_cache, partial
 from operator import call
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -22,9 +22,15 @@ from prodsim_core.builds.manifest import (
 )
 from prodsim_core.builds.remote import RemoteIndexes
 from prodsim_core.builds.table import ProductTable
-from prodsim_core.catalog.precedent import Precedent
+from prodsim_core.catalog.columns.precedent import Precedent
 from prodsim_core.catalog.schema import other_columns
 from prodsim_core.features.reading import Reader, Reading
+from prodsim_core.indexes.conditions import Columns
+from prodsim_core.indexes.facets import Facets
+from prodsim_core.indexes.index import Indexes
+from prodsim_core.indexes.keywords import JoinedKeywords, Keywords
+from prodsim_core.indexes.searcher import UNLISTED, Neighbours, Searcher
+from prodsim_core.indexes.setup import open_segments
 from prodsim_core.methods.contract import Method, score_known
 from prodsim_core.methods.entry import MethodEntry
 from prodsim_core.methods.registry import METHODS, method_entry, not_registered
@@ -34,13 +40,6 @@ from prodsim_core.pictures.thumbnails import Thumbnails
 from prodsim_core.runtime.errors import ProdsimError
 from prodsim_core.runtime.progress import Progress, silent
 from prodsim_core.runtime.workers import LOCAL
-from prodsim_core.search.conditions import Columns
-from prodsim_core.search.facets import Facets
-from prodsim_core.search.index import Indexes
-from prodsim_core.search.keywords import JoinedKeywords, Keywords
-from prodsim_core.search.searcher import UNLISTED, Neighbours, Searcher
-from prodsim_core.search.setup import open_segments
-from prodsim_core.search.shopper import SearchWeights, ShopperSearch
 from prodsim_core.vectors.encoding import Encoding, Pairs
 from prodsim_core.vectors.segments import Layout, SegmentedMatrix, joined_encoding
 from prodsim_core.vectors.storage import load_encoding, load_parts
@@ -58,6 +57,7 @@ class Build:
         self.name = folder.name
         self.index_uri = index_uri
         self.verifier = verifier or Verifier(folder)
+        self._kept: dict[Callable[[Build], Any], Any] = {}
         self._methods: dict[str, Method] = {}
         self._segments: dict[str, tuple[list[Encoding], Layout]] = {}
         self._encodings: dict[str, Encoding] = {}
@@ -210,12 +210,11 @@ class Build:
         segments = self._of_segments("keywords", partial(Keywords.load, self.reader))
         return segments[0] if self.layout.is_plain else JoinedKeywords(segments, self.layout)
 
-    @cached_property
-    def shopper_search(self) -> ShopperSearch:
-        with self.reading(SEARCH_WEIGHTS) as path:
-            return ShopperSearch(
-                self.keywords, self.facets, SearchWeights.model_validate_json(path.read_bytes())
-            )
+    def kept(self, load: Callable[["Build"], T]) -> T:
+        """`load(build)`, made once. A feature keeps here what it reads of the build."""
+        if load not in self._kept:
+            self._kept[load] = load(self)
+        return self._kept[load]
 
     @property
     def thumbnails(self) -> Thumbnails:

@@ -11,9 +11,9 @@ from typing import Any
 from pydantic import BaseModel, Field
 from safetensors import SafetensorError
 
+from prodsim_core.indexes.setup import SearchRecord
 from prodsim_core.methods.contract import TrainingReport
 from prodsim_core.runtime.errors import ProdsimError
-from prodsim_core.search.setup import SearchRecord
 
 FORMAT = 3
 MANIFEST = "manifest.json"

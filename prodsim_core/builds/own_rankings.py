@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from prodsim_core.catalog.tables import TableSource, read_table, source_name
+from prodsim_core.catalog.formats.any_file import TableSource, read_table, source_name
 from prodsim_core.runtime.errors import ProdsimError
 
 _TREC_LINE = re.compile(rb"(?:\xef\xbb\xbf)?\s*\S+\s+(?:Q0|0)\s+\S+\s+\d+\s+[-+.\deE]+\s+\S+\s*")

@@ -13,9 +13,9 @@ import pyarrow.json
 import pyarrow.parquet as pq
 from numpy.lib.npyio import NpzFile
 
+from prodsim_core.catalog.columns.headers import header_key
+from prodsim_core.catalog.formats.any_file import TableSource, read_table
 from prodsim_core.catalog.formats.table import cell_text
-from prodsim_core.catalog.headers import header_key
-from prodsim_core.catalog.tables import TableSource, read_table
 from prodsim_core.methods.contract import ROWS_AT_ONCE
 from prodsim_core.runtime.errors import ProdsimError
 

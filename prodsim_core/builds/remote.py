@@ -6,10 +6,10 @@ from collections.abc import Sequence
 from typing import Protocol
 
 from prodsim_core.builds.manifest import Manifest
+from prodsim_core.indexes.facets import Facets
+from prodsim_core.indexes.index import Index
 from prodsim_core.runtime.errors import ProdsimError
 from prodsim_core.runtime.progress import Progress, silent
-from prodsim_core.search.facets import Facets
-from prodsim_core.search.index import Index
 from prodsim_core.vectors.encoding import Encoding
 
 _UPLOADING = threading.Lock()
@@ -34,7 +34,7 @@ def is_milvus_lite(uri: str | None) -> bool:
 
 class RemoteIndexes:
     def __init__(self, build: StoredVectors, uri: str) -> None:
-        from prodsim_core.search.milvus import Milvus
+        from prodsim_core.indexes.milvus import Milvus
 
         self.build = build
         self.milvus = Milvus(uri)

@@ -15,11 +15,20 @@ import pandas as pd
 from prodsim_core.builds.build import PICTURES, READER
 from prodsim_core.builds.catalogs import KnownCatalog
 from prodsim_core.builds.manifest import MANIFEST, UNFINISHED, CatalogRecord, Manifest, MethodRecord
-from prodsim_core.builds.spooling import Rows
+from prodsim_core.builds.parquet_folder import Rows
 from prodsim_core.builds.table import ProductTable, TableFile
 from prodsim_core.catalog.catalog import Catalog
 from prodsim_core.features.reading import Reader
 from prodsim_core.features.relistings import groups_of
+from prodsim_core.indexes.facets import Facets
+from prodsim_core.indexes.keywords import Keywords
+from prodsim_core.indexes.setup import (
+    SearchRecord,
+    is_approximate,
+    measure_search,
+    open_segments,
+    write_index,
+)
 from prodsim_core.methods.contract import ROWS_AT_ONCE, Method, TrainingReport
 from prodsim_core.methods.registry import method_label
 from prodsim_core.methods.supplied import Supplied
@@ -29,9 +38,6 @@ from prodsim_core.runtime.errors import CannotTrain
 from prodsim_core.runtime.files import discard_folder, move_folder, write_text
 from prodsim_core.runtime.progress import Progress
 from prodsim_core.runtime.workers import LOCAL, Workers
-from prodsim_core.search.facets import Facets
-from prodsim_core.search.keywords import Keywords
-from prodsim_core.search.setup import SearchRecord, is_approximate, measure_search, open_segments, write_index
 from prodsim_core.vectors.encoding import Encoding
 from prodsim_core.vectors.segments import Layout, joined_encoding
 from prodsim_core.vectors.storage import load_encoding, load_parts, save_encoding, save_parts

@@ -9,11 +9,11 @@ import pandas as pd
 from prodsim_core.builds.build import Build
 from prodsim_core.builds.store import BuildStore
 from prodsim_core.catalog.catalog import Catalog
-from prodsim_core.catalog.currencies import may_be_one
-from prodsim_core.catalog.money import on_one_scale
+from prodsim_core.catalog.cells.currencies import may_be_one
+from prodsim_core.catalog.cells.money import on_one_scale
 from prodsim_core.catalog.revision import Changes, Revision, concerned, revise, stated_columns
 from prodsim_core.catalog.schema import VARIANTS
-from prodsim_core.pictures.gathering import with_pictures
+from prodsim_core.pictures.collection import with_pictures
 from prodsim_core.runtime.errors import ProdsimError
 from prodsim_core.runtime.progress import Progress
 from prodsim_core.vectors import segments

@@ -6,7 +6,7 @@ from pathlib import Path
 import pandas as pd
 
 from prodsim_core.catalog.schema import VARIANTS
-from prodsim_core.catalog.variants import variant_table
+from prodsim_core.catalog.variants.storage import variant_table
 
 
 @dataclass(frozen=True)

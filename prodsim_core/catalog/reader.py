@@ -10,15 +10,15 @@ from pathlib import Path, PureWindowsPath
 import pandas as pd
 
 from prodsim_core.catalog.catalog import Catalog
-from prodsim_core.catalog.choice import Choice
-from prodsim_core.catalog.columns import ENCODING, TABLE, header_names
+from prodsim_core.catalog.columns.choice import Choice
+from prodsim_core.catalog.columns.headers import KNOWN
+from prodsim_core.catalog.columns.layouts import HEADER_ROW_KEYS
+from prodsim_core.catalog.columns.precedent import Precedent
+from prodsim_core.catalog.columns.roles import ENCODING, TABLE, header_names
+from prodsim_core.catalog.formats.any_file import SUFFIXES, TableSource, load_table, source_name
 from prodsim_core.catalog.formats.nested import with_variant_rows
-from prodsim_core.catalog.headers import KNOWN
-from prodsim_core.catalog.layouts import HEADER_ROW_KEYS
-from prodsim_core.catalog.precedent import Precedent
-from prodsim_core.catalog.reading import Reading
+from prodsim_core.catalog.products import Reading
 from prodsim_core.catalog.schema import PICTURE_SUFFIXES
-from prodsim_core.catalog.tables import SUFFIXES, TableSource, load_table, source_name
 from prodsim_core.runtime.errors import ProdsimError
 from prodsim_core.runtime.progress import Progress, silent
 

@@ -7,8 +7,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from prodsim_core.catalog.attribute_columns import as_text
 from prodsim_core.catalog.catalog import Catalog
+from prodsim_core.catalog.columns.attributes import as_text
 from prodsim_core.catalog.formats.table import sample_of
 from prodsim_core.catalog.identity import are_alike
 from prodsim_core.catalog.lasting_ids import are_made, family_of, lasting_ids
@@ -20,13 +20,13 @@ from prodsim_core.catalog.schema import (
     is_blank,
     other_columns,
 )
-from prodsim_core.catalog.variant_updates import (
+from prodsim_core.catalog.variants.storage import with_variants
+from prodsim_core.catalog.variants.updates import (
     named_by_keys,
     revised_variants,
     shared_titles,
     under_our_headers,
 )
-from prodsim_core.catalog.variants import with_variants
 from prodsim_core.runtime.errors import ProdsimError
 
 _RENUMBERED_FROM = 20

@@ -2,10 +2,10 @@
 
 import pandas as pd
 
-from prodsim_core.catalog.attribute_columns import role_headers
 from prodsim_core.catalog.catalog import Catalog
+from prodsim_core.catalog.columns.attributes import role_headers
+from prodsim_core.catalog.columns.headers import ATTRIBUTE_ROLES, COLUMN_ROLES
 from prodsim_core.catalog.formats.table import cell_text
-from prodsim_core.catalog.headers import ATTRIBUTE_ROLES, COLUMN_ROLES
 from prodsim_core.catalog.schema import other_columns
 
 

@@ -110,7 +110,7 @@ def _title(listings: Listings, row: int) -> _Title:
 
 
 @borrowing
-def _span(title: _Title, word: int) -> tuple[int, int]:
+def _span(title: _Title, word: int) -> tuple[np.int64, np.int64]:
     """Its first letter and its length."""
     end = title.words[word + 1, _START] if word + 1 < len(title.words) else len(title.codes)
     return np.int64(title.words[word, _START]), np.int64(end) - np.int64(title.words[word, _START])

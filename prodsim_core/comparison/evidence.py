@@ -22,7 +22,7 @@ SETTING_COLUMNS = 15
 
 
 @dataclass(frozen=True)
-class Wording:
+class LearntWords:
     """What probable twins taught about each word of some listings."""
 
     foreign: np.ndarray
@@ -31,7 +31,7 @@ class Wording:
     synonyms: np.ndarray
 
     @classmethod
-    def unknown(cls, foreign: np.ndarray) -> "Wording":
+    def unknown(cls, foreign: np.ndarray) -> "LearntWords":
         return cls(foreign, np.empty((0, LEARNT_BYTES), dtype=np.uint8), np.empty(0, dtype=np.int32))
 
 
@@ -67,10 +67,10 @@ def gather_evidence(
     left: np.ndarray,
     right: np.ndarray,
     overlap: np.ndarray,
-    wording: Wording | None = None,
+    wording: LearntWords | None = None,
     setting: np.ndarray | None = None,
 ) -> Evidence:
-    parts, wording = listings.parts, wording or Wording.unknown(np.zeros(len(listings), dtype=bool))
+    parts, wording = listings.parts, wording or LearntWords.unknown(np.zeros(len(listings), dtype=bool))
     facts = compare_facts(parts, left, parts, right, one_shop=not wording.foreign.any())
     words = ragged(parts["words"])
     aligned = Listings(

@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from prodsim_core.comparison.alignment import DISORDERED, FOUND, LEARNT_BYTES
-from prodsim_core.comparison.evidence import Wording, gather_evidence
+from prodsim_core.comparison.evidence import LearntWords, gather_evidence
 from prodsim_core.comparison.habits import as_bytes
 from prodsim_core.comparison.shop import BRAND, CATEGORY
 from prodsim_core.comparison.survey import Survey
@@ -26,13 +26,13 @@ _FEWEST_PRICES = 3
 _PRICE_STEPS = (0.03, 0.2)
 _NOTABLE_WORTH = 0.15
 _TWINS_SEEN, _LEAST_SEEN = 2, 20
-"""The column of `Wording.learnt` that says how many twins had the word, and its value for a quarter of one."""
+"""The column of `LearntWords.learnt` that says how many twins had the word, and its value for a quarter of one."""
 _STYLE_SAMPLE = 5_000
 
 
 @dataclass(frozen=True)
 class Lesson:
-    wording: Wording
+    wording: LearntWords
     style: np.ndarray
     worths: np.ndarray
     """Pairs × how much likelier its brands, categories and price gap are among twins than among rivals."""
@@ -46,7 +46,7 @@ class Lesson:
         worths = np.zeros((len(survey), 2 + len(_PRICE_STEPS)), dtype=np.float16)
         one_shop = not survey.foreign.any()
         style = _style(survey) if one_shop else np.zeros(5)
-        return cls(Wording.unknown(survey.foreign), style, worths, 0 if one_shop else np.nan)
+        return cls(LearntWords.unknown(survey.foreign), style, worths, 0 if one_shop else np.nan)
 
     def next(self, survey: Survey, chance: np.ndarray, found: np.ndarray) -> "Lesson":
         """`chance` is each pair's probability, and `found` its `Evidence.found`."""
@@ -82,17 +82,19 @@ class WordLessons:
     """With a last row of zeros, for any other word."""
 
     @classmethod
-    def of(cls, survey: Survey, wording: Wording) -> Self:
+    def of(cls, survey: Survey, wording: LearntWords) -> Self:
         learnt = pd.DataFrame(wording.learnt).groupby(survey.listings.parts["words"].indices).mean()
         learnt = learnt[learnt[_TWINS_SEEN] >= _LEAST_SEEN]
         rows = np.vstack([learnt.to_numpy().round(), np.zeros(LEARNT_BYTES)])
         return cls(np.append(learnt.index, np.iinfo(np.int32).max).astype(np.int32), rows.astype(np.uint8))
 
-    def wording(self, listings: Encoding) -> Wording:
+    def wording(self, listings: Encoding) -> LearntWords:
         words = listings.parts["words"].indices
         places = self.hashes.searchsorted(words)
         learnt = self.learnt[np.where(self.hashes[places] == words, places, -1)]
-        return Wording(np.zeros(len(listings), dtype=bool), learnt, np.full(len(words), -1, dtype=np.int32))
+        return LearntWords(
+            np.zeros(len(listings), dtype=bool), learnt, np.full(len(words), -1, dtype=np.int32)
+        )
 
 
 def _style(survey: Survey) -> np.ndarray:
@@ -150,7 +152,7 @@ def _worth(outcomes: np.ndarray, weights: np.ndarray) -> np.ndarray:
     return np.tanh(np.log((twins + 1).clip(1) / (usual * rivals + 1).clip(1)) / 2) * (codes > 0)
 
 
-def _wording(survey: Survey, weights: np.ndarray, found: np.ndarray) -> Wording:
+def _wording(survey: Survey, weights: np.ndarray, found: np.ndarray) -> LearntWords:
     words = survey.listings.parts["words"]
     kinds, names = pd.factorize(2 * words.indices.astype(np.int64) + survey.foreign[entry_rows(words)])
     used = np.flatnonzero(weights.any(axis=1))
@@ -176,7 +178,7 @@ def _wording(survey: Survey, weights: np.ndarray, found: np.ndarray) -> Wording:
         kinds[entries[lacking]], titles[lacking], twin_weights[lacking], len(names)
     )
     learnt = np.column_stack([as_bytes(each) for each in (*shares, *trust, *ratios, strengths[kinds])])
-    return Wording(survey.foreign, learnt, (names[synonyms] // 2).astype(np.int32)[kinds])
+    return LearntWords(survey.foreign, learnt, (names[synonyms] // 2).astype(np.int32)[kinds])
 
 
 def _synonyms(

@@ -7,6 +7,7 @@ from typing import TypeVar
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 from scipy.special import expit
 
 from prodsim_core.comparison.alignment import DISORDERED, EXACT, FACT_AGREES, FOUND, REPLACED
@@ -98,7 +99,7 @@ def _in_chunks(work: Callable[[np.ndarray], T], places: np.ndarray) -> list[T]:
 
 
 def _compare(survey: Survey, lesson: Lesson, network: Network, places: np.ndarray) -> list[np.ndarray]:
-    def compare(some: np.ndarray) -> tuple[np.ndarray, ...]:
+    def compare(some: np.ndarray) -> tuple[ArrayLike, ...]:
         evidence = evidence_of(survey, lesson, some)
         words, offsets = evidence.words, evidence.offsets
 

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from scipy.sparse import csr_array
 
-from prodsim_core.catalog.attribute_columns import role_headers, role_text
+from prodsim_core.catalog.columns.attributes import role_headers, role_text
 from prodsim_core.catalog.schema import other_columns
 from prodsim_core.comparison.graph import Graph
 from prodsim_core.comparison.habits import HABITS, as_bytes, word_habits

@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Self
 
 import numpy as np
 
@@ -44,10 +43,10 @@ class Survey:
     """Whether a search gave the pair. One that was merely asked about is no rival to others, and teaches nothing."""
 
     @classmethod
-    def of(cls, listings: Encoding, foreign: np.ndarray, found: np.ndarray, asked: np.ndarray) -> Self:
+    def of(cls, listings: Encoding, foreign: np.ndarray, found: np.ndarray, asked: np.ndarray) -> "Survey":
         """`found` and `asked` are `pair_codes`."""
 
-        def with_pairs(codes: np.ndarray) -> Self:
+        def with_pairs(codes: np.ndarray) -> "Survey":
             left, right = pairs_of(codes)
             overlap = overlaps(Pairs(listings, left, listings, right))
             return cls(listings, foreign, left, right, overlap, np.isin(codes, found))

@@ -15,8 +15,8 @@ from prodsim_core.evaluation.results import EvaluationResults, Stopping
 from prodsim_core.evaluation.searches import SearchScores, score_searches, search_conclusion
 from prodsim_core.evaluation.sources import labelled_triplets
 from prodsim_core.evaluation.triplets import NothingToScore
-from prodsim_core.labels.model_labels import ModelLabels
-from prodsim_core.labels.triplets import GRADES, SIDES
+from prodsim_core.labels.answers.model_labels import ModelLabels
+from prodsim_core.labels.tasks.content import GRADES, SIDES
 from prodsim_core.methods.registry import method_label
 from prodsim_core.runtime.progress import Progress
 from prodsim_core.search.wording import Synonyms

@@ -12,7 +12,7 @@ from prodsim_core.catalog.schema import CATEGORY_SEPARATOR
 from prodsim_core.evaluation.conclusion import conclusion
 from prodsim_core.evaluation.leaderboard import Leaderboard, Marks, leaderboard
 from prodsim_core.evaluation.triplets import Triplets
-from prodsim_core.labels.triplets import STREAMS
+from prodsim_core.labels.tasks.content import STREAMS
 
 _HEADLINE_STREAMS = ("representative", "file", "derived", "imported", "composed")
 """In order of preference. The other streams hold cases that were picked for being hard."""

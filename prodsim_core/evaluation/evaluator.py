@@ -10,7 +10,7 @@ import pandas as pd
 from cachetools import LRUCache
 
 from prodsim_core.builds.build import Build
-from prodsim_core.catalog.tables import TableSource
+from prodsim_core.catalog.formats.any_file import TableSource
 from prodsim_core.evaluation import notes
 from prodsim_core.evaluation.derived import derive_triplets
 from prodsim_core.evaluation.evaluation import Evaluation, headline_stream
@@ -21,9 +21,9 @@ from prodsim_core.evaluation.results import EvaluationResults
 from prodsim_core.evaluation.retrieval import measure_retrieval, read_groups
 from prodsim_core.evaluation.sources import frozen_triplets, labelled_triplets, read_triplets
 from prodsim_core.evaluation.triplets import NothingToScore, Triplets
-from prodsim_core.labels.rated_queries import NOT_ASKED
+from prodsim_core.labels.answers.rated_queries import NOT_ASKED
 from prodsim_core.labels.store import LabelStore
-from prodsim_core.labels.triplets import REPRESENTATIVE
+from prodsim_core.labels.tasks.content import REPRESENTATIVE
 from prodsim_core.methods.registry import method_entry
 from prodsim_core.runtime.cache import Cache, Result
 from prodsim_core.runtime.errors import ProdsimError, unknown_choice

@@ -7,12 +7,12 @@ import numpy as np
 import pandas as pd
 
 from prodsim_core.builds.build import Build
-from prodsim_core.catalog.cleaning import one_line
-from prodsim_core.catalog.tables import TableSource, read_table, source_name
+from prodsim_core.catalog.cells.cleaning import one_line
+from prodsim_core.catalog.formats.any_file import TableSource, read_table, source_name
 from prodsim_core.evaluation.triplets import NothingToScore
 from prodsim_core.features.text import title_key
-from prodsim_core.querying.query import LONGEST_FIELD
 from prodsim_core.runtime.errors import ProdsimError
+from prodsim_core.search.query import LONGEST_FIELD
 
 
 @dataclass(frozen=True)

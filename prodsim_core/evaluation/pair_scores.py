@@ -10,7 +10,7 @@ from prodsim_core.builds.build import Build
 from prodsim_core.evaluation.pairs import KnownPairs
 from prodsim_core.evaluation.statistics import f1_interval
 from prodsim_core.evaluation.triplets import NothingToScore
-from prodsim_core.labels.examiner import Examiner
+from prodsim_core.labels.answers.examiner import Examiner
 from prodsim_core.matching.decisions import REVIEW, SAME, SAME_FROM
 from prodsim_core.matching.matcher import Matcher
 from prodsim_core.methods.contract import score_known

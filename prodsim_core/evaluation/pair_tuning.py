@@ -8,7 +8,7 @@ import pandas as pd
 
 from prodsim_core.builds import stages
 from prodsim_core.builds.build import Build
-from prodsim_core.builds.deriving import derived_draft
+from prodsim_core.builds.derived_builds import derived_draft
 from prodsim_core.builds.store import BuildStore
 from prodsim_core.catalog.notebook import table_html
 from prodsim_core.evaluation.pairs import KnownPairs, answered_pairs

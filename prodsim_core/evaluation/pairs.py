@@ -8,12 +8,12 @@ import pandas as pd
 
 from prodsim_core.builds.build import Build
 from prodsim_core.catalog.catalog import Catalog
+from prodsim_core.catalog.formats.any_file import TableSource, read_table, source_name
 from prodsim_core.catalog.schema import as_products
-from prodsim_core.catalog.tables import TableSource, read_table, source_name
 from prodsim_core.features.text import title_key
-from prodsim_core.labels.pairs import listed_rows
+from prodsim_core.labels.answers.pairs import listed_rows
 from prodsim_core.labels.store import LabelStore
-from prodsim_core.labels.triplets import UNSURE, Product, digest, snapshots
+from prodsim_core.labels.tasks.content import UNSURE, Product, digest, snapshots
 from prodsim_core.matching.answers import Answers
 from prodsim_core.matching.sources import Outside
 from prodsim_core.runtime.errors import ProdsimError

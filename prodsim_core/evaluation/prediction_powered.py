@@ -25,7 +25,7 @@ _TIGHTEST_AT = 25
 
 
 @dataclass(frozen=True)
-class Estimate:
+class MeanEstimate:
     mean: float
     error: float
     answers: int
@@ -65,7 +65,7 @@ class Outcomes:
     finished: np.ndarray
     """The cases that people have answered, also those in which they could not decide."""
 
-    def estimate(self, method: str, less: str | None = None) -> Estimate:
+    def estimate(self, method: str, less: str | None = None) -> MeanEstimate:
         """Of a method's mean, or of its lead over another."""
         people, model = (
             (table[method] - (table[less] if less else 0)).to_numpy(np.float64)
@@ -74,7 +74,7 @@ class Outcomes:
         counts, predicted = np.isfinite(people[self.finished]), np.isfinite(model)
         answers, mean = int(counts.sum()), float(np.nanmean(people)) if counts.any() else 0.0
         if answers < 3:
-            return Estimate(mean, 1.0, max(answers, 1))
+            return MeanEstimate(mean, 1.0, max(answers, 1))
         own = np.where(counts, people[self.finished] - mean, 0)
         guess = np.where(predicted, model - (model[predicted].mean() if predicted.any() else 0), 0)
         shared = guess[self.finished] - guess[self.finished].mean()
@@ -87,7 +87,7 @@ class Outcomes:
         # One more miss, since a few answers that all agree would claim certainty.
         miss = max(np.ptp(own), np.ptp(guess) * weight) / 2 or 1
         error = math.sqrt((parts @ parts + 2 * miss**2) * answers / (answers - 2)) / answers
-        return Estimate(mean - weight * guess[self.finished].sum() / answers, error, answers)
+        return MeanEstimate(mean - weight * guess[self.finished].sum() / answers, error, answers)
 
     @property
     def ranked(self) -> list[str]:

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from prodsim_core.builds.build import Build
-from prodsim_core.catalog.tables import TableSource, read_table, source_name
+from prodsim_core.catalog.formats.any_file import TableSource, read_table, source_name
 from prodsim_core.evaluation.conclusion import conclusion
 from prodsim_core.evaluation.leaderboard import Leaderboard, Marks, leaderboard
 from prodsim_core.evaluation.marks import tuned_on

@@ -9,7 +9,7 @@ import pandas as pd
 
 from prodsim_core.builds import stages
 from prodsim_core.builds.build import SEARCH_WEIGHTS, Build
-from prodsim_core.builds.deriving import derived_draft
+from prodsim_core.builds.derived_builds import derived_draft
 from prodsim_core.builds.store import BuildStore
 from prodsim_core.catalog.notebook import table_html
 from prodsim_core.evaluation.judgments import Judgments
@@ -20,6 +20,7 @@ from prodsim_core.runtime.errors import ProdsimError, require_writable
 from prodsim_core.runtime.files import write_text
 from prodsim_core.runtime.progress import Progress
 from prodsim_core.search.shopper import SearchWeights, ShopperSearch
+from prodsim_core.search.typed_query import shopper_search
 from prodsim_core.search.wording import Synonyms
 
 FEWEST_QUERIES = 30
@@ -61,7 +62,7 @@ def tune_search(
 ) -> SearchTuning:
     """Make a new build with the fitted weights, if they do better on the fifth of the queries that is kept unseen."""
     require_writable(store.read_only)
-    started, own = time.perf_counter(), build.shopper_search
+    started, own = time.perf_counter(), shopper_search(build)
     queries = [one for one in judgments.queries if one.is_typed and own.suits(one.name)]
     if len(queries) < FEWEST_QUERIES:
         raise ProdsimError(

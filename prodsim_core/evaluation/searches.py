@@ -14,8 +14,8 @@ from prodsim_core.evaluation.statistics import ALPHA, holm, mean_interval, sign_
 from prodsim_core.evaluation.triplets import NothingToScore
 from prodsim_core.features.text import title_key
 from prodsim_core.methods.registry import method_label
-from prodsim_core.querying.shopping import Shopping
 from prodsim_core.runtime.progress import Progress
+from prodsim_core.search.typed_query import Shopping, shopper_search
 from prodsim_core.search.wording import Synonyms
 
 DEPTH = 10
@@ -62,7 +62,7 @@ def score_searches(
 ) -> SearchScores:
     queries, notes = judgments.queries, list(judgments.notes)
     notes.append("Every figure, mrr too, is of the first ten results.")
-    seen = set(build.shopper_search.weights.seen if build.shopper_search else ())
+    seen = set(shopper_search(build).weights.seen)
     if len(unseen := [one for one in queries if title_key(one.name) not in seen]) < len(queries):
         notes.append(
             f"{len(queries) - len(unseen):,} queries are left out, because the search was tuned on them."

@@ -6,13 +6,13 @@ import numpy as np
 import pandas as pd
 
 from prodsim_core.builds.build import Build
-from prodsim_core.catalog.tables import TableSource
+from prodsim_core.catalog.formats.any_file import TableSource
 from prodsim_core.evaluation.triplets import Origin, Triplets
-from prodsim_core.labels.consensus import PRODUCT_COLUMNS
-from prodsim_core.labels.imports import consensus_of
-from prodsim_core.labels.label_files import read_labels
+from prodsim_core.labels.answers.consensus import PRODUCT_COLUMNS
+from prodsim_core.labels.files.imports import consensus_of
+from prodsim_core.labels.files.reader import read_labels
 from prodsim_core.labels.store import LabelStore
-from prodsim_core.labels.triplets import CHECKS, CLOSER, ROLES, SKIP, TRIPLET, UNANSWERED, products_of
+from prodsim_core.labels.tasks.content import CHECKS, CLOSER, ROLES, SKIP, TRIPLET, UNANSWERED, products_of
 from prodsim_core.runtime.errors import ProdsimError
 
 

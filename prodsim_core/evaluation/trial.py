@@ -5,10 +5,10 @@ import numpy as np
 from prodsim_core.builds.build import Build
 from prodsim_core.evaluation.judgments import Judgments
 from prodsim_core.evaluation.triplets import Triplets
-from prodsim_core.labels.examiner import Examiner
-from prodsim_core.labels.kinds import TASK_KINDS
-from prodsim_core.labels.model_labels import Agreement
-from prodsim_core.labels.triplets import RATING, TRIPLET, Product, TaskContent, snapshots
+from prodsim_core.labels.answers.examiner import Examiner
+from prodsim_core.labels.answers.model_labels import Agreement
+from prodsim_core.labels.tasks.content import RATING, TRIPLET, Product, TaskContent, snapshots
+from prodsim_core.labels.tasks.kinds import TASK_KINDS
 from prodsim_core.runtime.errors import ProdsimError
 
 

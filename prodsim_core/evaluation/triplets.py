@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from prodsim_core.features.text import title_key, words
-from prodsim_core.labels.triplets import ROLES
+from prodsim_core.labels.tasks.content import ROLES
 from prodsim_core.runtime.errors import ProdsimError
 
 Origin = Literal["labels", "file", "derived"]

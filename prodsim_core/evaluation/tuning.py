@@ -6,8 +6,8 @@ import pandas as pd
 
 from prodsim_core.builds.build import Build
 from prodsim_core.builds.store import BuildStore
+from prodsim_core.catalog.formats.any_file import TableSource
 from prodsim_core.catalog.notebook import table_html
-from prodsim_core.catalog.tables import TableSource
 from prodsim_core.evaluation.evaluation import headline_stream
 from prodsim_core.evaluation.evaluator import team_triplets
 from prodsim_core.evaluation.leaderboard import Leaderboard, leaderboard
@@ -76,7 +76,7 @@ def tune(
     progress: Progress = silent,
 ) -> Tuning:
     """Make a new build that also has the method `tuned`. It always starts from `hybrid`."""
-    from prodsim_core.builds.deriving import add_method
+    from prodsim_core.builds.derived_builds import add_method
     from prodsim_core.methods.tuned.method import tune as learn
 
     require_writable(store.read_only)

@@ -18,7 +18,7 @@ _UNIT_NUMBERS = {name: number for number, name in enumerate(UNITS, start=1)}
 _LONGEST_NUMBER = 15
 
 
-class Lexicon:
+class Phrasebook:
     def __init__(self, lists: Lists) -> None:
         self.lists = lists
         self._phrases = sorted({phrase for entries in lists.values() for phrase in entries})
@@ -68,7 +68,7 @@ class Lexicon:
 class Terms:
     """Arrays with one entry a term. A blank term stands before and after each text."""
 
-    def __init__(self, spelt: Spelt, lexicon: Lexicon) -> None:
+    def __init__(self, spelt: Spelt, lexicon: Phrasebook) -> None:
         self.spelt, self._lexicon = spelt, lexicon
         self._roles: dict[str, np.ndarray] = {}
         blanks = np.append(spelt.offsets, [spelt.offsets[-1]] * _MARGIN)

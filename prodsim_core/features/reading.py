@@ -11,13 +11,13 @@ import numpy as np
 import pandas as pd
 from scipy.sparse import csr_array
 
-from prodsim_core.catalog.attribute_columns import propose_column, role_text
+from prodsim_core.catalog.columns.attributes import propose_column, role_text
 from prodsim_core.catalog.schema import other_columns
 from prodsim_core.features import habits, language as languages
 from prodsim_core.features.amounts import NumberFormat, read_amounts, with_totals
 from prodsim_core.features.barcodes import read_barcodes
 from prodsim_core.features.language import Lists, column_trait
-from prodsim_core.features.phrases import Lexicon, Terms
+from prodsim_core.features.phrases import Phrasebook, Terms
 from prodsim_core.features.qualities import (
     find_models,
     model_values,
@@ -182,8 +182,8 @@ class Reader:
         return any(f" {phrase} " in spaced for phrase in self.lists.get(role, ()))
 
     @cached_property
-    def _lexicon(self) -> Lexicon:
-        return Lexicon(self.lists)
+    def _lexicon(self) -> Phrasebook:
+        return Phrasebook(self.lists)
 
     def _terms(self, texts: pd.Series) -> Terms:
         return Terms(Spelt.of(texts, self.numbers.decimal), self._lexicon)

@@ -26,7 +26,7 @@ _SAMPLE, _AT_HOME = 80_000, 0.5
 
 
 @dataclass(frozen=True)
-class Fit:
+class CategoryFit:
     """Of the products that were examined: all of a small catalog; of a large one, a sample and the doubtful."""
 
     rows: np.ndarray
@@ -40,7 +40,9 @@ class Fit:
     """Products × `SHOWN_NEIGHBOURS`, most similar first, as rows of the whole; -1 where there are fewer."""
 
 
-def measure_fit(products: pd.DataFrame, candidates: np.ndarray, paths: list[str], progress: Progress) -> Fit:
+def measure_fit(
+    products: pd.DataFrame, candidates: np.ndarray, paths: list[str], progress: Progress
+) -> CategoryFit:
     """`candidates` is products × places in `paths`; its first column is where each product is filed."""
     vectors, names = _vectors(products, paths)
     words = _CategoryWords(csr_array(vectors.T @ _one_hot(candidates[:, 0], len(paths)) + names.T))
@@ -77,7 +79,7 @@ def measure_fit(products: pd.DataFrame, candidates: np.ndarray, paths: list[str]
         parts.append((np.stack(signals, axis=2), neighbours))
     direct, neighbours = (np.concatenate(part)[:count] for part in zip(*parts, strict=True))
     of_category = _category_signals(candidates, guesses, beliefs, branches, count)
-    return Fit(
+    return CategoryFit(
         order[:count],
         sampled[order[:count]],
         np.concatenate([direct, of_category], axis=2, dtype=np.float32),

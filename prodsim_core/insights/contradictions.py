@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from prodsim_core.builds.build import Build
-from prodsim_core.catalog.attribute_columns import role_text
+from prodsim_core.catalog.columns.attributes import role_text
 from prodsim_core.catalog.schema import from_titles, other_columns
 from prodsim_core.features.facts import audience_bits, barcodes, compare_facts, conflicts
 from prodsim_core.features.language import column_trait

@@ -12,7 +12,7 @@ import pandas as pd
 from rapidfuzz.distance import Indel
 
 from prodsim_core.builds.build import Build
-from prodsim_core.catalog.variants import each_variant
+from prodsim_core.catalog.variants.storage import each_variant
 from prodsim_core.features.text import words
 from prodsim_core.insights.findings import (
     CORRECTION_COLUMNS,
@@ -22,7 +22,7 @@ from prodsim_core.insights.findings import (
     as_text,
     finding_key,
 )
-from prodsim_core.labels.decisions import Decision, DecisionRow
+from prodsim_core.labels.answers.decisions import Decision, DecisionRow
 from prodsim_core.review.groups import regrouped
 
 _MISSPELT = 0.8

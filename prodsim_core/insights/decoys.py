@@ -10,7 +10,7 @@ from sklearn.isotonic import isotonic_regression
 from sklearn.linear_model import LogisticRegression
 from sklearn.preprocessing import PolynomialFeatures
 
-from prodsim_core.insights.category_fit import Fit
+from prodsim_core.insights.category_fit import CategoryFit
 
 _FEWEST_TO_LEARN_FROM, _MOST_TO_LEARN_FROM = 10, 30_000
 _PLAINEST_SHARES = np.linspace(0.25, 0.55, 7)
@@ -30,7 +30,7 @@ def with_decoys(own: np.ndarray, parents: np.ndarray) -> np.ndarray:
     return np.column_stack([own, any_other, random.choice(own, shape), by_parent[first + place]])
 
 
-def likely_mistakes(fit: Fit, candidates: np.ndarray, parents: np.ndarray) -> pd.Series:
+def likely_mistakes(fit: CategoryFit, candidates: np.ndarray, parents: np.ndarray) -> pd.Series:
     """The estimated chance of being misfiled, by place in `fit`, for those worth listing; most suspect first.
 
     A slip into a sibling category is far less plain than one into any, so it is sought in a round of its own.

@@ -8,7 +8,7 @@ import pandas as pd
 
 from prodsim_core.builds.build import Build
 from prodsim_core.catalog.notebook import table_html
-from prodsim_core.insights.sampling import MOST_SEARCHED, at_most, search_from
+from prodsim_core.insights.sample import MOST_SEARCHED, at_most, search_from
 from prodsim_core.runtime.cache import Result
 from prodsim_core.runtime.progress import Progress
 

@@ -16,8 +16,8 @@ from prodsim_core.insights.disagreement import Disagreement
 from prodsim_core.insights.duplicates import duplicate_groups
 from prodsim_core.insights.findings import OVERLAP_COLUMNS, FindingKind, Findings, with_keys
 from prodsim_core.judges.questions import Judge
-from prodsim_core.labels.decisions import Decision
-from prodsim_core.labels.pairs import SPLIT
+from prodsim_core.labels.answers.decisions import Decision
+from prodsim_core.labels.answers.pairs import SPLIT
 from prodsim_core.labels.store import LabelStore
 from prodsim_core.matching.decisions import DIFFERENT
 from prodsim_core.matching.groups import JOIN_FROM
@@ -63,7 +63,7 @@ class Insights:
         check_precision(precision)
         examiner = self._labels.examiner(judge, ask, progress)
         if ray_address and not self.obstacle(_DUPLICATES):
-            from prodsim_core.insights.computing import answer
+            from prodsim_core.insights.worker import answer
 
             self._entry(_DUPLICATES).get(
                 lambda: answer(
@@ -160,7 +160,7 @@ class Insights:
         if obstacle := self.obstacle(inquiry):
             raise ProdsimError(obstacle)
         return self._entry(inquiry).start(
-            "prodsim_core.insights.computing:answer",
+            "prodsim_core.insights.worker:answer",
             _WORKERS[inquiry[0]],
             build_folder=str(self.build.folder),
             inquiry=inquiry,

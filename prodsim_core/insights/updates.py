@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from prodsim_core.builds.build import Build
-from prodsim_core.catalog.attribute_columns import role_headers
+from prodsim_core.catalog.columns.attributes import role_headers
 
 
 def unchanged_rows(earlier: Build, build: Build) -> np.ndarray:

@@ -8,9 +8,9 @@ import sqlalchemy as sql
 from pydantic import BaseModel, Field, ValidationError
 from sqlalchemy import Connection
 
-from prodsim_core.labels.kinds import TASK_KINDS, TaskKind
-from prodsim_core.labels.schema import campaigns
-from prodsim_core.labels.triplets import TRIPLET
+from prodsim_core.labels.storage.schema import campaigns
+from prodsim_core.labels.tasks.content import TRIPLET
+from prodsim_core.labels.tasks.kinds import TASK_KINDS, TaskKind
 from prodsim_core.runtime.errors import ProdsimError
 from prodsim_core.runtime.names import checked_name
 

@@ -6,14 +6,14 @@ from dataclasses import dataclass
 import sqlalchemy as sql
 from sqlalchemy import Connection
 
-from prodsim_core.labels.assignment import answered_by_stream, assign, change, forget, tasks_ahead
 from prodsim_core.labels.campaigns import Campaign
-from prodsim_core.labels.database import Database
-from prodsim_core.labels.kinds import CHOICES
-from prodsim_core.labels.records import at_work, labeler_id, recount
-from prodsim_core.labels.schema import answers, campaigns, tasks
-from prodsim_core.labels.triplets import HANDED_OUT, LAPSED, SKIP, VOLUNTEERED
-from prodsim_core.labels.views import OWN_ROWS, Task, as_tasks, choice_of
+from prodsim_core.labels.storage.database import Database
+from prodsim_core.labels.storage.records import at_work, labeler_id, recount
+from prodsim_core.labels.storage.schema import answers, campaigns, tasks
+from prodsim_core.labels.tasks.assignment import answered_by_stream, assign, change, forget, tasks_ahead
+from prodsim_core.labels.tasks.content import HANDED_OUT, LAPSED, SKIP, VOLUNTEERED
+from prodsim_core.labels.tasks.kinds import CHOICES
+from prodsim_core.labels.tasks.views import OWN_ROWS, Task, as_tasks, choice_of
 from prodsim_core.runtime.errors import ProdsimError
 from prodsim_core.runtime.names import checked_name
 

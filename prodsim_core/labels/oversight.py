@@ -6,13 +6,12 @@ import pandas as pd
 import sqlalchemy as sql
 from sqlalchemy import Connection
 
-from prodsim_core.labels import agreement
+from prodsim_core.labels.answers import agreement
+from prodsim_core.labels.answers.consensus import frame, read_answers, verdicts
+from prodsim_core.labels.answers.rated_queries import query_states
 from prodsim_core.labels.campaigns import Campaign
-from prodsim_core.labels.consensus import frame, read_answers, verdicts
-from prodsim_core.labels.database import Database
-from prodsim_core.labels.kinds import CHOICES, DECISIVE, INDECISIVE, TASK_KINDS, TaskKind
-from prodsim_core.labels.rated_queries import query_states
-from prodsim_core.labels.records import (
+from prodsim_core.labels.storage.database import Database
+from prodsim_core.labels.storage.records import (
     Condition,
     find_labeler,
     mark_changed,
@@ -20,8 +19,8 @@ from prodsim_core.labels.records import (
     shown_products,
     store_tasks,
 )
-from prodsim_core.labels.schema import answers, labelers, tasks
-from prodsim_core.labels.triplets import (
+from prodsim_core.labels.storage.schema import answers, labelers, tasks
+from prodsim_core.labels.tasks.content import (
     CHECKS,
     CONFLICT,
     HANDED_OUT,
@@ -30,6 +29,7 @@ from prodsim_core.labels.triplets import (
     Product,
     TaskContent,
 )
+from prodsim_core.labels.tasks.kinds import CHOICES, DECISIVE, INDECISIVE, TASK_KINDS, TaskKind
 from prodsim_core.runtime.errors import ProdsimError, unknown_choice
 
 

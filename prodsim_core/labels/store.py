@@ -9,29 +9,27 @@ import pandas as pd
 import sqlalchemy as sql
 
 from prodsim_core.builds.build import Build
-from prodsim_core.catalog.tables import TableSource
+from prodsim_core.catalog.formats.any_file import TableSource
 from prodsim_core.judges.questions import DEFAULT_ASK, Judge
+from prodsim_core.labels.answers.consensus import count_verdicts, frame, read_consensus, read_frozen, verdicts
+from prodsim_core.labels.answers.decisions import Decisions
+from prodsim_core.labels.answers.examiner import Examiner
+from prodsim_core.labels.answers.history import History
+from prodsim_core.labels.answers.model_answers import ModelAnswers
+from prodsim_core.labels.answers.model_labels import ModelLabels, ask_about, read_model_labels
+from prodsim_core.labels.answers.pairs import PairAnswers
+from prodsim_core.labels.answers.rated_queries import NOT_ASKED, RATED, UNCLEAR, query_states, rating_tasks
 from prodsim_core.labels.campaigns import Campaign, Plan, insert_campaign, read_campaigns, update_campaign
-from prodsim_core.labels.consensus import count_verdicts, frame, read_consensus, read_frozen, verdicts
-from prodsim_core.labels.database import Database
-from prodsim_core.labels.decisions import Decisions
 from prodsim_core.labels.desk import Desk
-from prodsim_core.labels.examiner import Examiner
-from prodsim_core.labels.exports import answer_rows, consensus_rows, with_test_sets
-from prodsim_core.labels.history import History
-from prodsim_core.labels.imports import store_labels
-from prodsim_core.labels.kinds import DECISIVE, TASK_KINDS, TaskKind
-from prodsim_core.labels.label_files import read_labels
-from prodsim_core.labels.merger import Imported
-from prodsim_core.labels.model_answers import ModelAnswers
-from prodsim_core.labels.model_labels import ModelLabels, ask_about, read_model_labels
+from prodsim_core.labels.files.exports import answer_rows, consensus_rows, with_test_sets
+from prodsim_core.labels.files.imports import store_labels
+from prodsim_core.labels.files.merger import Imported
+from prodsim_core.labels.files.reader import read_labels
 from prodsim_core.labels.oversight import Oversight
-from prodsim_core.labels.pairs import PairAnswers
-from prodsim_core.labels.rated_queries import NOT_ASKED, RATED, UNCLEAR, query_states, rating_tasks
-from prodsim_core.labels.records import campaign_id, in_campaign, mark_changed
-from prodsim_core.labels.schema import frozen, state, tasks, test_sets
-from prodsim_core.labels.supply import Supply
-from prodsim_core.labels.triplets import (
+from prodsim_core.labels.storage.database import Database
+from prodsim_core.labels.storage.records import campaign_id, in_campaign, mark_changed
+from prodsim_core.labels.storage.schema import frozen, state, tasks, test_sets
+from prodsim_core.labels.tasks.content import (
     CONFLICT,
     GRADES,
     HANDED_OUT,
@@ -39,7 +37,9 @@ from prodsim_core.labels.triplets import (
     RATING,
     TRIPLET,
 )
-from prodsim_core.labels.views import Task
+from prodsim_core.labels.tasks.kinds import DECISIVE, TASK_KINDS, TaskKind
+from prodsim_core.labels.tasks.supply import Supply
+from prodsim_core.labels.tasks.views import Task
 from prodsim_core.runtime.errors import ProdsimError, require_writable
 from prodsim_core.runtime.names import checked_name
 from prodsim_core.runtime.progress import Progress, silent

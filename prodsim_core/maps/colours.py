@@ -10,9 +10,9 @@ import pandas as pd
 
 from prodsim_core.builds.build import Build
 from prodsim_core.catalog.schema import CATEGORY_LEVELS, CATEGORY_SEPARATOR, other_columns
+from prodsim_core.indexes.filters import find_category
 from prodsim_core.maps.scope import branch
 from prodsim_core.runtime.errors import unknown_choice
-from prodsim_core.search.filters import find_category
 
 # Okabe and Ito's colours, then three of Paul Tol's; ordered values take viridis without its extremes.
 PALETTE = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#8a7fd6", "#999933", "#a8386e")

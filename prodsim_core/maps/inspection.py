@@ -5,11 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from prodsim_core.indexes.filters import Filter
 from prodsim_core.maps.names import distinctive_words, word_counts
 from prodsim_core.maps.product_map import ProductMap
 from prodsim_core.maps.scope import SAMPLE_SIZE, in_categories
-from prodsim_core.querying.query import Query
-from prodsim_core.search.filters import Filter
+from prodsim_core.search.query import Query
 
 _PLACED_BY = 3
 _TITLES_TO_COMPARE_WITH = 5_000

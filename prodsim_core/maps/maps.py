@@ -12,6 +12,7 @@ import pandas as pd
 from scipy.sparse import issparse
 
 from prodsim_core.builds.build import Build
+from prodsim_core.indexes.filters import find_category
 from prodsim_core.maps.figure import figure_data
 from prodsim_core.maps.layout import aligned
 from prodsim_core.maps.product_map import PROJECTIONS, MapSpec, ProductMap, side_by_side
@@ -30,7 +31,6 @@ from prodsim_core.runtime.cache import Cache, CacheEntry
 from prodsim_core.runtime.errors import CannotRepresent
 from prodsim_core.runtime.jobs import Job, Worker
 from prodsim_core.runtime.progress import Progress, silent
-from prodsim_core.search.filters import find_category
 
 if TYPE_CHECKING:
     from plotly.graph_objects import Figure

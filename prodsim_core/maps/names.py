@@ -12,7 +12,7 @@ from scipy.ndimage import gaussian_filter
 from prodsim_core.builds.build import Build
 from prodsim_core.catalog.schema import CATEGORY_SEPARATOR
 from prodsim_core.features.text import words
-from prodsim_core.search.facets import Facets
+from prodsim_core.indexes.facets import Facets
 
 LOOKED_AT = 4_000
 _TITLED_UP_TO = 60

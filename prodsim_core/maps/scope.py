@@ -6,7 +6,7 @@ import numpy as np
 
 from prodsim_core.builds.build import Build
 from prodsim_core.catalog.schema import CATEGORY_SEPARATOR
-from prodsim_core.search.filters import find_category
+from prodsim_core.indexes.filters import find_category
 from prodsim_core.vectors.encoding import Matrix, unit_rows
 
 SAMPLE_SIZE = 20_000

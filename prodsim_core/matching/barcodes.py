@@ -10,8 +10,8 @@ from prodsim_core.comparison.survey import Survey
 from prodsim_core.features.facts import barcodes
 from prodsim_core.features.relistings import FEW_TITLES, are_unlike, are_unrelated
 from prodsim_core.features.statements import AGREE, CONFLICT
+from prodsim_core.indexes.index import Candidates
 from prodsim_core.matching.sources import Sources
-from prodsim_core.search.index import Candidates
 
 _MOST_LINKS = 10
 OTHER_BARCODE, NO_BARCODE, SAME_BARCODE, STRAY_BARCODE = -1, 0, 1, 2

@@ -8,7 +8,7 @@ import pandas as pd
 
 from prodsim_core.builds.build import in_chunks
 from prodsim_core.catalog.schema import VARIANTS
-from prodsim_core.catalog.variants import Variants, each_variant
+from prodsim_core.catalog.variants.storage import Variants, each_variant
 from prodsim_core.comparison.evidence import compared_parts
 from prodsim_core.comparison.lexicon import overlaps
 from prodsim_core.comparison.survey import Survey, pair_codes
@@ -16,14 +16,14 @@ from prodsim_core.features.facts import compare_facts
 from prodsim_core.features.reading import Reader
 from prodsim_core.features.spelling import spans
 from prodsim_core.features.statements import AGREE, CONFLICT, FACTS
+from prodsim_core.indexes.index import Candidates, join, place_in_run
+from prodsim_core.indexes.searcher import UNLISTED
 from prodsim_core.matching.barcodes import Barcodes
 from prodsim_core.matching.listed import Listed
 from prodsim_core.matching.look_alikes import NEAREST_FOR_FILE, NEAREST_IN_CATALOG, look_alikes
 from prodsim_core.matching.sources import Sources
 from prodsim_core.runtime.progress import Progress
 from prodsim_core.runtime.workers import LOCAL, Processes, Workers
-from prodsim_core.search.index import Candidates, join, place_in_run
-from prodsim_core.search.searcher import UNLISTED
 from prodsim_core.vectors.encoding import Encoding, Pairs, stacked
 
 _SURVEYED = 5_000

@@ -45,7 +45,8 @@ def differing_words(reader: Reader, title: str, other: str) -> list[tuple[str, b
         known.update(
             token for token, kind in zip(reader.tokens(title), kinds, strict=True) if kind in (AMOUNT, UNIT)
         )
-    clashing = {word for conflict in conflicts(*reader.listings(both)) for word in conflict.left.split()}
+    listing, other_listing = reader.listings(both)
+    clashing = {word for conflict in conflicts(listing, other_listing) for word in conflict.left.split()}
 
     def differs(piece: str) -> bool:
         if piece in clashing and piece.casefold() not in other.casefold().split():

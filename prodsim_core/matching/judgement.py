@@ -94,7 +94,9 @@ def _with_facts(log_odds: np.ndarray, compared: Round) -> np.ndarray:
     log_odds = np.where(alike, np.maximum(log_odds, _SURE), log_odds)
     # One shop writes one product one way, so a word that it swaps tells two apart.
     log_odds = np.where(compared.swapped & ~survey.across, _at_most(log_odds, _DOUBTFUL), log_odds)
-    return np.where(compared.conflict | compared.other_brand | compared.unrelated, _at_most(log_odds, _UNLIKELY), log_odds)
+    return np.where(
+        compared.conflict | compared.other_brand | compared.unrelated, _at_most(log_odds, _UNLIKELY), log_odds
+    )
 
 
 def _with_barcodes(log_odds: np.ndarray, barcodes: np.ndarray, conflict: np.ndarray) -> np.ndarray:

@@ -9,9 +9,9 @@ import numpy as np
 from prodsim_core.builds.build import Build
 from prodsim_core.comparison.shop import Shop, Texts
 from prodsim_core.features.facts import Codes, barcodes
+from prodsim_core.indexes.searcher import Searcher
 from prodsim_core.matching.look_alikes import Search, search_in_memory
 from prodsim_core.methods.hybrid.method import Hybrid
-from prodsim_core.search.searcher import Searcher
 from prodsim_core.vectors.encoding import Encoding
 
 

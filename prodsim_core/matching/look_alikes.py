@@ -7,8 +7,8 @@ import numpy as np
 from prodsim_core.comparison.lexicon import overlaps
 from prodsim_core.comparison.shop import COPY
 from prodsim_core.comparison.survey import repeats
-from prodsim_core.search.index import Candidates
-from prodsim_core.search.searcher import best_first
+from prodsim_core.indexes.index import Candidates
+from prodsim_core.indexes.searcher import best_first
 from prodsim_core.vectors.encoding import Encoding, Matrix, Pairs
 from prodsim_core.vectors.postings import Postings, entry_rows, place_in_run
 

@@ -10,6 +10,7 @@ from scipy.special import expit
 from prodsim_core.builds.build import Build
 from prodsim_core.comparison.network import Network
 from prodsim_core.comparison.rivals import HOPELESS
+from prodsim_core.indexes.index import Candidates, join, place_in_run
 from prodsim_core.matching.answers import NO_ANSWERS, Answers
 from prodsim_core.matching.barcodes import NO_BARCODE, STRAY_BARCODE
 from prodsim_core.matching.candidates import inquire
@@ -26,7 +27,6 @@ from prodsim_core.matching.tuning import Refit, fit_answers, tuning_inputs
 from prodsim_core.runtime.errors import ProdsimError
 from prodsim_core.runtime.progress import Progress, silent
 from prodsim_core.runtime.workers import LOCAL, Workers
-from prodsim_core.search.index import Candidates, join, place_in_run
 
 _PLAIN = {"variant": False, "conflict": False, "barcodes": 0, "right_variant": 0}
 NO_CANDIDATE = {

@@ -7,11 +7,11 @@ import numpy as np
 
 from prodsim_core.comparison.rounds import Round
 from prodsim_core.features.statements import AGREE, FACTS
+from prodsim_core.indexes.index import place_in_run
 from prodsim_core.matching.sources import Sources
 from prodsim_core.pictures.alignment import is_same_photo
-from prodsim_core.pictures.decoding import NoPicture
+from prodsim_core.pictures.decoder import NoPicture
 from prodsim_core.pictures.thumbnails import digests_of
-from prodsim_core.search.index import place_in_run
 from prodsim_core.vectors.encoding import Pairs
 
 NOTHING, UNLIKE, OTHER_PHOTO, SAME_PHOTO, SIBLINGS_PHOTO = range(5)

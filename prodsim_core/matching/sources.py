@@ -9,8 +9,8 @@ import numpy as np
 import pandas as pd
 
 from prodsim_core.features.reading import Reader
+from prodsim_core.indexes.searcher import Searcher
 from prodsim_core.methods.contract import score_known
-from prodsim_core.search.searcher import Searcher
 from prodsim_core.vectors.encoding import Encoding, Pairs
 
 if TYPE_CHECKING:

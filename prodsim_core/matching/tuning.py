@@ -46,7 +46,8 @@ class Refit:
         if not self.weights:
             return 0
         chunks = np.array_split(np.arange(len(log_odds)), len(log_odds) // _PAIRS_AT_ONCE + 1)
-        return log_odds.clip(-_SUREST, _SUREST) - log_odds + np.concatenate([tuning_inputs(compared, log_odds, places) @ self.weights for places in chunks])
+        tuned = np.concatenate([tuning_inputs(compared, log_odds, some) @ self.weights for some in chunks])
+        return log_odds.clip(-_SUREST, _SUREST) - log_odds + tuned
 
 
 def tuning_inputs(compared: Round, log_odds: np.ndarray, places: np.ndarray) -> np.ndarray:

@@ -19,7 +19,7 @@ from prodsim_core.features.text import words
 from prodsim_core.features.tokens import largest_first
 from prodsim_core.methods.contract import Explanation, Method, Training, TrainingReport
 from prodsim_core.methods.network.encoder import NetworkEncoder, supplied
-from prodsim_core.methods.network.fitting import trained_network
+from prodsim_core.methods.network.fit import trained_network
 from prodsim_core.methods.network.inputs import Cells, TokenInput, align_category
 from prodsim_core.methods.network.layout import NetworkInputs
 from prodsim_core.runtime.errors import ProdsimError, unknown_choice

@@ -4,7 +4,7 @@ from dataclasses import replace
 from typing import Self
 
 from prodsim_core.methods.contract import Training, TrainingReport
-from prodsim_core.methods.network.fitting import trained_network
+from prodsim_core.methods.network.fit import trained_network
 from prodsim_core.methods.word_average import WordAverage
 from prodsim_core.runtime.errors import CannotTrain
 

@@ -12,7 +12,7 @@ from pydantic import BaseModel
 
 from prodsim_core.features.relistings import are_unlike
 from prodsim_core.pictures.colours import COLOURS, colour_vector
-from prodsim_core.pictures.decoding import NoPicture
+from prodsim_core.pictures.decoder import NoPicture
 from prodsim_core.pictures.thumbnails import Thumbnails, digests_of
 from prodsim_core.runtime.progress import Progress, silent
 from prodsim_core.vectors.encoding import unit_rows

@@ -9,7 +9,7 @@ from pathlib import Path
 from unicodedata import normalize
 
 from prodsim_core.catalog.formats.source import tables_in
-from prodsim_core.pictures.decoding import MOST_BYTES, NoPicture, within_limit
+from prodsim_core.pictures.decoder import MOST_BYTES, NoPicture, within_limit
 
 _NAMED_IN_UTF_8 = 0x800
 Read = Callable[[str], bytes]

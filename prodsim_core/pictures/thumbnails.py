@@ -12,7 +12,7 @@ import pandas as pd
 from cachetools import LRUCache
 from PIL import Image
 
-from prodsim_core.pictures.decoding import NoPicture, as_jpeg, thumbnail_of
+from prodsim_core.pictures.decoder import NoPicture, as_jpeg, thumbnail_of
 from prodsim_core.runtime.files import write_bytes
 
 MARK = "#picture="

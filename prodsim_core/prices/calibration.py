@@ -15,7 +15,7 @@ _NARROWEST = 0.3
 
 
 @dataclass(frozen=True)
-class Calibration:
+class Correction:
     """Kernel ridge regression on a few hundred centres. It did better than boosted trees here, and its
     leave-one-out errors come for free, so the ranges are calibrated on rows that the fit did not see."""
 

@@ -10,10 +10,10 @@ import pandas as pd
 
 from prodsim_core.builds.build import Build
 from prodsim_core.features.text import words
+from prodsim_core.indexes.filters import Selection
+from prodsim_core.indexes.index import Candidates, place_in_run
 from prodsim_core.prices.amounts import amount_gaps, listed_amounts, log_amounts
 from prodsim_core.prices.word_effects import WordEffects, folds_of
-from prodsim_core.search.filters import Selection
-from prodsim_core.search.index import Candidates, place_in_run
 
 COMPARABLES = 20
 _MANY_RELISTINGS = 19
@@ -126,7 +126,9 @@ class PricedNeighbours:
             found.append(look(np.flatnonzero(groups == group), COMPARABLES, others))
         near = pd.concat(found, ignore_index=True)
 
-        usual = (some.groupby("query")["kinship"].median() for some in (near, near.groupby("query").head(_LEADING)))
+        usual = (
+            some.groupby("query")["kinship"].median() for some in (near, near.groupby("query").head(_LEADING))
+        )
         crowded = np.union1d(*(kinship.index[kinship < _AKIN] for kinship in usual)).astype(np.int64)
         near = pd.concat([near, look(crowded, _BEYOND_OTHER_KINDS, facets.price)], ignore_index=True)
         near = near.sort_values("score", ascending=False, kind="stable").drop_duplicates(["query", "row"])

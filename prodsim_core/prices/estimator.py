@@ -15,18 +15,18 @@ import pandas as pd
 from prodsim_core.builds.build import Build
 from prodsim_core.builds.manifest import TRAINING
 from prodsim_core.catalog.catalog import Catalog
-from prodsim_core.catalog.currencies import may_be_one
+from prodsim_core.catalog.cells.currencies import may_be_one
 from prodsim_core.catalog.schema import as_products
-from prodsim_core.prices.anchoring import SHOWN
+from prodsim_core.indexes.filters import Filter
+from prodsim_core.indexes.searcher import UNLISTED
+from prodsim_core.prices.anchor import SHOWN
 from prodsim_core.prices.comparables import Comparables, PricedNeighbours
 from prodsim_core.prices.model import FEWEST_PRICES, PriceModel
-from prodsim_core.querying.query import Query
 from prodsim_core.runtime.errors import ProdsimError, unknown_choice
 from prodsim_core.runtime.files import discard_folder
 from prodsim_core.runtime.jobs import Job
 from prodsim_core.runtime.progress import Progress, silent
-from prodsim_core.search.filters import Filter
-from prodsim_core.search.searcher import UNLISTED
+from prodsim_core.search.query import Query
 
 _AT_ONCE = 4_000
 _SIDES = {"both": np.abs, "high": np.positive, "low": np.negative}

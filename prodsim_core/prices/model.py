@@ -7,8 +7,8 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from prodsim_core.prices.anchoring import Anchoring
-from prodsim_core.prices.calibration import Calibration
+from prodsim_core.prices.anchor import Anchoring
+from prodsim_core.prices.calibration import Correction
 from prodsim_core.prices.comparables import Comparables
 from prodsim_core.prices.ridges import Ridges
 from prodsim_core.prices.word_effects import WordEffects
@@ -29,8 +29,8 @@ class PriceModel:
     ridges: Ridges
     emphasis: np.ndarray
     """How comparables are weighted."""
-    for_new: Calibration
-    for_listed: Calibration
+    for_new: Correction
+    for_listed: Correction
     anchoring: Anchoring
     effects: WordEffects
 
@@ -56,7 +56,7 @@ class PriceModel:
 
     @classmethod
     def load(cls, folder: Path) -> Self:
-        new, listed = (Calibration.load(folder / name) for name in ("new", "listed"))
+        new, listed = (Correction.load(folder / name) for name in ("new", "listed"))
         anchoring = Anchoring.model_validate_json((folder / _ANCHORING).read_bytes())
         ridges, emphasis = Ridges.load(folder / "ridges"), np.load(folder / _EMPHASIS)
         return cls(ridges, emphasis, new, listed, anchoring, WordEffects.load(folder))

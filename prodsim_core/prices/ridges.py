@@ -12,7 +12,7 @@ from scipy.sparse import csr_array, hstack, vstack
 
 from prodsim_core.features.algebra import ridge
 from prodsim_core.methods.contract import ROWS_AT_ONCE
-from prodsim_core.methods.network.columns import Columns
+from prodsim_core.methods.network.columns import InputColumns
 from prodsim_core.methods.network.inputs import Cells, NumberInput
 from prodsim_core.prices.terms import BUCKETS, Block, choose_blocks, terms_of
 from prodsim_core.vectors.encoding import Matrix
@@ -40,7 +40,7 @@ class RidgeInputs(BaseModel):
     average: float
 
     @classmethod
-    def of(cls, products: pd.DataFrame, columns: Columns, average: float) -> Self:
+    def of(cls, products: pd.DataFrame, columns: InputColumns, average: float) -> Self:
         numbers = [NumberInput(column=name).fitted(Cells(products)) for name in columns.numeric]
         blocks, texts = choose_blocks(products, columns), ["title", *columns.text]
         return cls(blocks=blocks, texts=texts, labels=columns.categorical, numbers=numbers, average=average)

@@ -11,7 +11,7 @@ from scipy.stats import t as student
 
 from prodsim_core.builds.build import Build
 from prodsim_core.catalog.schema import VARIANTS
-from prodsim_core.catalog.variants import each_variant
+from prodsim_core.catalog.variants.storage import each_variant
 from prodsim_core.prices.amounts import PIECES
 from prodsim_core.prices.expectations import Expectations, Peers
 from prodsim_core.prices.price_points import PricePoints

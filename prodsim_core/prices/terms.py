@@ -11,7 +11,7 @@ from scipy.sparse import csr_array, hstack
 
 from prodsim_core.catalog.schema import CATEGORY_LEVELS
 from prodsim_core.features.tokens import Tokens, letter_runs
-from prodsim_core.methods.network.columns import Columns
+from prodsim_core.methods.network.columns import InputColumns
 from prodsim_core.methods.network.inputs import Cells
 from prodsim_core.vectors.encoding import Matrix
 
@@ -65,7 +65,7 @@ def _mixed(first: np.ndarray, second: np.ndarray) -> np.ndarray:
     return (first * 1_000_003 + second) % 4_294_967_291 % BUCKETS
 
 
-def choose_blocks(products: pd.DataFrame, columns: Columns) -> list[Block]:
+def choose_blocks(products: pd.DataFrame, columns: InputColumns) -> list[Block]:
     def present(*names: str) -> list[str]:
         return [name for name in names if name in columns.categorical]
 

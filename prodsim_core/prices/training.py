@@ -16,8 +16,8 @@ from prodsim_core.methods.network.columns import detect_columns
 from prodsim_core.methods.network.target import Target
 from prodsim_core.methods.registry import LARGE_CATALOG
 from prodsim_core.prices.amounts import fit_elasticity
-from prodsim_core.prices.anchoring import Anchoring
-from prodsim_core.prices.calibration import Calibration
+from prodsim_core.prices.anchor import Anchoring
+from prodsim_core.prices.calibration import Correction
 from prodsim_core.prices.comparables import Comparables, PricedNeighbours
 from prodsim_core.prices.model import FEWEST_PRICES, PriceModel, joined_features
 from prodsim_core.prices.ridges import RidgeInputs, Ridges
@@ -92,8 +92,8 @@ def fit_prices(build: Build, progress: Progress = silent) -> PriceModel:
     emphasis = _best_emphasis(of_listed, listed_truth)
     by_comparables = of_listed.features(emphasis)
     joined = joined_features(by_ridges, of_new, emphasis)
-    for_new, errors = Calibration.fit(joined, truth - by_ridges[:, 0], True, whole)
-    for_listed, _ = Calibration.fit(
+    for_new, errors = Correction.fit(joined, truth - by_ridges[:, 0], True, whole)
+    for_listed, _ = Correction.fit(
         by_comparables, listed_truth - by_comparables[:, 0], False, comparable[comparable]
     )
     anchoring = Anchoring(elasticity=tuple(elasticity)).fitted(

@@ -14,7 +14,7 @@ from prodsim_core.features.bags import most_similar, weighted_words
 from prodsim_core.features.reading import Reader
 from prodsim_core.features.spelling import Spelt
 from prodsim_core.features.tokens import Tokens, Vocabulary
-from prodsim_core.search.index import Candidates
+from prodsim_core.indexes.index import Candidates
 from prodsim_core.vectors.encoding import Matrix
 from prodsim_core.vectors.postings import entry_rows
 
@@ -67,7 +67,9 @@ class WordEffects:
         naming = self._is_word[words] & (differing.data * gaps[owners] < 0)
         cheapening = np.zeros(len(gaps))
         np.maximum.at(cheapening, owners[naming], -effects[naming])
-        return np.minimum(np.abs(gaps), _MOST_BY_ONE_WORD * cheapening + (np.abs(gaps) - _MOST_UNSAID).clip(0))
+        return np.minimum(
+            np.abs(gaps), _MOST_BY_ONE_WORD * cheapening + (np.abs(gaps) - _MOST_UNSAID).clip(0)
+        )
 
     @cached_property
     def _is_word(self) -> np.ndarray:

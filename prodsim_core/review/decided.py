@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit, logit
 
-from prodsim_core.labels.triplets import UNSURE
+from prodsim_core.labels.tasks.content import UNSURE
 from prodsim_core.matching.decisions import DIFFERENT, REVIEW, REVIEW_FROM, SAME
-from prodsim_core.matching.teaching import most_instructive
+from prodsim_core.matching.doubts import most_instructive
 from prodsim_core.review.audit import (
     DEFAULT_PRECISION,
     FEWEST_ANSWERS,

@@ -8,11 +8,11 @@ import numpy as np
 import pandas as pd
 
 from prodsim_core.builds.build import Build
-from prodsim_core.catalog.variants import Variants, each_variant
-from prodsim_core.labels.examiner import Examiner
-from prodsim_core.labels.pairs import ASKED, SPLIT
+from prodsim_core.catalog.variants.storage import Variants, each_variant
+from prodsim_core.labels.answers.examiner import Examiner
+from prodsim_core.labels.answers.pairs import ASKED, SPLIT
 from prodsim_core.labels.store import LabelStore
-from prodsim_core.labels.triplets import REVIEW as IN_REVIEW, UNNAMED
+from prodsim_core.labels.tasks.content import REVIEW as IN_REVIEW, UNNAMED
 from prodsim_core.matching.decisions import DIFFERENT, SAME_FROM
 from prodsim_core.matching.differences import SideBySide
 from prodsim_core.matching.sources import Outside

@@ -10,10 +10,12 @@ from numba import njit
 P = ParamSpec("P")
 T = TypeVar("T")
 
-_OPTIONS = {"cache": True, "nogil": True, "error_model": "numpy", "fastmath": {"reassoc", "contract", "nsz"}}
-inner = njit(**_OPTIONS)
+_OPTIONS: dict[str, Any] = {"cache": True, "nogil": True, "error_model": "numpy"}
+_OPTIONS["fastmath"] = {"reassoc", "contract", "nsz"}
+_BORROWING: dict[str, Any] = {"_nrt": False, "forceinline": True}
+inner: Callable[..., Any] = njit(**_OPTIONS)
 """For a function that only compiled code calls."""
-borrowing = njit(**_OPTIONS, _nrt=False, forceinline=True)
+borrowing: Callable[..., Any] = njit(**_OPTIONS, **_BORROWING)
 """The same for one that makes no array, and returns none to `inner` code. Counting references would double its time."""
 
 

@@ -1,1 +1,1 @@
-"""Neighbours: filters, indexes that retrieve candidates, and the ranking of those candidates."""
+"""A query's neighbours, a shopper's results, and every product's list."""

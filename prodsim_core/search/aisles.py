@@ -7,8 +7,8 @@ from functools import cached_property
 import numpy as np
 
 from prodsim_core.catalog.schema import CATEGORY_SEPARATOR
-from prodsim_core.search.facets import Facets
-from prodsim_core.search.keywords import Keywords
+from prodsim_core.indexes.facets import Facets
+from prodsim_core.indexes.keywords import Keywords
 from prodsim_core.search.wording import Word
 
 _BRAND_WORDS, _UNREAD = 3, -2

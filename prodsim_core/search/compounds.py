@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from prodsim_core.search.keywords import Keywords, remembered
+from prodsim_core.indexes.keywords import Keywords, remembered
 
 _SHORTEST_PART, _MOST_COMPOUNDS = 3, 60
 _LONGEST_LINK = 2

@@ -8,9 +8,9 @@ import numpy as np
 from pydantic import BaseModel, field_validator
 
 from prodsim_core.features.algebra import idf
+from prodsim_core.indexes.facets import Facets
+from prodsim_core.indexes.keywords import IN_TITLE, Keywords, values_at
 from prodsim_core.search.aisles import Aisles
-from prodsim_core.search.facets import Facets
-from prodsim_core.search.keywords import IN_TITLE, Keywords, values_at
 from prodsim_core.search.wording import Synonyms, Word, Wording, typed_words, understand
 
 _ALWAYS_SHORT, _NEVER_SHORT, _SHORT_SHARE = 4, 9, 0.7

@@ -10,8 +10,8 @@ from rapidfuzz.process import extract
 
 from prodsim_core.features.language import stems
 from prodsim_core.features.spelling import fold, is_unspaced
+from prodsim_core.indexes.keywords import Keywords, remembered, values_at
 from prodsim_core.search.compounds import compounds_of, parts_of
-from prodsim_core.search.keywords import Keywords, remembered, values_at
 
 Synonyms = Sequence[Sequence[str]]
 """Groups of words or phrases that mean the same."""

@@ -7,14 +7,14 @@ from typing import Any, Self
 from pydantic import BaseModel
 
 from prodsim_core.builds.manifest import CatalogRecord
-from prodsim_core.catalog.money import money
+from prodsim_core.catalog.cells.money import money
 from prodsim_core.catalog.schema import CATEGORY_SEPARATOR
 from prodsim_core.evaluation.conclusion import conclusion
 from prodsim_core.evaluation.leaderboard import Leaderboard
 from prodsim_core.maps.figure import figure_captions, figure_data
 from prodsim_core.maps.view import MapView
 from prodsim_core.pictures.thumbnails import thumbnail_address
-from prodsim_core.querying.comparison import Comparison
+from prodsim_core.search.comparison import Comparison
 
 FITS_A_SLIDE = 5
 
@@ -80,7 +80,7 @@ class MapScene(BaseModel):
         return cls(methods=methods, figure=figure_data(view), captions=figure_captions(view))
 
 
-class Question(BaseModel):
+class VoteQuestion(BaseModel):
     anchor: str
     candidates: list[str]
 
@@ -102,7 +102,7 @@ class Story(BaseModel):
     catalog: CatalogRecord
     methods: list[str]
     labels_revision: str
-    question: Question | None
+    question: VoteQuestion | None
     side_by_side: Showdown | None
     judged_by: str
     """What makes a neighbour right in the showdowns."""

@@ -15,7 +15,7 @@ from prodsim_core.features.text import words
 from prodsim_core.runtime.progress import Progress
 from prodsim_core.tour.audience import Audience
 from prodsim_core.tour.cases import CaseFinder
-from prodsim_core.tour.scenes import Conclusion, MapScene, Question, Story
+from prodsim_core.tour.scenes import Conclusion, MapScene, Story, VoteQuestion
 from prodsim_core.tour.trials import run_trials
 
 _LABELS_FOR_A_CONCLUSION = 50
@@ -68,7 +68,7 @@ def _conclusion(evaluator: Evaluator, evaluation: Evaluation) -> Conclusion:
     )
 
 
-def _question(evaluation: Evaluation, audience: Audience) -> Question:
+def _question(evaluation: Evaluation, audience: Audience) -> VoteQuestion:
     """One that a room will get right although its titles share no word: they name their kind, and methods agree."""
     triplets = evaluation.triplets
     lengths = np.array(list(map(len, triplets.titles)))[triplets.members]
@@ -87,7 +87,7 @@ def _question(evaluation: Evaluation, audience: Audience) -> Question:
     merit = margins + np.array(named) * _WORTH_OF_A_NAME
     best = np.lexsort((merit, readable, ~triplets.shares_words, evaluation.chosen, -objections))[-1]
     anchor, positive, negative = (triplets.titles[member] for member in triplets.members[best])
-    return Question(anchor=anchor, candidates=[negative, positive])
+    return VoteQuestion(anchor=anchor, candidates=[negative, positive])
 
 
 def _names_its_kind(title: str, category: str) -> bool:

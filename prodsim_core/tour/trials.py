@@ -9,9 +9,9 @@ from prodsim_core.builds.build import Build
 from prodsim_core.catalog.schema import CATEGORY_SEPARATOR, from_titles
 from prodsim_core.evaluation.derived import held_out_products
 from prodsim_core.features.text import words
+from prodsim_core.indexes.searcher import UNLISTED
 from prodsim_core.pictures.thumbnails import thumbnail_address
 from prodsim_core.runtime.progress import Progress
-from prodsim_core.search.searcher import UNLISTED
 from prodsim_core.tour.audience import Audience
 from prodsim_core.tour.scenes import Column, Item, Showdown, short_category
 

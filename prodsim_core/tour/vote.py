@@ -11,10 +11,10 @@ import pandas as pd
 
 from prodsim_core.maps.scope import in_categories
 from prodsim_core.methods.registry import METHODS
-from prodsim_core.querying.comparison import Comparison, compare
-from prodsim_core.querying.query import Query, listed_query
-from prodsim_core.querying.rules import Rules
 from prodsim_core.runtime.errors import ProdsimError
+from prodsim_core.search.comparison import Comparison, compare
+from prodsim_core.search.query import Query, listed_query
+from prodsim_core.search.rules import Rules
 from prodsim_core.tour.audience import Audience
 from prodsim_core.tour.scenes import FITS_A_SLIDE, Showdown
 

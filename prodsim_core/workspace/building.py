@@ -9,22 +9,22 @@ import pandas as pd
 
 from prodsim_core.builds.build import Build
 from prodsim_core.catalog.catalog import Catalog
-from prodsim_core.catalog.choice import ConfirmationNeeded
-from prodsim_core.catalog.tables import TableSource
+from prodsim_core.catalog.columns.choice import ConfirmationNeeded
+from prodsim_core.catalog.formats.any_file import TableSource
 from prodsim_core.methods.contract import TrainingReport
 from prodsim_core.methods.registry import METHODS, default_methods, method_entry, reads_pictures
 from prodsim_core.methods.settings import Settings
 from prodsim_core.methods.supplied import Supplied
-from prodsim_core.querying.outside import read_outside
 from prodsim_core.runtime.errors import ProdsimError, require_writable, unknown_choice
 from prodsim_core.runtime.progress import Progress, silent
 from prodsim_core.runtime.workers import workers_at
+from prodsim_core.search.outside import read_outside
 from prodsim_core.workspace.folder import WorkspaceFolder, method_names
 
 if TYPE_CHECKING:
+    from prodsim_core.builds.own_methods import Added, Ids
     from prodsim_core.builds.own_vectors import VectorSource
-    from prodsim_core.builds.recognising import Recognition
-    from prodsim_core.builds.supplying import Added, Ids
+    from prodsim_core.builds.recognition import Recognition
     from prodsim_core.builds.update_plan import UpdatePlan
     from prodsim_core.catalog.revision import Changes
     from prodsim_core.methods.supplied import Metric
@@ -60,9 +60,9 @@ class Building(WorkspaceFolder):
         "vectors", as in `add`; nothing is trained then, unless you name `methods`. Otherwise a rebuild keeps the
         methods that the catalog has. One that would lose a large share of its products needs `confirm`.
         """
-        from prodsim_core.builds.recognising import continued, recognise
-        from prodsim_core.builds.spooling import spooled
-        from prodsim_core.builds.supplying import own_vectors
+        from prodsim_core.builds.own_methods import own_vectors
+        from prodsim_core.builds.parquet_folder import spooled
+        from prodsim_core.builds.recognition import continued, recognise
         from prodsim_core.features.language import language_code
         from prodsim_core.workspace.training import train_build
 
@@ -125,7 +125,7 @@ class Building(WorkspaceFolder):
 
     def recognise(self, catalog: Catalog, name: str | None = None, separate: bool = False) -> "Recognition":
         """Which catalog `build` would take this one for."""
-        from prodsim_core.builds.recognising import recognise
+        from prodsim_core.builds.recognition import recognise
 
         return recognise(self._store, catalog, name, separate)
 
@@ -161,8 +161,8 @@ class Building(WorkspaceFolder):
         Of the earlier builds that updates made, the newest `keep_builds` stay. No other build is ever deleted.
         An update that would remove a large share of the products, or seems to be of another catalog, needs `confirm`.
         """
+        from prodsim_core.builds.update import apply_update
         from prodsim_core.builds.update_plan import UpdatePlan
-        from prodsim_core.builds.updating import apply_update
 
         require_writable(self.read_only)
         if not isinstance(catalog, UpdatePlan):
@@ -188,8 +188,8 @@ class Building(WorkspaceFolder):
         Vectors without `ids` are in the order of the catalog's file. `queries` has the vectors of typed queries, or,
         beside rankings, the text of each `query_id`.
         """
-        from prodsim_core.builds.deriving import add_method
-        from prodsim_core.builds.supplying import Added, checked_method_name, own_rankings, own_vectors
+        from prodsim_core.builds.derived_builds import add_method
+        from prodsim_core.builds.own_methods import Added, checked_method_name, own_rankings, own_vectors
 
         require_writable(self.read_only)
         name, base = checked_method_name(name), self.current
@@ -213,7 +213,7 @@ class Building(WorkspaceFolder):
 
     def remove(self, name: str, progress: Progress = silent) -> None:
         """Make a new build without these vectors or rankings."""
-        from prodsim_core.builds.deriving import remove_method
+        from prodsim_core.builds.derived_builds import remove_method
 
         if name not in self.current.supplied:
             raise unknown_choice("method of your own", name, self.current.supplied or ["none has been added"])

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from prodsim_core.catalog.tables import TableSource
+from prodsim_core.catalog.formats.any_file import TableSource
 from prodsim_core.runtime.errors import ProdsimError
 from prodsim_core.runtime.progress import Progress, silent
 from prodsim_core.workspace.folder import method_names
@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from prodsim_core.evaluation.search_tuning import SearchTuning
     from prodsim_core.evaluation.tuning import Tuning
     from prodsim_core.judges.questions import Judge
-    from prodsim_core.labels.model_labels import ModelLabels
+    from prodsim_core.labels.answers.model_labels import ModelLabels
 
 
 class Judging(Searching, Matching):

@@ -8,19 +8,19 @@ import pandas as pd
 
 from prodsim_core.builds.build import Build
 from prodsim_core.catalog.catalog import Catalog
-from prodsim_core.catalog.money import on_one_scale
+from prodsim_core.catalog.cells.money import on_one_scale
 from prodsim_core.catalog.schema import VARIANTS
-from prodsim_core.catalog.variants import Variants, each_variant
+from prodsim_core.catalog.variants.storage import Variants, each_variant
 from prodsim_core.features.facts import times
+from prodsim_core.indexes.searcher import Neighbours
 from prodsim_core.matching.answers import Answers
 from prodsim_core.matching.decisions import DIFFERENT
 from prodsim_core.matching.matcher import NO_CANDIDATE, Matcher
 from prodsim_core.matching.sources import Outside
 from prodsim_core.prices.estimator import Prices
-from prodsim_core.querying.outside import products_of_lines
 from prodsim_core.review.review import Review
 from prodsim_core.runtime.progress import Progress
-from prodsim_core.search.searcher import Neighbours
+from prodsim_core.search.outside import products_of_lines
 
 # The queue and the audit see this many candidates for each product, however few are shown.
 _FEWEST_CANDIDATES = 3
@@ -43,8 +43,8 @@ class MatchRun:
 
     @cached_property
     def outside(self) -> Outside:
-        is_file = isinstance(self.wanted, Catalog) and self.wanted.file_names
-        return Outside(self._asked[0].products, self._asked[0].columns, self.wanted.name if is_file else "")
+        name = self.wanted.name if isinstance(self.wanted, Catalog) and self.wanted.file_names else ""
+        return Outside(self._asked[0].products, self._asked[0].columns, name)
 
     @cached_property
     def has_titles(self) -> bool:

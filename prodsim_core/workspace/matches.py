@@ -8,17 +8,17 @@ import pandas as pd
 
 from prodsim_core.catalog.catalog import Catalog
 from prodsim_core.catalog.notebook import table_html
-from prodsim_core.labels.examiner import Examiner
-from prodsim_core.labels.pairs import decisive
+from prodsim_core.indexes.index import place_in_run
+from prodsim_core.labels.answers.examiner import Examiner
+from prodsim_core.labels.answers.pairs import decisive
 from prodsim_core.labels.store import LabelStore
-from prodsim_core.labels.triplets import UNSURE
+from prodsim_core.labels.tasks.content import UNSURE
 from prodsim_core.matching.decisions import DIFFERENT, REVIEW, SAME
 from prodsim_core.matching.differences import SideBySide
 from prodsim_core.prices.estimator import AMOUNTS
 from prodsim_core.review.audit import Audit
 from prodsim_core.review.review import Review
 from prodsim_core.runtime.progress import Progress, silent
-from prodsim_core.search.index import place_in_run
 from prodsim_core.workspace.match_table import MatchRun, with_price_gaps
 
 _COLUMNS = [

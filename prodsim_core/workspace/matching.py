@@ -6,12 +6,12 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from prodsim_core.catalog.catalog import Catalog
-from prodsim_core.catalog.tables import TableSource
-from prodsim_core.querying.outside import Products, read_outside, read_wanted
-from prodsim_core.querying.query import require_photo_method
+from prodsim_core.catalog.formats.any_file import TableSource
 from prodsim_core.runtime.errors import ProdsimError
 from prodsim_core.runtime.progress import Progress, silent
 from prodsim_core.runtime.workers import workers_at
+from prodsim_core.search.outside import Products, read_outside, read_wanted
+from prodsim_core.search.query import require_photo_method
 from prodsim_core.workspace.folder import WorkspaceFolder
 
 if TYPE_CHECKING:
@@ -41,7 +41,7 @@ class Matching(WorkspaceFolder):
         `precision` is how often `same` should be right. `estimates` fills in what each product would cost here.
         At most `ask` pairs go to the `judge`.
         """
-        from prodsim_core.pictures.gathering import photos_in
+        from prodsim_core.pictures.collection import photos_in
         from prodsim_core.review.review import check_precision
         from prodsim_core.workspace.match_table import MatchRun
         from prodsim_core.workspace.matches import Matches
@@ -77,7 +77,7 @@ class Matching(WorkspaceFolder):
         return self._with_pictures(read_outside(self.current, file, columns), progress)
 
     def _with_pictures(self, catalog: Catalog, progress: Progress, keep: bool = True) -> Catalog:
-        from prodsim_core.pictures.gathering import with_pictures
+        from prodsim_core.pictures.collection import with_pictures
 
         build, keep = self.current, keep and not self.read_only
         return with_pictures(catalog, build.thumbnails, progress, fetch=bool(build.pictures), keep=keep)

@@ -14,19 +14,19 @@ import numpy as np
 
 from prodsim_core.builds import stages
 from prodsim_core.builds.build import SEARCH_WEIGHTS, Build
-from prodsim_core.builds.deriving import copy_build
+from prodsim_core.builds.derived_builds import copy_build
 from prodsim_core.builds.manifest import MANIFEST, TRAINING, read_manifest
-from prodsim_core.builds.spooling import Rows
+from prodsim_core.builds.parquet_folder import Rows
 from prodsim_core.catalog.catalog import Catalog
 from prodsim_core.features.reading import Reader
 from prodsim_core.features.relistings import title_hashes
 from prodsim_core.matching.frozen import FOLDER, freeze
-from prodsim_core.methods.contract import Training
+from prodsim_core.methods.contract import Method, Training, TrainingReport
 from prodsim_core.methods.hybrid.method import Hybrid
 from prodsim_core.methods.settings import Settings
 from prodsim_core.methods.tuned.method import Tuned
 from prodsim_core.methods.tuned.preferences import Preferences
-from prodsim_core.methods.tuned.traits import Listings, word_presence
+from prodsim_core.methods.tuned.traits import TitleFacts, word_presence
 from prodsim_core.runtime.files import write_text
 from prodsim_core.runtime.progress import Progress
 from prodsim_core.runtime.workers import LOCAL
@@ -57,7 +57,7 @@ def write_migrated(old: Build, draft: Path, progress: Progress) -> None:
         settings = Settings(seed=manifest.settings.get("seed", 0))
         training = Training(products, old.held_out[rows.sample], settings, progress, old.pictures, reader)
         hybrid, report = Hybrid.fit(training)
-        methods = {"hybrid": (hybrid, report)}
+        methods: dict[str, tuple[Method, TrainingReport]] = {"hybrid": (hybrid, report)}
         if "tuned" in redesigned:
             tuned = _tuned(old, hybrid, rows)
             methods["tuned"] = tuned, tuned.report
@@ -85,7 +85,11 @@ def _tuned(old: Build, hybrid: Hybrid, rows: Rows) -> Tuned:
         hashes = favoured_words(old.encoding("tuned").take(rows.sample), stored)
         preferences.words = dict(zip(hashes.tolist(), preferences.words.values(), strict=True))
     return Tuned(
-        hybrid, Listings.of(hybrid.shop, products, stored), preferences, frozenset(facts["tuned_on"]), stored
+        hybrid,
+        TitleFacts.of(hybrid.shop, products, stored),
+        preferences,
+        frozenset(facts["tuned_on"]),
+        stored,
     )
 
 

@@ -11,12 +11,12 @@ from typing import Any, NamedTuple
 from filelock import FileLock
 
 from prodsim_core.builds.build import Build
-from prodsim_core.querying.listing import Lister, check_weights
-from prodsim_core.querying.query import listed_query
-from prodsim_core.querying.rules import Rules
 from prodsim_core.runtime.errors import ProdsimError, require_writable, unknown_choice
 from prodsim_core.runtime.files import write_text
 from prodsim_core.runtime.names import checked_name
+from prodsim_core.search.lists import Lister, check_weights
+from prodsim_core.search.query import listed_query
+from prodsim_core.search.rules import Rules
 
 _MOST_UNDONE = 100
 

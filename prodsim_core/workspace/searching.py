@@ -10,18 +10,18 @@ import pandas as pd
 from scipy.sparse import issparse
 
 from prodsim_core.builds.build import Build
-from prodsim_core.querying.bulk import Export, Lists, all_lists
-from prodsim_core.querying.carrying import MOST_CHANGED, Carried, carry
-from prodsim_core.querying.comparison import Comparison, compare
-from prodsim_core.querying.listing import check_weights
-from prodsim_core.querying.outside import Products, every_row
-from prodsim_core.querying.query import Query, listed_query, photo_query, require_photo_method, typed_query
-from prodsim_core.querying.rules import Rules
+from prodsim_core.indexes.filters import Filter, as_text
 from prodsim_core.runtime.cache import Cache
 from prodsim_core.runtime.errors import ProdsimError
 from prodsim_core.runtime.progress import Progress, silent
 from prodsim_core.runtime.workers import workers_at
-from prodsim_core.search.filters import Filter, as_text
+from prodsim_core.search.bulk import Export, Lists, all_lists
+from prodsim_core.search.comparison import Comparison, compare
+from prodsim_core.search.list_updates import MOST_CHANGED, Carried, carry
+from prodsim_core.search.lists import check_weights
+from prodsim_core.search.outside import Products, every_row
+from prodsim_core.search.query import Query, listed_query, photo_query, require_photo_method, typed_query
+from prodsim_core.search.rules import Rules
 from prodsim_core.vectors.encoding import Matrix
 from prodsim_core.workspace.folder import WorkspaceFolder, method_names
 from prodsim_core.workspace.saved import SavedRules

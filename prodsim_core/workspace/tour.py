@@ -7,13 +7,13 @@ from pathlib import Path
 from pydantic import BaseModel
 
 from prodsim_core.evaluation.evaluator import Evaluator
+from prodsim_core.indexes.filters import find_category
 from prodsim_core.labels.store import LabelStore
 from prodsim_core.maps.maps import Maps
 from prodsim_core.runtime.cache import Cache, Result
 from prodsim_core.runtime.errors import ProdsimError, require_writable
 from prodsim_core.runtime.files import write_text
 from prodsim_core.runtime.progress import Progress, silent
-from prodsim_core.search.filters import find_category
 from prodsim_core.tour.audience import Audience
 from prodsim_core.tour.scenes import Story
 from prodsim_core.tour.views import SavedViews

@@ -15,7 +15,7 @@ from prodsim_core.builds import stages
 from prodsim_core.builds.build import SEARCH_WEIGHTS, Build
 from prodsim_core.builds.catalogs import KnownCatalog
 from prodsim_core.builds.manifest import TRAINING, DamagedWorkspace
-from prodsim_core.builds.spooling import Rows
+from prodsim_core.builds.parquet_folder import Rows
 from prodsim_core.builds.store import BuildStore
 from prodsim_core.catalog.catalog import Catalog
 from prodsim_core.features.reading import Reader

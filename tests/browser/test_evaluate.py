@@ -1,7 +1,7 @@
 import pandas as pd
 from playwright.sync_api import expect
 
-from prodsim_core.labels.triplets import ROLES
+from prodsim_core.labels.tasks.content import ROLES
 
 
 def test_a_lead_goes_from_derived_triplets_to_the_mistakes_of_one_category(page, app):

@@ -10,8 +10,8 @@ import pytest
 import xlsxwriter
 from pandas.testing import assert_frame_equal
 
+from prodsim_core.catalog.formats.any_file import read_table
 from prodsim_core.catalog.reader import read_catalog
-from prodsim_core.catalog.tables import read_table
 from prodsim_core.runtime.errors import ProdsimError
 
 CLEAN = 'id,title,brand,price\n007,"Café mug, large",Müller,12.50\n008,Größe XL Jacke,NA,1200.00\n'

@@ -12,7 +12,7 @@ import pytest
 import xlsxwriter
 
 from prodsim_core import ColumnChoiceNeeded, ProdsimError
-from prodsim_core.catalog.attribute_columns import role_text
+from prodsim_core.catalog.columns.attributes import role_text
 from prodsim_core.ui.text import for_page, plain
 from tests.catalog.test_formats import zipped
 
@@ -226,7 +226,9 @@ def test_the_order_in_dates_holds_for_the_whole_column(read):
 
 
 def test_dates_that_leave_todays_price_open_are_asked_about(read, monkeypatch):
-    monkeypatch.setattr("prodsim_core.catalog.offers._today", lambda: pd.Timestamp("2030-06-15", tz="UTC"))
+    monkeypatch.setattr(
+        "prodsim_core.catalog.cells.offers._today", lambda: pd.Timestamp("2030-06-15", tz="UTC")
+    )
     text = "name,price,sale price,Sale until\nMug,9,5,02/11/2030\n"
     with pytest.raises(ColumnChoiceNeeded, match="02/11/2030"):
         read(text)

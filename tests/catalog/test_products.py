@@ -6,7 +6,7 @@ import io
 import numpy as np
 import pytest
 
-from prodsim_core.catalog.choice import ColumnChoiceNeeded
+from prodsim_core.catalog.columns.choice import ColumnChoiceNeeded
 from prodsim_core.catalog.health import check_health
 from prodsim_core.runtime.errors import ProdsimError
 

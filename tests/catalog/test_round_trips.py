@@ -8,8 +8,8 @@ from hypothesis import given, strategies as st
 from pandas.testing import assert_frame_equal
 
 from prodsim_core.catalog.exports import FORMATS, table_bytes, write_table
+from prodsim_core.catalog.formats.any_file import read_table
 from prodsim_core.catalog.reader import read_catalog
-from prodsim_core.catalog.tables import read_table
 from prodsim_core.demo.generate import generate_catalog
 from prodsim_core.runtime.errors import ProdsimError
 

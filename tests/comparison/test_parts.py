@@ -14,7 +14,7 @@ from prodsim_core.comparison.shop import Shop, Texts, text_hashes
 from prodsim_core.comparison.words import CODE, KEY_BITS
 from prodsim_core.features.algebra import leading_factors, ridge
 from prodsim_core.features.reading import Reader
-from prodsim_core.search.searcher import best_first
+from prodsim_core.indexes.searcher import best_first
 from prodsim_core.vectors.encoding import Pairs
 from prodsim_core.vectors.postings import Postings, entry_rows
 from prodsim_core.vectors.storage import load_parts, save_parts

@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from prodsim_core.labels.triplets import ROLES
+from prodsim_core.labels.tasks.content import ROLES
 
 
 @pytest.fixture(scope="session")

@@ -8,7 +8,7 @@ import pytest
 from prodsim_core import ProdsimError, Workspace
 from prodsim_core.catalog.schema import from_titles
 from prodsim_core.evaluation.marks import mark, score_triplets
-from prodsim_core.labels.triplets import ROLES, shared_words
+from prodsim_core.labels.tasks.content import ROLES, shared_words
 from prodsim_core.methods.tfidf import Tfidf
 
 TWO = ["tfidf", "cbow-wc"]

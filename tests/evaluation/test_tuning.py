@@ -8,7 +8,7 @@ from hypothesis import given, strategies as st
 from prodsim_core import ProdsimError, Workspace
 from prodsim_core.evaluation.split import split_triplets
 from prodsim_core.features.text import title_key
-from prodsim_core.labels.triplets import ROLES
+from prodsim_core.labels.tasks.content import ROLES
 
 
 def keys_of(table):

@@ -12,8 +12,8 @@ from prodsim_core.catalog.catalog import Catalog
 from prodsim_core.catalog.schema import as_products
 from prodsim_core.insights import category_fit, disagreement
 from prodsim_core.insights.categories import find_wrong_categories, judge_categories
-from prodsim_core.insights.computing import answer
 from prodsim_core.insights.insights import Insights
+from prodsim_core.insights.worker import answer
 from prodsim_core.labels.store import LabelStore
 from prodsim_core.matching.matcher import Matcher
 from prodsim_core.runtime.errors import ProdsimError

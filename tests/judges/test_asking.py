@@ -9,7 +9,7 @@ from prodsim_core.judges.chat import ChatJudge
 from prodsim_core.judges.prompts import answer_in
 from prodsim_core.judges.questions import NoAnswer, name_of
 from prodsim_core.labels.store import LabelStore
-from prodsim_core.labels.triplets import RATING, Product, TaskContent
+from prodsim_core.labels.tasks.content import RATING, Product, TaskContent
 from prodsim_core.runtime.errors import ProdsimError
 
 PAIRS = [TaskContent.pair(Product(f"a{n}", f"mug {n}"), Product(f"b{n}", "cup"), "review") for n in range(40)]

@@ -9,7 +9,7 @@ import pytest
 
 from prodsim_core.labels.campaigns import Plan
 from prodsim_core.labels.store import LabelStore
-from prodsim_core.labels.supply import Supply
+from prodsim_core.labels.tasks.supply import Supply
 
 
 @pytest.fixture(params=["sqlite", "postgres"])

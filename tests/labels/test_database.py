@@ -8,10 +8,10 @@ import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 
-from prodsim_core.labels.database import Database, sqlite_address
-from prodsim_core.labels.schema import SCHEMA_VERSION, VERSION_TABLE, metadata
+from prodsim_core.labels.storage.database import Database, sqlite_address
+from prodsim_core.labels.storage.schema import SCHEMA_VERSION, VERSION_TABLE, metadata
 from prodsim_core.labels.store import LabelStore
-from prodsim_core.labels.triplets import digest
+from prodsim_core.labels.tasks.content import digest
 from prodsim_core.runtime.errors import ProdsimError
 
 
@@ -92,7 +92,7 @@ def test_a_failed_change_leaves_nothing(location):
 
 OPEN_ON_SIGNAL = """
 import sys, alembic.command
-from prodsim_core.labels.database import Database
+from prodsim_core.labels.storage.database import Database
 print(flush=True), sys.stdin.read()
 with Database(sys.argv[1], read_only=False).writing() as connection:
     connection.exec_driver_sql("UPDATE prodsim_state SET revision = revision + 1")
@@ -165,7 +165,7 @@ def test_a_schema_1_store_is_read_as_it_is_and_upgraded_by_the_first_change(stor
 
 
 def test_a_lock_that_is_never_released_ends_in_a_message(store, location, triplets, monkeypatch):
-    monkeypatch.setattr("prodsim_core.labels.database.LOCK_SECONDS", 0.2)
+    monkeypatch.setattr("prodsim_core.labels.storage.database.LOCK_SECONDS", 0.2)
     busy = pytest.raises(ProdsimError, match="Another program is holding them")
     with closing(Database(location, read_only=False)) as database, database.writing(), busy:
         store.import_file(triplets)

@@ -2,9 +2,9 @@ from collections import Counter
 
 import pytest
 
-from prodsim_core.labels import assignment
 from prodsim_core.labels.campaigns import Plan
-from prodsim_core.labels.triplets import Product, TaskContent
+from prodsim_core.labels.tasks import assignment
+from prodsim_core.labels.tasks.content import Product, TaskContent
 from prodsim_core.runtime.errors import ProdsimError
 
 

@@ -8,7 +8,7 @@ from hypothesis import given, settings, strategies as st
 
 from prodsim_core.catalog.exports import write_table
 from prodsim_core.labels.store import LabelStore
-from prodsim_core.labels.triplets import ROLES
+from prodsim_core.labels.tasks.content import ROLES
 from prodsim_core.runtime.errors import ProdsimError
 
 

@@ -8,8 +8,8 @@ from prodsim_core import Workspace
 from prodsim_core.builds.build import Build
 from prodsim_core.features.text import words
 from prodsim_core.labels.campaigns import Plan
-from prodsim_core.labels.generation import Slot, families, generate_triplets
 from prodsim_core.labels.store import LabelStore
+from prodsim_core.labels.tasks.triplets import Slot, families, generate_triplets
 from prodsim_core.methods.registry import method_entry
 
 

@@ -10,7 +10,7 @@ from prodsim_core.catalog.exports import FORMATS, write_table
 from prodsim_core.evaluation.sources import frozen_triplets, labelled_triplets, read_triplets
 from prodsim_core.labels.campaigns import Plan
 from prodsim_core.labels.store import LabelStore
-from prodsim_core.labels.triplets import ROLES
+from prodsim_core.labels.tasks.content import ROLES
 from prodsim_core.runtime.errors import ProdsimError
 
 

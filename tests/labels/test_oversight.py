@@ -4,9 +4,9 @@ import pandas as pd
 import pytest
 from hypothesis import assume, given, strategies as st
 
-from prodsim_core.labels.agreement import alpha
+from prodsim_core.labels.answers.agreement import alpha
 from prodsim_core.labels.campaigns import Plan
-from prodsim_core.labels.triplets import Product, TaskContent
+from prodsim_core.labels.tasks.content import Product, TaskContent
 from prodsim_core.runtime.errors import ProdsimError
 
 

@@ -16,10 +16,10 @@ from prodsim_core.features.facts import compare_facts
 from prodsim_core.features.statements import FACTS
 from prodsim_core.matching.answers import Answers
 from prodsim_core.matching.differences import differing_words
+from prodsim_core.matching.doubts import most_instructive
 from prodsim_core.matching.frozen import freeze
 from prodsim_core.matching.matcher import Matcher
 from prodsim_core.matching.sources import Outside
-from prodsim_core.matching.teaching import most_instructive
 from prodsim_core.matching.tuning import Refit
 
 INPUTS = 4 + 3 * len(FACTS) + SETTING_COLUMNS

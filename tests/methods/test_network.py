@@ -12,8 +12,8 @@ from prodsim_core.features.relistings import title_groups
 from prodsim_core.methods.concat_layer import ConcatLayer
 from prodsim_core.methods.contract import Training
 from prodsim_core.methods.holdout import hold_out
-from prodsim_core.methods.network.columns import Columns, choose_columns
-from prodsim_core.methods.network.fitting import new_trainer, prepare, trained_network
+from prodsim_core.methods.network.columns import InputColumns, choose_columns
+from prodsim_core.methods.network.fit import new_trainer, prepare, trained_network
 from prodsim_core.methods.network.inputs import Cells, TokenInput
 from prodsim_core.methods.network.layout import NetworkLayout
 from prodsim_core.methods.network.model import PriceNetwork
@@ -161,7 +161,7 @@ def test_ids_links_and_restated_prices_are_no_inputs(products):
         "colour": random.choice(["red", "blue"], count),
         "review": [f"arrived after {row} days and works as the seller said" for row in range(count)],
     }
-    assert columns_of(products.assign(**extras)) == Columns(
+    assert columns_of(products.assign(**extras)) == InputColumns(
         numeric=["rating"],
         categorical=["brand", "category_1", "category_2", "category_3", "condition", "shipping", "colour"],
         text=["description", "review"],
@@ -171,7 +171,7 @@ def test_ids_links_and_restated_prices_are_no_inputs(products):
 
 def test_the_settings_choose_the_columns(products):
     columns = columns_of(products, categorical=["Category"], text=["title", "brand"])
-    assert columns == Columns(categorical=["category_1", "category_2", "category_3"], text=["brand"])
+    assert columns == InputColumns(categorical=["category_1", "category_2", "category_3"], text=["brand"])
 
 
 @pytest.mark.parametrize(

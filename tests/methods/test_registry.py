@@ -11,10 +11,10 @@ from prodsim_core import ProdsimError, Workspace
 from prodsim_core.builds.estimate import estimate_seconds
 from prodsim_core.methods.contract import Method, TrainingReport
 from prodsim_core.methods.registry import METHODS, default_methods, register
-from prodsim_core.querying.comparison import compare
-from prodsim_core.querying.query import listed_query
-from prodsim_core.querying.rules import Rules
 from prodsim_core.runtime.jobs import Job, Worker
+from prodsim_core.search.comparison import compare
+from prodsim_core.search.query import listed_query
+from prodsim_core.search.rules import Rules
 from prodsim_core.vectors.encoding import Encoding, unit_rows
 
 

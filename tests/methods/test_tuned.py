@@ -10,13 +10,13 @@ from benchmarks.labelers import RULES, Labeler, accuracy, slipped
 from prodsim_core.catalog.schema import as_products, from_titles
 from prodsim_core.demo.generate import generate_catalog
 from prodsim_core.features.relistings import title_groups
+from prodsim_core.indexes.setup import open_searcher, write_indexes
 from prodsim_core.methods.contract import Training
 from prodsim_core.methods.holdout import hold_out
 from prodsim_core.methods.hybrid.method import Hybrid
 from prodsim_core.methods.tuned.method import Tuned, tune
 from prodsim_core.methods.tuned.traits import word_presence
 from prodsim_core.runtime.errors import ProdsimError
-from prodsim_core.search.setup import open_searcher, write_indexes
 from prodsim_core.vectors.encoding import Encoding, Pairs
 from prodsim_core.workspace.migration import favoured_words
 

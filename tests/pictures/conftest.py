@@ -8,7 +8,7 @@ from types import SimpleNamespace
 import pytest
 import trustme
 
-from prodsim_core.pictures import fetching
+from prodsim_core.pictures import downloads
 
 
 @pytest.fixture
@@ -39,8 +39,8 @@ def shop(request, monkeypatch, tmp_path):
             monkeypatch.setenv("SSL_CERT_FILE", str(tmp_path / "authority.pem"))
             server.socket = context.wrap_socket(server.socket, server_side=True)
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
-        monkeypatch.setattr(fetching, "resolve", lambda host: ["127.0.0.1"])
-        monkeypatch.setenv(fetching.ALLOWED_HOSTS, "shop.test")
+        monkeypatch.setattr(downloads, "resolve", lambda host: ["127.0.0.1"])
+        monkeypatch.setenv(downloads.ALLOWED_HOSTS, "shop.test")
         port = server.server_address[1]
         yield SimpleNamespace(url=f"{scheme}://shop.test:{port}", port=port, pages=pages, asked=asked)
         server.shutdown()

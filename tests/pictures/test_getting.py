@@ -15,9 +15,9 @@ from hypothesis import given, strategies as st
 from PIL import Image
 
 from prodsim_core import Thumbnails, Workspace, read_catalog
-from prodsim_core.pictures import decoding, fetching
-from prodsim_core.pictures.decoding import NoPicture, thumbnail_of
-from prodsim_core.pictures.gathering import with_pictures
+from prodsim_core.pictures import decoder, downloads
+from prodsim_core.pictures.collection import with_pictures
+from prodsim_core.pictures.decoder import NoPicture, thumbnail_of
 from prodsim_core.pictures.thumbnails import digests_of
 from prodsim_core.runtime.progress import silent
 from tests.drawing import drawn, saved, write_shop
@@ -133,7 +133,7 @@ def test_a_zip_holds_the_catalog_and_its_pictures(tmp_path):
             "shop/c.csv", "id,title,image\na,Mug,in/A.jpg\nb,Pan,../../beside.jpg\nc,Pot,huge.png\n"
         )
         archive.writestr("shop/in/a.JPG", PICTURE)
-        archive.writestr("shop/huge.png", bytes(decoding.MOST_BYTES + 1))
+        archive.writestr("shop/huge.png", bytes(decoder.MOST_BYTES + 1))
         archive.writestr("__MACOSX/shop/._c.csv", "x")
     found, notes = gathered(tmp_path / "shop.zip", tmp_path)
     assert found == [True, False, False]
@@ -202,7 +202,7 @@ def test_packed_bodies_accented_redirects_and_busy_hosts_lose_no_picture(shop, t
 @pytest.mark.parametrize("shop", ["https"], indirect=True)
 def test_a_certificate_must_be_trusted_and_name_the_host(shop, tmp_path, monkeypatch):
     shop.pages["/a"] = PICTURE
-    monkeypatch.setenv(fetching.ALLOWED_HOSTS, "shop.test other.test")
+    monkeypatch.setenv(downloads.ALLOWED_HOSTS, "shop.test other.test")
     found, notes = gathered([f"https://other.test:{shop.port}/a"], tmp_path, True)
     assert found == [False] and "certificate is not trusted: 1" in notes
     monkeypatch.delenv("SSL_CERT_FILE")
@@ -230,7 +230,7 @@ def test_a_private_address_is_not_called_even_after_a_redirect(shop, tmp_path):
 
 
 def test_a_download_is_capped_and_a_dead_host_is_given_up(shop, tmp_path, monkeypatch):
-    shop.pages["/huge"] = bytes(decoding.MOST_BYTES + 1)
+    shop.pages["/huge"] = bytes(decoder.MOST_BYTES + 1)
     assert "larger than" in gathered([f"{shop.url}/huge"], tmp_path, True)[1]
     tries = []
 
@@ -238,7 +238,7 @@ def test_a_download_is_capped_and_a_dead_host_is_given_up(shop, tmp_path, monkey
         tries.append(host)
         raise OSError
 
-    monkeypatch.setattr(fetching, "resolve", unknown)
+    monkeypatch.setattr(downloads, "resolve", unknown)
     assert "does not answer: 200" in gathered([f"{shop.url}/{n}" for n in range(200)], tmp_path, True)[1]
     assert len(tries) < 20
 
@@ -256,5 +256,5 @@ def test_which_addresses_are_public():
         "fd00::1",
     ]
     wrapped = ["::ffff:10.1.2.3", "64:ff9b::10.1.2.3", "2002:a01:203::", "::10.1.2.3", "fec0::1"]
-    assert not any(map(fetching.is_public, private + wrapped))
-    assert all(map(fetching.is_public, ["93.184.0.1", "2a00::1"]))
+    assert not any(map(downloads.is_public, private + wrapped))
+    assert all(map(downloads.is_public, ["93.184.0.1", "2a00::1"]))

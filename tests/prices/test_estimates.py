@@ -12,7 +12,7 @@ from hypothesis import given, strategies as st
 from prodsim_core import Workspace
 from prodsim_core.catalog.schema import from_titles
 from prodsim_core.demo.generate import generate_catalog
-from prodsim_core.prices.calibration import Calibration
+from prodsim_core.prices.calibration import Correction
 from prodsim_core.runtime.errors import ProdsimError
 
 RELISTED = "Portable bluetooth speaker, limited run"
@@ -225,7 +225,7 @@ def test_without_enough_prices_the_build_works_and_the_reason_is_given(market, t
 def test_a_range_widens_where_the_errors_were_larger(seed):
     random = np.random.default_rng(seed)
     noisy = random.integers(0, 2, (200, 1)).astype(float)
-    calibration, _ = Calibration.fit(
+    calibration, _ = Correction.fit(
         noisy, random.normal(0, 0.1 + noisy[:, 0]), True, np.ones(200, dtype=bool)
     )
     estimate, low, high = calibration.apply(np.array([[0.0], [1.0]]), np.zeros(2)).T

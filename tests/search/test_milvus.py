@@ -30,7 +30,7 @@ def test_no_call_waits_for_a_milvus_that_has_frozen(built_folder, tmp_path, monk
         "print(servers.start_and_get_uri(sys.argv[1]), flush=True); sys.stdin.read()"
     )
     for limit in ("_ANSWER_SECONDS", "_WRITE_SECONDS"):
-        monkeypatch.setattr(f"prodsim_core.search.milvus.{limit}", 60)
+        monkeypatch.setattr(f"prodsim_core.indexes.milvus.{limit}", 60)
     command = [sys.executable, "-c", script, tmp_path / "server.db"]
     with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as server:
         try:
@@ -53,7 +53,7 @@ def test_no_call_waits_for_a_milvus_that_has_frozen(built_folder, tmp_path, monk
             milvus.drop("dropped")
             index = milvus.open("kept")
             assert len(timeouts) > 10
-            monkeypatch.setattr("prodsim_core.search.milvus._ANSWER_SECONDS", 0.3)
+            monkeypatch.setattr("prodsim_core.indexes.milvus._ANSWER_SECONDS", 0.3)
             os.kill(server.pid, signal.SIGSTOP)
             for call in (milvus.holds, milvus.open, milvus.drop, lambda name: index.top(vectors[:1], 1)):
                 with pytest.raises(ProdsimError, match="Milvus did not answer"):

@@ -8,13 +8,13 @@ from prodsim_core import ProdsimError
 from prodsim_core.builds import table
 from prodsim_core.catalog.schema import as_products
 from prodsim_core.features.relistings import title_groups
+from prodsim_core.indexes.conditions import Columns
+from prodsim_core.indexes.facets import Facets
+from prodsim_core.indexes.filters import find_category
+from prodsim_core.indexes.index import ExactIndex
+from prodsim_core.indexes.searcher import Neighbours
+from prodsim_core.indexes.setup import recall
 from prodsim_core.methods.holdout import hold_out
-from prodsim_core.search.conditions import Columns
-from prodsim_core.search.facets import Facets
-from prodsim_core.search.filters import find_category
-from prodsim_core.search.index import ExactIndex
-from prodsim_core.search.searcher import Neighbours
-from prodsim_core.search.setup import recall
 from prodsim_core.vectors.segments import Layout
 from prodsim_core.vectors.storage import load_parts, save_parts
 

@@ -8,8 +8,8 @@ from scipy.sparse import issparse
 
 from benchmarks.browser import free_port
 from prodsim_core import Filter, ProdsimError, Workspace
+from prodsim_core.indexes import clustered, index, sparse
 from prodsim_core.runtime.progress import silent
-from prodsim_core.search import clustered, index, sparse
 
 METHODS = ["cbow-wc", "tfidf"]
 
@@ -119,7 +119,7 @@ def test_batch_equals_one_by_one(searched):
 
 def test_a_milvus_that_is_down_or_empty_gives_a_clear_message(built_folder, tmp_path, monkeypatch):
     pytest.importorskip("milvus_lite")
-    monkeypatch.setattr("prodsim_core.search.milvus._ANSWER_SECONDS", 1)
+    monkeypatch.setattr("prodsim_core.indexes.milvus._ANSWER_SECONDS", 1)
     with pytest.raises(ProdsimError, match="Milvus did not answer"):
         Workspace(built_folder, index_uri=f"http://127.0.0.1:{free_port()}").similar(
             "speaker", methods="tfidf"

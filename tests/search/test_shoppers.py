@@ -7,8 +7,8 @@ import pytest
 from prodsim_core import Filter, ProdsimError, Workspace
 from prodsim_core.catalog.schema import as_products
 from prodsim_core.features.reading import Reader
-from prodsim_core.search.facets import Facets
-from prodsim_core.search.keywords import Keywords
+from prodsim_core.indexes.facets import Facets
+from prodsim_core.indexes.keywords import Keywords
 from prodsim_core.search.shopper import SearchWeights, ShopperSearch
 
 SHOP = {

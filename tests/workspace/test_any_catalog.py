@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from prodsim_core import Workspace
-from prodsim_core.catalog.headers import KEYS
+from prodsim_core.catalog.columns.headers import KEYS
 from prodsim_core.catalog.reader import read_catalog
 from prodsim_core.runtime.errors import ProdsimError
 

@@ -11,7 +11,7 @@ from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, pr
 
 from prodsim_core import Workspace
 from prodsim_core.catalog.exports import write_table
-from prodsim_core.labels.triplets import TaskContent, snapshots
+from prodsim_core.labels.tasks.content import TaskContent, snapshots
 
 TITLES = {
     "kitchen": "Blue mug,Steel pan,Oak spoon,Tin cup,Glass jar,Linen apron,Bread knife,Egg timer",

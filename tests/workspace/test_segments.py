@@ -8,10 +8,10 @@ import pytest
 from hypothesis import given, strategies as st
 
 from prodsim_core import Filter, Rules, Workspace, read_catalog
-from prodsim_core.builds import spooling, table
-from prodsim_core.querying.bulk import Export
+from prodsim_core.builds import parquet_folder, table
+from prodsim_core.indexes import index
 from prodsim_core.runtime import workers
-from prodsim_core.search import index
+from prodsim_core.search.bulk import Export
 from prodsim_core.vectors import segments
 from prodsim_core.vectors.segments import Layout, SegmentedMatrix
 
@@ -152,7 +152,7 @@ def test_a_folder_is_read_file_by_file_and_trained_on_a_sample(catalog, tmp_path
     products.loc[450, "title"] = ""
     products.loc[700, "id"] = products["id"][0 if ids_repeat else 700]
     whole = read_catalog(folder := in_files(products, tmp_path / "parts"))
-    monkeypatch.setattr(spooling, "TRAINING_ROWS", 500)
+    monkeypatch.setattr(parquet_folder, "TRAINING_ROWS", 500)
     monkeypatch.setattr(segments, "SHARD_ROWS", 450)
     monkeypatch.setattr(table, "_KEPT_IN_MEMORY_UP_TO", 0)
     workspace, stages = Workspace(tmp_path / "workspace"), set()

@@ -62,7 +62,7 @@ def test_without_faiss_and_torch_a_large_catalog_builds_and_says_what_it_left_ou
 import sys
 sys.modules.update(faiss=None, torch=None)
 from prodsim_core import Workspace
-from prodsim_core.search import index
+from prodsim_core.indexes import index
 index.EXACT_UP_TO = 100
 shop = Workspace(sys.argv[2])
 build = shop.build(sys.argv[1], methods=["hybrid", "concat-layer"])

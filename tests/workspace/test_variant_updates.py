@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from prodsim_core import ProdsimError, Workspace, read_catalog
-from prodsim_core.catalog.variants import each_variant
+from prodsim_core.catalog.variants.storage import each_variant
 from prodsim_core.prices.slips import odd_prices
 from prodsim_core.runtime.progress import silent
 from prodsim_core.runtime.templates import TEMPLATES

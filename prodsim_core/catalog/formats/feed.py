@@ -5,7 +5,7 @@ from typing import Any
 from xml.parsers import expat
 
 from prodsim_core.catalog import limits
-from prodsim_core.catalog.formats.nested import Found, read_objects
+from prodsim_core.catalog.formats.nested import Node, read_objects
 from prodsim_core.catalog.formats.record_cells import Repeated
 from prodsim_core.catalog.formats.source import Source
 from prodsim_core.catalog.formats.table import Table, TableBuilder
@@ -29,7 +29,7 @@ class _Feed:
         self._path: list[str] = []
         self._open: list[dict[str, Any]] = [{}]
         self._lines: list[int] = []
-        self._whole: list[Found] = []
+        self._whole: list[Node] = []
         self._in_markup = 0
         self._parser = parser = expat.ParserCreate()
         parser.buffer_text = True
@@ -41,7 +41,7 @@ class _Feed:
     def _place(self) -> str:
         return f"line {self._parser.CurrentLineNumber}"
 
-    def objects(self, source: Source) -> Iterator[Found]:
+    def objects(self, source: Source) -> Iterator[Node]:
         try:
             for place, chunk in enumerate(source.chunks()):
                 self._parser.Parse(chunk.lstrip() if place == 0 else chunk)
@@ -91,7 +91,7 @@ class _Feed:
         fields, line = self._open.pop(), self._lines.pop()
         value = fields if len(fields) > ("" in fields) else fields.get("", "")
         if value is fields:
-            self._whole.append(Found(tuple(self._path[1:]), fields, line, self._open[1:]))
+            self._whole.append(Node(tuple(self._path[1:]), fields, line, self._open[1:]))
         holder, name = self._open[-1], self._path.pop()
         if not holder.get(name) or (
             value and tag.startswith("g:") and name in ("title", "link", "description", "id")

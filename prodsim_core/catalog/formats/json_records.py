@@ -5,10 +5,10 @@ from collections.abc import Collection, Iterable, Iterator
 from typing import Any
 
 from prodsim_core.catalog import limits
-from prodsim_core.catalog.formats.nested import Found, read_objects
+from prodsim_core.catalog.columns.headers import KEYS, KNOWN, header_key
+from prodsim_core.catalog.formats.nested import Node, read_objects
 from prodsim_core.catalog.formats.source import Source, lines_of
 from prodsim_core.catalog.formats.table import BATCH_ROWS, BrokenRow, Table, TableBuilder
-from prodsim_core.catalog.headers import KEYS, KNOWN, header_key
 from prodsim_core.runtime.errors import ProdsimError
 
 _FIELDS = {*KNOWN, *KEYS["products"]}
@@ -44,7 +44,7 @@ def _parse(text: str, place: str) -> object:
         raise limits.too_deep(place) from None
 
 
-def _of_lines(lines: Iterable[str], builder: TableBuilder, source: Source) -> Iterator[Found]:
+def _of_lines(lines: Iterable[str], builder: TableBuilder, source: Source) -> Iterator[Node]:
     for number, line in enumerate(lines, start=1):
         if number % BATCH_ROWS == 0:
             limits.check_shape(number, 0)
@@ -67,7 +67,7 @@ def _objects(
     path: tuple[str, ...] = (),
     holders: tuple[dict[str, Any], ...] = (),
     depth: int = 0,
-) -> Iterator[Found]:
+) -> Iterator[Node]:
     if depth > limits.NESTING:
         raise limits.too_deep(f"line {line}" if line else "the file")
     if isinstance(value, dict) and depth < 3 and not line:
@@ -80,7 +80,7 @@ def _objects(
         for key, item in value.items():
             if isinstance(item, list | dict):
                 yield from _objects(item, line, (*path, key), (*holders, value), depth + 1)
-        yield Found(path, value, line, holders)
+        yield Node(path, value, line, holders)
 
 
 def _as_list(value: dict[str, Any]) -> list[dict[str, Any]]:

@@ -11,9 +11,18 @@ import numpy as np
 import pandas as pd
 
 from prodsim_core.catalog import limits
+from prodsim_core.catalog.columns.headers import (
+    KEYS,
+    KNOWN,
+    NAMES,
+    NESTED,
+    has_stem,
+    header_key,
+    named,
+    naming,
+)
 from prodsim_core.catalog.formats.record_cells import WRAPPERS, as_pair, flatten, holds_variants
 from prodsim_core.catalog.formats.table import BATCH_ROWS, Table, TableBuilder
-from prodsim_core.catalog.headers import KEYS, KNOWN, NAMES, NESTED, has_stem, header_key, named, naming
 from prodsim_core.catalog.schema import STANDARD_COLUMNS
 from prodsim_core.runtime.errors import ProdsimError
 
@@ -32,7 +41,7 @@ _WEIGHTS = {
 _ENOUGH_TO_TELL, _SAMPLE, _SURE_FROM = 200, 20, 9
 
 
-class Found(NamedTuple):
+class Node(NamedTuple):
     """An object of the document, once it is whole."""
 
     path: tuple[str, ...]
@@ -44,12 +53,12 @@ class Found(NamedTuple):
 
 
 def read_objects(
-    objects: Iterable[Found], builder: TableBuilder, known: Collection[str], notes: list[str]
+    objects: Iterable[Node], builder: TableBuilder, known: Collection[str], notes: list[str]
 ) -> Table:
     """Once the kind of object that is the product is clear, each is turned into cells and forgotten."""
-    kinds: dict[tuple[str, ...], list[Found]] = {}
+    kinds: dict[tuple[str, ...], list[Node]] = {}
     chosen: tuple[str, ...] | None = None
-    batch: list[Found] = []
+    batch: list[Node] = []
     for found in objects:
         path = _kind_at(found.path)
         if not found.fields or not found.fields.keys().isdisjoint(WRAPPERS):
@@ -81,7 +90,7 @@ def _kind_at(path: tuple[str, ...]) -> tuple[str, ...]:
     return tuple(step.rstrip("0123456789") for step in path if step not in WRAPPERS)
 
 
-def _require_most(chosen: tuple[str, ...], kinds: dict[tuple[str, ...], list[Found]]) -> None:
+def _require_most(chosen: tuple[str, ...], kinds: dict[tuple[str, ...], list[Node]]) -> None:
     """A product or two beside many other things with names and prices is a misreading."""
     for path, objects in kinds.items() if len(kinds[chosen]) < 3 else ():
         is_variant = not set(map(header_key, path[len(chosen) :])).isdisjoint(KEYS["variants"])
@@ -101,7 +110,7 @@ def _is_of_kind(path: tuple[str, ...], chosen: tuple[str, ...]) -> bool:
     return path == chosen or (beside and header_key(path[-1]) in NAMES["products"][0])
 
 
-def _merit(path: tuple[str, ...], objects: list[Found], known: Collection[str]) -> tuple[bool, float]:
+def _merit(path: tuple[str, ...], objects: list[Node], known: Collection[str]) -> tuple[bool, float]:
     """Whether these could be the records at all, and how like them they are."""
     name = header_key(path[-1]) if path else "items"
     samples = [found.fields for found in objects[:: len(objects) // _SAMPLE + 1]]
@@ -121,7 +130,7 @@ def _merit(path: tuple[str, ...], objects: list[Found], known: Collection[str]) 
     return could_be, sum(_WEIGHTS[role] for role in roles) + by_name + many + 2 * given
 
 
-def _are_parts(path: tuple[str, ...], objects: list[Found]) -> bool:
+def _are_parts(path: tuple[str, ...], objects: list[Node]) -> bool:
     """Whether they are a product's attributes or variants. "items" are variants if they repeat their holders' names."""
     if all(
         len(one.fields) < 5 and as_pair(one.fields, "") and not named("price", one.fields) for one in objects
@@ -136,7 +145,7 @@ def _are_parts(path: tuple[str, ...], objects: list[Found]) -> bool:
     return not steps <= set(KEYS["products"]) or 2 * repeats > len(pairs)
 
 
-def _add(batch: list[Found], builder: TableBuilder) -> list[Found]:
+def _add(batch: list[Node], builder: TableBuilder) -> list[Node]:
     groups = list(map(_group_of, batch))
     if not any(groups) and len({id(found.holders[-1]) for found in batch if found.holders}) > 1:
         holders = list(map(_holders_name, batch))
@@ -150,7 +159,7 @@ def _add(batch: list[Found], builder: TableBuilder) -> list[Found]:
     return []
 
 
-def _holders_name(found: Found) -> str:
+def _holders_name(found: Node) -> str:
     return next(filter(None, map(_name_of, found.holders[::-1])), "")
 
 
@@ -160,7 +169,7 @@ def _name_of(fields: Record) -> str:
     return texts[names[0]].strip() if names else texts.get("", "").strip()
 
 
-def _group_of(found: Found) -> str:
+def _group_of(found: Node) -> str:
     """The names of the categories that an object stands in."""
     steps = zip(("", *found.path), found.holders, strict=False)
     return " > ".join(
@@ -168,7 +177,7 @@ def _group_of(found: Found) -> str:
     )
 
 
-def _with_category_names(table: Table, outside: list[Found]) -> Table:
+def _with_category_names(table: Table, outside: list[Node]) -> Table:
     """A feed may list its categories once, as a tree that the products point into."""
     paths: dict[str, str] = {}
     parents: dict[str, str] = {}

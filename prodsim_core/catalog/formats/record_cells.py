@@ -2,8 +2,8 @@
 
 from typing import Any
 
+from prodsim_core.catalog.columns.headers import KEYS, NESTED, has_stem, header_key, named, naming
 from prodsim_core.catalog.formats.table import cell_text
-from prodsim_core.catalog.headers import KEYS, NESTED, has_stem, header_key, named, naming
 
 WRAPPERS = ("edges", "node", "nodes")
 _OWN_VALUE = ("", "value", "content", "href", "#text")

@@ -11,7 +11,7 @@ from pathlib import Path, PurePosixPath
 from typing import IO, cast
 
 from prodsim_core.catalog import limits
-from prodsim_core.catalog.choice import ColumnChoiceNeeded, listed
+from prodsim_core.catalog.columns.choice import ColumnChoiceNeeded, listed
 from prodsim_core.catalog.schema import PICTURE_SUFFIXES
 from prodsim_core.runtime.errors import ProdsimError, unknown_choice
 from prodsim_core.runtime.progress import Progress

@@ -15,7 +15,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from prodsim_core.catalog import limits
-from prodsim_core.catalog.headers import KEYS, header_key
+from prodsim_core.catalog.columns.headers import KEYS, header_key
 
 BATCH_ROWS = 1_000
 HEADER_SEARCH_ROWS = 50

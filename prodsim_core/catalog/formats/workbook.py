@@ -10,7 +10,8 @@ from typing import Any
 from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetTypeEnum
 
 from prodsim_core.catalog import limits
-from prodsim_core.catalog.choice import listed
+from prodsim_core.catalog.columns.choice import listed
+from prodsim_core.catalog.columns.headers import SHEET
 from prodsim_core.catalog.formats.source import CHUNK, Source
 from prodsim_core.catalog.formats.table import (
     BATCH_ROWS,
@@ -22,7 +23,6 @@ from prodsim_core.catalog.formats.table import (
     header_at,
     unique_headers,
 )
-from prodsim_core.catalog.headers import SHEET
 from prodsim_core.runtime.errors import ProdsimError
 
 _FILLED_CELL = re.compile(rb"""[<:]c [^<>]*?\br=["']([A-Z]+)(\d+)["'][^<>/]*>""")

@@ -2,7 +2,7 @@
 
 from alembic import context
 
-from prodsim_core.labels.schema import VERSION_TABLE
+from prodsim_core.labels.storage.schema import VERSION_TABLE
 
 context.configure(connection=context.config.attributes["connection"], version_table=VERSION_TABLE)
 context.run_migrations()

@@ -76,10 +76,11 @@ def score_parts(
     near = np.flatnonzero(overlap > floor)
     for start in range(0, len(near), _PAIRS_AT_ONCE):
         some = near[start : start + _PAIRS_AT_ONCE]
-        listings, *sides = side_by_side(pairs.take(some))
-        evidence = gather_evidence(listings, *sides, overlap[some], lessons.wording(listings))
-        judged = network.judge(evidence)[0], one_typo_apart(listings, *sides)
-        added[:3, some] = _compared(pairs.take(some), *judged, overlap[some], *added[1:3, some], weights)
+        listings, asking, found = side_by_side(pairs.take(some))
+        evidence = gather_evidence(listings, asking, found, overlap[some], lessons.wording(listings))
+        judged = network.judge(evidence)[0], one_typo_apart(listings, asking, found)
+        kind, spelling = added[1:3, some]
+        added[:3, some] = _compared(pairs.take(some), *judged, overlap[some], kind, spelling, weights)
     if PICTURE in pairs.queries.parts:
         alike = pairs.dot(PICTURE)
         share = np.float32(weights.picture) * (alike != 0)
@@ -87,7 +88,8 @@ def score_parts(
         added[3] = share * alike.clip(0)
     ours, theirs = (side[:, 0] for side in pairs.sides("audience"))
     added *= 1 - np.float32(weights.other_audience) * ((ours & theirs == 0) & (ours > 0) & (theirs > 0))
-    return ScoreParts(*added, likeness, overlap)
+    same_product, kind, spelling, picture = added
+    return ScoreParts(same_product, kind, spelling, picture, likeness, overlap)
 
 
 def _compared(

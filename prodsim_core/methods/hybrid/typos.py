@@ -36,7 +36,7 @@ def _one_edit_apart(letters: Ragged, left: np.ndarray, right: np.ndarray) -> np.
 
 
 @borrowing
-def _title(letters: Ragged, row: int) -> tuple[int, int]:
+def _title(letters: Ragged, row: int) -> tuple[np.int64, np.int64]:
     start, end = np.int64(letters.offsets[row]), np.int64(letters.offsets[row + 1])
     while end > start and letters.values[end - 1] & APPENDED:
         end -= 1

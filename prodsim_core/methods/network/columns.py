@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 import numpy as np
 import pandas as pd
 
-from prodsim_core.catalog.headers import NAMES, header_key
+from prodsim_core.catalog.columns.headers import NAMES, header_key
 from prodsim_core.catalog.schema import CATEGORY_LEVELS, other_columns
 from prodsim_core.methods.network.target import FEWEST_ROWS, Target, find_column
 from prodsim_core.methods.settings import NetworkSettings
@@ -25,7 +25,7 @@ _LINK = r"(?i)\s*(https?:|www\.|/)"
 
 
 @dataclass
-class Columns:
+class InputColumns:
     numeric: list[str] = field(default_factory=list)
     categorical: list[str] = field(default_factory=list)
     text: list[str] = field(default_factory=list)
@@ -76,13 +76,13 @@ def _kind(cells: pd.Series) -> str | None:
     return None if mostly_distinct else "categorical"
 
 
-def detect_columns(products: pd.DataFrame, target: Target) -> Columns:
+def detect_columns(products: pd.DataFrame, target: Target) -> InputColumns:
     step = 1 + len(products) // _ROWS_TO_JUDGE
     sample = products.iloc[::step]
     values = pd.Series(target.values[::step], index=sample.index)
     standard = {"description": "text", "price": "numeric"}
     standard |= dict.fromkeys(("brand", *CATEGORY_LEVELS), "categorical")
-    columns = Columns()
+    columns = InputColumns()
     for name in (*standard, *other_columns(products)):
         cells = sample[name].dropna()
         cells = cells[cells != ""]
@@ -95,7 +95,7 @@ def detect_columns(products: pd.DataFrame, target: Target) -> Columns:
     return columns
 
 
-def choose_columns(products: pd.DataFrame, target: Target, settings: NetworkSettings) -> Columns:
+def choose_columns(products: pd.DataFrame, target: Target, settings: NetworkSettings) -> InputColumns:
     """The columns that the settings name, and for each kind that they don't, those detected."""
     columns = detect_columns(products, target)
     named: dict[str, list[str]] = {}

@@ -9,7 +9,7 @@ from scipy.sparse import vstack
 
 from prodsim_core.catalog.schema import CATEGORY_LEVELS
 from prodsim_core.features.tokens import Vocabulary
-from prodsim_core.methods.network.columns import Columns
+from prodsim_core.methods.network.columns import InputColumns
 from prodsim_core.methods.network.inputs import Cells, NumberInput, TokenInput
 from prodsim_core.methods.settings import Branch, NetworkSettings
 from prodsim_core.vectors.encoding import Matrix
@@ -43,7 +43,7 @@ class NetworkLayout(BaseModel):
     tokens: list[TokenInput]
 
     @classmethod
-    def fit(cls, cells: Cells, columns: Columns, settings: NetworkSettings) -> Self:
+    def fit(cls, cells: Cells, columns: InputColumns, settings: NetworkSettings) -> Self:
         numbers = [NumberInput(column=name) for name in columns.numeric]
         numbers += [NumberInput(column=name, measure="words") for name in ("title", *columns.text)]
         often_missing = [name for name in columns.categorical if name == "brand"] + columns.text

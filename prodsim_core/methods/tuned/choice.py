@@ -30,7 +30,7 @@ def slopes(odds: np.ndarray) -> np.ndarray:
 
 
 @dataclass(frozen=True)
-class Fit:
+class Trial:
     weights: dict[str, float]
     merit: float
 
@@ -57,7 +57,7 @@ class Choices:
                 return self._promoted(best.weights)
             best = winner
 
-    def _fit(self, start: Mapping[str, float]) -> Fit:
+    def _fit(self, start: Mapping[str, float]) -> Trial:
         table = np.column_stack([self.margins[name] for name in start]).astype(np.float64)
         sizes = np.sqrt(np.mean(table**2, axis=0)) + 1e-6
         table /= sizes
@@ -75,7 +75,7 @@ class Choices:
         fits = [minimize(loss, first, jac=True, bounds=bounds) for first in (given, np.full(len(given), 0.5))]
         found = min(fits, key=lambda fit: fit.fun)
         cost = sum(ADMISSION + self.surcharges.get(name, 0) for name in start)
-        return Fit(dict(zip(start, (found.x / sizes).tolist(), strict=True)), -found.fun - cost)
+        return Trial(dict(zip(start, (found.x / sizes).tolist(), strict=True)), -found.fun - cost)
 
     def _promoted(self, weights: dict[str, float]) -> dict[str, float]:
         """A label that the triplets never overrule comes before all else, also in pairs unlike any labelled."""

@@ -30,7 +30,7 @@ from prodsim_core.methods.tuned.preferences import (
     agreement,
 )
 from prodsim_core.methods.tuned.retrieval import retrieval_vectors
-from prodsim_core.methods.tuned.traits import Listings, word_presence
+from prodsim_core.methods.tuned.traits import TitleFacts, word_presence
 from prodsim_core.pictures.encoder import PictureEncoder
 from prodsim_core.runtime.errors import ProdsimError
 from prodsim_core.runtime.progress import Progress, silent
@@ -43,7 +43,7 @@ _FEWEST_TRIPLETS = 10
 @dataclass(eq=False)
 class Tuned(Method):
     hybrid: Hybrid
-    listings: Listings
+    listings: TitleFacts
     preferences: Preferences
     tuned_on: frozenset[str] = frozenset()
     """The title keys of the products in the triplets that it learnt from."""
@@ -59,7 +59,9 @@ class Tuned(Method):
         """Without labels it is hybrid; `tune` adapts it."""
         hybrid, _ = Hybrid.fit(training)
         stored = stacked(list(hybrid.encode_catalog(training.products)))
-        tuned = cls(hybrid, Listings.of(hybrid.shop, training.products, stored), Preferences(), stored=stored)
+        tuned = cls(
+            hybrid, TitleFacts.of(hybrid.shop, training.products, stored), Preferences(), stored=stored
+        )
         return tuned, tuned.report
 
     @property
@@ -82,7 +84,7 @@ class Tuned(Method):
     @classmethod
     def load(cls, folder: Path) -> Self:
         facts = json.loads((folder / "tuning.json").read_text(encoding="utf-8"))
-        listings = Listings(facts["columns"], **load_parts(folder / "listings"))
+        listings = TitleFacts(facts["columns"], **load_parts(folder / "listings"))
         return cls(Hybrid.load(folder), listings, Preferences(**facts["taste"]), frozenset(facts["tuned_on"]))
 
     def encode(self, products: pd.DataFrame) -> Encoding:
@@ -180,12 +182,12 @@ def tune(
 ) -> Tuned:
     """Learn from row-aligned product tables. `products` is the catalog, and `stored` hybrid's encoding of it."""
     # Here, because browsing must not wait for SciPy's optimisers to load.
-    from prodsim_core.methods.tuned.learning import learn_preferences
+    from prodsim_core.methods.tuned.learner import learn_preferences
 
     assert isinstance(hybrid, Hybrid)
     progress("Tuning: reading the triplets", 0.0)
     stored = hybrid.encode(products) if stored is None else stored
-    listings = Listings.of(hybrid.shop, products, stored)
+    listings = TitleFacts.of(hybrid.shop, products, stored)
     members = pd.concat([anchors, positives, negatives], ignore_index=True)
     seen = frozenset(map(title_key, members["title"].tolist()))
     encoding = hybrid.encode(members)

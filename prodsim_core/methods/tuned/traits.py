@@ -50,7 +50,7 @@ def _column_hashes(reader: Reader, products: pd.DataFrame, column: str) -> np.nd
 
 
 @dataclass(frozen=True)
-class Listings:
+class TitleFacts:
     """What the catalog says about each title of hybrid's graph, for labels and queries that are bare titles.
 
     Categories are left out: triplets derived from them are scored on bare titles, and must stay a fair test.
@@ -65,7 +65,7 @@ class Listings:
     """The hashes of the titles alone, ascending, and then the place of each in the graph."""
 
     @classmethod
-    def of(cls, shop: Shop, products: pd.DataFrame, stored: Encoding) -> "Listings":
+    def of(cls, shop: Shop, products: pd.DataFrame, stored: Encoding) -> "TitleFacts":
         columns, reader, titles = comparable_columns(products), shop.reader, len(shop.graph.hashes)
         places, rows = np.unique(stored.parts["places"][:, 0], return_index=True)
         places, rows = places[places != NO_TITLE], rows[places != NO_TITLE]

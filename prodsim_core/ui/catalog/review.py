@@ -44,7 +44,7 @@ _QUESTIONS = {
 
 
 @dataclass(frozen=True)
-class Review:
+class CheckedCatalog:
     catalog: Catalog
     problems: list[Problem]
 
@@ -140,9 +140,9 @@ def confirmed(doubt: str, key: str) -> bool:
 
 
 @st.cache_resource(max_entries=2, ttl=KEEP_SECONDS, show_spinner="Cleaning the products")
-def _review(file: Path, given: dict[str, str]) -> Review:
+def _review(file: Path, given: dict[str, str]) -> CheckedCatalog:
     catalog = loaded(file).read(given)
-    return Review(catalog, check_health(catalog.products))
+    return CheckedCatalog(catalog, check_health(catalog.products))
 
 
 def _column_choices(table: CatalogFile, chosen: dict[str, Choice]) -> None:
@@ -214,7 +214,7 @@ def _show_variants(catalog: Catalog) -> None:
             _preview(variants)
 
 
-def _health(review: Review) -> None:
+def _health(review: CheckedCatalog) -> None:
     products = review.catalog.products
     if not review.problems:
         st.success("No missing values, repeated titles or absurd prices.", icon=":material/check_circle:")

@@ -14,7 +14,7 @@ from prodsim_core.ui.visit import Visit
 _MOST_MEGABYTES = 200
 
 
-class Source(NamedTuple):
+class LabelSource(NamedTuple):
     label: str
     arguments: dict[str, Any]
     """Of `Workspace.evaluate`. For a file, the one argument that takes it and what the file must hold."""
@@ -22,22 +22,22 @@ class Source(NamedTuple):
 
 
 _FILES = {
-    "file": Source(
+    "file": LabelSource(
         "A file of triplets",
         {"triplets": "titles in the columns anchor, positive and negative. They need not be in the catalog"},
         True,
     ),
-    "groups": Source(
+    "groups": LabelSource(
         "A file of same-product groups",
         {"groups": "the columns id and group. Products in one group are the same product"},
         True,
     ),
-    "pairs": Source(
+    "pairs": LabelSource(
         "A file of same-product pairs",
         {"pairs": "two ids in the columns left and right, and 1 or 0 in the column same"},
         True,
     ),
-    "judgments": Source(
+    "judgments": LabelSource(
         "A file of search ratings",
         {"judgments": "the columns query (or query_id, for a product), id and relevance"},
         True,
@@ -45,7 +45,7 @@ _FILES = {
 }
 
 
-def choose_source(visit: Visit) -> Source:
+def choose_source(visit: Visit) -> LabelSource:
     sources = _sources(visit)
     default = "labels" if visit.workspace.evaluator.has_fair_labels else "derived"
     st.caption("Score on", width="content")
@@ -74,24 +74,26 @@ def choose_source(visit: Visit) -> Source:
     return source
 
 
-def _sources(visit: Visit) -> dict[str, Source]:
+def _sources(visit: Visit) -> dict[str, LabelSource]:
     store = visit.workspace.labels
-    sources = {"labels": Source("The team's triplets", {"stream": visit.workspace.evaluator.team_stream})}
+    sources = {
+        "labels": LabelSource("The team's triplets", {"stream": visit.workspace.evaluator.team_stream})
+    }
     for name in store.campaign_names():
-        sources[f"campaign:{name}"] = Source(f"Campaign: {name}", {"campaign": name})
+        sources[f"campaign:{name}"] = LabelSource(f"Campaign: {name}", {"campaign": name})
     for frozen in store.test_sets().to_dict("records"):
         kinds = [kind for kind in TASK_KINDS.values() if frozen[kind.plural]]
         for place, kind in enumerate(kinds):
             key = f"set-{kind.plural}:{frozen['name']}" if place else f"set:{frozen['name']}"
             arguments = {"test_set": frozen["name"]} | ({kind.scored_as: True} if place else {})
-            sources[key] = Source(f"Test set: {frozen['name']} ({kind.plural})", arguments)
-    sources["derived"] = Source("Derived from categories", {"derived": True})
-    sources["answers"] = Source("The team's same-product answers", {"pairs": True})
-    sources["ratings"] = Source("The team's search ratings", {"judgments": True})
+            sources[key] = LabelSource(f"Test set: {frozen['name']} ({kind.plural})", arguments)
+    sources["derived"] = LabelSource("Derived from categories", {"derived": True})
+    sources["answers"] = LabelSource("The team's same-product answers", {"pairs": True})
+    sources["ratings"] = LabelSource("The team's search ratings", {"judgments": True})
     return sources | (_FILES if visit.may_write("lead") else {})
 
 
-def score(visit: Visit, source: Source) -> EvaluationResults:
+def score(visit: Visit, source: LabelSource) -> EvaluationResults:
     """It stops the page where there is nothing to score."""
     try:
         return _upload(visit, source) if source.is_file else results_of(visit, **source.arguments)
@@ -130,7 +132,7 @@ def choose_stream(evaluation: Evaluation) -> Evaluation:
     return evaluation.of_stream(stream)
 
 
-def _upload(visit: Visit, source: Source) -> EvaluationResults:
+def _upload(visit: Visit, source: LabelSource) -> EvaluationResults:
     """Read once for each file and build; the page stops until there is a file."""
     [(argument, holds)] = source.arguments.items()
     file = st.file_uploader(

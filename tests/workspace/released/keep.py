@@ -21,7 +21,7 @@ HERE = Path(__file__).parent
 def fill(workspace):
     catalog = generate_catalog(61, seed=3)
     catalog.products.iloc[60, 1:] = catalog.products.iloc[5, 1:]
-    with patch("prodsim_core.search.index.EXACT_UP_TO", 20):
+    with patch("prodsim_core.indexes.index.EXACT_UP_TO", 20):
         workspace.build(catalog, methods=["cbow-wc"])
     narrow = {"embedding": 8}
     build = workspace.build(

@@ -1,0 +1,1 @@
+"""A cell's text -> its value: a number, a price, a category."""

@@ -1,0 +1,1 @@
+"""Which of a file's columns holds the title, the price and so on."""

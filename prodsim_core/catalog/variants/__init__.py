@@ -1,0 +1,1 @@
+"""The sizes and colours of one product: found, stored and updated."""

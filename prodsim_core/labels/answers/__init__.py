@@ -1,0 +1,1 @@
+"""What people and models have answered, and how far they agree."""

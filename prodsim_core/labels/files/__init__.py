@@ -1,0 +1,1 @@
+"""Labels as files: export and import."""

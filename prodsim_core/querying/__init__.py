@@ -1,1 +1,0 @@
-"""A query's neighbours, by one method or several."""
