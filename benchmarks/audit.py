@@ -14,7 +14,8 @@ import pandas as pd
 
 from benchmarks.match_sets import SHOPS
 from benchmarks.unseen_weights import CACHE, weights_without
-from prodsim_core import Judge, Matches, Question, Workspace
+from prodsim_core import Matches, Question, Workspace
+from prodsim_core.judges.questions import Judge
 
 ANSWERS, _JUDGE_RUNS = 100, 5
 # The share of true matches, and of other pairs, that each generated judge calls the same.

@@ -19,7 +19,9 @@ import psutil
 from scipy.spatial import KDTree
 
 from benchmarks.browser import chromium, serving
-from prodsim_core import Maps, MapSpec, ProductMap, Workspace, side_by_side
+from prodsim_core import MapSpec, Workspace, side_by_side
+from prodsim_core.maps.maps import Maps
+from prodsim_core.maps.product_map import ProductMap
 from prodsim_core.maps.reduction import Reduction, spots_of
 from prodsim_core.maps.scope import SAMPLE_SIZE, vectors_of
 

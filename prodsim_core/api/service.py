@@ -17,10 +17,11 @@ from fastapi_offline import FastAPIOffline
 from pydantic_core import to_json
 from starlette.middleware.body_limit import RequestBodyLimitMiddleware
 
-from prodsim_core import ProdsimError, Workspace, table_bytes
+from prodsim_core import ProdsimError, Workspace
 from prodsim_core.access.roster import Roster, comes_from_afar
 from prodsim_core.api.follower import Follower
 from prodsim_core.api.messages import LARGEST_BODY, Health, MatchRequest, Refusal, Results, SimilarRequest
+from prodsim_core.catalog.exports import table_bytes
 from prodsim_core.runtime.errors import UnknownProduct
 
 SETTINGS = "PRODSIM_API"

@@ -65,7 +65,8 @@ def command(
     out: options.OutOption = None,
 ) -> None:
     """The leaderboard: which method is right most often, and how sure that is."""
-    from prodsim_core import EXPERIMENT_DIMENSIONS, published_claims, write_table
+    from prodsim_core.catalog.exports import write_table
+    from prodsim_core.evaluation.experiment import EXPERIMENT_DIMENSIONS, published_claims
 
     check_outputs([out, scores], [triplets, groups, pairs, theirs, judgments], workspace)
     experiment = experiment or bool(dimension)

@@ -10,7 +10,7 @@ from prodsim_core.runtime.errors import ProdsimError
 if TYPE_CHECKING:
     import pandas as pd
 
-    from prodsim_core import Findings
+    from prodsim_core.insights.findings import Findings
 
 
 def command(

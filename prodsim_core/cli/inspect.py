@@ -23,7 +23,9 @@ def command(
     format: options.FormatOption = options.Format.table,
 ) -> None:
     """Show how a file is read and what is wrong with its data. --out writes the clean table."""
-    from prodsim_core import check_health, column_summary, read_catalog
+    from prodsim_core import read_catalog
+    from prodsim_core.catalog.health import check_health
+    from prodsim_core.catalog.summary import column_summary
 
     check_outputs([out, left_out, variants], [file])
     with progress_bars() as progress:

@@ -33,7 +33,8 @@ def chat_judge(model: str | None, url: str | None, ask: int | None) -> "ChatJudg
         return None
     if not (model and url):
         raise ProdsimError("To ask a language model, give both --judge MODEL and --judge-url URL.")
-    from prodsim_core import DEFAULT_ASK, ChatJudge
+    from prodsim_core import ChatJudge
+    from prodsim_core.judges.questions import DEFAULT_ASK
 
     judge = ChatJudge(model, url)
     note(judge.disclosure(DEFAULT_ASK if ask is None else ask))

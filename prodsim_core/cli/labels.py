@@ -9,7 +9,7 @@ from prodsim_core.cli.output import check_outputs, note, progress_bars, show_row
 from prodsim_core.runtime.errors import ProdsimError
 
 if TYPE_CHECKING:
-    from prodsim_core import LabelStore
+    from prodsim_core.labels.store import LabelStore
 
 command = typer.Typer(
     help="Import, export and freeze the team's labels, or have a model label.",
@@ -49,7 +49,7 @@ def export_labels(
     labels: options.LabelsOption = None,
 ) -> None:
     """Write the consensus: one row for each triplet that has a closer side."""
-    from prodsim_core import ROLES
+    from prodsim_core.labels.tasks.content import ROLES
 
     check_outputs([out], workspace=workspace)
     if raw + pairs + ratings + titles_only + models > 1:

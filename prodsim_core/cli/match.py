@@ -42,7 +42,7 @@ def command(
     format: options.FormatOption = options.Format.table,
 ) -> None:
     """For each product in a file: is it in the catalog, why, and at what price gap?"""
-    from prodsim_core import read_lines
+    from prodsim_core.search.outside import read_lines
 
     check_outputs([out], [file], workspace)
     opened = options.open_workspace(workspace, labels, index)

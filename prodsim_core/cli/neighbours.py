@@ -33,7 +33,7 @@ def command(
     format: options.FormatOption = options.Format.csv,
 ) -> None:
     """The neighbours of every product. If it is interrupted, the same command goes on where it stopped."""
-    from prodsim_core import write_parts
+    from prodsim_core.catalog.exports import write_parts
 
     check_outputs([out, coverage], workspace=workspace)
     opened = options.open_workspace(workspace, index=index)

@@ -27,7 +27,7 @@ def check_outputs(
     outputs: Sequence[Path | None], inputs: Sequence[Path | None] = (), workspace: Path | None = None
 ) -> None:
     """Call before long work, so that a wrong name, or one that would overwrite something, fails at once."""
-    from prodsim_core import format_of
+    from prodsim_core.catalog.exports import format_of
 
     taken = [(path, "which is being read") for path in inputs if path]
     for out in filter(None, outputs):
@@ -43,7 +43,7 @@ def check_outputs(
 
 
 def show_rows(rows: "pd.DataFrame", format: Format, out: Path | None = None) -> None:
-    from prodsim_core import table_bytes, write_table
+    from prodsim_core.catalog.exports import table_bytes, write_table
 
     if out is not None:
         write_table(rows, out)

@@ -7,7 +7,8 @@ from prodsim_core.cli.output import check_outputs, note, progress_bars, show_row
 from prodsim_core.runtime.errors import ProdsimError
 
 if TYPE_CHECKING:
-    from prodsim_core import Catalog, Workspace
+    from prodsim_core import Workspace
+    from prodsim_core.catalog.catalog import Catalog
 
 
 def read_and_report(workspace: "Workspace", file: Path, columns: Mapping[str, str]) -> "Catalog":

@@ -7,7 +7,7 @@ from mimetypes import guess_type
 import pandas as pd
 import streamlit as st
 
-from prodsim_core import TableFormat, table_bytes
+from prodsim_core.catalog.exports import TableFormat, table_bytes
 
 
 def download_table(

@@ -3,7 +3,8 @@
 import pandas as pd
 import streamlit as st
 
-from prodsim_core import Build, method_label, not_registered
+from prodsim_core import Build
+from prodsim_core.methods.registry import method_label, not_registered
 from prodsim_core.ui.html import show_html
 
 

@@ -11,7 +11,8 @@ from typing import Any
 
 import streamlit as st
 
-from prodsim_core import money, thumbnail_address
+from prodsim_core.catalog.cells.money import money
+from prodsim_core.pictures.thumbnails import thumbnail_address
 from prodsim_core.runtime.resources import ASSETS
 from prodsim_core.runtime.templates import TEMPLATES
 from prodsim_core.ui.shell import friendly_errors

@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 import streamlit as st
 
-from prodsim_core import DEFAULT_ASK, ChatJudge
+from prodsim_core import ChatJudge
+from prodsim_core.judges.questions import DEFAULT_ASK
 from prodsim_core.ui.shell import friendly_errors
 from prodsim_core.ui.text import plain
 from prodsim_core.ui.visit import Visit

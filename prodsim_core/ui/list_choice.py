@@ -4,7 +4,8 @@ from typing import Any
 
 import streamlit as st
 
-from prodsim_core import Rules, Workspace, side_by_side_methods
+from prodsim_core import Rules, Workspace
+from prodsim_core.search.comparison import side_by_side_methods
 from prodsim_core.ui import url
 
 MOST_METHODS, MOST_RESULTS, _MOST_WEIGHT = 4, 100, 3.0

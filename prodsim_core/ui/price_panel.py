@@ -4,7 +4,8 @@ import math
 
 import streamlit as st
 
-from prodsim_core import Query, Workspace
+from prodsim_core import Workspace
+from prodsim_core.search.query import Query
 from prodsim_core.ui import url
 from prodsim_core.ui.html import show_html
 from prodsim_core.ui.job_progress import follow

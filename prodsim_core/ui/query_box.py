@@ -3,8 +3,10 @@
 import streamlit as st
 from rapidfuzz.fuzz import partial_ratio
 
-from prodsim_core import Build, Comparison, Example, Query, Workspace, examples, query_fields
+from prodsim_core import Build, Comparison, Workspace
 from prodsim_core.runtime.errors import ProdsimError
+from prodsim_core.search.examples import Example, examples
+from prodsim_core.search.query import Query, query_fields
 from prodsim_core.ui import url
 from prodsim_core.ui.html import show_html
 from prodsim_core.ui.text import plain

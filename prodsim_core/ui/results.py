@@ -7,7 +7,9 @@ from typing import Literal
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
-from prodsim_core import METHODS, Comparison, Query, method_label as method_label
+from prodsim_core import Comparison
+from prodsim_core.methods.registry import METHODS, method_label as method_label
+from prodsim_core.search.query import Query
 from prodsim_core.ui import filters, url
 from prodsim_core.ui.downloads import download_table
 from prodsim_core.ui.html import show_html

@@ -5,7 +5,8 @@ from dataclasses import dataclass, field
 import pandas as pd
 import streamlit as st
 
-from prodsim_core import TASK_KINDS, Review
+from prodsim_core.labels.tasks.kinds import TASK_KINDS
+from prodsim_core.review.review import Review
 from prodsim_core.ui import url
 from prodsim_core.ui.evaluate.jobs import is_at_work
 from prodsim_core.ui.html import show_html

@@ -3,7 +3,7 @@
 from starlette.responses import Response
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-from prodsim_core import THUMBNAIL_ADDRESS, Thumbnails
+from prodsim_core.pictures.thumbnails import THUMBNAIL_ADDRESS, Thumbnails
 from prodsim_core.ui.sign_in import served_folder
 
 _HEADERS = {"cache-control": "private, max-age=3600", "x-content-type-options": "nosniff"}

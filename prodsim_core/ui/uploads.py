@@ -9,7 +9,7 @@ from typing import TypeVar
 import streamlit as st
 from streamlit.typing import UploadedFile
 
-from prodsim_core import safe_file_name
+from prodsim_core.catalog.uploads import safe_file_name
 from prodsim_core.runtime.progress import Progress
 from prodsim_core.ui.text import plain
 

@@ -11,10 +11,11 @@ import pytest
 from fastapi.testclient import TestClient
 
 from benchmarks.browser import free_port, running
-from prodsim_core import Workspace, table_bytes
+from prodsim_core import Workspace
 from prodsim_core.access.roster import Roster
 from prodsim_core.api import follower
 from prodsim_core.api.service import service
+from prodsim_core.catalog.exports import table_bytes
 
 PRODUCTS = pd.DataFrame({"id": ["1", "2", "3"], "title": ["red kettle", "blue kettle", "red mug"]})
 

@@ -2,7 +2,8 @@
 
 import pytest
 
-from prodsim_core import RatesNeeded, Workspace
+from prodsim_core import Workspace
+from prodsim_core.catalog.cells.exchange import RatesNeeded
 from prodsim_core.runtime.errors import ProdsimError
 
 EXPORTS = {

@@ -11,8 +11,9 @@ import pandas as pd
 import pytest
 import xlsxwriter
 
-from prodsim_core import ColumnChoiceNeeded, ProdsimError
+from prodsim_core import ProdsimError
 from prodsim_core.catalog.columns.attributes import role_text
+from prodsim_core.catalog.columns.choice import ColumnChoiceNeeded
 from prodsim_core.ui.text import for_page, plain
 from tests.catalog.test_formats import zipped
 

@@ -1,6 +1,7 @@
 import pytest
 
-from prodsim_core import Workspace, money
+from prodsim_core import Workspace
+from prodsim_core.catalog.cells.money import money
 from prodsim_core.features.text import title_key, words
 
 

@@ -11,9 +11,11 @@ from hypothesis import given, strategies as st
 from PIL import Image, ImageColor
 from scipy.spatial import ConvexHull, Delaunay
 
-from prodsim_core import Look, MapSpec, MapView, ProductMap, Workspace
+from prodsim_core import MapSpec, Workspace
 from prodsim_core.maps.names import names_for
 from prodsim_core.maps.panel import Window
+from prodsim_core.maps.product_map import ProductMap
+from prodsim_core.maps.view import Look, MapView
 
 DEPARTMENTS, KINDS, WORDS = ("Home", "Toys", "Garden"), ("Large", "Medium", "Small"), ("oak", "steel")
 

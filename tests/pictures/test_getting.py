@@ -14,11 +14,11 @@ import pytest
 from hypothesis import given, strategies as st
 from PIL import Image
 
-from prodsim_core import Thumbnails, Workspace, read_catalog
+from prodsim_core import Workspace, read_catalog
 from prodsim_core.pictures import decoder, downloads
 from prodsim_core.pictures.collection import with_pictures
 from prodsim_core.pictures.decoder import NoPicture, thumbnail_of
-from prodsim_core.pictures.thumbnails import digests_of
+from prodsim_core.pictures.thumbnails import Thumbnails, digests_of
 from prodsim_core.runtime.progress import silent
 from tests.drawing import drawn, saved, write_shop
 

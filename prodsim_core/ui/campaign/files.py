@@ -4,7 +4,11 @@ from functools import partial
 
 import streamlit as st
 
-from prodsim_core import ROLES, SUFFIXES, TASK_KINDS, Campaign, TableFormat
+from prodsim_core.catalog.exports import TableFormat
+from prodsim_core.catalog.formats.any_file import SUFFIXES
+from prodsim_core.labels.campaigns import Campaign
+from prodsim_core.labels.tasks.content import ROLES
+from prodsim_core.labels.tasks.kinds import TASK_KINDS
 from prodsim_core.runtime.names import LONGEST_NAME
 from prodsim_core.ui import url
 from prodsim_core.ui.downloads import download_table

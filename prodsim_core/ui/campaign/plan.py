@@ -4,17 +4,17 @@ from typing import Any
 
 import streamlit as st
 
-from prodsim_core import (
+from prodsim_core import Plan
+from prodsim_core.access.roster import Role
+from prodsim_core.labels.campaigns import (
     LARGEST_GOLD_SHARE,
     LONGEST_GUIDELINES,
     MOST_PEOPLE_A_TASK,
     MOST_PRACTICE,
     MOST_TRIPLETS,
-    TASK_KINDS,
     Campaign,
-    Plan,
 )
-from prodsim_core.access.roster import Role
+from prodsim_core.labels.tasks.kinds import TASK_KINDS
 from prodsim_core.runtime.errors import ProdsimError
 from prodsim_core.runtime.names import LONGEST_NAME
 from prodsim_core.ui import url

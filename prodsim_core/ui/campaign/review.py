@@ -2,7 +2,8 @@
 
 import streamlit as st
 
-from prodsim_core import DERIVED, STREAMS, Campaign
+from prodsim_core.labels.campaigns import Campaign
+from prodsim_core.labels.tasks.content import DERIVED, STREAMS
 from prodsim_core.ui.campaign.verdict import link_to_leaderboard, show_verdict
 from prodsim_core.ui.label.parts import as_number, show_part
 from prodsim_core.ui.label.person import labeler_name

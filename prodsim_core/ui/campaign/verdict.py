@@ -2,7 +2,8 @@
 
 import streamlit as st
 
-from prodsim_core import Campaign, NothingToScore
+from prodsim_core.evaluation.triplets import NothingToScore
+from prodsim_core.labels.campaigns import Campaign
 from prodsim_core.ui.evaluate.sources import results_of
 from prodsim_core.ui.text import plain
 from prodsim_core.ui.visit import Visit

@@ -4,7 +4,8 @@ import time
 
 import streamlit as st
 
-from prodsim_core import Workspace, in_words
+from prodsim_core import Workspace
+from prodsim_core.builds.estimate import in_words
 from prodsim_core.ui.shell import friendly_errors
 from prodsim_core.ui.text import for_page, plain
 from prodsim_core.ui.visit import writer

@@ -5,7 +5,8 @@ from typing import Any
 
 import streamlit as st
 
-from prodsim_core import SUFFIXES, Workspace
+from prodsim_core import Workspace
+from prodsim_core.catalog.formats.any_file import SUFFIXES
 from prodsim_core.ui.shell import friendly_errors
 from prodsim_core.ui.text import plain
 from prodsim_core.ui.uploads import saved_upload

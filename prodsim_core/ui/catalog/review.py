@@ -8,21 +8,14 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
-from prodsim_core import (
-    COLUMN_OPTIONS,
-    COLUMN_ROLES,
-    DECIMAL,
-    ENCODING,
-    ENCODINGS,
-    RATES,
-    Catalog,
-    CatalogFile,
-    Choice,
-    ColumnChoiceNeeded,
-    Problem,
-    RatesNeeded,
-    check_health,
-)
+from prodsim_core.catalog.catalog import Catalog
+from prodsim_core.catalog.cells.exchange import RatesNeeded
+from prodsim_core.catalog.columns.choice import Choice, ColumnChoiceNeeded
+from prodsim_core.catalog.columns.headers import COLUMN_ROLES
+from prodsim_core.catalog.columns.roles import COLUMN_OPTIONS, DECIMAL, ENCODING, RATES
+from prodsim_core.catalog.formats.source import ENCODINGS
+from prodsim_core.catalog.health import Problem, check_health
+from prodsim_core.catalog.reader import CatalogFile
 from prodsim_core.runtime.errors import ProdsimError
 from prodsim_core.ui import url
 from prodsim_core.ui.downloads import download_table

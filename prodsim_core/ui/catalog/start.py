@@ -6,16 +6,12 @@ from typing import Any
 
 import streamlit as st
 
-from prodsim_core import (
-    METHODS,
-    Catalog,
-    Manifest,
-    Recognition,
-    Workspace,
-    default_methods,
-    estimate_seconds,
-    in_words,
-)
+from prodsim_core import Workspace
+from prodsim_core.builds.estimate import estimate_seconds, in_words
+from prodsim_core.builds.manifest import Manifest
+from prodsim_core.builds.recognition import Recognition
+from prodsim_core.catalog.catalog import Catalog
+from prodsim_core.methods.registry import METHODS, default_methods
 from prodsim_core.runtime.errors import ProdsimError
 from prodsim_core.ui import url
 from prodsim_core.ui.catalog.review import KEEP_SECONDS, confirmed, given_columns

@@ -5,7 +5,8 @@ from pathlib import Path
 
 import streamlit as st
 
-from prodsim_core import UpdatePlan, Workspace
+from prodsim_core import Workspace
+from prodsim_core.builds.update_plan import UpdatePlan
 from prodsim_core.runtime.errors import ProdsimError
 from prodsim_core.ui import url
 from prodsim_core.ui.catalog.review import KEEP_SECONDS, ask, confirmed, given_columns, loaded, show_notes

@@ -4,7 +4,9 @@ from pathlib import Path
 
 import streamlit as st
 
-from prodsim_core import SUFFIXES, Uploads, Workspace
+from prodsim_core import Workspace
+from prodsim_core.catalog.formats.any_file import SUFFIXES
+from prodsim_core.catalog.uploads import Uploads
 from prodsim_core.ui.shell import friendly_errors
 from prodsim_core.ui.text import plain
 from prodsim_core.ui.visit import writer

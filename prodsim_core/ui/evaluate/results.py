@@ -3,7 +3,10 @@
 import pandas as pd
 import streamlit as st
 
-from prodsim_core import METHODS, STREAMS, Evaluation, EvaluationResults
+from prodsim_core.evaluation.evaluation import Evaluation
+from prodsim_core.evaluation.results import EvaluationResults
+from prodsim_core.labels.tasks.content import STREAMS
+from prodsim_core.methods.registry import METHODS
 from prodsim_core.ui import url
 from prodsim_core.ui.downloads import download_table
 from prodsim_core.ui.html import show_html

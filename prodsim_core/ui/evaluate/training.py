@@ -3,16 +3,10 @@
 import pandas as pd
 import streamlit as st
 
-from prodsim_core import (
-    EXPERIMENT_DIMENSIONS,
-    EXPERIMENT_METHODS,
-    FEWEST_TRIPLETS,
-    METHODS,
-    TUNED,
-    TUNING_FIGURES,
-    Evaluation,
-    published_claims,
-)
+from prodsim_core.evaluation.evaluation import Evaluation
+from prodsim_core.evaluation.experiment import EXPERIMENT_DIMENSIONS, EXPERIMENT_METHODS, published_claims
+from prodsim_core.evaluation.tuning import FEWEST_TRIPLETS, TUNED, TUNING_FIGURES
+from prodsim_core.methods.registry import METHODS
 from prodsim_core.ui.downloads import download_table
 from prodsim_core.ui.evaluate.jobs import is_at_work
 from prodsim_core.ui.html import show_html

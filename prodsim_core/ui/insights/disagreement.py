@@ -3,7 +3,8 @@
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
-from prodsim_core import Insights, side_by_side_methods
+from prodsim_core.insights.insights import Insights
+from prodsim_core.search.comparison import side_by_side_methods
 from prodsim_core.ui import url
 from prodsim_core.ui.downloads import download_table
 from prodsim_core.ui.html import show_html

@@ -7,7 +7,9 @@ import pandas as pd
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
-from prodsim_core import Decision, FindingKind, Findings, Insights
+from prodsim_core.insights.findings import FindingKind, Findings
+from prodsim_core.insights.insights import Insights
+from prodsim_core.labels.answers.decisions import Decision
 from prodsim_core.ui import url
 from prodsim_core.ui.downloads import download_table
 from prodsim_core.ui.html import show_html

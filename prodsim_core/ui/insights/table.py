@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import pandas as pd
 import streamlit as st
 
-from prodsim_core import Insights
+from prodsim_core.insights.insights import Insights
 from prodsim_core.ui import url
 from prodsim_core.ui.job_progress import follow
 from prodsim_core.ui.text import plain

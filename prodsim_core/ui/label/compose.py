@@ -4,7 +4,9 @@ from functools import partial
 
 import streamlit as st
 
-from prodsim_core import CHECKS, ROLES, Build, Campaign, Product, TaskContent, shared_words, snapshots
+from prodsim_core import Build
+from prodsim_core.labels.campaigns import Campaign
+from prodsim_core.labels.tasks.content import CHECKS, ROLES, Product, TaskContent, shared_words, snapshots
 from prodsim_core.runtime.errors import ProdsimError
 from prodsim_core.ui import url
 from prodsim_core.ui.label.parts import show_part

@@ -2,8 +2,10 @@
 
 import streamlit as st
 
-from prodsim_core import UNNAMED, Query, TaskContent, method_entry, snapshots
+from prodsim_core.labels.tasks.content import UNNAMED, TaskContent, snapshots
+from prodsim_core.methods.registry import method_entry
 from prodsim_core.runtime.errors import ProdsimError
+from prodsim_core.search.query import Query
 from prodsim_core.ui.label.person import labeler_name
 from prodsim_core.ui.text import plain
 from prodsim_core.ui.visit import writer

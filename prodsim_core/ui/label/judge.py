@@ -13,7 +13,8 @@ from prodsim_core.ui.shell import friendly_errors
 from prodsim_core.ui.visit import writer
 
 if TYPE_CHECKING:
-    from prodsim_core import Desk, Task
+    from prodsim_core.labels.desk import Desk
+    from prodsim_core.labels.tasks.views import Task
 
 
 @dataclass

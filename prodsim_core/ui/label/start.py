@@ -2,7 +2,8 @@
 
 import streamlit as st
 
-from prodsim_core import Campaign, Plan
+from prodsim_core import Plan
+from prodsim_core.labels.campaigns import Campaign
 from prodsim_core.ui.campaign.plan import start_once
 from prodsim_core.ui.label.compose import show_compose
 from prodsim_core.ui.label.history import show_history

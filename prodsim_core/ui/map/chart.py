@@ -9,7 +9,8 @@ import numpy as np
 import streamlit as st
 from streamlit.components.v1 import declare_component
 
-from prodsim_core import Look, MapView, Placement
+from prodsim_core.maps.inspection import Placement
+from prodsim_core.maps.view import Look, MapView
 from prodsim_core.runtime.resources import ASSETS
 from prodsim_core.ui.map.windows import address_of
 

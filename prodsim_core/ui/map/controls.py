@@ -4,7 +4,10 @@ from dataclasses import dataclass
 
 import streamlit as st
 
-from prodsim_core import PROJECTIONS, Maps, MapSpec, colour_choices, side_by_side
+from prodsim_core import MapSpec, side_by_side
+from prodsim_core.maps.colours import colour_choices
+from prodsim_core.maps.maps import Maps
+from prodsim_core.maps.product_map import PROJECTIONS
 from prodsim_core.ui import url
 from prodsim_core.ui.results import method_label
 

@@ -6,18 +6,13 @@ from functools import partial
 import numpy as np
 import streamlit as st
 
-from prodsim_core import (
-    Maps,
-    MapSpec,
-    MapView,
-    Placement,
-    ProductMap,
-    Query,
-    has_thumbnails,
-    place_on_map,
-    summarise_selection,
-)
+from prodsim_core import MapSpec
+from prodsim_core.maps.inspection import Placement, place_on_map, summarise_selection
+from prodsim_core.maps.maps import Maps
+from prodsim_core.maps.product_map import ProductMap
+from prodsim_core.maps.view import MapView, has_thumbnails
 from prodsim_core.runtime.errors import CannotRepresent
+from prodsim_core.search.query import Query
 from prodsim_core.ui import query_box, url
 from prodsim_core.ui.downloads import download_table
 from prodsim_core.ui.html import show_html

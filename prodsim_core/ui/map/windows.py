@@ -12,7 +12,7 @@ from starlette.responses import JSONResponse, Response
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 if TYPE_CHECKING:
-    from prodsim_core import MapView
+    from prodsim_core.maps.view import MapView
 
 _ADDRESS = re.compile(r"map-windows/\w+$")
 _views: "WeakValueDictionary[str, MapView]" = WeakValueDictionary()
@@ -39,7 +39,7 @@ class MapServer:
 
 
 def _answer(address: str, asked: str) -> Response:
-    from prodsim_core import Look
+    from prodsim_core.maps.view import Look
 
     if (view := _views.get(address)) is None:
         return Response(status_code=404)

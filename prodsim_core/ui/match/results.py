@@ -5,7 +5,8 @@ from collections.abc import Callable
 import pandas as pd
 import streamlit as st
 
-from prodsim_core import Catalog, Matches
+from prodsim_core import Matches
+from prodsim_core.catalog.catalog import Catalog
 from prodsim_core.runtime.errors import ProdsimError
 from prodsim_core.runtime.progress import Progress
 from prodsim_core.ui import review, url

@@ -3,7 +3,10 @@
 import streamlit as st
 from streamlit.typing import UploadedFile
 
-from prodsim_core import SUFFIXES, Build, Catalog, ColumnChoiceNeeded, Workspace
+from prodsim_core import Build, Workspace
+from prodsim_core.catalog.catalog import Catalog
+from prodsim_core.catalog.columns.choice import ColumnChoiceNeeded
+from prodsim_core.catalog.formats.any_file import SUFFIXES
 from prodsim_core.runtime.progress import Progress
 from prodsim_core.ui import url
 from prodsim_core.ui.text import plain

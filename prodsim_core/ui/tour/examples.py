@@ -10,7 +10,7 @@ from prodsim_core.ui.shell import friendly_errors
 from prodsim_core.ui.visit import Visit, writer
 
 if TYPE_CHECKING:
-    from prodsim_core import MapView
+    from prodsim_core.maps.view import MapView
 
 
 def save_view_button(visit: Visit, page: str, shown: "Comparison | MapView | None" = None) -> None:
@@ -21,7 +21,7 @@ def save_view_button(visit: Visit, page: str, shown: "Comparison | MapView | Non
 
 @friendly_errors()
 def _save(page: str, shown: "Comparison | MapView | None") -> None:
-    from prodsim_core import MapScene, Showdown
+    from prodsim_core.tour.scenes import MapScene, Showdown
 
     workspace = writer("lead").workspace
     build = workspace.current

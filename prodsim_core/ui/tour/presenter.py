@@ -4,7 +4,9 @@ from collections.abc import Sequence
 
 import streamlit as st
 
-from prodsim_core import LONGEST_HEADING, SavedView, Slide, Story
+from prodsim_core.tour.scenes import Story
+from prodsim_core.tour.slides import Slide
+from prodsim_core.tour.views import LONGEST_HEADING, SavedView
 from prodsim_core.ui.evaluate.jobs import is_at_work
 from prodsim_core.ui.job_progress import follow
 from prodsim_core.ui.shell import friendly_errors

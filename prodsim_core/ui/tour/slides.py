@@ -4,8 +4,10 @@ from typing import Any
 
 import streamlit as st
 
-from prodsim_core import METHODS, MapScene, Slide, Story, slides_of
+from prodsim_core.methods.registry import METHODS
 from prodsim_core.runtime.resources import ASSETS
+from prodsim_core.tour.scenes import MapScene, Story
+from prodsim_core.tour.slides import Slide, slides_of
 from prodsim_core.ui import url
 from prodsim_core.ui.html import show_html
 from prodsim_core.ui.visit import Visit
