@@ -15,6 +15,7 @@ import numpy as np
 import pandas as pd
 
 from prodsim_core import Workspace, read_catalog
+from prodsim_core.builds.neighbours import listed_neighbours
 
 _K, _TIMED = 10, 6_000
 
@@ -52,7 +53,7 @@ def after_an_update(workspace: Workspace, method: str, titles: list[str]) -> Non
     carried = workspace.lists(method, _K).found.between(0, _TIMED)
     seconds, fresh = (
         time.perf_counter() - started,
-        workspace.current.neighbours(method, _K, np.arange(_TIMED)),
+        listed_neighbours(workspace.current, method, _K, np.arange(_TIMED)),
     )
     ours, theirs = (each.query_rows << 32 | each.rows for each in (carried, fresh))
     entered = np.isin(theirs[fresh.rows >= len(titles)], ours).mean()

@@ -20,6 +20,7 @@ from sklearn.preprocessing import OneHotEncoder
 from benchmarks.match_sets import MatchSet
 from benchmarks.unseen_weights import CACHE, weights_without
 from prodsim_core import Workspace
+from prodsim_core.builds.neighbours import outside_neighbours
 from prodsim_core.catalog.reader import read_catalog
 from prodsim_core.catalog.schema import CATEGORY_LEVELS, from_titles
 
@@ -64,7 +65,7 @@ def same_product(data: Path, name: str, cache: Path) -> pd.DataFrame:
     with tempfile.TemporaryDirectory() as folder, weights_without(data, name, cache):
         workspace = Workspace(folder)
         build = workspace.build(train, methods="hybrid")
-        nearest = build.matches("hybrid", 1, from_titles(test["title"]))
+        nearest = outside_neighbours(build, "hybrid", 1, from_titles(test["title"]))
         copied = pd.DataFrame({"estimate": build.facets.price[nearest.rows]}, nearest.query_rows).reindex(
             test.index
         )

@@ -28,6 +28,7 @@ from prodsim_core import Filter, Workspace
 from prodsim_core.builds.build import Build
 from prodsim_core.indexes.searcher import Neighbours, Searcher
 from prodsim_core.indexes.setup import open_segments, recall
+from prodsim_core.search.lookup import find_rows
 
 _QUERIES = 100
 
@@ -81,7 +82,7 @@ def category_of_size(build: Build, share: float) -> Filter:
 
 def exact_searcher(build: Build, name: str) -> Searcher:
     segments, layout = build.segments(name)
-    indexes = [folder / "index" for folder in layout.folders(build.method_folder(name))]
+    indexes = [folder / "index" for folder in layout.folders(build.folder / "methods" / name)]
     return open_segments(indexes, build.method(name), segments, layout, None)
 
 
@@ -130,7 +131,7 @@ def search(workspace: Workspace) -> None:
                 print(f"  scikit-learn: {peer:,.0f} ms, {peer / np.median(times):,.0f}x")
     typed = [" ".join(title.split()[:2])[:-1] for title in build.take(rows)["title"]]
     print(f"shoppers' queries: {spread(milliseconds(workspace.similar, typed))}")
-    print(f"product search: {spread(milliseconds(build.find, typed))}")
+    print(f"product search: {spread(milliseconds(lambda text: find_rows(build, text), typed))}")
 
 
 def commands(workspace: Workspace, neighbours: str | None) -> None:

@@ -16,9 +16,9 @@ from .methods.contract import (
 from .methods.entry import Cost as Cost
 from .methods.registry import register as register
 from .methods.settings import Settings as Settings
+from .review.matches import Matches as Matches
 from .runtime.errors import CannotTrain as CannotTrain, ProdsimError as ProdsimError
 from .search.comparison import Comparison as Comparison
 from .search.rules import Rules as Rules
 from .vectors.encoding import Encoding as Encoding, unit_rows as unit_rows
-from .workspace.matches import Matches as Matches
 from .workspace.workspace import Workspace as Workspace

@@ -33,7 +33,6 @@ def pytest_terminal_summary(terminalreporter):
 def _own_registry(monkeypatch):
     """A method that one test registers, such as the manual's example, must not enter another's builds."""
     monkeypatch.setattr(METHODS, "added", {})
-    monkeypatch.setattr(METHODS, "supplied", dict(METHODS.supplied))
     monkeypatch.setattr(inheritance, "senders", {})
 
 

@@ -1,13 +1,10 @@
 """An open build. It loads each part when first asked, and is safe to share between threads."""
 
-import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
-from dataclasses import replace
 from functools import cached_property, lru_cache, partial
-from operator import call
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, Literal, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -22,31 +19,25 @@ from prodsim_core.builds.manifest import (
 )
 from prodsim_core.builds.remote import RemoteIndexes
 from prodsim_core.builds.table import ProductTable
-from prodsim_core.catalog.columns.precedent import Precedent
-from prodsim_core.catalog.schema import other_columns
 from prodsim_core.features.reading import Reader, Reading
 from prodsim_core.indexes.conditions import Columns
 from prodsim_core.indexes.facets import Facets
 from prodsim_core.indexes.index import Indexes
 from prodsim_core.indexes.keywords import JoinedKeywords, Keywords
-from prodsim_core.indexes.searcher import UNLISTED, Neighbours, Searcher
+from prodsim_core.indexes.searcher import Searcher
 from prodsim_core.indexes.setup import open_segments
-from prodsim_core.methods.contract import Method, score_known
+from prodsim_core.methods.contract import Method
 from prodsim_core.methods.entry import MethodEntry
-from prodsim_core.methods.registry import METHODS, method_entry, not_registered
-from prodsim_core.methods.supplied import supplied_entry
+from prodsim_core.methods.registry import METHODS, not_registered, registered, supplied_entry
 from prodsim_core.pictures.encoder import PictureEncoder
 from prodsim_core.pictures.thumbnails import Thumbnails
 from prodsim_core.runtime.errors import ProdsimError
-from prodsim_core.runtime.progress import Progress, silent
-from prodsim_core.runtime.workers import LOCAL
-from prodsim_core.vectors.encoding import Encoding, Pairs
+from prodsim_core.vectors.encoding import Encoding
 from prodsim_core.vectors.segments import Layout, SegmentedMatrix, joined_encoding
 from prodsim_core.vectors.storage import load_encoding, load_parts
 
 T = TypeVar("T")
 SEARCH_WEIGHTS, PICTURES, READER = "search.json", "pictures", "catalog/reader"
-_FEWEST_AT_ONCE, _MOST_AT_ONCE = 500, 4_000
 
 
 class Build:
@@ -69,7 +60,6 @@ class Build:
             name: supplied_entry(name, record.supplied) for name, record in records if record.supplied
         }
         """The user's own vectors and rankings."""
-        METHODS.supplied |= self.supplied
         if known := Catalogs(folder.parent.parent).get(self.manifest.catalog.id):
             self.manifest.catalog.name = known.name
 
@@ -145,29 +135,13 @@ class Build:
             }
         )
 
-    def precedent(self, is_update: bool = False) -> Precedent:
-        """How a later file is to be read."""
-        record, table = self.manifest.catalog, self.table
-        is_numeric = {name: table.is_numeric(name) for name in other_columns(table.columns)}
-        return Precedent(record.columns, record.layout, record.decimal, is_numeric, is_update)
-
     def rows_of(self, ids: Iterable[str]) -> np.ndarray:
         """-1 for an id that is not in the catalog."""
         return self.table.rows_of(ids if isinstance(ids, pd.Series) else list(ids))
 
-    def find(self, text: str, limit: int = 10) -> np.ndarray:
-        """The rows of the product with this id and of those whose titles have these words, or their beginnings."""
-        rows = np.concatenate([self.rows_of([text.strip()]), self.keywords.find(text, limit)])
-        return pd.unique(rows[rows >= 0])[:limit]
-
-    def changed_ids(self) -> list[str]:
-        """Of the products that the update which made this build added or changed."""
-        with self.reading("catalog/changed.parquet") as path:
-            return pd.read_parquet(path)["id"].tolist()
-
-    def left_out_rows(self) -> pd.DataFrame:
-        """The file's rows that gave no product, with the line and the reason."""
-        with self.reading("catalog/left_out.parquet") as path:
+    def rows_file(self, name: Literal["left_out", "changed"]) -> pd.DataFrame:
+        """The file's rows that gave no product, with the line and the reason; or the ids that an update touched."""
+        with self.reading(f"catalog/{name}.parquet") as path:
             return pd.read_parquet(path)
 
     @cached_property
@@ -195,15 +169,6 @@ class Build:
     @cached_property
     def columns(self) -> Columns:
         return Columns(self.table.columns, self.column, self.manifest.catalog.columns)
-
-    @cached_property
-    def relistings(self) -> np.ndarray:
-        """Equal among listings of one title and brand. A short title says too little, so the price must agree too."""
-        facets, short = self.facets, self.column("title").str.count(" ").to_numpy() < 2
-        keys = pd.DataFrame(
-            {"title": facets.title_group, "brand": self.columns.codes("brand"), "price": facets.price * short}
-        )
-        return keys.fillna(0).groupby(list(keys), sort=False).ngroup().to_numpy(dtype=np.int32)
 
     @cached_property
     def keywords(self) -> Keywords:
@@ -246,33 +211,25 @@ class Build:
     @property
     def methods(self) -> list[str]:
         """In the registry's order, which puts the default first."""
-        return [name for name in METHODS if name in self.manifest.methods]
-
-    @property
-    def unregistered(self) -> list[str]:
-        """The build's methods whose classes this process lacks."""
-        return [name for name in self.manifest.methods if name not in METHODS]
+        return [name for name in {**METHODS, **self.supplied} if name in self.manifest.methods]
 
     @property
     def default_method(self) -> str:
         if not self.methods:
-            raise ProdsimError(not_registered(self.unregistered[0]))
+            raise ProdsimError(not_registered(next(iter(self.manifest.methods))))
         return self.methods[0]
 
     def entry(self, name: str) -> MethodEntry:
         """What the method declares. Raises unless this build has it."""
-        if name in self.unregistered:
-            raise ProdsimError(not_registered(name))
         if name not in self.manifest.methods:
             reason = self.manifest.left_out.get(name)
             if reason is None:
-                method_entry(name)
+                registered(name)
             reason = (reason or "it was not among the methods asked for").rstrip(".")
             raise ProdsimError(f"This build lacks '{name}': {reason}. It has: {', '.join(self.methods)}.")
-        return self.supplied.get(name) or METHODS[name]
-
-    def method_folder(self, name: str) -> Path:
-        return self.folder / "methods" / self.entry(name).name
+        if entry := self.supplied.get(name) or METHODS.get(name):
+            return entry
+        raise ProdsimError(not_registered(name))
 
     def method(self, name: str) -> Method:
         if name not in self._methods:
@@ -321,50 +278,7 @@ class Build:
             raise ProdsimError("Give the Milvus server's address with --index URI.")
         return RemoteIndexes(self, self.index_uri)
 
-    def score(self, name: str, queries: pd.DataFrame, candidates: pd.DataFrame) -> np.ndarray:
-        """Row by row, for any products, listed or not. NaN where the method cannot represent one."""
-        method = self.method(name)
-        return score_known(
-            method, Pairs.aligned(method.as_queries(method.encode(queries)), method.encode(candidates))
-        )
-
-    def neighbours(
-        self, name: str, k: int, rows: np.ndarray | None = None, progress: Progress = silent
-    ) -> Neighbours:
-        """The nearest k for each of these catalog rows; by default for all."""
-        asked = np.arange(len(self)) if rows is None else np.asarray(rows)
-        searcher = self.searcher(name)
-        return _in_chunks(len(asked), lambda chunk: searcher.search_listed(asked[chunk], k), progress)
-
-    def matches(self, name: str, k: int, products: pd.DataFrame, progress: Progress = silent) -> Neighbours:
-        """The nearest k in the catalog for each of some products from outside it."""
-        searcher = self.searcher(name)
-
-        encoding = threading.Lock()  # A model that brings its own threads is not safe in several.
-
-        def search(chunk: slice) -> Neighbours:
-            with encoding:
-                queries = searcher.method.encode(products.iloc[chunk].reset_index(drop=True))
-            return searcher.search(searcher.method.as_queries(queries), np.full(len(queries), UNLISTED), k)
-
-        return _in_chunks(len(products), search, progress)
-
 
 @lru_cache(2)
 def _opened(folder: Path, index_uri: str | None, created: object) -> Build:
     return Build(folder, index_uri)
-
-
-def in_chunks(queries: int) -> list[slice]:
-    """Small enough for several threads to share the work."""
-    size = int(np.clip(queries // 8, _FEWEST_AT_ONCE, _MOST_AT_ONCE))
-    return [slice(start, min(start + size, queries)) for start in range(0, queries, size)]
-
-
-def _in_chunks(queries: int, search: Callable[[slice], Neighbours], progress: Progress) -> Neighbours:
-    parts, chunks = [], in_chunks(queries)
-    progress("Finding neighbours", 0.0)
-    for chunk, found in zip(chunks, LOCAL.map(call, search, chunks, threads=len(chunks) > 1), strict=True):
-        parts.append(replace(found, query_rows=found.query_rows + chunk.start))
-        progress("Finding neighbours", chunk.stop / queries)
-    return Neighbours.joined(parts)

@@ -15,7 +15,7 @@ from prodsim_core.builds.integrity import CHECKSUMS
 from prodsim_core.builds.manifest import MANIFEST
 from prodsim_core.builds.store import BuildStore
 from prodsim_core.methods.contract import Method, TrainingReport
-from prodsim_core.runtime.errors import ProdsimError
+from prodsim_core.runtime.errors import ProdsimError, unknown_choice
 from prodsim_core.runtime.files import share_file
 from prodsim_core.runtime.progress import Progress
 
@@ -61,6 +61,8 @@ def add_method(
 
 
 def remove_method(store: BuildStore, base: Build, name: str, progress: Progress) -> None:
+    if name not in base.supplied:
+        raise unknown_choice("method of your own", name, base.supplied or ["none has been added"])
     if len(base.manifest.methods) == 1:
         raise ProdsimError(f"'{name}' is this build's only method. Add or build another first.")
     started = time.perf_counter()

@@ -10,13 +10,18 @@ import pandas as pd
 from scipy.sparse import csr_array
 
 from prodsim_core.builds.build import Build
+from prodsim_core.builds.derived_builds import add_method
+from prodsim_core.builds.neighbours import listed_neighbours
 from prodsim_core.builds.own_rankings import read_rankings
 from prodsim_core.builds.own_vectors import VectorSource, as_text, keys_of, read_vectors
+from prodsim_core.builds.store import BuildStore
 from prodsim_core.catalog.formats.any_file import TableSource, read_table, source_name
 from prodsim_core.features.text import title_key, words
+from prodsim_core.methods.contract import TrainingReport
 from prodsim_core.methods.registry import METHODS, check_name
 from prodsim_core.methods.supplied import Metric, OwnRankings, OwnVectors, Supplied
-from prodsim_core.runtime.errors import ProdsimError, unknown_choice
+from prodsim_core.runtime.errors import ProdsimError, require_writable, unknown_choice
+from prodsim_core.runtime.progress import Progress
 
 Ids: TypeAlias = TableSource | Sequence[str] | pd.Series | np.ndarray
 _SAMPLE, _FEWEST_TO_JUDGE = 300, 30
@@ -49,11 +54,42 @@ class Added:
         return cls(name, method.kind, len(rows), len(build), texts, _if_random(build, name, rows))
 
 
-def checked_method_name(name: str) -> str:
+def add_own(
+    store: BuildStore,
+    base: Build,
+    name: str,
+    vectors: VectorSource | None,
+    rankings: TableSource | None,
+    ids: Ids | None,
+    queries: VectorSource | None,
+    metric: Metric,
+    progress: Progress,
+) -> Added:
+    require_writable(store.read_only)
     check_name(name := name.strip().lower())
-    if name in METHODS and not METHODS[name].supplied:
+    if name in METHODS:
         raise ProdsimError(f"'{name}' is a registered method. Choose another name.")
-    return name
+    products, record = (
+        pd.DataFrame({each: base.column(each) for each in ("id", "title")}),
+        base.manifest.catalog,
+    )
+    progress("Reading the file", 0.0)
+    if vectors is not None and rankings is None:
+        updated = record.updated or base.manifest.origin.startswith("updated")
+        disorder = (
+            "it has been updated since it was read" if updated else disorder_of(record.rows_read, len(base))
+        )
+        method: Supplied = own_vectors(products, disorder, vectors, ids, queries, metric)
+    elif rankings is not None and vectors is None and ids is None and not isinstance(queries, np.ndarray):
+        method = own_rankings(products, rankings, queries)
+    else:
+        raise ProdsimError("Give either vectors, with their ids if need be, or rankings.")
+    add_method(store, base, name, method, TrainingReport(), progress, products)
+    return Added.of(store.up_to_date(str(store.current())), name, method)
+
+
+def disorder_of(rows: int, products: int) -> str:
+    return "" if rows == products else f"its file had {rows:,} rows, of which some were folded or left out"
 
 
 def own_vectors(
@@ -165,7 +201,7 @@ def _if_random(build: Build, name: str, rows: np.ndarray) -> str:
     """Real neighbours share title words far more often than products drawn at random do."""
     random = np.random.default_rng(0)
     rows = random.permutation(rows)[:_SAMPLE]
-    found = build.neighbours(name, 1, rows)
+    found = listed_neighbours(build, name, 1, rows)
     if len(found.rows) < _FEWEST_TO_JUDGE:
         return ""
     asked, near = (

@@ -1,7 +1,7 @@
 """The parts of a build, each written whole or not at all, so that an interrupted build can resume."""
 
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from datetime import UTC, datetime
 from functools import lru_cache, partial
@@ -14,7 +14,7 @@ import pandas as pd
 
 from prodsim_core.builds.build import PICTURES, READER
 from prodsim_core.builds.catalogs import KnownCatalog
-from prodsim_core.builds.manifest import MANIFEST, UNFINISHED, CatalogRecord, Manifest, MethodRecord
+from prodsim_core.builds.manifest import MANIFEST, TRAINING, UNFINISHED, CatalogRecord, Manifest, MethodRecord
 from prodsim_core.builds.parquet_folder import Rows
 from prodsim_core.builds.table import ProductTable, TableFile
 from prodsim_core.catalog.catalog import Catalog
@@ -44,6 +44,22 @@ from prodsim_core.vectors.storage import load_encoding, load_parts, save_encodin
 
 RECORD = "record.json"
 _FEWEST_TASKS = 16
+
+
+_FEATURES: list[Callable[[Path], None]] = []
+
+
+def feature_stage(write: Callable[[Path], None]) -> Callable[[Path], None]:
+    """Have `write` called with each trained or migrated draft, to add a feature's own files where it lacks them."""
+    _FEATURES.append(write)
+    return write
+
+
+def write_features(draft: Path) -> None:
+    """The last stage of a training."""
+    for write in _FEATURES:
+        write(draft)
+    write_text(draft / TRAINING, uuid4().hex)
 
 
 @contextmanager

@@ -48,7 +48,15 @@ def _writing_to(folder: Path) -> Iterator[None]:
 
 
 class BuildStore:
-    def __init__(self, folder: Path, read_only: bool = False, index_uri: str | None = None) -> None:
+    def __init__(
+        self,
+        folder: Path,
+        read_only: bool = False,
+        index_uri: str | None = None,
+        migrate: Callable[[Build, Path], None] | None = None,
+    ) -> None:
+        """`migrate` writes a build of an earlier format into a draft, in today's."""
+        self._migrate = migrate
         self.index_uri = index_uri
         self.read_only = read_only
         self.folder = folder
@@ -71,10 +79,10 @@ class BuildStore:
     def open(self, name: str) -> Build:
         return Build(self.builds / name, self.index_uri, self._verifier(name))
 
-    def up_to_date(self, name: str, migrate: Callable[[Build, Path], None]) -> Build:
-        """The build, or the one that stands for it in today's format, which `migrate` writes if need be."""
+    def up_to_date(self, name: str) -> Build:
+        """The build, or the one that stands for it in today's format, which is written if need be."""
         old = self.open(name)
-        if old.manifest.format == FORMAT:
+        if old.manifest.format == FORMAT or not self._migrate:
             return old
         if found := self._migrated(name):
             return found
@@ -83,7 +91,7 @@ class BuildStore:
         with _writing_to(store.folder), FileLock(store.folder / "migration.lock"):
             if not (found := store._migrated(name)):
                 discard_folder(draft := store.drafts / _MIGRATION)
-                migrate(old, draft)
+                self._migrate(old, draft)
                 found = store.open(store._publish(draft, old.folder, name[: len("20000101-000000")]))
                 if self.index_uri:
                     found.remote.upload(silent)

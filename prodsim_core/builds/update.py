@@ -31,10 +31,9 @@ def apply_update(
     manifest, known = base.manifest, store.known_catalog(base)
     # Of a method that cannot run here only the model is kept, as its vectors would be out of date.
     parts = ("vectors", "index", "segments", "layout", stages.RECORD)
-    stale = [f"methods/{name}/{part}" for name in base.unregistered for part in parts]
-    left_out = manifest.left_out | dict.fromkeys(
-        base.unregistered, "it was not registered at the last update"
-    )
+    unregistered = sorted(manifest.methods.keys() - set(base.methods))
+    stale = [f"methods/{name}/{part}" for name in unregistered for part in parts]
+    left_out = manifest.left_out | dict.fromkeys(unregistered, "it was not registered at the last update")
     with derived_draft(
         store, base, [*stale, "catalog/left_out.parquet", "catalog/changed.parquet"], progress
     ) as draft:

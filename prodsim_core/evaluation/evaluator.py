@@ -24,7 +24,6 @@ from prodsim_core.evaluation.triplets import NothingToScore, Triplets
 from prodsim_core.labels.answers.rated_queries import NOT_ASKED
 from prodsim_core.labels.store import LabelStore
 from prodsim_core.labels.tasks.content import REPRESENTATIVE
-from prodsim_core.methods.registry import method_entry
 from prodsim_core.runtime.cache import Cache, Result
 from prodsim_core.runtime.errors import ProdsimError, unknown_choice
 from prodsim_core.runtime.progress import Progress, silent
@@ -36,6 +35,7 @@ class Evaluator:
     def __init__(self, build: Build, labels: LabelStore, cache_folder: Path, read_only: bool) -> None:
         self.build = build
         self.labels = labels
+        self.read_only = read_only
         self.experiment = Experiment(build, cache_folder / "experiment", read_only)
         self._scores = Cache(cache_folder / "scores", 1, read_only)
         self._labelled = lru_cache(8)(lambda revision, *which: team_triplets(build, labels, *which))
@@ -166,7 +166,7 @@ class Evaluator:
     def checked(self, methods: str | Sequence[str]) -> list[str]:
         names = list(dict.fromkeys([methods] if isinstance(methods, str) else methods))
         for name in names:
-            self.build.method_folder(method_entry(name).name)
+            self.build.entry(name)
         return names or self.build.methods
 
 

@@ -7,6 +7,7 @@ import pandas as pd
 from scipy.special import expit
 
 from prodsim_core.builds.build import Build
+from prodsim_core.builds.neighbours import scores_of
 from prodsim_core.evaluation.pairs import KnownPairs
 from prodsim_core.evaluation.statistics import f1_interval
 from prodsim_core.evaluation.triplets import NothingToScore
@@ -131,7 +132,7 @@ def _conclusion(judged: pd.DataFrame) -> str:
 
 def _scores(build: Build, name: str, pairs: KnownPairs) -> np.ndarray:
     if (pairs.rows < 0).any():
-        return build.score(name, pairs.left, pairs.right)
+        return scores_of(build, name, pairs.left, pairs.right)
     method, stored = build.method(name), build.encoding(name)
     queries = method.as_queries(stored.take(pairs.rows[:, 0]))
     return score_known(method, Pairs(queries, np.arange(len(pairs)), stored, pairs.rows[:, 1]))

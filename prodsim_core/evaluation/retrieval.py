@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from prodsim_core.builds.build import Build
+from prodsim_core.builds.neighbours import listed_neighbours
 from prodsim_core.catalog.formats.any_file import TableSource, read_table, source_name
 from prodsim_core.evaluation.conclusion import conclusion
 from prodsim_core.evaluation.leaderboard import Leaderboard, Marks, leaderboard
@@ -82,7 +83,7 @@ def measure_retrieval(
     depth = min(max(k, _MAP_DEPTH), len(build))
     marks, measures = {}, {}
     for name in methods:
-        found = build.neighbours(name, depth, queries, _under_name(name, progress))
+        found = listed_neighbours(build, name, depth, queries, _under_name(name, progress))
         hits = np.zeros((len(queries), depth), dtype=bool)
         hits[found.query_rows, found.ranks - 1] = groups.of_row[found.rows] == own_group[found.query_rows]
         counted = ~np.isin(own_group, _seen_groups(build, groups, tuned_on(build, name)))

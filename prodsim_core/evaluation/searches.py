@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from prodsim_core.builds.build import Build
+from prodsim_core.builds.neighbours import listed_neighbours, outside_neighbours
 from prodsim_core.catalog.schema import from_titles
 from prodsim_core.evaluation.judgments import JudgedQuery, Judgments
 from prodsim_core.evaluation.statistics import ALPHA, holm, mean_interval, sign_flip_test
@@ -132,8 +133,14 @@ def _results(
         elif one.is_typed and build.entry(method).reads_text:
             titles.append(place)
     for places, found in (
-        (listed, build.neighbours(method, DEPTH, build.rows_of(queries[place].name for place in listed))),
-        (titles, build.matches(method, DEPTH, from_titles(queries[place].name for place in titles))),
+        (
+            listed,
+            listed_neighbours(build, method, DEPTH, build.rows_of(queries[place].name for place in listed)),
+        ),
+        (
+            titles,
+            outside_neighbours(build, method, DEPTH, from_titles(queries[place].name for place in titles)),
+        ),
     ):
         for number, place in enumerate(places):
             results[place] = found.rows[slice(*np.searchsorted(found.query_rows, [number, number + 1]))]

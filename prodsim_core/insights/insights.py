@@ -136,7 +136,7 @@ class Insights:
         if kind not in _WORKERS:
             raise unknown_choice("insight", kind, _WORKERS)
         for method in methods:
-            self.build.method_folder(method)
+            self.build.entry(method)
         if len(self.build) < 2:
             return "This takes at least two products."
         if kind == "categories" and sum(map(bool, self.build.facets.categories)) < 2:

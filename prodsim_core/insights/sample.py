@@ -3,6 +3,7 @@
 import numpy as np
 
 from prodsim_core.builds.build import Build
+from prodsim_core.builds.neighbours import listed_neighbours
 from prodsim_core.indexes.searcher import Neighbours
 from prodsim_core.methods.registry import method_entry
 from prodsim_core.runtime.progress import Progress
@@ -16,4 +17,4 @@ def at_most(rows: np.ndarray, most: int) -> np.ndarray:
 
 def search_from(build: Build, method: str, rows: np.ndarray, k: int, progress: Progress) -> Neighbours:
     stage = f"Finding neighbours by {method_entry(method).label}"
-    return build.neighbours(method, k, rows, lambda _, done: progress(stage, done))
+    return listed_neighbours(build, method, k, rows, lambda _, done: progress(stage, done))

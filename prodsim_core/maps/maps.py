@@ -26,7 +26,7 @@ from prodsim_core.maps.scope import (
     well_filled_categories,
 )
 from prodsim_core.maps.view import MapView
-from prodsim_core.methods.registry import METHODS, method_label
+from prodsim_core.methods.registry import method_entry, method_label
 from prodsim_core.runtime.cache import Cache, CacheEntry
 from prodsim_core.runtime.errors import CannotRepresent
 from prodsim_core.runtime.jobs import Job, Worker
@@ -68,8 +68,8 @@ class Maps:
         build, families = self.build, dict[str, list[str]]()
         for name in build.methods:
             covers = build.manifest.methods[name].represented >= _WELL_COVERED * len(build)
-            if covers and not METHODS[name].adapts:
-                families.setdefault(METHODS[name].family, []).append(name)
+            if covers and not method_entry(name).adapts:
+                families.setdefault(method_entry(name).family, []).append(name)
         groups = [tuple(names[:2]) for names in sorted(families.values(), key=len, reverse=True)]
         first = next(
             (name for name in build.methods if any(name in names for names in groups)), build.default_method

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from prodsim_core.builds.build import in_chunks
+from prodsim_core.builds.neighbours import in_chunks
 from prodsim_core.catalog.schema import VARIANTS
 from prodsim_core.catalog.variants.storage import Variants, each_variant
 from prodsim_core.comparison.evidence import compared_parts

@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from prodsim_core.builds.build import Build
+from prodsim_core.builds.stages import feature_stage
 from prodsim_core.comparison.network import SHIPPED, Network
 from prodsim_core.matching.tuning import Refit
 
@@ -17,6 +18,9 @@ def freeze(build_folder: Path, tuning: Refit | None = None) -> None:
         Network.load().save(folder / SHIPPED.name)
     if tuning:
         tuning.save(folder / _TUNING)
+
+
+feature_stage(freeze)
 
 
 def load_frozen(build: Build) -> tuple[Network, Refit]:

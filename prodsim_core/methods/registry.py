@@ -7,7 +7,7 @@ import re
 import sys
 import threading
 import warnings
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import fields
 from importlib.metadata import entry_points
@@ -34,8 +34,6 @@ class _Registry(Mapping[str, MethodEntry]):
 
     def __init__(self) -> None:
         self.added: dict[str, MethodEntry] = {}
-        self.supplied: dict[str, MethodEntry] = {}
-        """Users' vectors and rankings, in the builds that have been opened."""
         self._installed: dict[str, MethodEntry] | None = None
         self._lock = threading.RLock()
 
@@ -48,8 +46,7 @@ class _Registry(Mapping[str, MethodEntry]):
                         self._installed[point.name] = _entry_of(point.load(), {"name": point.name})
                     except Exception as error:  # Another package's fault must not stop prodsim.
                         warnings.warn(f"The method '{point.name}' cannot be loaded: {error}", stacklevel=1)
-        coded = {entry.name: entry for entry in BUILT_IN} | self._installed | self.added
-        return coded | {name: entry for name, entry in self.supplied.items() if name not in coded}
+        return {entry.name: entry for entry in BUILT_IN} | self._installed | self.added
 
     def __getitem__(self, name: str) -> MethodEntry:
         return self._entries()[name]
@@ -129,15 +126,41 @@ def _adopt(sent: str) -> None:
     inheritance.senders[f"{__name__}:_adopt"] = _added_for_workers
 
 
-def method_entry(name: str) -> MethodEntry:
+def registered(name: str) -> MethodEntry:
     if name not in METHODS:
         raise unknown_choice("method", name, METHODS)
     return METHODS[name]
 
 
+def method_entry(name: str) -> MethodEntry:
+    """Of a method that a build ranks by, or a label, vote or view names: if not registered, it is a user's own."""
+    return METHODS.get(name) or supplied_entry(name)
+
+
 def method_label(name: str) -> str:
-    """Also for a name that is not registered here, as labels, votes and builds may hold."""
-    return METHODS[name].label if name in METHODS else name
+    return method_entry(name).label
+
+
+def supplied_entry(name: str, kind: str = "") -> MethodEntry:
+    """`kind` is "vectors" or "rankings", where the build that says which is at hand."""
+    summary, implementation = f"Your own {kind or 'vectors or rankings'}.", f"supplied:Own{kind.title()}"
+    return MethodEntry(
+        name,
+        name,
+        summary,
+        name,
+        implementation,
+        "on request",
+        supplied=True,
+        explains=False,
+        pricing_rank=1_000,
+    )
+
+
+def method_names(methods: str | Sequence[str] | None) -> list[str]:
+    """One name, several, or several with commas between them."""
+    given = [methods] if isinstance(methods, str) else methods or ()
+    return [name.strip().lower() for names in given for name in names.split(",") if name.strip()]
 
 
 def not_registered(name: str) -> str:

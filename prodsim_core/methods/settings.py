@@ -130,6 +130,12 @@ class Settings(_Section):
     network: dict[str, Any] = {}
     """Changes to the preset: any part of `NetworkSettings`."""
 
+    def changed(self, changes: dict[str, Any]) -> Self:
+        try:
+            return self.model_validate(self.model_dump(exclude_unset=True) | changes)
+        except ValidationError as error:
+            raise ProdsimError(f"In the settings, {_problems(error)}") from None
+
     def network_settings(self) -> NetworkSettings:
         merged = dict(_PRESETS[self.preset])
         for name, change in self.network.items():

@@ -13,28 +13,12 @@ from scipy.sparse import csr_array, hstack
 
 from prodsim_core.features.text import title_key
 from prodsim_core.methods.contract import ROWS_AT_ONCE, Method, Training, TrainingReport
-from prodsim_core.methods.entry import MethodEntry
 from prodsim_core.runtime.errors import CannotTrain
 from prodsim_core.vectors.encoding import Encoding, Matrix, Pairs, unit_rows
 from prodsim_core.vectors.storage import load_parts, save_parts
 
 Metric = Literal["cosine", "dot", "euclidean"]
 _KEYS, _METRIC = "keys.parquet", "metric.txt"
-
-
-def supplied_entry(name: str, kind: str) -> MethodEntry:
-    own = OwnVectors if kind == OwnVectors.kind else OwnRankings
-    return MethodEntry(
-        name,
-        name,
-        f"Your own {kind}.",
-        name,
-        own,
-        "on request",
-        supplied=True,
-        explains=False,
-        pricing_rank=1_000,
-    )
 
 
 @dataclass(eq=False)

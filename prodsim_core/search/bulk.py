@@ -8,7 +8,8 @@ import numpy as np
 import pandas as pd
 from xxhash import xxh3_64_intdigest
 
-from prodsim_core.builds.build import Build, in_chunks
+from prodsim_core.builds.build import Build
+from prodsim_core.builds.neighbours import in_chunks
 from prodsim_core.catalog.notebook import table_html
 from prodsim_core.indexes.searcher import Neighbours
 from prodsim_core.runtime.cache import Cache, CacheEntry, Result

@@ -12,6 +12,7 @@ import pandas as pd
 from prodsim_core.builds.build import Build
 from prodsim_core.indexes.filters import as_text
 from prodsim_core.search.lists import Lister
+from prodsim_core.search.lookup import relistings
 from prodsim_core.search.query import Query
 from prodsim_core.search.ranking import RANKING_COLUMNS, Ranking, as_table, rank
 from prodsim_core.search.rules import Rules
@@ -61,7 +62,7 @@ class Comparison:
         places = {}
         for name, ranking in self.rankings.items():
             for place, row in enumerate(ranking.values("row"), start=1):
-                product = int(self.query.build.relistings[row]) if self.rules.collapse else row
+                product = int(self.query.build.kept(relistings)[row]) if self.rules.collapse else row
                 places[row] = by_product.setdefault(product, {})
                 places[row][name] = place
         return places

@@ -16,6 +16,7 @@ from prodsim_core.indexes.searcher import Neighbours
 from prodsim_core.methods.contract import score_known
 from prodsim_core.methods.registry import METHODS
 from prodsim_core.runtime.errors import ProdsimError, unknown_choice
+from prodsim_core.search.lookup import relistings
 from prodsim_core.search.rules import Rules
 from prodsim_core.vectors.encoding import Encoding, Pairs
 
@@ -92,7 +93,7 @@ class Lister:
         """Equal among the products of which a list holds only one, if it is to hold no repeats."""
         if asking.for_storefront and "title" not in self._at_most:
             return self.build.facets.title_group
-        return self.build.relistings if self.rules.collapse else None
+        return self.build.kept(relistings) if self.rules.collapse else None
 
     def lists(self, asking: Asking, values: Mapping[str, Sequence[Any]]) -> Neighbours:
         """`values` has the queries' own, for each column that `relative` reads.

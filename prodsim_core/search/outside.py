@@ -12,7 +12,7 @@ from prodsim_core.builds.build import Build
 from prodsim_core.catalog.catalog import Catalog
 from prodsim_core.catalog.columns.precedent import Precedent
 from prodsim_core.catalog.formats.any_file import SUFFIXES, TableSource
-from prodsim_core.catalog.schema import as_products
+from prodsim_core.catalog.schema import as_products, other_columns
 from prodsim_core.runtime.errors import ProdsimError
 from prodsim_core.runtime.progress import Progress, silent
 from prodsim_core.search.query import LONGEST_FIELD
@@ -35,10 +35,31 @@ def read_outside(
 
     if isinstance(source, Catalog):
         return source
-    precedent = build.precedent(is_update)
+    precedent = precedent_of(build, is_update)
     return CatalogFile(source, {**precedent.columns, **(columns or {})}, progress).read(
         columns, progress, precedent
     )
+
+
+def read_with_pictures(
+    build: Build,
+    source: TableSource | Catalog,
+    columns: Mapping[str, str] | None = None,
+    progress: Progress = silent,
+    keep: bool = True,
+) -> Catalog:
+    """The same with its pictures, if the build compares them. `keep` stores their thumbnails."""
+    from prodsim_core.pictures.collection import with_pictures
+
+    catalog = read_outside(build, source, columns)
+    return with_pictures(catalog, build.thumbnails, progress, fetch=bool(build.pictures), keep=keep)
+
+
+def precedent_of(build: Build, is_update: bool = False) -> Precedent:
+    """How a later file is to be read."""
+    record, table = build.manifest.catalog, build.table
+    is_numeric = {name: table.is_numeric(name) for name in other_columns(table.columns)}
+    return Precedent(record.columns, record.layout, record.decimal, is_numeric, is_update)
 
 
 def read_wanted(
@@ -63,7 +84,7 @@ def every_row(build: Build, products: Products) -> pd.DataFrame:
         products = [products]
     if not isinstance(products, str | Path | pd.DataFrame):
         return clean_rows(pd.DataFrame({"title": list(products)}), Precedent())
-    return clean_rows(products, build.precedent())
+    return clean_rows(products, precedent_of(build))
 
 
 def read_lines(path: Path) -> str:

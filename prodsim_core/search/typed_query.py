@@ -3,23 +3,32 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from prodsim_core.builds.build import SEARCH_WEIGHTS, Build
+from prodsim_core.builds.stages import feature_stage
 from prodsim_core.catalog.schema import as_products
 from prodsim_core.features.relistings import first_of_each
 from prodsim_core.features.tokens import largest_first
 from prodsim_core.indexes.filters import Selection
 from prodsim_core.indexes.searcher import UNLISTED, Neighbours
 from prodsim_core.methods.contract import Explanation
+from prodsim_core.runtime.files import write_text
 from prodsim_core.search.shopper import SIGNALS, Found, SearchWeights, ShopperSearch
 from prodsim_core.search.wording import Synonyms, rewordings
 from prodsim_core.vectors.encoding import Encoding, Pairs
 
 _RELATED = "Like the best match"
+
+
+@feature_stage
+def _write_weights(draft: Path) -> None:
+    if not (draft / SEARCH_WEIGHTS).exists():
+        write_text(draft / SEARCH_WEIGHTS, SearchWeights().model_dump_json())
 
 
 def shopper_search(build: Build) -> ShopperSearch:

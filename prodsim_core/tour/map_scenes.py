@@ -6,7 +6,7 @@ from contextlib import suppress
 from prodsim_core.maps.maps import Maps
 from prodsim_core.maps.product_map import side_by_side
 from prodsim_core.maps.view import MapView
-from prodsim_core.methods.registry import METHODS
+from prodsim_core.methods.registry import method_entry
 from prodsim_core.runtime.errors import CannotRepresent
 from prodsim_core.runtime.progress import Progress
 from prodsim_core.tour.scenes import MapScene
@@ -24,6 +24,6 @@ def default_map_scenes(maps: Maps, categories: Sequence[str], progress: Progress
             with suppress(CannotRepresent):
                 drawn.append(maps.get(spec))
         if drawn:
-            by_picture = any(METHODS[shown.spec.method].reads_pictures for shown in drawn)
+            by_picture = any(method_entry(shown.spec.method).reads_pictures for shown in drawn)
             pictures.append(MapScene.of(MapView(drawn, thumbnails=by_picture)))
     return pictures

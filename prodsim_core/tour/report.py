@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from importlib.metadata import version
 
 from prodsim_core.builds.build import Build
-from prodsim_core.methods.registry import METHODS
+from prodsim_core.methods.registry import method_entry
 from prodsim_core.runtime.resources import ASSETS
 from prodsim_core.runtime.templates import TEMPLATES
 from prodsim_core.tour.scenes import Story
@@ -20,7 +20,7 @@ def render_report(build: Build, story: Story, views: Sequence[SavedView]) -> str
     page = TEMPLATES.get_template("report.html").render(
         story=story,
         views=views,
-        methods=METHODS,
+        entry=method_entry,
         manifest=build.manifest,
         held_out=int(build.held_out.sum()),
         version=version("prodsim"),

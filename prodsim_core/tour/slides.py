@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from prodsim_core.methods.registry import METHODS
+from prodsim_core.methods.registry import method_entry
 from prodsim_core.tour.scenes import Cases, MapScene, Showdown, Story
 from prodsim_core.tour.views import SavedView
 
@@ -39,7 +39,7 @@ def slides_of(story: Story, views: Sequence[SavedView]) -> list[Slide]:
         heading, asked = "One query, side by side", [shown.query.title]
         slides.append(Slide("showdown", heading, _SHOWDOWN_LEAD, story.judged_by, shown, examples=asked))
     for cases in story.cases:
-        entry = METHODS[cases.method]
+        entry = method_entry(cases.method)
         asked = [case.query.title for case in (cases.win, cases.loss) if case]
         slides.append(
             Slide("cases", entry.label, entry.summary, story.judged_by, cases=cases, examples=asked)

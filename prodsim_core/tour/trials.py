@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from prodsim_core.builds.build import Build
+from prodsim_core.builds.neighbours import outside_neighbours
 from prodsim_core.catalog.schema import CATEGORY_SEPARATOR, from_titles
 from prodsim_core.evaluation.derived import held_out_products
 from prodsim_core.features.text import words
@@ -173,7 +174,7 @@ def _search(
     found = {}
     for done, name in enumerate(build.methods):
         progress("Looking for wins and losses", done / len(build.methods))
-        neighbours = build.matches(name, _RETRIEVED, queries).collapsed(groups)
+        neighbours = outside_neighbours(build, name, _RETRIEVED, queries).collapsed(groups)
         found[name] = np.full((len(queries), SHOWN), -1)
         for query, own_row in enumerate(own_rows):
             rows = neighbours.rows[neighbours.query_rows == query]

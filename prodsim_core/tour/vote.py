@@ -10,7 +10,6 @@ import numpy as np
 import pandas as pd
 
 from prodsim_core.maps.scope import in_categories
-from prodsim_core.methods.registry import METHODS
 from prodsim_core.runtime.errors import ProdsimError
 from prodsim_core.search.comparison import Comparison, compare
 from prodsim_core.search.query import Query, listed_query
@@ -43,10 +42,10 @@ class VoteCount:
     lost: int = 0
 
 
-def read_votes(texts: Iterable[str]) -> list[Vote]:
+def read_votes(texts: Iterable[str], methods: Sequence[str]) -> list[Vote]:
     """From `str(vote)`; anything else is passed over."""
     votes = [Vote(*parts) for text in texts if len(parts := text.split(".")) == 3]
-    return [vote for vote in votes if vote.a in METHODS and vote.b in METHODS and vote.choice in VOTE_CHOICES]
+    return [vote for vote in votes if vote.a in methods and vote.b in methods and vote.choice in VOTE_CHOICES]
 
 
 def tally(votes: Iterable[Vote]) -> list[VoteCount]:

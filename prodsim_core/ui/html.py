@@ -12,12 +12,14 @@ from typing import Any
 import streamlit as st
 
 from prodsim_core.catalog.cells.money import money
+from prodsim_core.methods.registry import method_entry
 from prodsim_core.pictures.thumbnails import thumbnail_address
 from prodsim_core.runtime.resources import ASSETS
 from prodsim_core.runtime.templates import TEMPLATES
 from prodsim_core.ui.shell import friendly_errors
 from prodsim_core.ui.streamlit_internals import StopException
 
+TEMPLATES.globals["entry"] = method_entry
 TEMPLATES.filters["money"] = money
 TEMPLATES.filters["thumbnail"] = thumbnail_address
 TEMPLATES.tests["web_link"] = lambda link: str(link).lower().startswith(("https://", "http://"))

@@ -6,6 +6,7 @@ from rapidfuzz.fuzz import partial_ratio
 from prodsim_core import Build, Comparison, Workspace
 from prodsim_core.runtime.errors import ProdsimError
 from prodsim_core.search.examples import Example, examples
+from prodsim_core.search.lookup import find_rows
 from prodsim_core.search.query import Query, query_fields
 from prodsim_core.ui import url
 from prodsim_core.ui.html import show_html
@@ -87,7 +88,7 @@ def show_query(comparison: Comparison) -> None:
     listed = (
         []
         if query.listed or query.is_photo
-        else build.take(build.find(query.title, _SUGGESTIONS)).to_dict("records")
+        else build.take(find_rows(build, query.title, _SUGGESTIONS)).to_dict("records")
     )
 
     def acted(action: str, value: str) -> None:

@@ -8,7 +8,7 @@ import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 from prodsim_core import Comparison
-from prodsim_core.methods.registry import METHODS, method_label as method_label
+from prodsim_core.methods.registry import method_label as method_label
 from prodsim_core.search.query import Query
 from prodsim_core.ui import filters, url
 from prodsim_core.ui.downloads import download_table
@@ -58,7 +58,6 @@ def show_results(visit: Visit, comparison: Comparison, layout: ResultsLayout) ->
         layout=layout,
         comparison=comparison,
         hits=hits,
-        methods=METHODS,
         may_correct=visit.may_write("labeler") and not comparison.query.is_photo,
         currency=visit.workspace.current.manifest.catalog.currency,
     )

@@ -6,6 +6,7 @@ import pandas as pd
 import pytest
 
 from prodsim_core import ProdsimError, Workspace
+from prodsim_core.builds.neighbours import scores_of
 from prodsim_core.catalog.schema import from_titles
 from prodsim_core.evaluation.marks import mark, score_triplets
 from prodsim_core.labels.tasks.content import ROLES, shared_words
@@ -60,7 +61,9 @@ def test_the_command_prints_a_row_a_method_and_scores_that_give_its_accuracy(
     assert right.groupby(scores["method"]).mean().to_dict() == pytest.approx(board)
     titles = pd.read_csv(file)
     for name, own in scores.groupby("method"):
-        direct = workspace.current.score(name, from_titles(titles["anchor"]), from_titles(titles["negative"]))
+        direct = scores_of(
+            workspace.current, name, from_titles(titles["anchor"]), from_titles(titles["negative"])
+        )
         np.testing.assert_allclose(own["negative"], direct, atol=1e-4)
 
 

@@ -6,6 +6,7 @@ import pytest
 
 from prodsim_core import Workspace
 from prodsim_core.builds.build import Build
+from prodsim_core.builds.neighbours import scores_of
 from prodsim_core.features.text import words
 from prodsim_core.labels.campaigns import Plan
 from prodsim_core.labels.store import LabelStore
@@ -53,7 +54,7 @@ def test_methods_do_disagree_on_that_stream(build, no_shared_word):
     for triplet in made(build, "disagreement", no_shared_word, 10):
         anchor, first, second = build.rows_of(product.id for product in triplet.products)
         for method, sign in zip(triplet.source.split(" and "), (1, -1), strict=True):
-            scores = build.score(method, build.take([anchor, anchor]), build.take([first, second]))
+            scores = scores_of(build, method, build.take([anchor, anchor]), build.take([first, second]))
             leads.append(sign * (scores[0] - scores[1]))
     # Not all: a method can score highly a product that it did not retrieve.
     assert np.mean(np.array(leads) < 0) <= 0.1

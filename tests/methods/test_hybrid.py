@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 
 from benchmarks.match_sets import mistyped
+from prodsim_core.builds.neighbours import listed_neighbours
 from prodsim_core.catalog.schema import as_products, from_titles
 from prodsim_core.methods.contract import Training
 from prodsim_core.methods.hybrid.method import Hybrid
@@ -165,9 +166,9 @@ def test_a_build_keeps_its_score_weights(build, tmp_path):
 
 def test_the_first_results_are_the_best_of_all_however_many_are_asked_for(build):
     rows = np.arange(0, len(build), 16)
-    everything = build.neighbours("hybrid", len(build), rows)
+    everything = listed_neighbours(build, "hybrid", len(build), rows)
     for k in (1, 12, 50, 100):
-        found = build.neighbours("hybrid", k, rows)
+        found = listed_neighbours(build, "hybrid", k, rows)
         first, best = (
             each.rows[each.ranks <= min(k, 12)].reshape(len(rows), -1) for each in (found, everything)
         )

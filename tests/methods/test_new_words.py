@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 
 from prodsim_core import Workspace
+from prodsim_core.builds.neighbours import listed_neighbours
 from prodsim_core.catalog.exports import write_table
 
 METHODS = ["hybrid", "tfidf", "bm25"]
@@ -15,7 +16,7 @@ NEW = {"new-1": "Zorvex Quillon kayak paddle", "new-2": "Жужжалка"}
 def builds(catalog, tmp_path_factory):
     folder = tmp_path_factory.mktemp("updated")
     workspace = Workspace(folder / "workspace")
-    first = workspace.build(catalog, methods=METHODS)
+    first = workspace.build(catalog)
     before = {name: first.neighbours(name, 3, np.arange(50)) for name in METHODS}
     for product_id, title in NEW.items():
         write_table(pd.DataFrame({"id": [product_id], "title": [title]}), folder / "new.csv")
@@ -35,6 +36,6 @@ def test_it_comes_first(builds, method, typed, expected):
 @pytest.mark.parametrize("method", METHODS)
 def test_other_scores_stay_and_unknown_words_stay_unknown(builds, method):
     before, workspace = builds
-    after = workspace.current.neighbours(method, 3, np.arange(50))
+    after = listed_neighbours(workspace.current, method, 3, np.arange(50))
     np.testing.assert_allclose(after.scores, before[method].scores, atol=1e-6)
     assert workspace.similar("ᚠᚢᚦ", methods=[method]).reasons

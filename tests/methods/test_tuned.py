@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 
 from benchmarks.labelers import RULES, Labeler, accuracy, slipped
+from prodsim_core.builds.migration import favoured_words
 from prodsim_core.catalog.schema import as_products, from_titles
 from prodsim_core.demo.generate import generate_catalog
 from prodsim_core.features.relistings import title_groups
@@ -18,7 +19,6 @@ from prodsim_core.methods.tuned.method import Tuned, tune
 from prodsim_core.methods.tuned.traits import word_presence
 from prodsim_core.runtime.errors import ProdsimError
 from prodsim_core.vectors.encoding import Encoding, Pairs
-from prodsim_core.workspace.migration import favoured_words
 
 COLOURS = r"\b(black|white|red|blue|green|grey|pink)\b"
 MORE_RULES = RULES | {

@@ -8,6 +8,7 @@ from scipy.sparse import issparse
 
 from benchmarks.browser import free_port
 from prodsim_core import Filter, ProdsimError, Workspace
+from prodsim_core.builds.neighbours import listed_neighbours
 from prodsim_core.indexes import clustered, index, sparse
 from prodsim_core.runtime.progress import silent
 
@@ -30,7 +31,7 @@ def searched(request, catalog, tmp_path_factory):
             pytest.importorskip("milvus_lite")
             uri = str(folder / "milvus.db")
         workspace = Workspace(folder, index_uri=uri)
-        build = workspace.build(replace(catalog, products=products), methods=METHODS)
+        build = workspace.build(replace(catalog, products=products))
         assert (build.manifest.methods["tfidf"].search.effort is not None) == (request.param == "approximate")
         yield workspace
 
@@ -112,7 +113,7 @@ def test_collapsing_counts_relistings_and_still_fills_k(searched):
 
 def test_batch_equals_one_by_one(searched):
     rows = well_described(searched.current)[:5]
-    batch = searched.current.neighbours("cbow-wc", 5, rows)
+    batch = listed_neighbours(searched.current, "cbow-wc", 5, rows)
     singly = np.concatenate([hits(searched, "cbow-wc", row, k=5)["score"] for row in rows])
     assert batch.scores == pytest.approx(singly, abs=1e-5)
 

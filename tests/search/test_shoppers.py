@@ -9,6 +9,7 @@ from prodsim_core.catalog.schema import as_products
 from prodsim_core.features.reading import Reader
 from prodsim_core.indexes.facets import Facets
 from prodsim_core.indexes.keywords import Keywords
+from prodsim_core.search.lookup import find_rows
 from prodsim_core.search.shopper import SearchWeights, ShopperSearch
 
 SHOP = {
@@ -142,7 +143,7 @@ def test_the_shops_language_and_aisles_decide_what_a_query_means():
 
 def test_titles_are_found_by_word_beginnings_in_any_order(shop):
     def find(text):
-        return shop.current.take(shop.current.find(text, 3))["id"].tolist()
+        return shop.current.take(find_rows(shop.current, text, 3))["id"].tolist()
 
     assert find("CASE iph") == ["case"]
     assert find("bath") == ["tub apart", "tub"]

@@ -4,6 +4,7 @@ import pandas as pd
 import pytest
 
 from prodsim_core import ProdsimError, Workspace
+from prodsim_core.methods.registry import METHODS
 from prodsim_core.tour import map_scenes
 from prodsim_core.tour.audience import Audience
 from prodsim_core.tour.scenes import Showdown
@@ -160,7 +161,7 @@ def test_examples_suit_a_room_and_come_from_the_presenters_categories(catalog, t
 
 def test_the_tally_counts_wins_and_ties_and_ignores_nonsense():
     votes = [Vote("tfidf", "hybrid", "b"), Vote("hybrid", "tfidf", "a"), Vote("tfidf", "sg-wc", "tie")]
-    assert read_votes([*map(str, votes), "x.y.a", "tfidf.hybrid.c", ""]) == votes
+    assert read_votes([*map(str, votes), "x.y.a", "tfidf.hybrid.c", ""], list(METHODS)) == votes
     assert [tuple(vars(score).values()) for score in tally(votes)] == [
         ("hybrid", 2, 0, 0),
         ("sg-wc", 0, 1, 0),

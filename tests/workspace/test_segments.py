@@ -9,9 +9,11 @@ from hypothesis import given, strategies as st
 
 from prodsim_core import Filter, Rules, Workspace, read_catalog
 from prodsim_core.builds import parquet_folder, table
+from prodsim_core.builds.neighbours import listed_neighbours
 from prodsim_core.indexes import index
 from prodsim_core.runtime import workers
 from prodsim_core.search.bulk import Export
+from prodsim_core.search.lookup import find_rows
 from prodsim_core.vectors import segments
 from prodsim_core.vectors.segments import Layout, SegmentedMatrix
 
@@ -74,15 +76,15 @@ def assert_answer_alike(ours, whole):
     assert (build.held_out == other.held_out).all()
     for method in build.methods:
         assert abs(build.encoding(method).vectors - other.encoding(method).vectors).max() < 1e-4
-        assert build.neighbours(method, 5).scores == pytest.approx(
-            other.neighbours(method, 5).scores, abs=1e-4
+        assert listed_neighbours(build, method, 5).scores == pytest.approx(
+            listed_neighbours(other, method, 5).scores, abs=1e-4
         )
         for text in ("zorvex kayak", "wexford barrel", "black leggings"):
             for wanted in (None, Filter(max_price=20)):
                 tables = [each.similar(text, methods=method, filter=wanted).table for each in (ours, whole)]
                 assert tables[0]["score"].tolist() == pytest.approx(tables[1]["score"].tolist(), abs=0.02)
     for text in ("zorv", "wexford", "black"):
-        assert build.find(text).tolist() == other.find(text).tolist()
+        assert find_rows(build, text).tolist() == find_rows(other, text).tolist()
 
 
 def test_updates_in_segments_answer_as_whole_ones(workspace, catalog, in_segments, tmp_path):
@@ -159,7 +161,7 @@ def test_a_folder_is_read_file_by_file_and_trained_on_a_sample(catalog, tmp_path
     build = workspace.build(folder, methods="hybrid", progress=lambda stage, done: stages.add(stage))
     assert ("Reading the file" in stages) == ids_repeat
     pd.testing.assert_frame_equal(build.products, whole.products)
-    assert build.left_out_rows()["line"].tolist() == [451]
+    assert build.rows_file("left_out")["line"].tolist() == [451]
     assert "a sample of 500" in " ".join(build.manifest.notes) and build.encoding("hybrid").known.all()
     assert not list(workspace.folder.glob(".prodsim-*"))
 

@@ -197,9 +197,9 @@ def test_losing_much_needs_a_second_yes(shop, csv_file, prodsim):
 
 
 def test_a_rebuild_keeps_the_methods_the_ids_and_the_language(tmp_path, csv_file, monkeypatch):
-    monkeypatch.setattr("prodsim_core.workspace.building.default_methods", lambda products: ["bm25"])
+    monkeypatch.setattr("prodsim_core.builds.order.default_methods", lambda products: ["bm25"])
     workspace, file = Workspace(tmp_path / "shop"), csv_file("code,title\nab1,Blue mug\ncd2,Red mug\n")
-    first = workspace.build(file, methods="tfidf", columns={"id": ""}, language="Dutch")
+    first = workspace.build(file, methods="tfidf", columns={"id": "", "language": "Dutch"})
     second = workspace.build(file)
     assert set(second.methods) == {"tfidf", "bm25"}
     assert second.column("id").equals(first.column("id"))

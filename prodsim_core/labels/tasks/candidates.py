@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from prodsim_core.builds.build import Build
+from prodsim_core.builds.neighbours import listed_neighbours
 from prodsim_core.features.text import words
 from prodsim_core.vectors.encoding import Encoding, Pairs
 
@@ -63,7 +64,7 @@ class NearProducts:
         if no_shared_word:
             ranked = self._nearest_in_other_words(method, rows)
         else:
-            found = self.build.neighbours(method, DEPTH, rows)
+            found = listed_neighbours(self.build, method, DEPTH, rows)
             ranked = [found.rows[found.query_rows == place] for place in range(len(rows))]
         groups = self.build.facets.title_group
         lists = []

@@ -6,6 +6,7 @@ from functools import lru_cache
 import numpy as np
 
 from prodsim_core.builds.build import Build
+from prodsim_core.builds.neighbours import listed_neighbours
 from prodsim_core.labels.tasks.candidates import NearProducts
 from prodsim_core.labels.tasks.content import CHECKS, DERIVED, DIFFERENT, SAME, TaskContent, snapshots
 from prodsim_core.labels.tasks.triplets import Slot
@@ -21,7 +22,7 @@ _matcher_of = lru_cache(maxsize=1)(Matcher.of)
 def doubtful_pairs(build: Build, rows: np.ndarray, count: int, random: np.random.Generator) -> np.ndarray:
     """Up to `count` pairs of catalog rows that are worth a person's time, each starting at one of `rows`."""
     matcher = _matcher_of(build)
-    found = build.neighbours(matcher.listed.method, _NEAREST, rows)
+    found = listed_neighbours(build, matcher.listed.method, _NEAREST, rows)
     pairs = np.unique(np.sort(np.column_stack([rows[found.query_rows], found.rows])), axis=0)
     judged = matcher.pairs(*random.permutation(pairs).T)
     judged["probability"] = judged["probability"].clip(0.001, 0.999)

@@ -89,7 +89,9 @@ def _details(build: Build) -> None:
             ["; ".join(columns), *catalog.notes, *missing],
         )
         if catalog.rows_left_out:
-            download_table(build.left_out_rows, "left-out-rows", label="Download the left-out rows")
+            download_table(
+                lambda: build.rows_file("left_out"), "left-out-rows", label="Download the left-out rows"
+            )
 
 
 @friendly_errors()

@@ -8,6 +8,7 @@ import streamlit as st
 from prodsim_core import Workspace
 from prodsim_core.builds.update_plan import UpdatePlan
 from prodsim_core.runtime.errors import ProdsimError
+from prodsim_core.search.outside import precedent_of
 from prodsim_core.ui import url
 from prodsim_core.ui.catalog.review import KEEP_SECONDS, ask, confirmed, given_columns, loaded, show_notes
 from prodsim_core.ui.shell import friendly_errors
@@ -47,7 +48,7 @@ def _plan(
     _workspace: Workspace, build: str, file: Path, given: dict[str, str], keep_missing: bool
 ) -> UpdatePlan:
     """`build` is there for the cache's key."""
-    catalog = loaded(file).read(given, precedent=_workspace.current.precedent(is_update=True))
+    catalog = loaded(file).read(given, precedent=precedent_of(_workspace.current, is_update=True))
     return _workspace.plan_update(catalog, keep_missing=keep_missing)
 
 

@@ -6,7 +6,6 @@ import streamlit as st
 from prodsim_core.evaluation.evaluation import Evaluation
 from prodsim_core.evaluation.results import EvaluationResults
 from prodsim_core.labels.tasks.content import STREAMS
-from prodsim_core.methods.registry import METHODS
 from prodsim_core.ui import url
 from prodsim_core.ui.downloads import download_table
 from prodsim_core.ui.html import show_html
@@ -37,7 +36,6 @@ def show_leaderboard(visit: Visit, evaluation: Evaluation) -> None:
         "leaderboard",
         lambda action, method: _open_mistakes(method),
         board=evaluation.board,
-        methods=METHODS,
         caveats=visit.workspace.evaluator.caveats(evaluation),
         style="page",
         guessing=True,
@@ -58,14 +56,11 @@ def show_other(results: EvaluationResults) -> None:
             "leaderboard",
             "top-1",
             board=retrieval.board,
-            methods=METHODS,
             caveats=[],
             style="plain",
             guessing=False,
         )
-        show_html(
-            "evaluate", "measures", part="measures", rows=retrieval.measures.values.tolist(), methods=METHODS
-        )
+        show_html("evaluate", "measures", part="measures", rows=retrieval.measures.values.tolist())
         download_table(retrieval.measures, "same-product")
         return
     board, searches = results.table.to_dict("records"), results.judgments
@@ -81,7 +76,6 @@ def show_other(results: EvaluationResults) -> None:
         of_pairs=bool(results.pairs),
         board=board,
         cases=cases.head(_MISTAKES_A_PAGE).to_dict("records"),
-        methods=METHODS,
     )
     with st.container(horizontal=True):
         download_table(results.table, "leaderboard", label="Leaderboard")
@@ -132,7 +126,6 @@ def _show_breakdown(evaluation: Evaluation, table: pd.DataFrame, heading: str, l
         heading=heading,
         rows=rows,
         shown=evaluation.methods,
-        methods=METHODS,
         legend=legend,
     )
 

@@ -67,9 +67,7 @@ def show_experiment(visit: Visit, evaluation: Evaluation) -> None:
         with figures:
             accuracy = table.pivot(index="method", columns="dimension", values="accuracy")
             rows = accuracy.to_dict("index")
-            show_html(
-                "evaluate", "experiment", part="experiment", rows=rows, best=accuracy.max(), methods=METHODS
-            )
+            show_html("evaluate", "experiment", part="experiment", rows=rows, best=accuracy.max())
             st.caption(plain(" ".join([*published_claims(table), "The chart's whiskers are 95% intervals."])))
             download_table(table, "experiment")
         chart.plotly_chart(_chart(table), height=250, config={"displayModeBar": False})

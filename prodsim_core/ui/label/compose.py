@@ -8,6 +8,7 @@ from prodsim_core import Build
 from prodsim_core.labels.campaigns import Campaign
 from prodsim_core.labels.tasks.content import CHECKS, ROLES, Product, TaskContent, shared_words, snapshots
 from prodsim_core.runtime.errors import ProdsimError
+from prodsim_core.search.lookup import find_rows
 from prodsim_core.ui import url
 from prodsim_core.ui.label.parts import show_part
 from prodsim_core.ui.visit import Visit, writer
@@ -55,7 +56,7 @@ def show_compose(visit: Visit, name: str, campaign: Campaign | None) -> None:
         found = [
             (product, sorted(shared_words(" ".join(others), product.title)))
             for product in snapshots(
-                build.take(build.find(text, _SEARCHED if apart else _RESULTS + len(ROLES)))
+                build.take(find_rows(build, text, _SEARCHED if apart else _RESULTS + len(ROLES)))
             )
             if product not in chosen.values()
         ]

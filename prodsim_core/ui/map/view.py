@@ -12,6 +12,7 @@ from prodsim_core.maps.maps import Maps
 from prodsim_core.maps.product_map import ProductMap
 from prodsim_core.maps.view import MapView, has_thumbnails
 from prodsim_core.runtime.errors import CannotRepresent
+from prodsim_core.search.lookup import find_rows
 from prodsim_core.search.query import Query
 from prodsim_core.ui import query_box, url
 from prodsim_core.ui.downloads import download_table
@@ -104,7 +105,9 @@ def _select(shown: ProductMap, rows: np.ndarray) -> None:
 
 def _show_panel(view: MapView, query: Query | None, placements: Sequence[Placement]) -> None:
     build, first = view.build, view.maps[0]
-    found = build.find(query.title, 200) if query and query.title and not query.listed else first.rows[:0]
+    found = (
+        find_rows(build, query.title, 200) if query and query.title and not query.listed else first.rows[:0]
+    )
 
     def acted(action: str, value: str) -> None:
         if action == "walk":

@@ -4,7 +4,6 @@ from typing import Any
 
 import streamlit as st
 
-from prodsim_core.methods.registry import METHODS
 from prodsim_core.runtime.resources import ASSETS
 from prodsim_core.tour.scenes import MapScene, Story
 from prodsim_core.tour.slides import Slide, slides_of
@@ -32,14 +31,14 @@ def show_tour(visit: Visit, story: Story) -> Slide:
     show_html("tour", "heading", move, part="heading", slide=slide, slides=slides, number=number)
     if slide.showdown or slide.cases:
         shown: dict[str, Any] = {"showdown": slide.showdown, "cases": slide.cases, "footnote": slide.footnote}
-        show_html("showdown", "showdown", methods=METHODS, style="projected", names=None, **shown)
+        show_html("showdown", "showdown", style="projected", names=None, **shown)
     elif slide.picture:
         st.plotly_chart(_enlarged(slide.picture), key=f"tour-map-{number}", height="stretch", config=_QUIET)
         show_html("tour", "captions", part="captions", captions=slide.picture.captions)
     elif slide.kind == "conclusion" and story.conclusion:
         show_html("tour", "conclusion", part="conclusion", conclusion=story.conclusion)
         board: dict[str, Any] = {"board": story.conclusion.board, "caveats": story.conclusion.caveats}
-        show_html("leaderboard", "leaderboard", methods=METHODS, style="projected", guessing=True, **board)
+        show_html("leaderboard", "leaderboard", style="projected", guessing=True, **board)
     else:
         show_html("tour", "body", part=slide.kind, question=story.question, story=story, conclusion=None)
     return slide

@@ -6,7 +6,6 @@ from typing import Any
 import streamlit as st
 
 from prodsim_core import Workspace
-from prodsim_core.methods.registry import METHODS
 from prodsim_core.runtime.errors import ProdsimError
 from prodsim_core.tour.vote import VOTE_CHOICES, Vote, draw_ballot, read_votes, tally
 from prodsim_core.ui import url
@@ -24,7 +23,7 @@ def show_vote(workspace: Workspace) -> None:
         return
     if "game" not in st.query_params:
         st.query_params["game"] = secrets.token_hex(3)
-    votes = read_votes(st.query_params.get_all("v"))
+    votes = read_votes(st.query_params.get_all("v"), workspace.current.methods)
     revealed = bool(votes) and "shown" in st.query_params
     number = len(votes) + (not revealed)
     chosen = url.choices("m", build.methods)
@@ -51,7 +50,7 @@ def show_vote(workspace: Workspace) -> None:
             _next_round()
 
     vote = votes[-1] if revealed else None
-    show_html("vote", "heading", acted, part="heading", number=number, vote=vote, methods=METHODS)
+    show_html("vote", "heading", acted, part="heading", number=number, vote=vote)
     names = [f"{side} · {method_label(name)}" if revealed else side for side, name in (("A", a), ("B", b))]
     show_html(
         "showdown",
@@ -60,11 +59,10 @@ def show_vote(workspace: Workspace) -> None:
         cases=None,
         footnote="",
         names=names,
-        methods=METHODS,
         style="projected",
     )
     if revealed:
-        show_html("vote", "tally", part="tally", scores=tally(votes), methods=METHODS)
+        show_html("vote", "tally", part="tally", scores=tally(votes))
     else:
         _show_tools(build.methods, chosen, bool(votes))
 

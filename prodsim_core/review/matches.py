@@ -17,9 +17,9 @@ from prodsim_core.matching.decisions import DIFFERENT, REVIEW, SAME
 from prodsim_core.matching.differences import SideBySide
 from prodsim_core.prices.estimator import AMOUNTS
 from prodsim_core.review.audit import Audit
+from prodsim_core.review.match_table import MatchRun, with_price_gaps
 from prodsim_core.review.review import Review
 from prodsim_core.runtime.progress import Progress, silent
-from prodsim_core.workspace.match_table import MatchRun, with_price_gaps
 
 _COLUMNS = [
     *("query_id", "query_title", "rank", "id", "title", "score", "brand", "category", "query_price", "price"),

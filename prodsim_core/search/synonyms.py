@@ -5,7 +5,7 @@ from pathlib import Path
 
 from prodsim_core.builds.build import Build
 from prodsim_core.runtime.errors import ProdsimError
-from prodsim_core.workspace.saved import Document
+from prodsim_core.search.saved import Document
 
 _MOST_SYNONYMS = 5_000
 

@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 from filelock import FileLock
 
 from prodsim_core.builds.build import Build
+from prodsim_core.indexes.filters import Filter
 from prodsim_core.runtime.errors import ProdsimError, require_writable, unknown_choice
 from prodsim_core.runtime.files import write_text
 from prodsim_core.runtime.names import checked_name
@@ -83,6 +84,15 @@ class SavedRules:
         if name not in self._parsed or self._parsed[name][0] is not saved[name]:
             self._parsed[name] = saved[name], Rules.of(saved[name])
         return self._parsed[name][1]
+
+    def combined(self, *parts: Filter | str | None) -> Rules:
+        """An unknown brand or category is refused, except in saved rules, which must outlast an update."""
+        rules = Rules()
+        for part in parts:
+            if isinstance(part, Filter):
+                part.select(self._build.facets)
+            rules = rules.combined(self.get(part) if isinstance(part, str) else part)
+        return rules
 
     def save(self, name: str, rules: Rules) -> None:
         """It replaces any of this name. Rules that do not fit the catalog are refused."""

@@ -1,12 +1,15 @@
 """A list's products against the catalog: the judged pairs, and what is said of them beside the decision."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
 from prodsim_core.builds.build import Build
+from prodsim_core.builds.neighbours import listed_neighbours, outside_neighbours
 from prodsim_core.catalog.catalog import Catalog
 from prodsim_core.catalog.cells.money import on_one_scale
 from prodsim_core.catalog.schema import VARIANTS
@@ -17,10 +20,13 @@ from prodsim_core.matching.answers import Answers
 from prodsim_core.matching.decisions import DIFFERENT
 from prodsim_core.matching.matcher import NO_CANDIDATE, Matcher
 from prodsim_core.matching.sources import Outside
+from prodsim_core.pictures.collection import photos_in
 from prodsim_core.prices.estimator import Prices
 from prodsim_core.review.review import Review
+from prodsim_core.runtime.errors import ProdsimError
 from prodsim_core.runtime.progress import Progress
-from prodsim_core.search.outside import products_of_lines
+from prodsim_core.search.outside import Products, products_of_lines, read_wanted, read_with_pictures
+from prodsim_core.search.query import require_photo_method
 
 # The queue and the audit see this many candidates for each product, however few are shown.
 _FEWEST_CANDIDATES = 3
@@ -66,7 +72,7 @@ class MatchRun:
         listed, unlisted = np.flatnonzero(own_rows >= 0), np.flatnonzero(own_rows < 0)
         parts = []
         if len(listed):
-            hits = build.neighbours(self.method, k, own_rows[listed], progress)
+            hits = listed_neighbours(build, self.method, k, own_rows[listed], progress)
             parts.append(ranked(listed, hits, matcher.pairs(own_rows[listed][hits.query_rows], hits.rows)))
         if len(unlisted):
             theirs = replace(self.outside, products=products.take(unlisted).reset_index(drop=True))
@@ -78,7 +84,7 @@ class MatchRun:
                 likeliest = matcher.match(theirs, k, said, progress)
                 parts.append(likeliest.assign(left=unlisted[likeliest["left"]]))
             else:
-                hits = build.matches(self.method, k, theirs.products, progress)
+                hits = outside_neighbours(build, self.method, k, theirs.products, progress)
                 asked = hits.query_rows, hits.rows, theirs
                 pairs = matcher.pairs(*asked, said, progress) if self.has_titles else matcher.photos(*asked)
                 parts.append(ranked(unlisted, hits, pairs))
@@ -140,6 +146,28 @@ class MatchRun:
             return variants, np.full(len(variants.rows), -1)
         products, rows = products_of_lines(self.build, self.wanted)
         return each_variant(products.drop(columns=VARIANTS, errors="ignore"), {}), rows
+
+
+def read_to_match(
+    build: Build,
+    products: Products | Catalog,
+    method: str | None,
+    columns: Mapping[str, str] | None,
+    keep_pictures: bool,
+    progress: Progress,
+) -> tuple[Catalog | list[str], str | None]:
+    """A `MatchRun`'s `wanted`, and the method, which for a folder of photos must read pictures."""
+    photos = photos_in(Path(products).expanduser()) if isinstance(products, str | Path) else None
+    if photos:
+        method = method or require_photo_method(build)
+        if not build.entry(method).reads_pictures:
+            raise ProdsimError(
+                f"'{method}' needs titles. Match photos with -m {require_photo_method(build)}."
+            )
+    wanted = photos or read_wanted(build, products, columns, progress)
+    if isinstance(wanted, Catalog):
+        wanted = read_with_pictures(build, wanted, progress=progress, keep=keep_pictures and not photos)
+    return wanted, method
 
 
 def _named(variants: Variants, columns: list[str]) -> pd.DataFrame:

@@ -8,19 +8,17 @@ import json
 import shutil
 import time
 from pathlib import Path
-from uuid import uuid4
 
 import numpy as np
 
 from prodsim_core.builds import stages
-from prodsim_core.builds.build import SEARCH_WEIGHTS, Build
+from prodsim_core.builds.build import Build
 from prodsim_core.builds.derived_builds import copy_build
-from prodsim_core.builds.manifest import MANIFEST, TRAINING, read_manifest
+from prodsim_core.builds.manifest import MANIFEST, read_manifest
 from prodsim_core.builds.parquet_folder import Rows
 from prodsim_core.catalog.catalog import Catalog
 from prodsim_core.features.reading import Reader
 from prodsim_core.features.relistings import title_hashes
-from prodsim_core.matching.frozen import FOLDER, freeze
 from prodsim_core.methods.contract import Method, Training, TrainingReport
 from prodsim_core.methods.hybrid.method import Hybrid
 from prodsim_core.methods.settings import Settings
@@ -30,7 +28,6 @@ from prodsim_core.methods.tuned.traits import TitleFacts, word_presence
 from prodsim_core.runtime.files import write_text
 from prodsim_core.runtime.progress import Progress
 from prodsim_core.runtime.workers import LOCAL
-from prodsim_core.search.shopper import SearchWeights
 from prodsim_core.vectors.encoding import Encoding, stacked
 
 _REDESIGNED = ("hybrid", "tuned")
@@ -40,14 +37,12 @@ _CHANGED = "catalog/changed.parquet"
 def write_migrated(old: Build, draft: Path, progress: Progress) -> None:
     started, manifest = time.perf_counter(), old.manifest
     progress("Upgrading the build", 0.0)
-    copy_build(old, draft, ["catalog", "prices", FOLDER, *(f"methods/{name}" for name in _REDESIGNED)])
-    if not (draft / SEARCH_WEIGHTS).exists():
-        write_text(draft / SEARCH_WEIGHTS, SearchWeights().model_dump_json())
+    copy_build(old, draft, ["catalog", "prices", "matching", *(f"methods/{name}" for name in _REDESIGNED)])
     rows = Rows(old.table, title_hashes(old.column("title")))
     products = rows.take(rows.sample)
     reader = Reader.fit(products, manifest.catalog.columns)
     stages.write_catalog(
-        draft, Catalog(products, left_out=old.left_out_rows()), rows, old.held_out, LOCAL, reader
+        draft, Catalog(products, left_out=old.rows_file("left_out")), rows, old.held_out, LOCAL, reader
     )
     if (old.folder / _CHANGED).exists():
         shutil.copyfile(old.folder / _CHANGED, draft / _CHANGED)
@@ -65,9 +60,8 @@ def write_migrated(old: Build, draft: Path, progress: Progress) -> None:
             method, report = methods[name]
             chunks = method.encode_catalog(products) if len(products) == len(rows) else None
             stages.write_method(draft, name, method, report, chunks, len(rows), progress, time.perf_counter())
-    freeze(draft)
-    write_text(draft / TRAINING, uuid4().hex)
-    was_tuned = (old.folder / FOLDER / "tuning.json").exists()
+    stages.write_features(draft)
+    was_tuned = (old.folder / "matching" / "tuning.json").exists()
     notes = ["The same-product decision was redesigned. Run `prodsim tune` on your pairs again."] * was_tuned
     record = manifest.catalog.model_copy(update={"notes": [*manifest.catalog.notes, *notes]})
     origin = f"{manifest.origin}; upgraded"
@@ -78,7 +72,7 @@ def write_migrated(old: Build, draft: Path, progress: Progress) -> None:
 
 def _tuned(old: Build, hybrid: Hybrid, rows: Rows) -> Tuned:
     """What was learnt from the labels is kept."""
-    facts = json.loads((old.method_folder("tuned") / "model" / "tuning.json").read_text(encoding="utf-8"))
+    facts = json.loads((old.folder / "methods/tuned/model/tuning.json").read_text(encoding="utf-8"))
     products, preferences = rows.take(rows.sample), Preferences(**facts["taste"])
     stored = stacked(list(hybrid.encode_catalog(products)))
     if preferences.words:

@@ -11,7 +11,7 @@ from filelock import FileLock
 
 from prodsim_core.builds.build import Build
 from prodsim_core.runtime.files import discard_folder, replacing
-from prodsim_core.workspace.saved import catalog_path
+from prodsim_core.search.saved import catalog_path
 
 _BUILDS_KEPT = 14
 _UNSURE = 1

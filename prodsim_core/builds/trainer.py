@@ -6,21 +6,20 @@ import time
 from contextlib import suppress
 from dataclasses import replace
 from importlib.metadata import version
-from typing import cast
-from uuid import uuid4
+from typing import NamedTuple, cast
 
 import pandas as pd
 
 from prodsim_core.builds import stages
-from prodsim_core.builds.build import SEARCH_WEIGHTS, Build
+from prodsim_core.builds.build import Build
 from prodsim_core.builds.catalogs import KnownCatalog
-from prodsim_core.builds.manifest import TRAINING, DamagedWorkspace
+from prodsim_core.builds.manifest import DamagedWorkspace
 from prodsim_core.builds.parquet_folder import Rows
+from prodsim_core.builds.recognition import Recognition
 from prodsim_core.builds.store import BuildStore
 from prodsim_core.catalog.catalog import Catalog
 from prodsim_core.features.reading import Reader
 from prodsim_core.features.relistings import groups_of
-from prodsim_core.matching.frozen import freeze
 from prodsim_core.methods.contract import Training, TrainingReport
 from prodsim_core.methods.holdout import hold_out
 from prodsim_core.methods.registry import method_entry, reads_pictures
@@ -29,27 +28,24 @@ from prodsim_core.methods.supplied import Supplied
 from prodsim_core.pictures.encoder import PictureEncoder
 from prodsim_core.pictures.thumbnails import Thumbnails, digests_of
 from prodsim_core.runtime.errors import CannotTrain, ProdsimError
-from prodsim_core.runtime.files import write_text
 from prodsim_core.runtime.progress import Progress
 from prodsim_core.runtime.workers import Workers
-from prodsim_core.search.shopper import SearchWeights
 
 
-def train_build(
-    store: BuildStore,
-    catalog: Catalog,
-    spool: Rows | None,
-    known: KnownCatalog,
-    names: list[str],
-    supplied: dict[str, Supplied],
-    settings: Settings,
-    workers: Workers,
-    progress: Progress,
-) -> None:
-    """Call it while `store.writing`. What users added to the catalog's last build is carried over.
+class Recipe(NamedTuple):
+    catalog: Catalog
+    spool: Rows | None
+    """With these, the catalog's products are only their sample."""
+    recognition: Recognition
+    methods: list[str]
+    supplied: dict[str, Supplied]
+    settings: Settings
 
-    With a `spool`, the catalog's products are only its sample.
-    """
+
+def train_build(store: BuildStore, recipe: Recipe, workers: Workers, progress: Progress) -> None:
+    """Call it while `store.writing`. What users added to the catalog's last build is carried over."""
+    catalog, spool, recognition, names, supplied, settings = recipe
+    known = recognition.known
     started = time.perf_counter()
     classes = {name: method_entry(name).load_class() for name in names}
     supplied = _supplied_before(store, known) | supplied
@@ -72,7 +68,6 @@ def train_build(
                 catalog.products, Thumbnails(store.folder), settings.picture_model, device, progress
             )
             stages.write_pictures(draft, training.pictures)
-        write_text(draft / SEARCH_WEIGHTS, SearchWeights().model_dump_json())
         if not (draft / "catalog").exists():
             stages.write_catalog(draft, catalog, rows, held_out, workers, reader)
         progress("Preparing the catalog", 1.0)
@@ -101,8 +96,7 @@ def train_build(
             raise ProdsimError(
                 " ".join(["No method could be built.", reasons, *(catalog.picture_notes or ())])
             )
-        freeze(draft)
-        write_text(draft / TRAINING, uuid4().hex)
+        stages.write_features(draft)
         record = stages.describe(catalog, known, len(rows))
         stages.write_manifest(draft, "trained", record, settings.model_dump(mode="json"), left_out, started)
         store.catalogs.save(known, catalog.products)
