@@ -7,6 +7,8 @@ from pathlib import Path
 
 import pytest
 
+from prodsim_core import Settings, Workspace
+
 ROOT = Path(__file__).parent.parent
 PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/**/*.md")])
 BLOCK = re.compile(r"^```(python|bash)\n(.*?)^```", re.MULTILINE | re.DOTALL)
@@ -34,8 +36,28 @@ def test_examples_run(page, workspace, catalog_file, prodsim, monkeypatch):
             assert ran.code == 0, f"{code}\n{ran.err}"
 
 
+def test_the_settings_file_builds(catalog, tmp_path):
+    (written,) = re.findall(r"```toml\n(.*?)```", (ROOT / "docs/methods.md").read_text("utf-8"), re.DOTALL)
+    (tmp_path / "settings.toml").write_text(written)
+    settings = Settings.from_toml(tmp_path / "settings.toml")
+    Workspace(tmp_path / "shop").build(catalog.products[:100], methods=["concat-layer"], settings=settings)
+    assert len(Workspace(tmp_path / "shop").similar("speaker", methods=["concat-layer"]).table)
+
+
+def anchors(page):
+    headings = re.findall(r"^#+ (.*)", page.read_text(encoding="utf-8"), re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))
 def test_links_lead_somewhere(page):
     prose = re.sub(r"`[^`\n]+`", "", page.read_text(encoding="utf-8"))
-    targets = re.findall(r"\]\((?!https?:|#)([^)#]+)", prose)
-    assert [target for target in targets if not (page.parent / target).exists()] == []
+    for path, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)", prose):
+        target = page.parent / path if path else page
+        assert target.exists()
+        assert not anchor or anchor in anchors(target), f"{path}#{anchor}"
+
+
+def test_the_readme_lists_every_page():
+    readme = (ROOT / "README.md").read_text(encoding="utf-8")
+    assert [page.name for page in ROOT.glob("docs/*.md") if f"(docs/{page.name})" not in readme] == []
