@@ -166,9 +166,14 @@ def changes(workspace: Workspace) -> None:
         added.assign(id=[f"new-{number}" for number in range(300)]).to_csv(new, index=False)
         titles = some["title"].to_numpy().reshape(-1, 3)
         pd.DataFrame(titles, columns=["anchor", "positive", "negative"]).to_csv(labels, index=False)
+        by_brand = Path(scratch) / "by_brand.csv"
+        kin = some[some["brand"] != ""].groupby("brand")["title"].shift().dropna().head(500)
+        sides = {"anchor": some["title"][kin.index], "positive": kin, "negative": titles[: len(kin), 2]}
+        pd.DataFrame(sides).query("anchor != positive != negative != anchor").to_csv(by_brand, index=False)
         for label, *arguments in (
             ("update, 300 new listings:", "update", new),
             ("tune, 500 random triplets:", "tune", "--triplets", labels),
+            (f"tune, {len(kin)} triplets that teach the brand:", "tune", "--triplets", by_brand),
         ):
             print(label, run_command(*arguments, "-w", workspace.folder), flush=True)
             made = workspace.current.name

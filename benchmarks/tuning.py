@@ -46,7 +46,7 @@ def measure(path: Path, runs: int) -> list[dict[str, object]]:
                     table.take(side) for side in slipped(labeler.label(taught, TRIPLETS, rng), rate, rng)
                 ]
                 started = time.process_time()
-                tuned = tune(hybrid, *sides, products, seed, stored=stored)
+                tuned = tune(hybrid, *sides, products, stored, seed)
                 seconds = time.process_time() - started
                 after = 1 - accuracy(tuned, next(tuned.encode_catalog(products)), tests)
                 case = {"catalog": path.stem, "rule": rule, "labels": labels}

@@ -11,6 +11,7 @@ from prodsim_core.builds.neighbours import scores_of
 from prodsim_core.evaluation.pairs import KnownPairs
 from prodsim_core.evaluation.statistics import f1_interval
 from prodsim_core.evaluation.triplets import NothingToScore
+from prodsim_core.features.splits import FOLDS, folds
 from prodsim_core.labels.answers.examiner import Examiner
 from prodsim_core.matching.decisions import REVIEW, SAME, SAME_FROM
 from prodsim_core.matching.matcher import Matcher
@@ -18,8 +19,6 @@ from prodsim_core.methods.contract import score_known
 from prodsim_core.review.decided import Decided
 from prodsim_core.runtime.progress import Progress
 from prodsim_core.vectors.encoding import Pairs
-
-_FOLDS = 5
 
 
 @dataclass(frozen=True)
@@ -141,13 +140,13 @@ def _scores(build: Build, name: str, pairs: KnownPairs) -> np.ndarray:
 def _calibrated(scores: np.ndarray, same: np.ndarray) -> np.ndarray:
     """0.5 at the threshold that gives the other folds their best F1."""
     known, chances = np.isfinite(scores), np.zeros(len(scores))
-    folds = np.arange(len(scores)) % _FOLDS
-    for fold in range(_FOLDS):
-        others = np.flatnonzero(known & (folds != fold))
+    fold_of = folds(len(scores))
+    for fold in range(FOLDS):
+        others = np.flatnonzero(known & (fold_of != fold))
         others = others[np.argsort(-scores[others], kind="stable")]
         if same[others].any():
             f1 = np.cumsum(same[others]) / (np.arange(1, len(others) + 1) + same[others].sum())
-            own = known & (folds == fold)
+            own = known & (fold_of == fold)
             chances[own] = expit(
                 4 * (scores[own] - scores[others[f1.argmax()]]) / (scores[others].std() + 1e-9)
             )

@@ -9,13 +9,11 @@ from prodsim_core.evaluation.campaigns import score_campaign
 from prodsim_core.evaluation.evaluator import Evaluator
 from prodsim_core.evaluation.judgments import Judgments, read_judgments
 from prodsim_core.evaluation.pair_scores import score_pairs
-from prodsim_core.evaluation.pair_tuning import PairTuning, tune_decision
 from prodsim_core.evaluation.pairs import KnownPairs, answered_pairs, read_pairs
 from prodsim_core.evaluation.results import EvaluationResults
-from prodsim_core.evaluation.search_tuning import SearchTuning, tune_search
 from prodsim_core.evaluation.searches import score_searches
 from prodsim_core.evaluation.trial import try_judge
-from prodsim_core.evaluation.tuning import Tuning, tune
+from prodsim_core.evaluation.tuning import Tuning, tune_decision, tune_neighbours, tune_search
 from prodsim_core.judges.questions import Judge
 from prodsim_core.labels.answers.model_labels import ModelLabels
 from prodsim_core.labels.store import LabelStore
@@ -137,7 +135,7 @@ def _campaign_labels(
 
 def tune_on(
     evaluator: Evaluator, store: BuildStore, choice: LabelChoice, synonyms: Synonyms, progress: Progress
-) -> Tuning | PairTuning | SearchTuning:
+) -> Tuning:
     build, labels = evaluator.build, evaluator.labels
     choice = choice.settled(labels)
     if choice.pairs is not False:
@@ -146,4 +144,4 @@ def tune_on(
     if choice.judgments is not False:
         rated = choice.rated(evaluator).without(labels.ratings(frozen=True)["query"])
         return tune_search(build, store, rated, synonyms, progress)
-    return tune(build, labels, store, choice.triplets, choice.campaign, progress)
+    return tune_neighbours(build, labels, store, choice.triplets, choice.campaign, progress)

@@ -46,14 +46,17 @@ class SearchScores:
         )
 
 
+def best_possible(gains: Mapping[int, float]) -> float:
+    """The discounted gain of the ideal order."""
+    ideal = sorted(gains.values(), reverse=True)[:DEPTH]
+    return float(ideal @ _DISCOUNTS[: len(ideal)])
+
+
 def measure(rows: np.ndarray, gains: Mapping[int, float]) -> tuple[float, float, float]:
     """nDCG, reciprocal rank and the judged share, for one query's results."""
     rows = rows[:DEPTH]
-    found, ideal = (
-        np.array([gains.get(row, 0) for row in rows.tolist()]),
-        sorted(gains.values())[::-1][:DEPTH],
-    )
-    ndcg = found @ _DISCOUNTS[: len(found)] / (ideal @ _DISCOUNTS[: len(ideal)])
+    found = np.array([gains.get(row, 0) for row in rows.tolist()])
+    ndcg = found @ _DISCOUNTS[: len(found)] / best_possible(gains)
     reciprocal = 1 / ((found > 0).argmax() + 1) if found.any() else 0
     return float(ndcg), float(reciprocal), sum(row in gains for row in rows.tolist()) / max(len(rows), 1)
 

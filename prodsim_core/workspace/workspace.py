@@ -38,9 +38,7 @@ if TYPE_CHECKING:
     from prodsim_core.builds.update_plan import UpdatePlan
     from prodsim_core.catalog.revision import Changes
     from prodsim_core.evaluation.evaluator import Evaluator
-    from prodsim_core.evaluation.pair_tuning import PairTuning
     from prodsim_core.evaluation.results import EvaluationResults
-    from prodsim_core.evaluation.search_tuning import SearchTuning
     from prodsim_core.evaluation.tuning import Tuning
     from prodsim_core.insights.insights import Insights
     from prodsim_core.judges.questions import Judge
@@ -430,7 +428,7 @@ class Workspace:
         theirs: TableSource | None = None,
         campaign: str | None = None,
         progress: Progress = silent,
-    ) -> "Tuning | PairTuning | SearchTuning":
+    ) -> "Tuning":
         """Learn from labels, in a new build. Triplets make the method "tuned", `pairs` refit the same-product decision
         and `judgments` the search. By default it takes the team's triplets; True takes its answers or ratings.
         """

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given, strategies as st
 
 from prodsim_core import ProdsimError, Workspace
-from prodsim_core.evaluation.split import split_triplets
+from prodsim_core.features.splits import hold_back
 from prodsim_core.features.text import title_key
 from prodsim_core.labels.tasks.content import ROLES
 
@@ -19,7 +19,7 @@ def keys_of(table):
 def test_no_product_is_on_both_sides_and_frozen_triplets_never_train(rows):
     table = np.array(rows)
     members, frozen, preferred = table[:, :3], table[:, 3] == 1, table[:, 4] == 1
-    split = split_triplets(members, frozen, preferred)
+    split = hold_back(members, frozen, preferred)
     assert not set(members[split.training].ravel()) & set(members[split.unseen].ravel())
     assert not (split.training & frozen).any() and split.unseen.sum() >= split.training.sum() / 4 - 1e-9
 
@@ -31,7 +31,7 @@ def test_no_product_is_on_both_sides_and_frozen_triplets_never_train(rows):
 def test_enough_is_left_for_both_jobs_when_products_recur(triplets, products, training, unseen):
     members = np.random.default_rng(0).integers(products, size=(triplets, 3))
     preferred = np.arange(triplets) % 2 == 0
-    split = split_triplets(members, np.zeros(triplets, dtype=bool), preferred)
+    split = hold_back(members, np.zeros(triplets, dtype=bool), preferred)
     assert split.training.sum() >= training and (split.unseen & preferred).sum() >= 0.8 * unseen
 
 

@@ -176,6 +176,6 @@ def test_tuning_learns_a_shops_own_rule_and_is_not_tested_on_it(tmp_path):
     taught, unseen = pairs[pairs.index % 3 > 0], pairs[pairs.index % 3 == 0]
     assert workspace.evaluate(pairs=unseen).table["f1"][0] < 0.3
     tuning = workspace.tune(pairs=taught)
-    assert tuning.errors_after < tuning.errors_before / 3
+    assert 1 - tuning.after < (1 - tuning.before) / 3
     after = workspace.evaluate(pairs=pairs).table
     assert after["f1"][0] > 0.9 and after["pairs"][0] == len(unseen)

@@ -162,7 +162,7 @@ def test_tuned_keeps_the_pictures(workspace):
     ids = [[f"red-{n}", f"red-{(n + step) % 6}", f"blue-{n}"] for n in range(6) for step in range(1, 6)]
     build = workspace.current
     sides = [build.take(build.rows_of(side)) for side in zip(*ids, strict=True)]
-    tuned = tune(build.method("hybrid"), *sides, build.products)
+    tuned = tune(build.method("hybrid"), *sides, build.products, build.encoding("hybrid"))
     assert tuned.encode(sides[0]).parts["picture"].any()
 
 

@@ -8,28 +8,15 @@ from typing import Self
 
 import numpy as np
 import pandas as pd
+from scipy.sparse import issparse
 
 from prodsim_core.comparison.shop import columns_read
 from prodsim_core.features.text import title_key
-from prodsim_core.methods.contract import (
-    ROWS_AT_ONCE,
-    Explanation,
-    Method,
-    Training,
-    TrainingReport,
-)
+from prodsim_core.methods.contract import Explanation, Method, Training, TrainingReport
 from prodsim_core.methods.hybrid.method import Hybrid
-from prodsim_core.methods.tuned.preferences import (
-    HYBRID,
-    KIND,
-    PRICE_SCALES,
-    SPELLING,
-    WINDOW,
-    WORDS,
-    Preferences,
-    agreement,
-)
+from prodsim_core.methods.tuned.preferences import HYBRID, KIND, SPELLING, WORDS, Preferences, agreement
 from prodsim_core.methods.tuned.retrieval import retrieval_vectors
+from prodsim_core.methods.tuned.selection import learn_preferences
 from prodsim_core.methods.tuned.traits import TitleFacts, word_presence
 from prodsim_core.pictures.encoder import PictureEncoder
 from prodsim_core.runtime.errors import ProdsimError
@@ -94,15 +81,15 @@ class Tuned(Method):
         if self.stored is None:
             yield from super().encode_catalog(products)
             return
-        for start in range(0, len(products), ROWS_AT_ONCE):
-            rows = slice(start, start + ROWS_AT_ONCE)
-            yield self._extended(products.iloc[rows], self.stored.take(rows))
+        # In one piece, so that the parts which stay as they are share hybrid's files.
+        whole = all(isinstance(part, np.ndarray) or issparse(part) for part in self.stored.parts.values())
+        yield self._extended(products, self.stored if whole else self.stored.take(slice(None)))
 
     def _extended(self, products: pd.DataFrame, encoding: Encoding) -> Encoding:
-        preferences, traits = (
-            self.preferences,
-            self.listings.traits(self.hybrid.shop.reader, products, encoding),
-        )
+        preferences = self.preferences
+        if not preferences.needs_own_vectors:
+            return encoding
+        traits = self.listings.traits(self.hybrid.shop.reader, products, encoding, preferences.weights)
         labels = {
             name: values for name, values in preferences.labels(traits).items() if name in preferences.weights
         }
@@ -133,8 +120,10 @@ class Tuned(Method):
         def sides(part: str) -> list[np.ndarray]:
             return [side[:, 0] for side in pairs.sides(part)]
 
-        signals = _likeness(self.hybrid, pairs) | {WORDS: pairs.dot("favoured_words")}
-        if self.preferences.weights.keys() & {WINDOW, *PRICE_SCALES}:
+        signals = _likeness(self.hybrid, pairs)
+        if WORDS in self.preferences.weights:
+            signals[WORDS] = pairs.dot("favoured_words")
+        if self.preferences.weighs_price:
             signals |= self.preferences.price_signals(*sides("likely_log_price"))
         terms = {}
         for number, (name, weight) in enumerate(self.preferences.weights.items()):
@@ -176,17 +165,13 @@ def tune(
     positives: pd.DataFrame,
     negatives: pd.DataFrame,
     products: pd.DataFrame,
+    stored: Encoding,
     seed: int = 0,
     progress: Progress = silent,
-    stored: Encoding | None = None,
 ) -> Tuned:
     """Learn from row-aligned product tables. `products` is the catalog, and `stored` hybrid's encoding of it."""
-    # Here, because browsing must not wait for SciPy's optimisers to load.
-    from prodsim_core.methods.tuned.learner import learn_preferences
-
     assert isinstance(hybrid, Hybrid)
     progress("Tuning: reading the triplets", 0.0)
-    stored = hybrid.encode(products) if stored is None else stored
     listings = TitleFacts.of(hybrid.shop, products, stored)
     members = pd.concat([anchors, positives, negatives], ignore_index=True)
     seen = frozenset(map(title_key, members["title"].tolist()))
@@ -210,7 +195,7 @@ def tune(
         {name: chosen[name] - passed_over[name] for name in chosen},
         listings.traits(hybrid.shop.reader, members, encoding),
         words[asking].multiply(words[sides[0]] - words[sides[1]]),
-        np.random.default_rng(seed),
+        seed,
     )
     preferences.words = {int(hashes[column]): weight for column, weight in preferences.words.items()}
     progress("Tuning: learning what counts", 1.0)

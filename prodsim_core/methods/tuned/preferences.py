@@ -9,6 +9,7 @@ HYBRID, KIND, SPELLING = "hybrid's score", "the kind of product", "the spelling"
 WORDS, BAND, WINDOW = "sharing certain words", "price band", "a price within a margin"
 # The gap in log price at which each of these signals has fallen to 1/e.
 PRICE_SCALES = {"nearly the same price": 0.3, "a similar price": 1.5}
+LIKENESS, BY_PRICE = (HYBRID, KIND, SPELLING), (WINDOW, *PRICE_SCALES)
 
 
 class Preferences(BaseModel):
@@ -20,6 +21,15 @@ class Preferences(BaseModel):
     """The gap in log price that is still within the margin."""
     words: dict[int, float] = {}
     """A word's hash -> what sharing it adds to its signal."""
+
+    @property
+    def needs_own_vectors(self) -> bool:
+        """Whether anything counts besides the parts of hybrid's score."""
+        return bool(self.weights.keys() - set(LIKENESS))
+
+    @property
+    def weighs_price(self) -> bool:
+        return bool(self.weights.keys() & set(BY_PRICE))
 
     def labels(self, traits: Traits) -> dict[str, np.ndarray]:
         bands = 1 + np.searchsorted(self.cuts, traits.log_prices)
@@ -41,7 +51,7 @@ class Preferences(BaseModel):
     def name(self, signal: str) -> str:
         if signal == WINDOW:
             return f"a price within {np.expm1(self.window):.0%}"
-        if signal in (HYBRID, KIND, SPELLING, WORDS, *PRICE_SCALES):
+        if signal in (*LIKENESS, WORDS, *PRICE_SCALES):
             return signal
         edges = f" (parted at {' and '.join(f'{price:,.2f}' for price in np.exp(self.cuts))})"
         return f"{'the same' if self.weights[signal] > 0 else 'another'} {signal}{edges if signal == BAND else ''}"
@@ -49,3 +59,8 @@ class Preferences(BaseModel):
 
 def agreement(left: np.ndarray, right: np.ndarray) -> np.ndarray:
     return ((left == right) & (left != 0)).astype(np.float32)
+
+
+def label_margins(labels: np.ndarray) -> np.ndarray:
+    """From three rows: the anchors', the positives' and the negatives'."""
+    return agreement(labels[0], labels[1]) - agreement(labels[0], labels[2])

@@ -6,15 +6,7 @@ import numpy as np
 import pandas as pd
 from scipy.sparse import csr_array, hstack
 
-from prodsim_core.methods.tuned.preferences import (
-    HYBRID,
-    KIND,
-    PRICE_SCALES,
-    SPELLING,
-    WINDOW,
-    WORDS,
-    Preferences,
-)
+from prodsim_core.methods.tuned.preferences import BY_PRICE, LIKENESS, WORDS, Preferences
 from prodsim_core.vectors.encoding import Encoding, Matrix
 
 _STRONGEST_PULL = 3.0
@@ -31,7 +23,7 @@ def retrieval_vectors(
     log_prices: np.ndarray,
     words: Matrix,
 ) -> dict[str, Matrix]:
-    titles = sum(preferences.weights.get(name, 0) for name in (HYBRID, KIND, SPELLING))
+    titles = sum(preferences.weights.get(name, 0) for name in LIKENESS)
 
     def scale(*signals: str) -> np.float32:
         pull = sum(preferences.weights.get(name, 0) for name in signals) / titles
@@ -42,13 +34,14 @@ def retrieval_vectors(
         if not scale(name):
             continue
         hashes, rows = pd.util.hash_array(values), np.flatnonzero(values)
-        bits = (hashes[:, None] >> np.arange(_CODE_BITS, dtype=np.uint64) & np.uint64(1)).astype(np.float32)
-        dense.append((2 * bits - 1) * (values != 0)[:, None] * scale(name) / _CODE_BITS**0.5)
+        bits = np.unpackbits(hashes[:, None].view(np.uint8), axis=1, count=_CODE_BITS, bitorder="little")
+        lengths = (values != 0)[:, None] * scale(name) / _CODE_BITS**0.5
+        dense.append(np.where(bits, lengths, -lengths))
         cells = rows.astype(np.int32), (hashes[rows] % np.uint64(_LABEL_COLUMNS)).astype(np.int32)
         sparse.append(
             csr_array((np.full(len(rows), scale(name)), cells), shape=(len(values), _LABEL_COLUMNS))
         )
-    if pull := scale(WINDOW, *PRICE_SCALES):
+    if pull := scale(*BY_PRICE):
         angles = log_prices[:, None] * _FREQUENCIES
         dense.append(
             np.nan_to_num(np.hstack([np.cos(angles), np.sin(angles)])) * pull / len(_FREQUENCIES) ** 0.5

@@ -1,6 +1,8 @@
 """What labelers may go by besides the titles' likeness: brand, price, category and the file's other columns."""
 
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -8,7 +10,7 @@ from scipy.sparse import csr_array
 
 from prodsim_core.catalog.schema import CATEGORY_LEVELS, other_columns
 from prodsim_core.comparison.graph import NO_TITLE
-from prodsim_core.comparison.shop import BRAND, CATEGORY, TITLE, Shop, log_prices, name_hashes, split_words
+from prodsim_core.comparison.shop import BRAND, CATEGORY, DESCRIPTION, TITLE, Shop, name_hashes, split_words
 from prodsim_core.comparison.words import word_hashes
 from prodsim_core.features.facts import colours
 from prodsim_core.features.reading import Reader
@@ -67,47 +69,53 @@ class TitleFacts:
     @classmethod
     def of(cls, shop: Shop, products: pd.DataFrame, stored: Encoding) -> "TitleFacts":
         columns, reader, titles = comparable_columns(products), shop.reader, len(shop.graph.hashes)
-        places, rows = np.unique(stored.parts["places"][:, 0], return_index=True)
-        places, rows = places[places != NO_TITLE], rows[places != NO_TITLE]
-        brands = stored.parts["identity"][:, BRAND]
+        places, identity = pd.Index(stored.parts["places"][:, 0]), stored.parts["identity"][:]
+        rows = np.flatnonzero(~places.duplicated() & (places != NO_TITLE))
+        places, brands = places.to_numpy()[rows], identity[:, BRAND]
         hashes = np.zeros((titles, 1 + len(columns)), dtype=np.int64)
         hashes[places] = np.column_stack(
             [brands, *(_column_hashes(reader, products, name) for name in columns)]
         )[rows]
         prices = np.full(titles, np.nan, dtype=np.float32)
-        prices[places] = log_prices(products)[rows]
-        alone, firsts = np.unique(stored.parts["identity"][:, TITLE][rows], return_index=True)
+        prices[places] = stored.parts["log_price"][rows, 0]
+        alone, firsts = np.unique(identity[rows, TITLE], return_index=True)
         return cls(columns, hashes, prices, np.unique(brands[brands != 0]), np.array([alone, places[firsts]]))
 
-    def traits(self, reader: Reader, products: pd.DataFrame, encoding: Encoding) -> Traits:
+    def traits(
+        self, reader: Reader, products: pd.DataFrame, encoding: Encoding, only: Collection[str] | None = None
+    ) -> Traits:
+        """Of `products` it reads just the levels of the category and the `columns`."""
         identity, (titles, their_places) = encoding.parts["identity"], self.titles
         found = titles.searchsorted(identity[:, TITLE]).clip(max=len(titles) - 1)
         places = np.where(titles[found] == identity[:, TITLE], their_places[found], NO_TITLE)
         prices = encoding.parts["log_price"][:, 0].copy()
         bare = np.isnan(prices) & ~identity[:, [BRAND, CATEGORY]].any(axis=1)
-        bare &= (products["description"] == "").to_numpy()
+        bare &= identity[:, DESCRIPTION] == 0
         looked_up = bare & (places != NO_TITLE)
-        given = np.column_stack(
-            [identity[:, BRAND], *(_column_hashes(reader, products, name) for name in self.columns)]
-        )
-        brands, *others = np.where(looked_up[:, None] & (given == 0), self.hashes[places], given).T
         prices[looked_up] = self.log_prices[places[looked_up]]
         guessed = np.flatnonzero(np.isnan(prices) & (places == NO_TITLE))
         prices[guessed] = self._neighbours_prices(encoding.take(guessed))
-        words = encoding.parts["words"]
-        labels = {
-            "brand": brands,
-            "brand, given or named in the title": np.where(brands != 0, brands, self._named_brands(encoding)),
-            "first word": np.append(words.indices, 0)[words.indptr[:-1]] * (np.diff(words.indptr) > 0),
-            "colour": colours(encoding.parts),
-            "category": identity[:, CATEGORY],
-            "top category": name_hashes(reader, products[CATEGORY_LEVELS[0]]),
-            "second-level category": name_hashes(
-                reader, products[CATEGORY_LEVELS[0]] + products[CATEGORY_LEVELS[1]]
+
+        def stated(column: int) -> np.ndarray:
+            given = (
+                _column_hashes(reader, products, self.columns[column - 1]) if column else identity[:, BRAND]
+            )
+            return np.where(looked_up & (given == 0), self.hashes[places, column], given)
+
+        brands, words, (top, second, *_) = stated(0), encoding.parts["words"], CATEGORY_LEVELS
+        labels: dict[str, Callable[[], np.ndarray]] = {
+            "brand": lambda: brands,
+            "brand, given or named in the title": lambda: self._with_named_brands(brands, encoding),
+            "first word": lambda: (
+                np.append(words.indices, 0)[words.indptr[:-1]] * (np.diff(words.indptr) > 0)
             ),
+            "colour": lambda: colours(encoding.parts),
+            "category": lambda: identity[:, CATEGORY],
+            "top category": lambda: name_hashes(reader, products[top]),
+            "second-level category": lambda: name_hashes(reader, products[top] + products[second]),
         }
-        names = [COLUMN_PREFIX + name for name in self.columns]
-        return Traits(labels | dict(zip(names, others, strict=True)), prices)
+        labels |= {COLUMN_PREFIX + name: partial(stated, place) for place, name in enumerate(self.columns, 1)}
+        return Traits({name: read() for name, read in labels.items() if only is None or name in only}, prices)
 
     def _neighbours_prices(self, encoding: Encoding) -> np.ndarray:
         prices = self.log_prices[encoding.parts["places"][:, 1:]]
@@ -115,9 +123,10 @@ class TitleFacts:
         totals = weights.sum(axis=1)
         return np.nansum(prices * weights, axis=1) / np.where(totals > 0, totals, np.nan)
 
-    def _named_brands(self, encoding: Encoding) -> np.ndarray:
-        """The first of the catalog's brands that each title names, in its longest form."""
-        letters = encoding.parts["letters"]
+    def _with_named_brands(self, brands: np.ndarray, encoding: Encoding) -> np.ndarray:
+        """Where there is none, the first of the catalog's brands that the title names, in its longest form."""
+        lacking = np.flatnonzero(brands == 0)
+        letters = encoding.parts["letters"][lacking]
         words, starts = split_words(letters)
         firsts = np.repeat(np.arange(len(words.keys)), _LONGEST_BRAND)
         rows = np.searchsorted(words.offsets, firsts, side="right") - 1
@@ -127,6 +136,6 @@ class TitleFacts:
         hashes = word_hashes(letters.indices, starts[firsts], starts[ends])
         is_brand = np.isin(hashes, self.brands)
         named_in, earliest = np.unique(rows[is_brand], return_index=True)
-        named = np.zeros(len(encoding), dtype=np.int64)
-        named[named_in] = hashes[is_brand][earliest]
+        named = brands.copy()
+        named[lacking[named_in]] = hashes[is_brand][earliest]
         return named
