@@ -8,7 +8,7 @@ from prodsim_core.ui.gate import Gate
 from prodsim_core.ui.map.windows import MapServer
 from prodsim_core.ui.query_box import show_examples
 from prodsim_core.ui.server import lifespan
-from prodsim_core.ui.shell import run_app, show_unbuilt, start_page
+from prodsim_core.ui.shell import require_build, run_app, start_page
 from prodsim_core.ui.sign_in import show_account
 from prodsim_core.ui.thumbnails import ThumbnailServer
 
@@ -22,9 +22,7 @@ def home() -> None:
     )
     if visit.person:
         show_account(visit.person, visit.role)
-    if not visit.workspace.is_built:
-        show_unbuilt(visit)
-        return
+    require_build(visit)
     build = visit.workspace.current
     overview.show_catalog(build)
     st.subheader("Try one", anchor=False)

@@ -47,15 +47,15 @@ def spread(times: np.ndarray) -> str:
 
 
 def run_command(*arguments: object) -> str:
-    """Wall time and peak memory of a whole process."""
+    """Wall time and peak memory of a process. Its own memory includes its helpers'."""
     started = time.perf_counter()
     command = [sys.executable, "-m", "prodsim_core.cli", *map(str, arguments)]
     process = subprocess.Popen(command, stdout=subprocess.DEVNULL)
     watched, own = psutil.Process(process.pid), 0
     while not (ended := os.wait4(process.pid, os.WNOHANG))[0]:
         with suppress(psutil.Error):
-            memory = watched.memory_info()
-            own = max(own, memory.rss - memory.shared)
+            memories = [each.memory_info() for each in (watched, *watched.children(recursive=True))]
+            own = max(own, sum(memory.rss - memory.shared for memory in memories))
         time.sleep(0.02)
     if ended[1]:
         raise SystemExit(f"prodsim {arguments[0]} failed")

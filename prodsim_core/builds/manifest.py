@@ -21,6 +21,8 @@ TRAINING = "training.txt"
 """Names the training that a build comes from. Updates and tuning keep it."""
 UNFINISHED, DELETED = ".unfinished", "prodsim-deleted"
 """The marks of a stage's working folder and of a deleted build. Windows removes neither while its files are mapped."""
+PREVIEW, UNTRAINED = "trained in part", "its training had not finished"
+"""The origin of a preview, and why it lacks a method."""
 _RETRAIN_FROM = 0.2
 _BUILD_NAME = re.compile(r"(\d{8}-\d{6})(?:-(\d+))?")
 
@@ -74,6 +76,11 @@ class Manifest(BaseModel):
     """For a build that an update made, the one before it."""
     migrated_from: str = ""
     """The build of an earlier format that this one stands for."""
+
+    @property
+    def untrained(self) -> list[str]:
+        """The methods still to come, if this is a preview: the first of a catalog's methods, put to use early."""
+        return [name for name, reason in self.left_out.items() if reason == UNTRAINED]
 
     @property
     def notes(self) -> list[str]:

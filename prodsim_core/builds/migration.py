@@ -15,7 +15,7 @@ from prodsim_core.builds import stages
 from prodsim_core.builds.build import Build
 from prodsim_core.builds.derived_builds import copy_build
 from prodsim_core.builds.manifest import MANIFEST, read_manifest
-from prodsim_core.builds.parquet_folder import Rows
+from prodsim_core.builds.parquet_folder import Rows, training_sample
 from prodsim_core.catalog.catalog import Catalog
 from prodsim_core.features.reading import Reader
 from prodsim_core.features.relistings import title_hashes
@@ -39,18 +39,21 @@ def write_migrated(old: Build, draft: Path, progress: Progress) -> None:
     progress("Upgrading the build", 0.0)
     copy_build(old, draft, ["catalog", "prices", "matching", *(f"methods/{name}" for name in _REDESIGNED)])
     rows = Rows(old.table, title_hashes(old.column("title")))
-    products = rows.take(rows.sample)
+    products = rows.take(training_sample(len(rows)))
     reader = Reader.fit(products, manifest.catalog.columns)
     stages.write_catalog(
-        draft, Catalog(products, left_out=old.rows_file("left_out")), rows, old.held_out, LOCAL, reader
+        draft, Catalog(products, left_out=old.rows_file("left_out")), rows, old.held_out, reader
     )
+    stages.write_text_indexes(draft / "catalog", len(rows), LOCAL)
     if (old.folder / _CHANGED).exists():
         shutil.copyfile(old.folder / _CHANGED, draft / _CHANGED)
     progress("Upgrading the build", 1.0)
 
     if redesigned := [name for name in _REDESIGNED if name in manifest.methods]:
         settings = Settings(seed=manifest.settings.get("seed", 0))
-        training = Training(products, old.held_out[rows.sample], settings, progress, old.pictures, reader)
+        training = Training(
+            products, old.held_out[training_sample(len(rows))], settings, progress, old.pictures, reader
+        )
         hybrid, report = Hybrid.fit(training)
         methods: dict[str, tuple[Method, TrainingReport]] = {"hybrid": (hybrid, report)}
         if "tuned" in redesigned:
@@ -73,10 +76,10 @@ def write_migrated(old: Build, draft: Path, progress: Progress) -> None:
 def _tuned(old: Build, hybrid: Hybrid, rows: Rows) -> Tuned:
     """What was learnt from the labels is kept."""
     facts = json.loads((old.folder / "methods/tuned/model/tuning.json").read_text(encoding="utf-8"))
-    products, preferences = rows.take(rows.sample), Preferences(**facts["taste"])
+    products, preferences = rows.take(training_sample(len(rows))), Preferences(**facts["taste"])
     stored = stacked(list(hybrid.encode_catalog(products)))
     if preferences.words:
-        hashes = favoured_words(old.encoding("tuned").take(rows.sample), stored)
+        hashes = favoured_words(old.encoding("tuned").take(training_sample(len(rows))), stored)
         preferences.words = dict(zip(hashes.tolist(), preferences.words.values(), strict=True))
     return Tuned(
         hybrid,

@@ -50,12 +50,12 @@ class Rows:
             return self.table.iloc[rows].reset_index(drop=True)
         return self.table.take(np.arange(len(self))[rows])
 
-    @property
-    def sample(self) -> np.ndarray | slice:
-        """The rows to train on."""
-        if len(self) <= TRAINING_ROWS:
-            return slice(None)
-        return np.sort(np.random.default_rng(0).choice(len(self), TRAINING_ROWS, replace=False))
+
+def training_sample(products: int) -> np.ndarray | slice:
+    """The rows to train on."""
+    if products <= TRAINING_ROWS:
+        return slice(None)
+    return np.sort(np.random.default_rng(0).choice(products, TRAINING_ROWS, replace=False))
 
 
 class _Job(NamedTuple):
@@ -157,7 +157,7 @@ def _joined(parts: list[_Part], files: list[Path], scratch: Path) -> tuple[Catal
     folder = files[0].parent
     catalog = replace(
         catalogs[0],
-        products=rows.take(rows.sample),
+        products=rows.take(training_sample(len(rows))),
         name=folder.name,
         file_names=(folder.name,),
         rows_read=int(befores[-1]),

@@ -76,14 +76,7 @@ def stage(folder: Path) -> Iterator[Path]:
         discard_folder(unfinished)
 
 
-def write_catalog(
-    draft: Path,
-    catalog: Catalog,
-    rows: Rows,
-    held_out: np.ndarray,
-    workers: Workers,
-    reader: Reader,
-) -> None:
+def write_catalog(draft: Path, catalog: Catalog, rows: Rows, held_out: np.ndarray, reader: Reader) -> None:
     layout, hashes = Layout.in_shards(len(rows)), rows.title_hashes
     groups = groups_of(hashes)
     with stage(draft / "catalog") as folder:
@@ -91,7 +84,7 @@ def write_catalog(
         catalog.left_out.to_parquet(folder / "left_out.parquet", index=False)
         for segment, own in zip(layout.folders(folder), layout.shard_slices, strict=True):
             write_rows(segment, rows.take(own), hashes[own], groups[own], held_out[own])
-        write_text_indexes(draft, folder, layout, 0, workers)
+        layout.save(folder)
 
 
 def write_rows(
@@ -102,11 +95,12 @@ def write_rows(
     save_parts(segment / "split", [{"held_out": held_out, "title_hash": hashes}])
 
 
-def write_text_indexes(draft: Path, folder: Path, layout: Layout, kept: int, workers: Workers) -> None:
-    """For the catalog's segments after the first `kept`, once their rows are written."""
-    layout.save(folder)
-    reader = folder / Path(READER).name
-    for _ in workers.map(_write_texts, (reader, len(layout)), layout.folders(folder)[kept:]):
+def write_text_indexes(folder: Path, products: int, workers: Workers) -> None:
+    """For the catalog's segments that lack them, once their rows are written."""
+    segments = [
+        each for each in Layout.load(folder, products).folders(folder) if not (each / "keywords").exists()
+    ]
+    for _ in workers.map(_write_texts, (folder / Path(READER).name, products), segments):
         pass
 
 

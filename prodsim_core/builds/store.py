@@ -21,6 +21,7 @@ from prodsim_core.builds.integrity import Verifier, write_checksums
 from prodsim_core.builds.manifest import (
     DELETED,
     FORMAT,
+    PREVIEW,
     UNFINISHED,
     DamagedWorkspace,
     build_names,
@@ -237,7 +238,29 @@ class BuildStore:
             raise
         if self.index_uri:
             self.open(name).remote.upload(progress)
+        replaced = self._current_if_readable()
         self._point_to(name)
+        with suppress(ProdsimError):
+            self._retire_preview(replaced, name)
+
+    @contextmanager
+    def preview(self, draft: Path, parts: list[str]) -> Iterator[Path]:
+        """Within `draft`: a folder with these finished parts, which is the current build until the draft is whole."""
+        preview = self.drafts / f"{_DRAFT}{uuid4().hex}"
+        try:
+            for part in parts:
+                shutil.copytree(draft / part, preview / part, copy_function=share_file)
+            yield preview
+            self._point_to(self._publish(preview, None))
+        finally:
+            discard_folder(preview)
+
+    def _retire_preview(self, replaced: str | None, name: str) -> None:
+        """Its files stay until the next build, for the pages that are reading them."""
+        if replaced:
+            before, now = self.open(replaced).manifest, self.open(name).manifest
+            if before.origin == PREVIEW and now.origin == "trained" and before.catalog.id == now.catalog.id:
+                (self.builds / replaced / DELETED).touch()
 
     def _clear_deleted(self) -> None:
         """Moved first, so that an interrupted deletion leaves no half of a build in the list."""

@@ -1,35 +1,54 @@
 """Training a new build from a catalog."""
 
 import hashlib
+import os
 import shutil
 import time
-from contextlib import suppress
-from dataclasses import replace
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field, replace
 from importlib.metadata import version
+from itertools import chain
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import NamedTuple, cast
 
+import joblib
 import pandas as pd
+import psutil
+from threadpoolctl import threadpool_limits
 
 from prodsim_core.builds import stages
-from prodsim_core.builds.build import Build
+from prodsim_core.builds.build import READER, Build
 from prodsim_core.builds.catalogs import KnownCatalog
-from prodsim_core.builds.manifest import DamagedWorkspace
-from prodsim_core.builds.parquet_folder import Rows
+from prodsim_core.builds.manifest import PREVIEW, UNTRAINED, DamagedWorkspace
+from prodsim_core.builds.parquet_folder import Rows, training_sample
 from prodsim_core.builds.recognition import Recognition
 from prodsim_core.builds.store import BuildStore
+from prodsim_core.builds.table import ProductTable
 from prodsim_core.catalog.catalog import Catalog
 from prodsim_core.features.reading import Reader
 from prodsim_core.features.relistings import groups_of
+from prodsim_core.methods.built_in import BUILT_IN
 from prodsim_core.methods.contract import Training, TrainingReport
+from prodsim_core.methods.entry import Cost
 from prodsim_core.methods.holdout import hold_out
-from prodsim_core.methods.registry import method_entry, reads_pictures
+from prodsim_core.methods.registry import LARGE_CATALOG, default_methods, reads_pictures, registered
 from prodsim_core.methods.settings import Settings
 from prodsim_core.methods.supplied import Supplied
 from prodsim_core.pictures.encoder import PictureEncoder
 from prodsim_core.pictures.thumbnails import Thumbnails, digests_of
 from prodsim_core.runtime.errors import CannotTrain, ProdsimError
+from prodsim_core.runtime.jobs import Job, Worker
 from prodsim_core.runtime.progress import Progress
-from prodsim_core.runtime.workers import Workers
+from prodsim_core.runtime.workers import LOCAL, Workers
+from prodsim_core.vectors.segments import Layout
+from prodsim_core.vectors.storage import load_parts
+
+LONG_FROM = 2_000
+"""A build of so many products takes long enough for a preview, and for a second process to pay for its start."""
+_BYTES_A_PRODUCT = 4_000
+"""The free memory that two processes need."""
 
 
 class Recipe(NamedTuple):
@@ -44,62 +63,177 @@ class Recipe(NamedTuple):
 
 def train_build(store: BuildStore, recipe: Recipe, workers: Workers, progress: Progress) -> None:
     """Call it while `store.writing`. What users added to the catalog's last build is carried over."""
-    catalog, spool, recognition, names, supplied, settings = recipe
-    known = recognition.known
-    started = time.perf_counter()
-    classes = {name: method_entry(name).load_class() for name in names}
-    supplied = _supplied_before(store, known) | supplied
-    with store.draft(_fingerprint(catalog, spool, names, settings), progress) as draft:
+    started, known, names = time.perf_counter(), recipe.recognition.known, recipe.methods
+    supplied, settings = (
+        _supplied_before(store, known) | recipe.supplied,
+        recipe.settings.model_dump(mode="json"),
+    )
+    with store.draft(_fingerprint(recipe), progress) as draft:
         progress("Preparing the catalog", 0.0)
-        rows = spool or Rows.of(catalog.products)
-        held_out, sample = hold_out(groups_of(rows.title_hashes), settings.seed), rows.sample
-        products = catalog.products if spool else rows.take(sample)
-        reader = Reader.fit(products, catalog.columns, catalog.language or None)
-        training = Training(products, held_out[sample], settings, progress, reader=reader)
-        sampled = len(products) < len(rows)
-        if sampled:
-            note = (
-                f"The methods learnt from a sample of {len(products):,} products. All products are encoded."
-            )
-            catalog = replace(catalog, notes=[*catalog.notes, note])
-        if reads_pictures(names) and (digests_of(catalog.products["image"]) != "").any():
-            device = settings.network_settings().device
-            training.pictures = PictureEncoder.fit(
-                catalog.products, Thumbnails(store.folder), settings.picture_model, device, progress
-            )
-            stages.write_pictures(draft, training.pictures)
-        if not (draft / "catalog").exists():
-            stages.write_catalog(draft, catalog, rows, held_out, workers, reader)
-        progress("Preparing the catalog", 1.0)
-        left_out = {}
-        for name, method_class in classes.items():
-            if (draft / "methods" / name).exists():
-                progress(f"{method_entry(name).label}: kept from the interrupted build", 1.0)
-                continue
-            method_started = time.perf_counter()
-            try:
-                method, report = method_class.fit(training)
-                chunks = None if sampled else method.encode_catalog(products)
-                stages.write_method(
-                    draft, name, method, report, chunks, len(rows), progress, method_started, workers
-                )
-                del method, chunks  # Or it would hold its memory while the next one trains.
-            except CannotTrain as reason:
-                left_out[name] = str(reason)
-        for name, own in supplied.items():
+        catalog, trainer = _prepare(draft, recipe, workers, progress)
+        record = stages.describe(catalog, known, trainer.products)
+
+        def begin() -> None:
+            stages.write_text_indexes(draft / "catalog", trainer.products, workers)
+            progress("Preparing the catalog", 1.0)
+            if _has_preview(store, recipe) and not trainer.train(names[:1]):
+                with store.preview(draft, ["catalog", f"methods/{names[0]}"]) as preview:
+                    stages.write_features(preview)
+                    later = dict.fromkeys(names[1:], UNTRAINED)
+                    stages.write_manifest(preview, PREVIEW, record, settings, later, started)
+                    store.catalogs.save(known, catalog.products)
+
+        # A small catalog's preview is seconds away, and a second process would only hold it up.
+        if is_small := trainer.products <= LARGE_CATALOG:
+            begin()
+        with trainer.helped_with(names) as own:
+            if not is_small:
+                begin()
+            trainer.train(own)
+        left_out = trainer.train(names)
+        for name, method in supplied.items():
             shutil.rmtree(draft / "methods" / name, ignore_errors=True)
-            stages.write_method(
-                draft, name, own, TrainingReport(), None, len(rows), progress, time.perf_counter()
-            )
+            now = time.perf_counter()
+            stages.write_method(draft, name, method, TrainingReport(), None, trainer.products, progress, now)
         if len(left_out) == len(names) and not supplied:
             reasons = " ".join(f"{name}: {reason.rstrip('.')}." for name, reason in left_out.items())
             raise ProdsimError(
                 " ".join(["No method could be built.", reasons, *(catalog.picture_notes or ())])
             )
         stages.write_features(draft)
-        record = stages.describe(catalog, known, len(rows))
-        stages.write_manifest(draft, "trained", record, settings.model_dump(mode="json"), left_out, started)
+        stages.write_manifest(draft, "trained", record, settings, left_out, started)
         store.catalogs.save(known, catalog.products)
+
+
+def _prepare(draft: Path, recipe: Recipe, workers: Workers, progress: Progress) -> tuple[Catalog, "_Trainer"]:
+    """Writes the rows and the pictures, which every method starts from."""
+    catalog, settings = recipe.catalog, recipe.settings
+    rows = recipe.spool or Rows.of(catalog.products)
+    held_out, sample = hold_out(groups_of(rows.title_hashes), settings.seed), training_sample(len(rows))
+    products = catalog.products if recipe.spool else rows.take(sample)
+    reader = Reader.fit(products, catalog.columns, catalog.language or None)
+    training = Training(products, held_out[sample], settings, progress, reader=reader)
+    if len(products) < len(rows):
+        note = f"The methods learnt from a sample of {len(products):,} products. All products are encoded."
+        catalog = replace(catalog, notes=[*catalog.notes, note])
+    if reads_pictures(recipe.methods) and (digests_of(catalog.products["image"]) != "").any():
+        thumbnails, device = Thumbnails(draft.parent.parent), settings.network_settings().device
+        training.pictures = PictureEncoder.fit(
+            catalog.products, thumbnails, settings.picture_model, device, progress
+        )
+        stages.write_pictures(draft, training.pictures)
+    if not (draft / "catalog").exists():
+        stages.write_catalog(draft, catalog, rows, held_out, reader)
+    for name in recipe.methods:
+        if (draft / "methods" / name).exists():
+            progress(f"{registered(name).label}: kept from the interrupted build", 1.0)
+    return catalog, _Trainer(draft, training, len(rows), workers)
+
+
+def _has_preview(store: BuildStore, recipe: Recipe) -> bool:
+    """Whether the first method is put to use while the others train.
+
+    Not where users have a build of this catalog, whose methods they would lose; nor where a method may yet refuse.
+    """
+    names, is_first = recipe.methods, not recipe.recognition.earlier and not store.index_uri
+    is_long = len(recipe.catalog.products) >= LONG_FROM and len(names) > 1
+    return is_first and is_long and set(names) <= set(default_methods(0)) and not recipe.supplied
+
+
+@dataclass
+class _Trainer:
+    draft: Path
+    training: Training
+    products: int
+    workers: Workers = LOCAL
+    left_out: dict[str, str] = field(default_factory=dict)
+
+    def train(self, names: Iterable[str]) -> dict[str, str]:
+        """Those that the draft lacks. Gives why any method could not be trained."""
+        for name in names:
+            if name not in self.left_out and not (self.draft / "methods" / name).exists():
+                try:
+                    self._write(name)
+                except CannotTrain as reason:
+                    self.left_out[name] = str(reason)
+        return self.left_out
+
+    def _write(self, name: str) -> None:
+        started, products, progress = time.perf_counter(), self.training.products, self.training.progress
+        method, report = registered(name).load_class().fit(self.training)
+        chunks = method.encode_catalog(products) if len(products) == self.products else None
+        stages.write_method(
+            self.draft, name, method, report, chunks, self.products, progress, started, self.workers
+        )
+
+    @contextmanager
+    def helped_with(self, names: list[str]) -> Iterator[Iterable[str]]:
+        """Yields the methods to train here, while a second process trains the shared models, slowest first.
+
+        Whatever that one fails to write is simply still missing afterwards.
+        """
+        models, sample = _by_model(names), len(self.training.products)
+        has_room = joblib.cpu_count() > 1 and psutil.virtual_memory().available > _BYTES_A_PRODUCT * sample
+        alone = [name for name in names if not any(name in model for model in models)]
+        if sample < LONG_FROM or not has_room or self.workers.is_remote or len(models) + bool(alone) < 2:
+            yield names
+            return
+        worker, settings = Worker(), self.training.settings.model_dump_json()
+        with TemporaryDirectory(prefix="prodsim-") as claims, _half_the_cores():
+            job = Job(Path(claims, "job.json"), worker)
+            given = {"draft": self.draft, "products": self.products, "settings": settings}
+            try:
+                job.start(f"{__name__}:_help", models=models, claims=claims, **given)
+                yield chain(alone, _unclaimed(reversed(models), claims))
+                with suppress(ProdsimError):
+                    job.wait(self.training.progress)
+            finally:
+                worker.stop()
+
+
+def _by_model(names: list[str]) -> list[list[str]]:
+    """The built-in methods that share a model with others, the costliest model first."""
+    models: dict[Cost, list[str]] = {}
+    for entry in BUILT_IN:
+        if entry.name in names and entry.cost and entry.cost.shared_model:
+            models.setdefault(entry.cost, []).append(entry.name)
+    return [models[cost] for cost in sorted(models, key=lambda cost: -cost.for_10k)]
+
+
+def _unclaimed(models: Iterable[list[str]], claims: str) -> Iterator[str]:
+    """Each model goes to the process that gets to it first."""
+    for names in models:
+        try:
+            Path(claims, names[0]).mkdir()
+        except FileExistsError:
+            continue
+        yield from names
+
+
+def _half_the_cores() -> threadpool_limits:
+    """More threads than cores would spin as they wait for each other."""
+    return threadpool_limits(max(joblib.cpu_count() // 2, 1))
+
+
+def _help(
+    draft: str, products: int, settings: str, models: list[list[str]], claims: str, progress: Progress
+) -> None:
+    os.environ["OMP_NUM_THREADS"] = str(
+        max(joblib.cpu_count() // 2, 1)
+    )  # For torch and faiss, which load later.
+    folder, sample = Path(draft, "catalog"), training_sample(products)
+    layout = Layout.load(folder, products)
+    table = ProductTable(folder, layout)
+    held_out = layout.joined(
+        [load_parts(segment / "split")["held_out"] for segment in layout.folders(folder)]
+    )
+    rows = table.whole if isinstance(sample, slice) else table.take(sample)
+    reader = Reader.load(Path(draft, READER))
+    training = Training(
+        rows, held_out[sample], Settings.model_validate_json(settings), progress, reader=reader
+    )
+    with _half_the_cores():
+        _Trainer(Path(draft), training, products).train(_unclaimed(models, claims))
 
 
 def _supplied_before(store: BuildStore, known: KnownCatalog) -> dict[str, Supplied]:
@@ -111,18 +245,11 @@ def _supplied_before(store: BuildStore, known: KnownCatalog) -> dict[str, Suppli
     return found
 
 
-def _fingerprint(catalog: Catalog, spool: Rows | None, methods: list[str], settings: Settings) -> str:
+def _fingerprint(recipe: Recipe) -> str:
     """Equal only for builds that would come out the same."""
-    products = catalog.products
-    recipe = (
-        version("prodsim"),
-        methods,
-        settings.model_dump_json(),
-        list(products.columns),
-        catalog.columns,
-        spool and spool.checksums,
-    )
-    digest = hashlib.sha256(repr(recipe).encode())
+    products, checksums = recipe.catalog.products, recipe.spool and recipe.spool.checksums
+    asked = recipe.methods, recipe.settings.model_dump_json(), list(products.columns), recipe.catalog.columns
+    digest = hashlib.sha256(repr((version("prodsim"), asked, checksums)).encode())
     for start in range(0, len(products), 100_000):
         rows = products.iloc[start : start + 100_000]
         digest.update(pd.util.hash_pandas_object(rows, index=False, categorize=False).to_numpy().tobytes())

@@ -88,7 +88,8 @@ class _Update:
         )
         for segment, rows in list(zip(layout.folders(folder), layout.rows, strict=True))[kept:]:
             stages.write_rows(segment, plan.take(rows), hashes[rows], groups[rows], held_out[rows])
-        stages.write_text_indexes(self.draft, folder, layout, kept, self.workers)
+        layout.save(folder)
+        stages.write_text_indexes(folder, len(layout), self.workers)
         plan.revision.catalog.left_out.to_parquet(folder / "left_out.parquet", index=False)
         return len(retitled)
 

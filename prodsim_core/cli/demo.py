@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from prodsim_core.cli import serve
+from prodsim_core.cli import options, serve
 from prodsim_core.cli.output import note, progress_bars
 
 
@@ -26,15 +26,26 @@ def command(
     build_only: Annotated[bool, typer.Option("--build-only", help="Do not open the app.")] = False,
 ) -> None:
     """Build the demo once, and open the app on it."""
-    from prodsim_core import Workspace
-    from prodsim_core.workspace import background
-    from prodsim_core.workspace.demo import build_demo, demo_folder
+    from prodsim_core.workspace import demo
 
-    opened = Workspace(workspace or demo_folder(dataset))
-    if not opened.is_built:
-        note(f"Building the demo in {opened.folder}. This happens once.")
-        with progress_bars() as progress:
-            build_demo(opened, dataset, progress)
+    folder, file = (workspace or demo.demo_folder(dataset)).expanduser().resolve(), None
+    if demo.needs_building(folder, dataset):
+        note(f"Building the demo in {folder}. This happens once.")
+        if dataset is Dataset.bestbuy:
+            from prodsim_core.demo.bestbuy import fetch_bestbuy
+
+            with progress_bars() as progress:
+                file = fetch_bestbuy(progress)
+        if build_only:
+            with progress_bars() as progress:
+                built = demo.build_demo(folder, file, progress)
+                built.maps.prepare_defaults(progress)
+                built.tour.prepare(progress)
+        else:
+            demo.start_demo(folder, file)
+    elif not build_only:
+        from prodsim_core.workspace import background
+
+        background.start(options.open_workspace(folder), "umaps")
     if not build_only:
-        background.start(opened, "umaps")
-        serve.command(opened.folder, port, host, browser=browser)
+        serve.command(folder, port, host, browser=browser)

@@ -11,7 +11,7 @@ from prodsim_core.runtime.errors import ProdsimError
 _COMMANDS = (
     *("demo", "inspect", "build", "update", "add", "builds", "index", "serve", "api", "invite"),
     *("similar", "neighbours", "rules", "synonyms", "map", "price", "match", "duplicates", "insights"),
-    *("labels", "evaluate", "tune", "report"),
+    *("labels", "evaluate", "tune", "report", "warm-up"),
 )
 
 app = typer.Typer(
@@ -22,7 +22,7 @@ app = typer.Typer(
     rich_markup_mode=None,
 )
 for name in _COMMANDS:
-    command = import_module(f"prodsim_core.cli.{name}").command
+    command = import_module(f"prodsim_core.cli.{name.replace('-', '_')}").command
     if isinstance(command, typer.Typer):
         app.add_typer(command, name=name)
     else:

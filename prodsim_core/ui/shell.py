@@ -11,6 +11,7 @@ from prodsim_core.runtime.errors import ProdsimError
 from prodsim_core.runtime.resources import APP_FOLDER, ASSETS
 from prodsim_core.ui import sign_in, url
 from prodsim_core.ui.text import plain
+from prodsim_core.ui.unfinished import build_name, follow_build
 from prodsim_core.ui.visit import Visit, current_visit
 
 _NAVIGATED = "navigated"
@@ -95,9 +96,8 @@ def start_page(name: str, heading: bool = True) -> Visit:
         if refusal := _refusal(visit, entry):
             st.info(refusal, icon=":material/lock:")
             st.stop()
-        if entry.needs_build and not visit.workspace.is_built:
-            show_unbuilt(visit)
-            st.stop()
+        if entry.needs_build:
+            require_build(visit)
     return visit
 
 
@@ -115,10 +115,13 @@ def _carry_view(page: str) -> None:
     st.session_state[_LAST_VIEW] = page, url.parameters()
 
 
-def show_unbuilt(visit: Visit) -> None:
-    st.info("There is no catalog here yet.", icon=":material/inventory_2:")
-    if visit.may_write("lead"):
-        st.page_link("pages/catalog.py", label="Upload a catalog", icon=":material/upload:")
+def require_build(visit: Visit) -> None:
+    """Stops the page if there is none. Of one that is under way, it shows the progress."""
+    is_built = visit.workspace.is_built
+    if not is_built or visit.workspace.current.manifest.untrained:
+        follow_build(visit, build_name(visit.workspace) if is_built else "")
+    if not is_built:
+        st.stop()
 
 
 @contextmanager

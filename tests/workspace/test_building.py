@@ -11,6 +11,7 @@ import pytest
 
 from prodsim_core import ProdsimError, Workspace
 from prodsim_core.catalog.schema import as_products
+from prodsim_core.runtime.jobs import Job
 from prodsim_core.workspace.background import job_of, start
 
 QUICK = ["tfidf", "cbow-avg"]
@@ -183,3 +184,65 @@ workspace.similar(id=workspace.current.column("id")[0], methods=workspace.curren
 print([name for name in ("torch", "gensim", "umap", "sklearn", "streamlit") if name in sys.modules])
 """
     assert subprocess.check_output([sys.executable, "-c", script, built_folder], text=True).strip() == "[]"
+
+
+@pytest.fixture
+def as_if_long(monkeypatch):
+    monkeypatch.setattr("prodsim_core.builds.trainer.LONG_FROM", 0)
+
+
+def test_a_new_catalog_is_browsed_by_its_first_method_while_the_others_train(tmp_path, catalog, as_if_long):
+    workspace, seen = Workspace(tmp_path), []
+
+    def browse(stage, done):
+        if stage.startswith("TF-IDF") and not seen:
+            seen.extend([workspace.current, workspace.similar("bluetooth speaker").table])
+
+    build = workspace.build(catalog, methods="hybrid,tfidf", progress=browse)
+    preview, found = seen
+    assert (preview.methods, preview.manifest.untrained) == (["hybrid"], ["tfidf"])
+    assert (build.methods, build.manifest.untrained) == (["hybrid", "tfidf"], [])
+    pd.testing.assert_frame_equal(found, workspace.similar("bluetooth speaker").table)
+    assert workspace.builds()["build"].tolist() == [build.name]
+    preview.verify(again=True)  # A page may still be reading it.
+
+    during = set()
+    workspace.build(catalog, methods="bm25,tfidf", progress=lambda *_: during.add(workspace.current.name))
+    assert during == {build.name} and not preview.folder.exists()
+
+
+def test_a_build_that_stops_after_its_preview_leaves_it_whole_and_resumes(tmp_path, catalog, as_if_long):
+    def stop(stage, done):
+        if stage.startswith("BM25"):
+            raise KeyboardInterrupt
+
+    workspace, stages = Workspace(tmp_path), []
+    with pytest.raises(KeyboardInterrupt):
+        workspace.build(catalog, methods="tfidf,bm25", progress=stop)
+    assert workspace.builds(verify=True)[["methods", "whole"]].values.tolist() == [[1, True]]
+    with pytest.raises(ProdsimError, match="had not finished"):
+        workspace.similar("lamp", methods="bm25")
+    workspace.build(catalog, methods="tfidf,bm25", progress=lambda stage, done: stages.append(stage))
+    assert "TF-IDF: kept from the interrupted build" in stages
+    assert workspace.builds()[["methods", "whole"]].values.tolist() == [[2, True]]
+
+
+@pytest.mark.parametrize("dies", [False, True])
+def test_a_second_process_trains_the_same_vectors(tmp_path, catalog, build, as_if_long, monkeypatch, dies):
+    monkeypatch.setattr("joblib.cpu_count", lambda: 2)
+    jobs, start = [], Job.start
+    monkeypatch.setattr(
+        Job, "start", lambda job, *named, **given: jobs.append(job) or start(job, *named, **given)
+    )
+
+    def hold_back(stage, done):
+        """Until the second process has taken the word vectors."""
+        while stage.startswith("BM25") and jobs[0].running and jobs[0].status.stage == "Starting":
+            time.sleep(0.05)
+        if stage.startswith("BM25") and dies:
+            jobs[0].cancel()
+
+    built = Workspace(tmp_path).build(catalog, methods="tfidf,bm25,cbow-avg,cbow-wc", progress=hold_back)
+    for name in ("cbow-avg", "cbow-wc"):
+        np.testing.assert_allclose(built.encoding(name).vectors, build.encoding(name).vectors, atol=1e-3)
+    assert not list(built.folder.rglob("*.unfinished*"))
