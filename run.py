@@ -47,6 +47,8 @@ def install(requirements: str, *more: str) -> None:
         install_torch_for_the_cpu()
     if not python("-m", "pip", "install", "--requirement", requirements, *more):
         sys.exit("The installation failed. The lines above say why.")
+    if "--editable" in more:
+        python("-m", "prodsim_core.cli", "warm-up")
     stamp.write_bytes(wanted)
 
 
