@@ -2,6 +2,7 @@
 
 python -m benchmarks.judges intervals [ACCURACY ACCURACY]
 python -m benchmarks.judges stopping
+python -m benchmarks.judges f1
 python -m benchmarks.judges pairs SCORES.csv PAIRS.csv  (from `prodsim evaluate -m hybrid --pairs --scores`)
 """
 
@@ -10,6 +11,7 @@ import argparse
 import numpy as np
 import pandas as pd
 
+from prodsim_core.evaluation.pair_scores import f1_parts
 from prodsim_core.evaluation.prediction_powered import Outcomes
 from prodsim_core.judges.evidence import weigh, worth_asking
 
@@ -92,6 +94,38 @@ def stopping(runs: int) -> pd.DataFrame:
     return table.groupby(["truth", "judge"], sort=False).agg({"wrong": "mean", "answers": "median"})
 
 
+def f1(runs: int) -> pd.DataFrame:
+    """A campaign of pairs, a third of them the same, and two methods that are each right in 80%.
+
+    `stops` is how often a look after every 50 answers, up to 500, names a winner though there is none.
+    """
+    truth, rows = 2 * 0.8 / (0.8 + 2 * 0.2 + 1), []
+    for judge in JUDGES:
+        for run in range(runs):
+            random = np.random.default_rng(run)
+            same, luck = random.random(2000) < 1 / 3, random.random(2000)
+            called = pd.DataFrame(same[:, None] == (random.random((2000, 2)) < 0.8), columns=["one", "other"])
+            model = {
+                "none": luck * np.nan,
+                "good": same == (luck < 0.9),
+                "lopsided": same | (luck < 0.4),
+                "partial": np.where(luck < 0.6, called["other"], same),
+                "random": luck < 0.5,
+            }[judge].astype(float)
+            looks = {}
+            for answers in range(50, 501, 50):
+                finished = np.arange(2000) < answers
+                looks[answers] = Outcomes(
+                    *f1_parts(called, np.where(finished, same, np.nan), model), finished
+                )
+            intervals = [looks[answers].estimate("one").interval for answers in (50, 100, 300)]
+            stops = any(look.assured_lead() > 0 for look in looks.values())
+            covers = (each.low <= truth <= each.high for each in intervals)
+            rows.append((judge, *covers, intervals[1].high - intervals[1].low, stops))
+    columns = ["judge", "covers at 50", "at 100", "at 300", "width at 100", "stops"]
+    return pd.DataFrame(rows, columns=columns).groupby("judge", sort=False).mean()
+
+
 def pairs(scores: str, file: str, runs: int) -> pd.DataFrame:
     """F1 on real pairs, with simulated judges that are asked about a tenth of them."""
     probability = pd.read_csv(scores)["probability"].to_numpy().clip(1e-4, 1 - 1e-4)
@@ -122,9 +156,9 @@ def pairs(scores: str, file: str, runs: int) -> pd.DataFrame:
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("what", choices=["intervals", "stopping", "pairs"])
+    parser.add_argument("what", choices=["intervals", "stopping", "f1", "pairs"])
     parser.add_argument("files", nargs="*")
     parser.add_argument("--runs", type=int, default=1000)
     given = parser.parse_args()
-    measure = {"intervals": intervals, "stopping": stopping, "pairs": pairs}[given.what]
+    measure = {"intervals": intervals, "stopping": stopping, "f1": f1, "pairs": pairs}[given.what]
     print(measure(*given.files, runs=given.runs).round(3).to_string())  # type: ignore[operator]

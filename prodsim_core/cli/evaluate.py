@@ -80,7 +80,11 @@ def command(
     opened = options.open_workspace(workspace, labels)
     evaluator = opened.evaluator
     # With no questions, the model's name stands for the answers that it has given.
-    asked = judge if judge and ask == 0 and not (pairs or answers) else chat_judge(judge, judge_url, ask)
+    asked = (
+        judge
+        if judge and ask == 0 and (campaign or not (pairs or answers))
+        else chat_judge(judge, judge_url, ask)
+    )
     with progress_bars() as progress:
         results = opened.evaluate(
             triplets,

@@ -1,26 +1,30 @@
 """A campaign's leaderboard: people's answers with a model's, and whether people can stop."""
 
 from dataclasses import replace
+from typing import TypeVar
 
 import numpy as np
 import pandas as pd
 
 from prodsim_core.evaluation import notes
-from prodsim_core.evaluation.conclusion import estimated_conclusion
+from prodsim_core.evaluation.conclusion import F1, NDCG, Measure, estimated_conclusion, mean_conclusion
 from prodsim_core.evaluation.evaluation import Evaluation, WithModel
 from prodsim_core.evaluation.evaluator import Evaluator
 from prodsim_core.evaluation.judgments import Judgments, read_judgments
+from prodsim_core.evaluation.pair_scores import PairScores, f1_outcomes, score_pairs
+from prodsim_core.evaluation.pairs import answered_pairs, known_pairs
 from prodsim_core.evaluation.prediction_powered import FEWEST_TO_COMBINE, NEGLIGIBLE, Outcomes
 from prodsim_core.evaluation.results import EvaluationResults, Stopping
-from prodsim_core.evaluation.searches import SearchScores, score_searches, search_conclusion
+from prodsim_core.evaluation.searches import SearchScores, score_searches
 from prodsim_core.evaluation.sources import labelled_triplets
 from prodsim_core.evaluation.triplets import NothingToScore
 from prodsim_core.labels.answers.model_labels import ModelLabels
-from prodsim_core.labels.tasks.content import GRADES, SIDES
+from prodsim_core.labels.tasks.content import DIFFERENT, GRADES, ROLES, SAME, SIDES, products_of
 from prodsim_core.methods.registry import method_label
 from prodsim_core.runtime.progress import Progress
 from prodsim_core.search.wording import Synonyms
 
+Scores = TypeVar("Scores", PairScores, SearchScores)
 _NEARLY_WHOLE = 0.9
 """A model's search counts when it has rated this share of the results: it may refuse a few."""
 
@@ -30,7 +34,8 @@ def score_campaign(
 ) -> EvaluationResults:
     if labels.campaign.kind.has_query:
         return _score_ratings(evaluator, labels, methods, synonyms, progress)
-    return _score_triplets(evaluator, labels, methods, progress)
+    score = _score_triplets if labels.campaign.kind.has_anchor else _score_pairs
+    return score(evaluator, labels, methods, progress)
 
 
 def _score_triplets(
@@ -100,16 +105,49 @@ def _score_ratings(
         queries.isin([*finished, *by_people.index]),
     )
     if _helps(labels, outcomes):
-        own = scores.table.set_index("method")
-        estimated = outcomes.leaderboard(own["coverage"].to_dict()).table
-        table = estimated.rename(columns={"accuracy": "ndcg_at_10", "cases": "queries"})
-        table = table.join(own[own.columns.difference(table.columns)], on="method")[scores.table.columns]
-        part = f"nDCG@10 also rests on {len(by_model):,} queries that the model {labels.model} rated."
-        scores = replace(
-            scores, table=table, conclusion=search_conclusion(table), notes=[*scores.notes, part]
-        )
-    results = EvaluationResults(None, None, scores.conclusion, scores.notes, judgments=scores)
-    return _with_verdict(results, labels, outcomes)
+        scores = _combined(scores, outcomes, NDCG, labels)
+    return _with_verdict(EvaluationResults.of(scores), labels, outcomes)
+
+
+def _score_pairs(
+    evaluator: Evaluator, labels: ModelLabels, methods: list[str], progress: Progress
+) -> EvaluationResults:
+    build, tasks = evaluator.build, labels.representative
+    tasks = tasks[(tasks["people"] != "") | (tasks["model"] != "")]
+    left, right = (products_of(tasks, role) for role in ROLES[1:])
+    asked = known_pairs(build, left, right, (tasks["people"] == SAME).to_numpy(), "")
+    tasks = tasks.iloc[asked.numbers]
+    people, model = (
+        tasks[who].map({SAME: 1, DIFFERENT: 0}).to_numpy(np.float64) for who in ("people", "model")
+    )
+    if np.isnan(people).all() and np.isfinite(model).any():
+        its_own = replace(asked, same=model == 1, name=f"that the model {labels.model} labelled")
+        scores = score_pairs(build, its_own.take(np.isfinite(model)), methods, progress)
+        scores = replace(scores, conclusion=_models_own(scores.conclusion, labels))
+    else:
+        answered = answered_pairs(build, evaluator.labels, labels.campaign.name)
+        scores = score_pairs(build, answered, methods, progress)
+    if not len(asked):
+        return EvaluationResults.of(scores)
+    parts = f1_outcomes(build, asked, people, model, methods, progress)
+    outcomes = Outcomes(*parts, (tasks["people"] != "").to_numpy())
+    if _helps(labels, outcomes):
+        scores = _combined(scores, outcomes, F1, labels)
+    return _with_verdict(EvaluationResults.of(scores), labels, outcomes)
+
+
+def _combined(scores: Scores, outcomes: Outcomes, measure: Measure, labels: ModelLabels) -> Scores:
+    """The measure and its interval from both, best first. The other columns stay people's."""
+    own = scores.table.set_index("method")
+    table = outcomes.leaderboard().table.drop(columns="coverage")
+    table = table.rename(columns={"accuracy": measure.column, "cases": measure.cases})
+    table = table.join(own[own.columns.difference(table.columns)], on="method")
+    count = outcomes.by_model.count().max()
+    part = f"{measure.name} also rests on {count:,} {measure.cases} that the model {labels.model} answered."
+    conclusion = mean_conclusion(table, measure)
+    return replace(
+        scores, table=table[scores.table.columns], conclusion=conclusion, notes=[*scores.notes, part]
+    )
 
 
 def _right(asked: Evaluation, choices: pd.Series) -> pd.DataFrame:

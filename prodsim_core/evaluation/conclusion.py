@@ -1,10 +1,24 @@
 """A leaderboard in one sentence."""
 
+from typing import NamedTuple
+
+import pandas as pd
+
 from prodsim_core.evaluation.leaderboard import Duel, Leaderboard
-from prodsim_core.evaluation.statistics import cases_to_settle
-from prodsim_core.methods.registry import method_entry
+from prodsim_core.evaluation.statistics import ALPHA, cases_to_settle
+from prodsim_core.methods.registry import method_entry, method_label
 
 _MOST_WORTH_ASKING = 100_000
+
+
+class Measure(NamedTuple):
+    name: str
+    column: str
+    cases: str
+    """The column that counts them."""
+
+
+NDCG, F1 = Measure("nDCG@10", "ndcg_at_10", "queries"), Measure("F1", "f1", "pairs")
 
 
 def conclusion(board: Leaderboard, more_of: str = "labels") -> str:
@@ -37,6 +51,22 @@ def estimated_conclusion(board: Leaderboard) -> str:
     rival = method_entry(duel.second).label
     figures = f"right in about {duel.first_accuracy:.0%} of the cases, against {duel.second_accuracy:.0%} for {rival}"
     return f"{leader} is best: {figures}." if duel.won else f"Too close to call: {leader} is {figures}."
+
+
+def mean_conclusion(table: pd.DataFrame, measure: Measure) -> str:
+    """Of a table that has the best first, and each other method's `p_value` against it."""
+    best, *others = table.to_dict("records")
+    leader = method_label(best["method"])
+    figure = (
+        f"an {measure.name} of {best[measure.column]:.3f} ({best['low']:.3f} to {best['high']:.3f}) "
+        f"on {best[measure.cases]:,} {measure.cases}"
+    )
+    if not others:
+        return f"{leader} has {figure}."
+    rival = next((other for other in others if not other["p_value"] < ALPHA), others[0])
+    against = f"{figure}, against {rival[measure.column]:.3f} for {method_label(rival['method'])}"
+    is_best = rival["p_value"] < ALPHA
+    return f"{leader} is best: {against}." if is_best else f"Too close to call: {leader} has {against}."
 
 
 def _out_of(right: int, cases: int, board: Leaderboard) -> str:

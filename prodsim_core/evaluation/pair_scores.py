@@ -37,13 +37,13 @@ class PairScores:
 
 def score_pairs(
     build: Build,
-    matcher: Matcher,
     given: KnownPairs,
     methods: list[str],
     progress: Progress,
     examiner: Examiner | None = None,
 ) -> PairScores:
     """A judge's answers count as evidence for prodsim's own decision. Neither sees what is known."""
+    matcher = build.kept(Matcher.of)
     seen = np.isin(given.keys, matcher.tuning.seen)
     pairs = given.take(~seen)
     if not len(pairs):
@@ -53,8 +53,7 @@ def score_pairs(
     opinion_notes: list[str] = []
     if examiner:
         judged, opinion_notes = _with_judge(judged, pairs, examiner)
-    chances = {own: judged["probability"].to_numpy()} if own in methods else {}
-    chances |= {name: _calibrated(_scores(build, name, pairs), pairs.same) for name in methods if name != own}
+    chances = _chances(build, pairs, judged, methods, np.ones(len(pairs), dtype=bool))
     table = pd.DataFrame([{"method": name, **measures(each, pairs.same)} for name, each in chances.items()])
     table = table.iloc[np.lexsort((-table["f1"], table["method"] != own))].reset_index(drop=True)
     scores = [
@@ -82,6 +81,47 @@ def score_pairs(
     return PairScores(
         table, pd.concat(scores, ignore_index=True), mistakes[columns], _conclusion(shown), notes
     )
+
+
+def f1_outcomes(
+    build: Build,
+    asked: KnownPairs,
+    people: np.ndarray,
+    model: np.ndarray,
+    methods: list[str],
+    progress: Progress,
+) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """Each pair's part in each method's F1, by people's answer and by a model's. Each answer is 1, 0 or NaN."""
+    matcher, answered = build.kept(Matcher.of), np.isfinite(people)
+    chances = _chances(build, asked, judge_pairs(matcher, asked, progress), methods, answered)
+    tuned_on = np.isin(asked.keys, matcher.tuning.seen)
+    return f1_parts(pd.DataFrame(chances) >= 0.5, *np.where(tuned_on, np.nan, [people, model]))
+
+
+def f1_parts(
+    called: pd.DataFrame, people: np.ndarray, model: np.ndarray
+) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """`called` is pairs × methods, and true for "same".
+
+    F1 is a ratio of two means. Made linear around people's figure it is one mean, to which all that holds for accuracy
+    applies. Until people have found a match there is no figure.
+    """
+    size = called.add(people, axis=0).mean() if np.nansum(people) else np.nan
+    f1 = 2 * called.mul(people, axis=0).mean() / size
+
+    def parts(same: np.ndarray) -> pd.DataFrame:
+        return f1 + (2 * called.mul(same, axis=0) - f1 * called.add(same, axis=0)) / size
+
+    return parts(people), parts(model)
+
+
+def _chances(
+    build: Build, pairs: KnownPairs, judged: pd.DataFrame, methods: list[str], answered: np.ndarray
+) -> dict[str, np.ndarray]:
+    own = build.kept(Matcher.of).listed.method
+    chances = {own: judged["probability"].to_numpy()} if own in methods else {}
+    others = (name for name in methods if name != own)
+    return chances | {name: _calibrated(_scores(build, name, pairs), pairs.same, answered) for name in others}
 
 
 def judge_pairs(matcher: Matcher, pairs: KnownPairs, progress: Progress) -> pd.DataFrame:
@@ -137,12 +177,12 @@ def _scores(build: Build, name: str, pairs: KnownPairs) -> np.ndarray:
     return score_known(method, Pairs(queries, np.arange(len(pairs)), stored, pairs.rows[:, 1]))
 
 
-def _calibrated(scores: np.ndarray, same: np.ndarray) -> np.ndarray:
-    """0.5 at the threshold that gives the other folds their best F1."""
+def _calibrated(scores: np.ndarray, same: np.ndarray, answered: np.ndarray) -> np.ndarray:
+    """0.5 at the threshold that gives the answered pairs of the other folds their best F1."""
     known, chances = np.isfinite(scores), np.zeros(len(scores))
     fold_of = folds(len(scores))
     for fold in range(FOLDS):
-        others = np.flatnonzero(known & (fold_of != fold))
+        others = np.flatnonzero(known & answered & (fold_of != fold))
         others = others[np.argsort(-scores[others], kind="stable")]
         if same[others].any():
             f1 = np.cumsum(same[others]) / (np.arange(1, len(others) + 1) + same[others].sum())

@@ -93,7 +93,7 @@ def read_pairs(build: Build, source: TableSource, theirs: Catalog | None = None)
                 f"None of the left ids in {file} is in this build. If they are another shop's, give its file too, "
                 "with --theirs."
             )
-        return _known(build, _listings(build, cells, "left", file), right, said, f"in {file}")
+        return known_pairs(build, _listings(build, cells, "left", file), right, said, f"in {file}")
     ids = cells["left"].str.strip()
     rows = _found(
         pd.Index(theirs.products["id"]).get_indexer(ids), ids, theirs.products, file, "the other shop's file"
@@ -119,7 +119,7 @@ def answered_pairs(
 ) -> KnownPairs:
     settled = labels.pairs.settled(campaign, test_set)
     left, right = labels.pairs.listings(settled)
-    return _known(build, left, right, settled["same"].to_numpy(dtype=bool), "answered by the team")
+    return known_pairs(build, left, right, settled["same"].to_numpy(dtype=bool), "answered by the team")
 
 
 def _listings(build: Build, cells: pd.DataFrame, side: str, file: str) -> pd.DataFrame:
@@ -150,7 +150,10 @@ def _cells(source: TableSource) -> pd.DataFrame:
     return cells.rename(columns=_OF_MATCHES).assign(same=said)[~said.isin(("", UNSURE)) & (cells["id"] != "")]
 
 
-def _known(build: Build, left: pd.DataFrame, right: pd.DataFrame, same: np.ndarray, name: str) -> KnownPairs:
+def known_pairs(
+    build: Build, left: pd.DataFrame, right: pd.DataFrame, same: np.ndarray, name: str
+) -> KnownPairs:
+    """Of listings as they were shown. One that the catalog lacks goes to the left."""
     both = pd.concat([left, right], ignore_index=True)
     rows = listed_rows(build, snapshots(both))
     places = np.arange(len(both)).reshape(2, -1).T

@@ -96,13 +96,14 @@ class Outcomes:
         names = counts.index[counts > 0].tolist()
         return sorted(names, key=lambda name: -self.estimate(name, str(counts.idxmax())).mean)
 
-    def leaderboard(self, coverage: dict[str, float]) -> Leaderboard:
+    def leaderboard(self, coverage: dict[str, float] | None = None) -> Leaderboard:
         ranked, counted = self.ranked, self.by_people.notna() | self.by_model.notna()
         standings = {}
         for name in ranked:
             own = self.estimate(name)
             mean, cases = min(max(own.mean, 0.0), 1.0), int(counted[name].sum())
-            standings[name] = Standing(name, mean, own.interval.low, own.interval.high, coverage[name], cases)
+            covered = coverage[name] if coverage else 1.0
+            standings[name] = Standing(name, mean, own.interval.low, own.interval.high, covered, cases)
         leads = {pair: self.estimate(*pair) for pair in combinations(ranked, 2)}
         p_values = holm(np.array([lead.p_value for lead in leads.values()])).tolist()
         duels = []

@@ -17,7 +17,7 @@ from prodsim_core.evaluation.tuning import Tuning, tune_decision, tune_neighbour
 from prodsim_core.judges.questions import Judge
 from prodsim_core.labels.answers.model_labels import ModelLabels
 from prodsim_core.labels.store import LabelStore
-from prodsim_core.matching.matcher import Matcher
+from prodsim_core.labels.tasks.content import PAIR, RATING, TRIPLET
 from prodsim_core.runtime.errors import ProdsimError
 from prodsim_core.runtime.progress import Progress
 from prodsim_core.search.outside import read_with_pictures
@@ -54,6 +54,15 @@ class LabelChoice:
         scored_as = labels.kind_of(self.campaign, self.test_set).scored_as
         return replace(self, pairs=scored_as == "pairs", judgments=scored_as == "judgments")
 
+    def campaign_kind(self, has_judge: bool) -> str | None:
+        """Where one campaign is to be scored. Unless it is named, a judge's answers on pairs are evidence instead."""
+        from_files = not (isinstance(self.pairs, bool) and isinstance(self.judgments, bool))
+        if self.of_triplets or from_files or self.test_set is not None:
+            return None
+        if self.campaign is None and (self.pairs or not has_judge):
+            return None
+        return PAIR if self.pairs else RATING if self.judgments else TRIPLET
+
     def known_pairs(self, evaluator: Evaluator) -> KnownPairs:
         build, labels, keep = evaluator.build, evaluator.labels, not evaluator.read_only
         if isinstance(self.pairs, bool):
@@ -79,21 +88,18 @@ def evaluate_on(
 ) -> EvaluationResults:
     build, labels, names = evaluator.build, evaluator.labels, evaluator.checked(methods)
     choice = choice.settled(labels)
-    is_teams = not choice.of_triplets and choice.pairs is False and isinstance(choice.judgments, bool)
-    if is_teams and choice.test_set is None and (choice.campaign is not None or judge is not None):
-        kind = "rating" if choice.judgments else "triplet"
+    if kind := choice.campaign_kind(judge is not None):
         answered = _campaign_labels(labels, kind, choice.campaign, judge, ask, progress)
         return score_campaign(evaluator, answered, names, synonyms, progress)
     examiner = labels.examiner(judge, ask, progress)  # type: ignore[arg-type]
     if choice.pairs is not False:
         known = choice.known_pairs(evaluator)
-        on_pairs = score_pairs(build, build.kept(Matcher.of), known, names, progress, examiner)
-        return EvaluationResults(None, None, on_pairs.conclusion, on_pairs.notes, pairs=on_pairs)
+        return EvaluationResults.of(score_pairs(build, known, names, progress, examiner))
     if choice.judgments is not False:
         rated = choice.rated(evaluator)
         scores = score_searches(build, rated, names, synonyms, progress)
-        notes = scores.notes + try_judge(examiner, build, rated)
-        return EvaluationResults(None, None, scores.conclusion, notes, judgments=scores)
+        scores.notes.extend(try_judge(examiner, build, rated))
+        return EvaluationResults.of(scores)
     results = evaluator.evaluate(
         choice.triplets,
         groups=choice.groups,
@@ -118,7 +124,7 @@ def _campaign_labels(
     progress: Progress,
 ) -> ModelLabels:
     known = [one.name for one in labels.campaigns() if one.plan.kind == kind]
-    if campaign is None and not known and kind == "triplet" and callable(judge):
+    if campaign is None and not known and kind == TRIPLET and callable(judge):
         known = [labels.start_campaign(f"Campaign {len(labels.campaigns()) + 1}").name]
     if campaign is None and not known:
         raise ProdsimError(f"A model answers a campaign's tasks. Start a campaign of {kind}s first.")
@@ -140,7 +146,7 @@ def tune_on(
     choice = choice.settled(labels)
     if choice.pairs is not False:
         known = choice.known_pairs(evaluator)
-        return tune_decision(build, build.kept(Matcher.of), labels, store, known, progress)
+        return tune_decision(build, labels, store, known, progress)
     if choice.judgments is not False:
         rated = choice.rated(evaluator).without(labels.ratings(frozen=True)["query"])
         return tune_search(build, store, rated, synonyms, progress)

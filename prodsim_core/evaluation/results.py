@@ -1,7 +1,7 @@
 """What `Workspace.evaluate` returns."""
 
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import pandas as pd
 
@@ -32,9 +32,15 @@ class EvaluationResults:
     pairs: PairScores | None = None
     judgments: SearchScores | None = None
     stopping: Stopping | None = None
-    """For one campaign of triplets or ratings."""
+    """For one campaign."""
     campaign_notes: tuple[str, ...] = ()
     """Those of the `notes` that are about the campaign's model, and about stopping."""
+
+    @classmethod
+    def of(cls, scores: PairScores | SearchScores) -> Self:
+        if isinstance(scores, PairScores):
+            return cls(None, None, scores.conclusion, scores.notes, pairs=scores)
+        return cls(None, None, scores.conclusion, scores.notes, judgments=scores)
 
     @property
     def verdict(self) -> str:

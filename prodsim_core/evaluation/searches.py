@@ -10,8 +10,9 @@ import pandas as pd
 from prodsim_core.builds.build import Build
 from prodsim_core.builds.neighbours import listed_neighbours, outside_neighbours
 from prodsim_core.catalog.schema import from_titles
+from prodsim_core.evaluation.conclusion import NDCG, mean_conclusion
 from prodsim_core.evaluation.judgments import JudgedQuery, Judgments
-from prodsim_core.evaluation.statistics import ALPHA, holm, mean_interval, sign_flip_test
+from prodsim_core.evaluation.statistics import holm, mean_interval, sign_flip_test
 from prodsim_core.evaluation.triplets import NothingToScore
 from prodsim_core.features.text import title_key
 from prodsim_core.methods.registry import method_label
@@ -119,7 +120,7 @@ def score_searches(
             }
         )
     table = pd.DataFrame(board)
-    return SearchScores(table, scores.drop(columns="typed"), search_conclusion(table), notes)
+    return SearchScores(table, scores.drop(columns="typed"), mean_conclusion(table, NDCG), notes)
 
 
 def _results(
@@ -148,20 +149,3 @@ def _results(
         for number, place in enumerate(places):
             results[place] = found.rows[slice(*np.searchsorted(found.query_rows, [number, number + 1]))]
     return results
-
-
-def search_conclusion(table: pd.DataFrame) -> str:
-    best, *others = table.to_dict("records")
-    leader = method_label(best["method"])
-    figure = "an nDCG@10 of {ndcg_at_10:.3f} ({low:.3f} to {high:.3f}) on {queries:,} queries".format_map(
-        best
-    )
-    if not others:
-        return f"{leader} has {figure}."
-    rival = next((other for other in others if not other["p_value"] < ALPHA), others[0])
-    against = f"{figure}, against {rival['ndcg_at_10']:.3f} for {method_label(rival['method'])}"
-    return (
-        f"{leader} is best: {against}."
-        if rival["p_value"] < ALPHA
-        else f"Too close to call: {leader} has {against}."
-    )

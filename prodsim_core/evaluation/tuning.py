@@ -118,7 +118,6 @@ def tune_neighbours(
 
 def tune_decision(
     build: Build,
-    matcher: Matcher,
     labels: LabelStore,
     store: BuildStore,
     given: KnownPairs,
@@ -126,7 +125,7 @@ def tune_decision(
 ) -> Tuning:
     """Make a new build that holds the refit. It always starts from the weights without one."""
     require_writable(store.read_only)
-    started = time.perf_counter()
+    started, matcher = time.perf_counter(), build.kept(Matcher.of)
     frozen = [
         key for name in labels.test_sets()["name"] for key in answered_pairs(build, labels, None, name).keys
     ]

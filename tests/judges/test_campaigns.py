@@ -42,6 +42,8 @@ def people_answer(shop, campaign, count):
         if campaign.kind.has_query:
             relevance = careful(Question("rating", (task.left._asdict(), task.right._asdict())))
             desk.answer(task.id, "perfect" if relevance else "irrelevant")
+        elif not campaign.kind.has_anchor:
+            desk.answer(task.id, careful(Question("pair", (task.left._asdict(), task.right._asdict()))))
         else:
             shown = tuple(product._asdict() for product in (task.anchor, task.left, task.right))
             desk.answer(task.id, careful(Question("triplet", shown)))
@@ -95,6 +97,24 @@ def test_the_command_says_what_it_sends_and_gives_no_verdict_from_a_guessing_mod
     assert "No conclusion" in prodsim("evaluate", *where, "--ask", 0, "-m", "tfidf").err
     exported = prodsim("labels", "export", *where[:4], "--models").out
     assert pd.read_csv(io.StringIO(exported))["model"].tolist() == ["tiny"] * 72
+
+
+def test_a_campaign_of_pairs_joins_a_models_answers_with_peoples(shop):
+    campaign = shop.labels.start_campaign("Twins", Plan(kind="pair", target=50, **PLAIN))
+    scored = {"campaign": "Twins", "methods": ["hybrid", "tfidf"]}
+    alone = shop.evaluate(**scored, judge=careful, ask=220)
+    assert alone.conclusion.startswith("This verdict is the model's alone") and not alone.stopping.settled
+
+    people_answer(shop, campaign, 50)
+    people, both = (shop.evaluate(**scored, judge=who) for who in (None, "careful"))
+    assert people.stopping and "intervals hold" in " ".join(both.notes) and "an F1 of" in both.conclusion
+    truth, few, joined = (one.table.set_index("method").loc["hybrid"] for one in (alone, people, both))
+    assert (few["pairs"], joined["pairs"]) == (50, truth["pairs"]) and list(both.table) == list(people.table)
+    assert joined["f1"] == pytest.approx(truth["f1"], abs=0.03)
+    assert joined["high"] - joined["low"] < few["high"] - few["low"]
+
+    guessing = shop.evaluate(**scored, judge=lambda question: "same", ask=100)
+    pd.testing.assert_frame_equal(guessing.table, people.table)
 
 
 def test_a_model_answers_pairs_and_is_tried_on_a_file(shop):

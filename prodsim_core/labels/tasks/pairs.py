@@ -1,7 +1,6 @@
 """The pairs that a "Same product?" campaign asks about."""
 
 from collections.abc import Sequence
-from functools import lru_cache
 
 import numpy as np
 
@@ -16,17 +15,17 @@ from prodsim_core.matching.matcher import Matcher
 _NEAREST = 3
 _DRAWN_FOR_EACH = 6
 _DRAWN_FOR_A_CHECK = 30
-_matcher_of = lru_cache(maxsize=1)(Matcher.of)
 
 
 def doubtful_pairs(build: Build, rows: np.ndarray, count: int, random: np.random.Generator) -> np.ndarray:
     """Up to `count` pairs of catalog rows that are worth a person's time, each starting at one of `rows`."""
-    matcher = _matcher_of(build)
+    matcher = build.kept(Matcher.of)
     found = listed_neighbours(build, matcher.listed.method, _NEAREST, rows)
     pairs = np.unique(np.sort(np.column_stack([rows[found.query_rows], found.rows])), axis=0)
     judged = matcher.pairs(*random.permutation(pairs).T)
     judged["probability"] = judged["probability"].clip(0.001, 0.999)
-    return most_instructive(judged, count)[["left", "right"]].to_numpy()
+    # Shuffled, so that those which people reach first are a random few of those that a model answers.
+    return random.permutation(most_instructive(judged, count)[["left", "right"]].to_numpy())
 
 
 def generate_pairs(build: Build, slots: Sequence[Slot], random: np.random.Generator) -> list[TaskContent]:

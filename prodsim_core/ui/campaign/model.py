@@ -45,5 +45,4 @@ def show_model(visit: Visit, campaign: Campaign | None) -> None:
                     if labels.is_chance:
                         st.warning("This model is no better than chance.", icon=":material/casino:")
                     st.caption(plain(labels))
-                    if campaign.kind.scored_as != "pairs":
-                        link_to_leaderboard(campaign, model)
+                    link_to_leaderboard(campaign, model)

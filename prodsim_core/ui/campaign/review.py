@@ -38,7 +38,7 @@ def show_progress(visit: Visit, campaign: Campaign | None) -> None:
         model = next(iter(store.model_labels(campaign.name))) if campaign and len(store.model_answers) else ""
         if has_labels or model:
             link_to_leaderboard(campaign, model)
-    if campaign and campaign.kind.scored_as != "pairs" and (has_labels or model):
+    if campaign and (has_labels or model):
         with verdict:
             show_verdict(visit, campaign, model)
 

@@ -63,7 +63,7 @@ def choose_source(visit: Visit) -> LabelSource:
     )
     source, store = sources[key], visit.workspace.labels
     campaign = source.arguments.get("campaign")
-    if campaign and store.kind_of(campaign).scored_as != "pairs" and len(store.model_answers):
+    if campaign and len(store.model_answers):
         models = sorted(store.model_labels(campaign))
         if len(models) > 1:
             model = st.selectbox(
