@@ -1,13 +1,16 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: run test lint
+.PHONY: run test test-all lint
 
 run:
 	$(PYTHON) run.py
 
 test:
 	$(PYTHON) run.py test
+
+test-all:
+	$(PYTHON) run.py test --all
 
 lint:
 	$(PYTHON) run.py install

@@ -1,4 +1,4 @@
-"""Installs prodsim into .venv, then opens the demo. `python run.py test` runs the tests instead."""
+"""Installs prodsim into .venv, then opens the demo. `python run.py test [--all]` runs the tests instead."""
 
 import os
 import shutil
@@ -58,16 +58,26 @@ def fetch_a_browser() -> None:
         python("-m", "playwright", "install", "chromium", timeout=300)
 
 
+def run_tests(*arguments: str) -> bool:
+    if "--all" in arguments:
+        fetch_a_browser()
+        chosen = [argument for argument in arguments if argument != "--all"]
+    else:
+        chosen = ["--quick", *arguments]
+    return python(
+        "-m", "pytest", "--numprocesses", "2", "--dist", "loadfile", "--no-loadscope-reorder", *chosen
+    )
+
+
 def main(task: str = "demo", *arguments: str) -> None:
     if task not in ("demo", "test", "install"):
-        sys.exit("Run `python run.py`, `python run.py test` or `python run.py install`.")
+        sys.exit("Run `python run.py`, `python run.py test [--all]` or `python run.py install`.")
     install("requirements.txt", "--editable", ".")
     if task == "demo":
         sys.exit(not python("-m", "prodsim_core.cli", "demo", *arguments))
     install("requirements-dev.txt")
     if task == "test":
-        fetch_a_browser()
-        sys.exit(not python("-m", "pytest", "--numprocesses", "2", "--dist", "loadfile", *arguments))
+        sys.exit(not run_tests(*arguments))
 
 
 if __name__ == "__main__":

@@ -1,8 +1,8 @@
 """A small generated catalog and its workspace, built once for all tests."""
 
+import json
 import os
 import shutil
-from collections import Counter
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -15,6 +15,7 @@ from prodsim_core.cli.main import main
 from prodsim_core.demo.generate import generate_catalog
 from prodsim_core.methods.registry import METHODS
 from prodsim_core.runtime import inheritance
+from prodsim_core.runtime.jobs import Job
 from tests.drawing import write_model
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
@@ -23,10 +24,14 @@ settings.load_profile("seeded")
 FILE_COLUMNS = ["id", "title", "description", "brand", "category", "price", "condition", "shipping"]
 
 
-def pytest_terminal_summary(terminalreporter):
-    reasons = Counter(report.longrepr[2] for report in terminalreporter.stats.get("skipped", []))
-    for reason, count in reasons.most_common():
-        terminalreporter.write_line(f"Not run: {count}. {reason.removeprefix('Skipped: ')}", yellow=True)
+def generated_catalog():
+    return generate_catalog(800, seed=1)
+
+
+def build_once(catalog, folder):
+    if not Workspace(folder).is_built:
+        Workspace(folder).build(catalog)
+    return Workspace(folder)
 
 
 @pytest.fixture(autouse=True)
@@ -36,9 +41,23 @@ def _own_registry(monkeypatch):
     monkeypatch.setattr(inheritance, "senders", {})
 
 
+@pytest.fixture(scope="module")
+def jobs_in_this_process():
+    """For modules that test a job's result, and not its process, which would take seconds to start."""
+
+    def start(job, function, **arguments):
+        job.path.parent.mkdir(parents=True, exist_ok=True)
+        job._work(function, json.loads(json.dumps(arguments, default=os.fspath)))
+        return True
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(Job, "start", start)
+        yield
+
+
 @pytest.fixture(scope="session")
 def catalog():
-    return generate_catalog(800, seed=1)
+    return generated_catalog()
 
 
 @pytest.fixture(scope="session")
@@ -52,8 +71,7 @@ def catalog_file(catalog, tmp_path_factory):
 def built_folder(catalog, tmp_path_factory):
     """Do not write here: take `workspace` for that. PRODSIM_TEST_WORKSPACE keeps it between runs."""
     folder = Path(os.environ.get("PRODSIM_TEST_WORKSPACE") or tmp_path_factory.mktemp("built"))
-    if not Workspace(folder).is_built:
-        Workspace(folder).build(catalog)
+    build_once(catalog, folder)
     return folder
 
 

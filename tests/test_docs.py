@@ -9,6 +9,8 @@ import pytest
 
 from prodsim_core import Settings, Workspace
 
+pytestmark = pytest.mark.usefixtures("jobs_in_this_process")
+
 ROOT = Path(__file__).parent.parent
 PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/**/*.md")])
 BLOCK = re.compile(r"^```(python|bash)\n(.*?)^```", re.MULTILINE | re.DOTALL)
@@ -23,6 +25,7 @@ def examples(page):
             yield from ((language, line) for line in lines if line.startswith("prodsim "))
 
 
+@pytest.mark.slow("the manual's examples")
 @pytest.mark.parametrize("page", [page for page in PAGES if any(examples(page))], ids=lambda page: page.name)
 def test_examples_run(page, workspace, catalog_file, prodsim, monkeypatch):
     monkeypatch.chdir(workspace.folder.parent)
@@ -36,6 +39,7 @@ def test_examples_run(page, workspace, catalog_file, prodsim, monkeypatch):
             assert ran.code == 0, f"{code}\n{ran.err}"
 
 
+@pytest.mark.slow("the manual's examples")
 def test_the_settings_file_builds(catalog, tmp_path):
     (written,) = re.findall(r"```toml\n(.*?)```", (ROOT / "docs/methods.md").read_text("utf-8"), re.DOTALL)
     (tmp_path / "settings.toml").write_text(written)

@@ -12,7 +12,7 @@ from prodsim_core.labels.store import LabelStore
 from prodsim_core.labels.tasks.supply import Supply
 
 
-@pytest.fixture(params=["sqlite", "postgres"])
+@pytest.fixture(params=["sqlite", pytest.param("postgres", marks=pytest.mark.slow("PostgreSQL"))])
 def location(request, tmp_path):
     if request.param == "sqlite":
         yield str(tmp_path / "labels.sqlite")

@@ -135,7 +135,7 @@ def test_nothing_to_draw_gives_a_message(of_titles, titles, message):
         of_titles(titles).maps.get(MapSpec("tfidf"))
 
 
-@pytest.mark.parametrize("projection", ["tsne", "umap"])
+@pytest.mark.parametrize("projection", ["tsne", pytest.param("umap", marks=pytest.mark.slow("UMAP"))])
 @pytest.mark.parametrize("distinct", [2, 4, 20])
 def test_few_products_and_many_duplicates(of_titles, projection, distinct):
     titles = [f"mug number {number}{number * 7}" for number in range(distinct)]
@@ -156,6 +156,7 @@ def test_products_without_a_vector_are_counted_not_drawn(of_titles):
     assert "leaves out 1:" in shown.caption
 
 
+@pytest.mark.slow("UMAP")
 def test_the_app_process_never_imports_what_can_abort_it(built_folder):
     script = (
         "import sys; from prodsim_core import Workspace; from prodsim_core.maps.product_map import MapSpec;"

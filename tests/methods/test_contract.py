@@ -23,7 +23,8 @@ from prodsim_core.vectors.encoding import Pairs
 from prodsim_core.vectors.storage import load_encoding, save_encoding
 
 # Those that read pictures are held to this contract in tests/pictures.
-OF_TEXT = [name for name, entry in METHODS.items() if not entry.reads_pictures]
+TRAINED = [name for name, entry in METHODS.items() if not entry.reads_pictures and name != "pretrained"]
+OF_TEXT = [*TRAINED, pytest.param("pretrained", marks=pytest.mark.slow("pretrained models"))]
 KINDS = {
     "Shoes > Running": "sneakers trainers laces sole marathon jogging cushioned heel",
     "Kitchen > Pans": "skillet saucepan frying nonstick wok lid induction casserole",
@@ -247,21 +248,21 @@ def test_it_finds_planted_kinds_and_none_in_shuffled_titles(name):
     assert same_kind_shares(fitted(name, "shuffled"))["share"].mean() < 0.5
 
 
-@pytest.mark.parametrize("name", [name for name in OF_TEXT if name != "pretrained"])
+@pytest.mark.parametrize("name", TRAINED)
 def test_titles_in_any_script_get_neighbours_of_their_kind(name):
     by_script = same_kind_shares(fitted(name, "scripts")).groupby("category_1")["share"].mean()
     assert set(by_script.index) == set(SCRIPTS)
     assert by_script.min() > 0.85, by_script
 
 
-@pytest.mark.parametrize("name", [name for name in OF_TEXT if name != "pretrained"])
+@pytest.mark.parametrize("name", TRAINED)
 def test_a_seed_gives_the_same_model(name):
     case = fitted(name)
     again, _ = fit(name, training_on(case.products))
     assert_same(again.encode(case.products), case.encoding)
 
 
-@pytest.mark.parametrize("name", [name for name in OF_TEXT if name != "pretrained"])
+@pytest.mark.parametrize("name", TRAINED)
 @pytest.mark.parametrize("rows", [[0], [0, 200], range(0, 320, 16), [0] * 20], ids=["1", "2", "20", "same"])
 def test_a_tiny_catalog_trains_or_gives_the_reason(name, rows):
     products = as_products(training_of("planted").products.iloc[list(rows)])
@@ -277,8 +278,7 @@ def test_a_tiny_catalog_trains_or_gives_the_reason(name, rows):
 
 
 def test_loading_and_scoring_import_no_training_library(tmp_path):
-    names = [name for name in OF_TEXT if name != "pretrained"]
-    for name in names:
+    for name in TRAINED:
         (tmp_path / name).mkdir()
         fitted(name).method.save(tmp_path / name)
     script = """

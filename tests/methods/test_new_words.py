@@ -16,8 +16,8 @@ NEW = {"new-1": "Zorvex Quillon kayak paddle", "new-2": "Жужжалка"}
 def builds(catalog, tmp_path_factory):
     folder = tmp_path_factory.mktemp("updated")
     workspace = Workspace(folder / "workspace")
-    first = workspace.build(catalog)
-    before = {name: first.neighbours(name, 3, np.arange(50)) for name in METHODS}
+    first = workspace.build(catalog, methods=METHODS)
+    before = {name: listed_neighbours(first, name, 3, np.arange(50)) for name in METHODS}
     for product_id, title in NEW.items():
         write_table(pd.DataFrame({"id": [product_id], "title": [title]}), folder / "new.csv")
         workspace.update(folder / "new.csv", keep_missing=True)

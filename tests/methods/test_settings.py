@@ -72,6 +72,7 @@ def test_pretrained_without_its_extra_gives_the_install_command(monkeypatch):
         fit_pretrained()
 
 
+@pytest.mark.slow("pretrained models")
 def test_pretrained_does_not_run_a_models_own_code(tmp_path):
     pytest.importorskip("sentence_transformers")
     (tmp_path / "modules.json").write_text('[{"idx": 0, "name": "0", "path": "", "type": "own.Module"}]')

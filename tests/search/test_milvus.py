@@ -10,6 +10,8 @@ from prodsim_core import ProdsimError, Workspace
 from prodsim_core.runtime.progress import silent
 from prodsim_core.workspace import background
 
+pytestmark = pytest.mark.slow("Milvus")
+
 pytest.importorskip("milvus_lite")
 
 

@@ -15,7 +15,9 @@ from prodsim_core.runtime.progress import silent
 METHODS = ["cbow-wc", "tfidf"]
 
 
-@pytest.fixture(scope="module", params=["exact", "approximate", "milvus"])
+@pytest.fixture(
+    scope="module", params=["exact", "approximate", pytest.param("milvus", marks=pytest.mark.slow("Milvus"))]
+)
 def searched(request, catalog, tmp_path_factory):
     folder = tmp_path_factory.mktemp(request.param)
     products = catalog.products.copy()
@@ -31,7 +33,7 @@ def searched(request, catalog, tmp_path_factory):
             pytest.importorskip("milvus_lite")
             uri = str(folder / "milvus.db")
         workspace = Workspace(folder, index_uri=uri)
-        build = workspace.build(replace(catalog, products=products))
+        build = workspace.build(replace(catalog, products=products), methods=METHODS)
         assert (build.manifest.methods["tfidf"].search.effort is not None) == (request.param == "approximate")
         yield workspace
 
@@ -118,6 +120,7 @@ def test_batch_equals_one_by_one(searched):
     assert batch.scores == pytest.approx(singly, abs=1e-5)
 
 
+@pytest.mark.slow("Milvus")
 def test_a_milvus_that_is_down_or_empty_gives_a_clear_message(built_folder, tmp_path, monkeypatch):
     pytest.importorskip("milvus_lite")
     monkeypatch.setattr("prodsim_core.indexes.milvus._ANSWER_SECONDS", 1)

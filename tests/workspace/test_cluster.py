@@ -12,7 +12,10 @@ from benchmarks.browser import free_port
 from benchmarks.cluster import LOOPBACK_ONLY
 from prodsim_core import ProdsimError, Workspace
 
-pytestmark = pytest.mark.skipif(not importlib.util.find_spec("ray"), reason="needs the 'ray' extra")
+pytestmark = [
+    pytest.mark.slow("Ray"),
+    pytest.mark.skipif(not importlib.util.find_spec("ray"), reason="needs the 'ray' extra"),
+]
 
 
 def test_the_cluster_gives_the_local_results_though_a_node_dies(catalog, tmp_path):
