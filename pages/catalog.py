@@ -1,9 +1,7 @@
 from functools import partial
 
-import streamlit as st
-
-from prodsim_core.ui import url
 from prodsim_core.ui.catalog import builds, job, own, review, start, update, upload
+from prodsim_core.ui.choosers import segments
 from prodsim_core.ui.shell import start_page
 
 VIEWS = {
@@ -14,14 +12,7 @@ VIEWS = {
 
 visit = start_page("catalog")
 job.show_job(visit.workspace)
-view = st.segmented_control(
-    "View",
-    list(VIEWS),
-    format_func=VIEWS.__getitem__,
-    required=True,
-    label_visibility="collapsed",
-    **url.choice("view", list(VIEWS)),
-)
+view = segments("View", "view", VIEWS)
 if view == "builds":
     builds.show_builds(visit.workspace)
 elif view == "own":

@@ -1,5 +1,6 @@
 import streamlit as st
 
+from prodsim_core.methods.registry import method_label
 from prodsim_core.ui import filters, query_box, results
 from prodsim_core.ui.list_choice import MOST_METHODS, ListChoice
 from prodsim_core.ui.shell import start_page
@@ -14,7 +15,7 @@ with st.container(horizontal=True, vertical_alignment="center", key="search-bar"
     st.multiselect(
         "Methods",
         build.methods,
-        format_func=results.method_label,
+        format_func=method_label,
         max_selections=MOST_METHODS,
         select_all=False,
         placeholder="Choose up to four methods",

@@ -1,6 +1,6 @@
 import streamlit as st
 
-from prodsim_core.ui import url
+from prodsim_core.ui.choosers import segments
 from prodsim_core.ui.evaluate import results, sources, training
 from prodsim_core.ui.shell import start_page
 from prodsim_core.ui.tour import report
@@ -30,12 +30,5 @@ with bar:
     report.report_button(visit)
 
 results.show_conclusion(scored, evaluation)
-view = st.segmented_control(
-    "View",
-    list(VIEWS),
-    format_func=lambda name: VIEWS[name][0],
-    required=True,
-    label_visibility="collapsed",
-    **url.choice("view", list(VIEWS)),
-)
+view = segments("View", "view", {name: label for name, (label, _) in VIEWS.items()})
 VIEWS[view][1](visit, evaluation)

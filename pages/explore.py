@@ -1,6 +1,8 @@
 import streamlit as st
 
-from prodsim_core.ui import filters, query_box, results, url
+from prodsim_core.methods.registry import method_label
+from prodsim_core.ui import filters, query_box, results
+from prodsim_core.ui.choosers import segments
 from prodsim_core.ui.list_choice import ListChoice
 from prodsim_core.ui.price_panel import price_panel
 from prodsim_core.ui.shell import start_page
@@ -15,19 +17,12 @@ with st.container(horizontal=True, vertical_alignment="center", key="search-bar"
     st.selectbox(
         "Method",
         build.methods,
-        format_func=results.method_label,
+        format_func=method_label,
         label_visibility="collapsed",
         width=200,
         **choice.method,
     )
-    layout = st.segmented_control(
-        "Layout",
-        ("cards", "table"),
-        format_func=str.capitalize,
-        required=True,
-        label_visibility="collapsed",
-        **url.choice("view", ("cards", "table")),
-    )
+    layout = segments("Layout", "view", {"cards": "Cards", "table": "Table"})
 
 if query is None:
     st.caption("Type above, or start from one of these.")

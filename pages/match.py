@@ -1,6 +1,8 @@
 import streamlit as st
 
-from prodsim_core.ui import results, url
+from prodsim_core.methods.registry import method_label
+from prodsim_core.ui import url
+from prodsim_core.ui.choosers import LABELLED, segments
 from prodsim_core.ui.match import sources
 from prodsim_core.ui.match.results import show_matches
 from prodsim_core.ui.shell import start_page
@@ -11,17 +13,11 @@ visit = start_page("match")
 build = visit.workspace.current
 
 with st.container(horizontal=True, vertical_alignment="bottom"):
-    source = st.segmented_control(
-        "Products to match",
-        SOURCES,
-        format_func=SOURCES.__getitem__,
-        required=True,
-        **url.choice("from", list(SOURCES), sources.last_source()),
-    )
+    source = segments("Products to match", "from", SOURCES, sources.last_source(), **LABELLED)
     method = st.selectbox(
         "Method",
         build.methods,
-        format_func=results.method_label,
+        format_func=method_label,
         width=200,
         **url.choice("m", build.methods, noun="method"),
     )

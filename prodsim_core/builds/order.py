@@ -8,9 +8,9 @@ from prodsim_core.builds.build import Build
 from prodsim_core.builds.own_methods import Ids, disorder_of, own_vectors
 from prodsim_core.builds.own_vectors import VectorSource
 from prodsim_core.builds.parquet_folder import spooled
+from prodsim_core.builds.recipe import Recipe, train_build
 from prodsim_core.builds.recognition import continued, recognise
 from prodsim_core.builds.store import BuildStore
-from prodsim_core.builds.trainer import Recipe, train_build
 from prodsim_core.catalog.catalog import Catalog
 from prodsim_core.catalog.columns.choice import ConfirmationNeeded
 from prodsim_core.catalog.formats.any_file import TableSource

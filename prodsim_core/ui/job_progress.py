@@ -1,11 +1,14 @@
-"""Following a worker from a page."""
+"""Starting a job from a page, and following it."""
 
 from collections.abc import Callable
 
 import streamlit as st
 
 from prodsim_core.runtime.jobs import Job
+from prodsim_core.ui.shell import friendly_errors
 from prodsim_core.ui.text import plain
+from prodsim_core.ui.visit import writer
+from prodsim_core.workspace import background
 
 _STARTED = "jobs-started"
 
@@ -36,3 +39,19 @@ def follow(job: Job, start: Callable[[], object]) -> None:
         drawn = True
 
     progress()
+
+
+def is_at_work(job: Job) -> bool:
+    """Shows its progress, or why its last run failed."""
+    status = job.status
+    if status and status.state == "running":
+        follow(job, start=lambda: None)
+        return True
+    if status and status.state == "failed":
+        st.error(plain(f"The last attempt failed. {status.message}"), icon=":material/error:")
+    return False
+
+
+@friendly_errors()
+def start_job(work: background.Work, *arguments: object, **options: object) -> None:
+    background.start(writer("lead").workspace, work, *arguments, **options)

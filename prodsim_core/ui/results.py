@@ -8,7 +8,6 @@ import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 from prodsim_core import Comparison
-from prodsim_core.methods.registry import method_label as method_label
 from prodsim_core.search.query import Query
 from prodsim_core.ui import filters, url
 from prodsim_core.ui.downloads import download_table

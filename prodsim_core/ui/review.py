@@ -8,8 +8,8 @@ import streamlit as st
 from prodsim_core.labels.tasks.kinds import TASK_KINDS
 from prodsim_core.review.review import Review
 from prodsim_core.ui import url
-from prodsim_core.ui.evaluate.jobs import is_at_work
 from prodsim_core.ui.html import show_html
+from prodsim_core.ui.job_progress import is_at_work
 from prodsim_core.ui.shell import friendly_errors
 from prodsim_core.ui.text import plain
 from prodsim_core.ui.visit import Visit, writer

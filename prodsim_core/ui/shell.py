@@ -6,13 +6,14 @@ from dataclasses import dataclass
 
 import streamlit as st
 
+from prodsim_core import Workspace
 from prodsim_core.access.roster import Role
 from prodsim_core.runtime.errors import ProdsimError
 from prodsim_core.runtime.resources import APP_FOLDER, ASSETS
 from prodsim_core.ui import sign_in, url
 from prodsim_core.ui.text import plain
 from prodsim_core.ui.unfinished import build_name, follow_build
-from prodsim_core.ui.visit import Visit, current_visit
+from prodsim_core.ui.visit import Visit, current_visit, writer
 
 _NAVIGATED = "navigated"
 _PERSON = "signed-in-person"
@@ -131,6 +132,16 @@ def friendly_errors() -> Iterator[None]:
         yield
     except ProdsimError as error:
         st.error(plain(error), icon=":material/error:")
+
+
+def as_lead(change: Callable[[Workspace], object]) -> Callable[[], None]:
+    """A widget's callback, for a change that only a lead may make."""
+
+    @friendly_errors()
+    def callback() -> None:
+        change(writer("lead").workspace)
+
+    return callback
 
 
 def _refusal(visit: Visit, entry: _Entry) -> str:

@@ -188,7 +188,8 @@ print([name for name in ("torch", "gensim", "umap", "sklearn", "streamlit") if n
 
 @pytest.fixture
 def as_if_long(monkeypatch):
-    monkeypatch.setattr("prodsim_core.builds.trainer.LONG_FROM", 0)
+    for module in ("recipe", "trainer"):
+        monkeypatch.setattr(f"prodsim_core.builds.{module}.LONG_FROM", 0)
 
 
 def test_a_new_catalog_is_browsed_by_its_first_method_while_the_others_train(tmp_path, catalog, as_if_long):

@@ -4,7 +4,7 @@ import streamlit as st
 
 from prodsim_core.labels.campaigns import Campaign
 from prodsim_core.ui.campaign.verdict import link_to_leaderboard
-from prodsim_core.ui.evaluate.jobs import is_at_work
+from prodsim_core.ui.job_progress import is_at_work
 from prodsim_core.ui.judge_control import ask_a_model
 from prodsim_core.ui.text import plain
 from prodsim_core.ui.visit import Visit, writer

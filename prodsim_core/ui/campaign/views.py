@@ -7,6 +7,7 @@ from prodsim_core.ui.campaign.files import show_files
 from prodsim_core.ui.campaign.model import show_model
 from prodsim_core.ui.campaign.plan import show_plan
 from prodsim_core.ui.campaign.review import show_checks, show_conflicts, show_progress
+from prodsim_core.ui.choosers import select
 from prodsim_core.ui.label.parts import show_tabs
 from prodsim_core.ui.visit import Visit
 
@@ -28,14 +29,7 @@ def show_campaigns(visit: Visit) -> None:
     }
     names[_ALL] = "All labels"
     with st.container(horizontal=True, vertical_alignment="center"):
-        chosen = st.selectbox(
-            "Campaign",
-            list(names),
-            format_func=names.__getitem__,
-            label_visibility="collapsed",
-            width=240,
-            **url.choice("c", list(names)),
-        )
+        chosen = select("Campaign", "c", names, 240)
         tabs = {view: label for view, (label, _) in _VIEWS.items()}
         view = show_tabs(visit, "view", tabs, "progress" if campaigns else "plan")
         if campaigns and visit.may_write("lead"):

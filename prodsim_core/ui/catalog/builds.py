@@ -9,9 +9,8 @@ from prodsim_core import Build, Workspace
 from prodsim_core.runtime.names import LONGEST_NAME
 from prodsim_core.ui.catalog.review import show_notes
 from prodsim_core.ui.downloads import download_table
-from prodsim_core.ui.shell import friendly_errors
+from prodsim_core.ui.shell import as_lead, friendly_errors
 from prodsim_core.ui.text import plain
-from prodsim_core.ui.visit import writer
 from prodsim_core.workspace.background import job_of
 
 _NAME = "catalog-name"
@@ -25,6 +24,7 @@ def show_builds(workspace: Workspace) -> None:
         )
         return
     st.caption("Everyone sees the build in use. Each catalog keeps its own labels, decisions and views.")
+    rename = as_lead(lambda own: own.rename(st.session_state[_NAME]))
     for name, its_builds in builds.groupby("catalog", sort=False):
         with st.container(border=True):
             with st.container(horizontal=True, vertical_alignment="center"):
@@ -32,7 +32,7 @@ def show_builds(workspace: Workspace) -> None:
                 if name and its_builds["current"].any():
                     with st.popover("Rename", icon=":material/edit:", type="tertiary"):
                         st.text_input(
-                            "The catalog's name", str(name), LONGEST_NAME, key=_NAME, on_change=_rename
+                            "The catalog's name", str(name), LONGEST_NAME, key=_NAME, on_change=rename
                         )
             for build in its_builds.itertuples():
                 _row(build)
@@ -54,19 +54,13 @@ def _row(build: Any) -> None:
             "Use",
             key=f"use-{build.build}",
             icon=":material/swap_horiz:",
-            on_click=_use,
-            args=(build.build,),
+            on_click=as_lead(lambda workspace: _use(workspace, build.build)),
             disabled=not build.whole,
         )
         with st.popover("Delete", icon=":material/delete:", key=f"ask-{build.build}"):
             st.write("Its trained models go for good. Labels are kept.")
-            st.button(
-                "Delete this build",
-                key=f"delete-{build.build}",
-                type="primary",
-                on_click=_delete,
-                args=(build.build,),
-            )
+            delete = as_lead(lambda workspace: workspace.delete(build.build))
+            st.button("Delete this build", key=f"delete-{build.build}", type="primary", on_click=delete)
 
 
 def _when(name: str) -> str:
@@ -94,18 +88,6 @@ def _details(build: Build) -> None:
             )
 
 
-@friendly_errors()
-def _use(name: str) -> None:
-    workspace = writer("lead").workspace
+def _use(workspace: Workspace, name: str) -> None:
     workspace.use(name)
     job_of(workspace, "build").clear()
-
-
-@friendly_errors()
-def _rename() -> None:
-    writer("lead").workspace.rename(st.session_state[_NAME])
-
-
-@friendly_errors()
-def _delete(name: str) -> None:
-    writer("lead").workspace.delete(name)

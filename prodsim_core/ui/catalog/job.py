@@ -1,16 +1,25 @@
 """The background build: its progress, a way to cancel it, and how it ended."""
 
 import time
+from pathlib import Path
+from typing import Any
 
 import streamlit as st
 
 from prodsim_core import Workspace
 from prodsim_core.builds.estimate import in_words
-from prodsim_core.ui.shell import friendly_errors
+from prodsim_core.ui import url
+from prodsim_core.ui.shell import as_lead, friendly_errors
 from prodsim_core.ui.text import for_page, plain
 from prodsim_core.ui.unfinished import build_name
 from prodsim_core.ui.visit import writer
-from prodsim_core.workspace.background import job_of
+from prodsim_core.workspace.background import Work, job_of, start
+
+
+@friendly_errors()
+def start_build(work: Work, file: Path, options: dict[str, Any]) -> None:
+    start(writer("lead").workspace, work, file.resolve(), **options)
+    url.change({"view": "builds"})
 
 
 def show_job(workspace: Workspace) -> None:
@@ -34,7 +43,7 @@ def show_job(workspace: Workspace) -> None:
                     f"The build failed, and {outcome}. {plain(for_page(status.message))}",
                     icon=":material/error:",
                 )
-            st.button("Dismiss", type="tertiary", on_click=_dismiss)
+            st.button("Dismiss", type="tertiary", on_click=as_lead(lambda own: job_of(own, "build").clear()))
 
 
 @st.fragment(run_every=1)
@@ -47,7 +56,9 @@ def _follow() -> None:
     with st.container(border=True):
         with st.container(horizontal=True, vertical_alignment="bottom"):
             st.progress(min(max(status.done, 0.0), 1.0), plain(status.stage))
-            st.button("Cancel", icon=":material/stop:", on_click=_cancel)
+            st.button(
+                "Cancel", icon=":material/stop:", on_click=as_lead(lambda own: job_of(own, "build").cancel())
+            )
         running = f"Running for {in_words(time.time() - status.born)}. It goes on if you close this tab"
         if _has_preview(workspace):
             st.caption(f"{running}. The first method is ready, and the others follow.")
@@ -58,13 +69,3 @@ def _follow() -> None:
 
 def _has_preview(workspace: Workspace) -> bool:
     return bool(build_name(workspace) and workspace.current.manifest.untrained)
-
-
-@friendly_errors()
-def _cancel() -> None:
-    job_of(writer("lead").workspace, "build").cancel()
-
-
-@friendly_errors()
-def _dismiss() -> None:
-    job_of(writer("lead").workspace, "build").clear()

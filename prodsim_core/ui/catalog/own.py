@@ -1,13 +1,14 @@
 """Adding a team's own vectors or rankings by upload."""
 
 from contextlib import ExitStack
+from functools import partial
 from typing import Any
 
 import streamlit as st
 
 from prodsim_core import Workspace
 from prodsim_core.catalog.formats.any_file import SUFFIXES
-from prodsim_core.ui.shell import friendly_errors
+from prodsim_core.ui.shell import as_lead, friendly_errors
 from prodsim_core.ui.text import plain
 from prodsim_core.ui.uploads import saved_upload
 from prodsim_core.ui.visit import writer
@@ -32,9 +33,8 @@ def show_own_methods(workspace: Workspace) -> None:
         for name, entry in build.supplied.items():
             with st.container(horizontal=True, vertical_alignment="center", border=True):
                 st.markdown(f"**{plain(name)}** &ensp; :gray[{plain(entry.summary)}]", width="stretch")
-                st.button(
-                    "Remove", key=f"remove-{name}", icon=":material/delete:", on_click=_remove, args=(name,)
-                )
+                remove = as_lead(partial(Workspace.remove, name=name))
+                st.button("Remove", key=f"remove-{name}", icon=":material/delete:", on_click=remove)
         st.caption(plain(" ".join(build.manifest.uncovered)) if build.supplied else "Nothing yet.")
 
 
@@ -83,8 +83,3 @@ def _show_form() -> None:
             icon=":material/arrow_forward:",
             query_params={"m": [added.name, "hybrid"]},
         )
-
-
-@friendly_errors()
-def _remove(name: str) -> None:
-    writer("lead").workspace.remove(name)

@@ -14,12 +14,12 @@ from prodsim_core.catalog.catalog import Catalog
 from prodsim_core.methods.registry import METHODS, default_methods
 from prodsim_core.runtime.errors import ProdsimError
 from prodsim_core.ui import url
+from prodsim_core.ui.catalog.job import start_build
 from prodsim_core.ui.catalog.review import KEEP_SECONDS, confirmed, given_columns
 from prodsim_core.ui.catalog.update import show_update
 from prodsim_core.ui.shell import friendly_errors
 from prodsim_core.ui.text import plain
-from prodsim_core.ui.visit import writer
-from prodsim_core.workspace.background import job_of, start
+from prodsim_core.workspace.background import job_of
 
 _PICTURES_HELP = "This fetches the linked pictures, and downloads a picture model of 800 MB the first time."
 _PRESETS = {"fast": "Fast: made for a CPU", "article": "Article: the published sizes, much slower"}
@@ -90,8 +90,8 @@ def _training(workspace: Workspace, file: Path, catalog: Catalog, busy: bool) ->
             type="primary",
             icon=":material/play_arrow:",
             disabled=busy or not options["methods"] or bool(doubt and not options["confirm"]),
-            on_click=_build,
-            args=(file, options),
+            on_click=start_build,
+            args=("build", file, options),
         )
         st.caption(
             f"Takes {in_words(seconds)}. You can close this tab."
@@ -123,9 +123,3 @@ def _recognised(
     _workspace: Workspace, _catalog: Catalog, key: object, name: str | None = None, separate: bool = False
 ) -> Recognition:
     return _workspace.recognise(_catalog, name, separate)
-
-
-@friendly_errors()
-def _build(file: Path, options: dict[str, Any]) -> None:
-    start(writer("lead").workspace, "build", file.resolve(), **options)
-    url.change({"view": "builds"})

@@ -10,11 +10,9 @@ from prodsim_core.builds.update_plan import UpdatePlan
 from prodsim_core.runtime.errors import ProdsimError
 from prodsim_core.search.outside import precedent_of
 from prodsim_core.ui import url
+from prodsim_core.ui.catalog.job import start_build
 from prodsim_core.ui.catalog.review import KEEP_SECONDS, ask, confirmed, given_columns, loaded, show_notes
-from prodsim_core.ui.shell import friendly_errors
 from prodsim_core.ui.text import plain
-from prodsim_core.ui.visit import writer
-from prodsim_core.workspace.background import start
 
 
 def can_update(workspace: Workspace, file: Path) -> bool:
@@ -39,8 +37,9 @@ def show_update(workspace: Workspace, file: Path, busy: bool) -> None:
     with st.expander("How the update reads the file"):
         show_notes("As the catalog's own file was read, unless you chose otherwise.", plan.notes)
     confirm = confirmed(plan.doubt, "update")
-    arguments, busy = (file, given, not url.value(removal), confirm), busy or bool(plan.doubt and not confirm)
-    st.button("Update", icon=":material/sync:", disabled=busy, on_click=_update, args=arguments)
+    options = {"columns": given, "keep_missing": not url.value(removal), "confirm": confirm}
+    arguments, busy = ("update", file, options), busy or bool(plan.doubt and not confirm)
+    st.button("Update", icon=":material/sync:", disabled=busy, on_click=start_build, args=arguments)
 
 
 @st.cache_resource(max_entries=2, ttl=KEEP_SECONDS, show_spinner="Comparing the file with the catalog")
@@ -50,10 +49,3 @@ def _plan(
     """`build` is there for the cache's key."""
     catalog = loaded(file).read(given, precedent=precedent_of(_workspace.current, is_update=True))
     return _workspace.plan_update(catalog, keep_missing=keep_missing)
-
-
-@friendly_errors()
-def _update(file: Path, columns: dict[str, str], keep_missing: bool, confirm: bool) -> None:
-    options = {"columns": columns, "keep_missing": keep_missing, "confirm": confirm}
-    start(writer("lead").workspace, "update", file.resolve(), **options)
-    url.change({"view": "builds"})

@@ -6,10 +6,11 @@ import streamlit as st
 from prodsim_core.evaluation.evaluation import Evaluation
 from prodsim_core.evaluation.results import EvaluationResults
 from prodsim_core.labels.tasks.content import STREAMS
+from prodsim_core.methods.registry import method_label
 from prodsim_core.ui import url
+from prodsim_core.ui.choosers import method_labels, select
 from prodsim_core.ui.downloads import download_table
 from prodsim_core.ui.html import show_html
-from prodsim_core.ui.results import method_label
 from prodsim_core.ui.visit import Visit
 
 _MISTAKES_A_PAGE = 20
@@ -138,25 +139,10 @@ def show_mistakes(visit: Visit, evaluation: Evaluation) -> None:
     if evaluation.with_model and evaluation.with_model.alone:
         st.info("Mistakes would show the model's answers, which people must not see before they give theirs.")
         return
-    methods, categories = evaluation.methods, evaluation.by_category["category"].tolist()
+    methods, categories = evaluation.methods, {name: name for name in evaluation.by_category["category"]}
     with st.container(horizontal=True, vertical_alignment="center"):
-        method = st.selectbox(
-            "Method",
-            methods,
-            format_func=method_label,
-            label_visibility="collapsed",
-            width=220,
-            **url.choice("m", methods),
-        )
-        category = st.selectbox(
-            "Category",
-            categories,
-            index=None,
-            placeholder="All categories",
-            label_visibility="collapsed",
-            width=280,
-            **url.choice("in", categories, None),
-        )
+        method = select("Method", "m", method_labels(methods), 220)
+        category = select("Category", "in", categories, 280, None, index=None, placeholder="All categories")
         mistakes = evaluation.mistakes(method, category)
         download_table(mistakes.rename_axis("triplet").reset_index(), "mistakes")
     start = url.read_number("from", 0, high=max(len(mistakes) - 1, 0))

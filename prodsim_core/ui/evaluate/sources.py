@@ -10,7 +10,7 @@ from prodsim_core.evaluation.results import EvaluationResults
 from prodsim_core.evaluation.triplets import NothingToScore
 from prodsim_core.labels.tasks.kinds import TASK_KINDS
 from prodsim_core.runtime.progress import Progress
-from prodsim_core.ui import url
+from prodsim_core.ui.choosers import select
 from prodsim_core.ui.text import plain
 from prodsim_core.ui.uploads import remembered, saved_upload
 from prodsim_core.ui.visit import Visit
@@ -53,27 +53,14 @@ def choose_source(visit: Visit) -> LabelSource:
     sources = _sources(visit)
     default = "labels" if visit.workspace.evaluator.has_fair_labels else "derived"
     st.caption("Score on", width="content")
-    key = st.selectbox(
-        "Score on",
-        list(sources),
-        format_func=lambda key: sources[key].label,
-        label_visibility="collapsed",
-        width=280,
-        **url.choice("on", list(sources), default),
-    )
+    key = select("Score on", "on", {key: source.label for key, source in sources.items()}, 280, default)
     source, store = sources[key], visit.workspace.labels
     campaign = source.arguments.get("campaign")
     if campaign and len(store.model_answers):
         models = sorted(store.model_labels(campaign))
         if len(models) > 1:
-            model = st.selectbox(
-                "Model",
-                models,
-                format_func=lambda name: f"With the model {name}" if name else "People alone",
-                label_visibility="collapsed",
-                width=280,
-                **url.choice("model", models),
-            )
+            named = {name: f"With the model {name}" if name else "People alone" for name in models}
+            model = select("Model", "model", named, 280)
             source.arguments["judge"] = model or None
     return source
 
@@ -125,14 +112,8 @@ def choose_stream(evaluation: Evaluation) -> Evaluation:
     streams = evaluation.streams
     if len(streams) == 1:
         return evaluation.of_stream(streams[0])
-    stream = st.selectbox(
-        "Stream",
-        streams,
-        format_func=lambda name: f"{name.capitalize()} triplets",
-        label_visibility="collapsed",
-        width=220,
-        **url.choice("stream", streams, evaluation.stream or streams[0]),
-    )
+    named = {name: f"{name.capitalize()} triplets" for name in streams}
+    stream = select("Stream", "stream", named, 220, evaluation.stream or streams[0])
     return evaluation.of_stream(stream)
 
 

@@ -8,11 +8,10 @@ from prodsim_core.evaluation.experiment import EXPERIMENT_DIMENSIONS, EXPERIMENT
 from prodsim_core.evaluation.tuning import FEWEST_TRIPLETS, TUNED, TUNING_FIGURES
 from prodsim_core.methods.registry import METHODS
 from prodsim_core.ui.downloads import download_table
-from prodsim_core.ui.evaluate.jobs import is_at_work
 from prodsim_core.ui.html import show_html
-from prodsim_core.ui.shell import friendly_errors
+from prodsim_core.ui.job_progress import is_at_work, start_job
 from prodsim_core.ui.text import plain
-from prodsim_core.ui.visit import Visit, writer
+from prodsim_core.ui.visit import Visit
 from prodsim_core.workspace import background
 
 _OFFERED_DIMENSIONS = (10, 25, 50, 100, 200, 300)
@@ -43,12 +42,7 @@ def show_tuning(visit: Visit, evaluation: Evaluation) -> None:
         )
     elif visit.may_write("lead"):
         label = f"Tune {'again ' if TUNED.name in build.methods else ''}on the team's {labelled:,} triplets"
-        st.button(label, type="primary", icon=":material/tune:", on_click=_tune)
-
-
-@friendly_errors()
-def _tune() -> None:
-    background.start(writer("lead").workspace, "tune")
+        st.button(label, type="primary", icon=":material/tune:", on_click=start_job, args=("tune",))
 
 
 def show_experiment(visit: Visit, evaluation: Evaluation) -> None:
@@ -79,14 +73,9 @@ def show_experiment(visit: Visit, evaluation: Evaluation) -> None:
             default = () if trained else EXPERIMENT_DIMENSIONS
             chosen = st.pills("Dimensions to train", untrained, selection_mode="multi", default=default)
             label, kind = ("Add them", "secondary") if trained else ("Run the experiment", "primary")
-            st.button(label, type=kind, disabled=not chosen, on_click=_run, args=(chosen,))  # type: ignore[arg-type]
+            st.button(label, type=kind, disabled=not chosen, on_click=start_job, args=("experiment", chosen))  # type: ignore[arg-type]
     elif not trained:
         st.info("Nobody has run the experiment on this catalog yet. A lead can.", icon=":material/science:")
-
-
-@friendly_errors()
-def _run(dimensions: list[int]) -> None:
-    background.start(writer("lead").workspace, "experiment", dimensions)
 
 
 def _chart(table: pd.DataFrame) -> dict[str, object]:

@@ -4,12 +4,13 @@ import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 from prodsim_core.insights.insights import Insights
+from prodsim_core.methods.registry import method_label
 from prodsim_core.search.comparison import side_by_side_methods
 from prodsim_core.ui import url
+from prodsim_core.ui.choosers import method_labels, select
 from prodsim_core.ui.downloads import download_table
 from prodsim_core.ui.html import show_html
 from prodsim_core.ui.insights.table import answered, navigate, page_of
-from prodsim_core.ui.results import method_label
 
 _CATEGORIES_SHOWN = 200
 
@@ -21,14 +22,7 @@ def show_disagreement(insights: Insights, bar: DeltaGenerator) -> None:
         return
     with bar:
         first, second = (
-            st.selectbox(
-                f"{name.capitalize()} method",
-                built,
-                format_func=method_label,
-                label_visibility="collapsed",
-                width=180,
-                **url.choice(name, built, default),
-            )
+            select(f"{name.capitalize()} method", name, method_labels(built), 180, default)
             for name, default in zip(("first", "second"), side_by_side_methods(insights.build), strict=False)
         )
     if not answered(insights, ("disagreement", first, second)):

@@ -11,6 +11,7 @@ from prodsim_core.insights.findings import FindingKind, Findings
 from prodsim_core.insights.insights import Insights
 from prodsim_core.labels.answers.decisions import Decision
 from prodsim_core.ui import url
+from prodsim_core.ui.choosers import select
 from prodsim_core.ui.downloads import download_table
 from prodsim_core.ui.html import show_html
 from prodsim_core.ui.insights.table import answered, navigate, page_of
@@ -48,18 +49,9 @@ def show_findings(visit: Visit, insights: Insights, kind: str, bar: DeltaGenerat
     if not answered(insights, (kind,)):
         return
     is_duplicates = kind == "duplicates"
-    views = [*_VIEWS, *_REVIEW_VIEWS] if is_duplicates else list(_VIEWS)
-    binding = url.choice("show", views)
-    binding["on_change"] = lambda: url.change({"show": url.value(binding), "from": None})
+    views = {name: name.capitalize() for name in _VIEWS} | (_REVIEW_VIEWS if is_duplicates else {})
     with bar:
-        view = st.selectbox(
-            "Show",
-            views,
-            format_func=lambda name: _REVIEW_VIEWS.get(name, name.capitalize()),
-            label_visibility="collapsed",
-            width=160,
-            **binding,
-        )
+        view = select("Show", "show", views, 160, clears=["from"])
     currency, precision = insights.build.manifest.catalog.currency, asked_precision()
     if view in _REVIEW_VIEWS:
         review = insights.review(precision=precision)

@@ -8,6 +8,7 @@ import streamlit as st
 
 from prodsim_core.insights.insights import Insights
 from prodsim_core.ui import url
+from prodsim_core.ui.choosers import segments
 from prodsim_core.ui.job_progress import follow
 from prodsim_core.ui.text import plain
 
@@ -51,18 +52,8 @@ def answered(insights: Insights, inquiry: tuple[str, ...]) -> bool:
 
 
 def choose_list() -> str:
-    binding = url.choice("list", list(_LISTS))
     # Another list has other columns and another length.
-    binding["on_change"] = lambda: st.query_params.from_dict({"list": st.session_state[binding["key"]]})
-    chosen: str = st.segmented_control(
-        "List",
-        list(_LISTS),
-        format_func=_LISTS.__getitem__,
-        required=True,
-        label_visibility="collapsed",
-        **binding,
-    )
-    return chosen
+    return str(segments("List", "list", _LISTS, clears=lambda _: list(st.query_params)))
 
 
 def page_of(rows: pd.DataFrame, sortable: Collection[str], given_order: str) -> Page:

@@ -3,7 +3,6 @@
 import streamlit as st
 
 from prodsim_core.labels.tasks.content import UNNAMED, TaskContent, snapshots
-from prodsim_core.methods.registry import method_entry
 from prodsim_core.runtime.errors import ProdsimError
 from prodsim_core.search.query import Query
 from prodsim_core.ui.label.person import labeler_name
@@ -18,9 +17,7 @@ def record_correction(query: Query, closer_row: int, further_row: int, method: s
     if not all(0 <= row < len(build) for row in (closer_row, further_row)):
         raise ProdsimError("That ranking is out of date. Search again.")
     closer, further = snapshots(build.take([closer_row, further_row]))
-    triplet = TaskContent(
-        snapshots(query.products)[0], closer, further, "correction", method_entry(method).name
-    )
+    triplet = TaskContent(snapshots(query.products)[0], closer, further, "correction", method)
     name = labeler_name(visit) or UNNAMED
     visit.workspace.labels.history(name).add(triplet)
     st.toast(

@@ -9,7 +9,7 @@ from prodsim_core.maps.colours import colour_choices
 from prodsim_core.maps.maps import Maps
 from prodsim_core.maps.product_map import PROJECTIONS
 from prodsim_core.ui import url
-from prodsim_core.ui.results import method_label
+from prodsim_core.ui.choosers import LABELLED, method_labels, select
 
 _ALONE = "none"
 _PROJECTION_HELP = (
@@ -27,35 +27,14 @@ class MapChoice:
 def choose_map(maps: Maps) -> MapChoice:
     """Call it inside a horizontal container."""
     built = maps.build.methods
-    method = st.selectbox(
-        "Method", built, format_func=method_label, width=180, **url.choice("m", built, maps.pairs[0][0])
-    )
-    others = [_ALONE, *(name for name in built if name != method)]
+    method = select("Method", "m", method_labels(built), 180, maps.pairs[0][0], **LABELLED)
+    others = {_ALONE: "Nothing"} | method_labels(name for name in built if name != method)
     partner = next((pair[-1] for pair in maps.pairs if pair[0] == method != pair[-1]), _ALONE)
-    second = st.selectbox(
-        "Beside",
-        others,
-        format_func=lambda name: "Nothing" if name == _ALONE else method_label(name),
-        width=180,
-        **url.choice("beside", others, partner),
-    )
-    projection = st.selectbox(
-        "Projection",
-        list(PROJECTIONS),
-        format_func=PROJECTIONS.__getitem__,
-        width=115,
-        help=_PROJECTION_HELP,
-        **url.choice("projection", list(PROJECTIONS)),
-    )
+    second = select("Beside", "beside", others, 180, partner, **LABELLED)
+    projection = select("Projection", "projection", PROJECTIONS, 115, help=_PROJECTION_HELP, **LABELLED)
     colour = "category"
     if colours := colour_choices(maps.build):
-        colour = st.selectbox(
-            "Colour",
-            list(colours),
-            format_func=colours.__getitem__,
-            width=160,
-            **url.choice("colour", list(colours)),
-        )
+        colour = select("Colour", "colour", colours, 160, **LABELLED)
     methods = [method] if second == _ALONE else [method, second]
     return MapChoice(side_by_side(methods, projection, _choose_categories(maps)), colour)
 

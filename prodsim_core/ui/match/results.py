@@ -10,6 +10,7 @@ from prodsim_core.catalog.catalog import Catalog
 from prodsim_core.runtime.errors import ProdsimError
 from prodsim_core.runtime.progress import Progress
 from prodsim_core.ui import review, url
+from prodsim_core.ui.choosers import segments
 from prodsim_core.ui.downloads import download_table
 from prodsim_core.ui.html import show_html
 from prodsim_core.ui.judge_control import ask_a_model
@@ -52,7 +53,7 @@ def show_matches(visit: Visit, wanted: Catalog | str, method: str, k: int) -> No
 
     head, bar = st.container(), st.container(horizontal=True, vertical_alignment="center")
     with bar:
-        view = _chosen_view()
+        view = segments("Show", "show", _VIEWS, clears=["start"])
         st.space("stretch")
         with st.popover("Options", icon=":material/tune:"):
             review.precision_control()
@@ -93,15 +94,6 @@ def show_matches(visit: Visit, wanted: Catalog | str, method: str, k: int) -> No
         review.show_answers(visit, key, matches.review, _SIDES)
     else:
         _show_table(visit, matches, listed, currencies)
-
-
-def _chosen_view() -> str:
-    binding = url.choice("show", list(_VIEWS))
-    binding["on_change"] = lambda: url.change({"show": url.value(binding), "start": None})
-    view: str = st.segmented_control(
-        "Show", _VIEWS, format_func=_VIEWS.__getitem__, required=True, label_visibility="collapsed", **binding
-    )
-    return view
 
 
 def _after(work: Callable[[Progress], Matches]) -> Matches:

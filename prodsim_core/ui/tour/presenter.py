@@ -1,17 +1,16 @@
 """Preparing the tour, and the presenter's controls."""
 
-from collections.abc import Sequence
+from functools import partial
 
 import streamlit as st
 
 from prodsim_core.tour.scenes import Story
 from prodsim_core.tour.slides import Slide
 from prodsim_core.tour.views import LONGEST_HEADING, SavedView
-from prodsim_core.ui.evaluate.jobs import is_at_work
-from prodsim_core.ui.job_progress import follow
-from prodsim_core.ui.shell import friendly_errors
+from prodsim_core.ui.job_progress import follow, is_at_work, start_job
+from prodsim_core.ui.shell import as_lead
 from prodsim_core.ui.tour.report import report_button
-from prodsim_core.ui.visit import Visit, writer
+from prodsim_core.ui.visit import Visit
 from prodsim_core.workspace import background
 
 
@@ -59,9 +58,9 @@ def _offer_changes(visit: Visit, story: Story, slide: Slide) -> None:
                 placeholder="Any that suit a projector",
                 width=520,
             )
-            st.button("Prepare the tour with these", on_click=_prepare_again, args=((), chosen))
+            st.button("Prepare the tour with these", on_click=partial(start_job, "tour", categories=chosen))
     if slide.kind == "question" and not workspace.tour.is_up_to_date(story):
-        st.button("Update the conclusion", icon=":material/refresh:", on_click=_prepare_again)
+        st.button("Update the conclusion", icon=":material/refresh:", on_click=start_job, args=("tour",))
         st.caption("The labels have changed since this tour was prepared.")
     if slide.examples:
         st.button(
@@ -69,14 +68,8 @@ def _offer_changes(visit: Visit, story: Story, slide: Slide) -> None:
             key="tour-another",
             icon=":material/shuffle:",
             type="tertiary",
-            on_click=_prepare_again,
-            args=(slide.examples,),
+            on_click=partial(start_job, "tour", pass_over=list(slide.examples)),
         )
-
-
-@friendly_errors()
-def _prepare_again(pass_over: Sequence[str] = (), categories: list[str] | None = None) -> None:
-    background.start(writer("lead").workspace, "tour", pass_over=list(pass_over), categories=categories)
 
 
 def _saved_view_tools(visit: Visit, view: SavedView) -> None:
@@ -89,15 +82,8 @@ def _saved_view_tools(visit: Visit, view: SavedView) -> None:
     if not visit.may_write("lead"):
         return
     key = f"heading-{view.key}"
-
-    @friendly_errors()
-    def rename() -> None:
-        writer("lead").workspace.views.rename(view, st.session_state[key])
-
-    @friendly_errors()
-    def remove() -> None:
-        writer("lead").workspace.views.remove(view)
-
+    rename = as_lead(lambda workspace: workspace.views.rename(view, st.session_state[key]))
+    remove = as_lead(lambda workspace: workspace.views.remove(view))
     with st.popover("Edit", icon=":material/edit:", type="tertiary"):
         st.text_input("Heading", view.heading, max_chars=LONGEST_HEADING, key=key, on_change=rename)
         st.button("Remove from the tour", icon=":material/delete:", on_click=remove)

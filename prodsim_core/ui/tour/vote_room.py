@@ -6,11 +6,11 @@ from typing import Any
 import streamlit as st
 
 from prodsim_core import Workspace
+from prodsim_core.methods.registry import method_label
 from prodsim_core.runtime.errors import ProdsimError
 from prodsim_core.tour.vote import VOTE_CHOICES, Vote, draw_ballot, read_votes, tally
 from prodsim_core.ui import url
 from prodsim_core.ui.html import show_html
-from prodsim_core.ui.results import method_label
 from prodsim_core.ui.text import plain
 from prodsim_core.ui.tour.slides import project
 
