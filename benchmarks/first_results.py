@@ -24,7 +24,7 @@ def time_demo(folder: Path, pictures: Path | None) -> None:
         steps = {
             "the app is open": page.get_by_text("Which products are alike?"),
             "Home shows the catalog": page.get_by_text("Try one"),
-            "Home shows every method": page.get_by_text("Skip-gram weighted", exact=True),
+            "Home shows every method": page.get_by_text("The skip-gram average with rare words"),
         }
         try:
             with running(
@@ -39,7 +39,7 @@ def time_demo(folder: Path, pictures: Path | None) -> None:
                         page.screenshot(path=pictures / f"demo-{number}.png")
         finally:
             job_of(Workspace(folder), "build").wait()
-            for work in ("tour", "umaps"):
+            for work in ("tour", "maps", "umaps"):
                 job_of(Workspace(folder), work).cancel()
 
 

@@ -7,6 +7,7 @@ import argparse
 import tempfile
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -20,7 +21,7 @@ from prodsim_core.catalog.reader import read_catalog
 from prodsim_core.catalog.schema import from_titles
 from prodsim_core.features.relistings import title_groups
 from prodsim_core.indexes.searcher import UNLISTED, Searcher
-from prodsim_core.indexes.setup import open_searcher, write_indexes
+from prodsim_core.indexes.setup import is_approximate, measure_search, open_searcher, write_index
 from prodsim_core.methods.contract import Method, Training, score_known
 from prodsim_core.methods.holdout import hold_out
 from prodsim_core.methods.registry import method_entry
@@ -76,8 +77,10 @@ def same_product(method: Method, match_set: MatchSet, most_queries: int | None) 
     with tempfile.TemporaryDirectory() as scratch:
         save_encoding(Path(scratch, "vectors"), method.encode_catalog(match_set.products))
         stored = load_encoding(Path(scratch, "vectors"))
-        effort = write_indexes(Path(scratch, "index"), method, stored).effort
-        searcher = open_searcher(Path(scratch, "index"), method, stored, effort)
+        index, searched = Path(scratch, "index"), int(stored.known.sum())
+        write_index(index, stored, is_approximate(searched, method.searched_roughly))
+        searcher_at = partial(open_searcher, index, method, stored)
+        searcher = searcher_at(measure_search(searcher_at).effort)
         rows = rng.permutation(match_set.with_twins)[:most_queries]
         firsts = first_neighbours(searcher, stored.take(rows), rows)
         yield Figure(SAME_PRODUCT, float(np.mean((firsts >= 0) & (groups[firsts] == groups[rows]))))

@@ -13,14 +13,10 @@ def command(
     vectors: options.VectorsOption = None,
     ids: options.IdsOption = None,
     rankings: Annotated[
-        Path | None,
-        typer.Option(metavar="FILE", help="With query_id or query, id, and rank or score; or a TREC run."),
+        Path | None, options.file("With query_id or query, id, and rank or score; or a TREC run.")
     ] = None,
     queries: Annotated[
-        Path | None,
-        typer.Option(
-            metavar="FILE", help="Vectors of typed queries; for rankings, the query of each query_id."
-        ),
+        Path | None, options.file("Vectors of typed queries; for rankings, the query of each query_id.")
     ] = None,
     metric: Annotated[
         Literal["cosine", "dot", "euclidean"], typer.Option(help="How vectors are compared.")

@@ -10,16 +10,14 @@ if TYPE_CHECKING:
     from prodsim_core import Build
 
 
+@options.with_options(columns=options.reading_choices)
 def command(
+    columns: dict[str, str],
     file: options.CatalogArgument,
     workspace: options.WorkspaceOption = options.DEFAULT_WORKSPACE,
     methods: Annotated[str | None, typer.Option(metavar="A,B", help="Only these methods.")] = None,
-    column: options.ColumnOption = None,
-    rate: options.RateOption = None,
-    encoding: options.EncodingOption = None,
     name: Annotated[
-        str | None,
-        typer.Option("--name", metavar="NAME", help="What to call the catalog, or which to continue."),
+        str | None, options.named("What to call the catalog, or which to continue.", "--name")
     ] = None,
     separate: Annotated[
         bool, typer.Option("--separate", help="Start a new catalog, even if one here has the same products.")
@@ -31,22 +29,15 @@ def command(
         Literal["fast", "article"] | None, typer.Option(help="The network's size; by default fast.")
     ] = None,
     seed: Annotated[int | None, typer.Option(min=0, max=2**31 - 1, help="By default 0.")] = None,
-    config: Annotated[
-        Path | None, typer.Option("--settings", metavar="FILE", help="Settings in TOML.")
-    ] = None,
-    model: Annotated[
-        str | None, typer.Option(metavar="NAME", help="Also build 'pretrained' with this model or folder.")
-    ] = None,
+    config: Annotated[Path | None, options.file("Settings in TOML.", "--settings")] = None,
+    model: Annotated[str | None, options.named("Also build 'pretrained' with this model or folder.")] = None,
     picture_model: Annotated[
-        str | None, typer.Option(metavar="NAME", help="Also build 'picture' with this model or folder.")
+        str | None, options.named("Also build 'picture' with this model or folder.")
     ] = None,
     vectors: options.VectorsOption = None,
     ids: options.IdsOption = None,
     language: Annotated[
-        str | None,
-        typer.Option(
-            metavar="NAME", help="The listings' language, such as nl; by default found from the titles."
-        ),
+        str | None, options.named("The listings' language, such as nl; by default found from the titles.")
     ] = None,
     yes: Annotated[
         bool, typer.Option("--yes", help="Go on even if the file lacks a large share of the catalog.")
@@ -64,8 +55,7 @@ def command(
             methods=methods,
             name=name,
             separate=separate,
-            columns=options.reading_choices(column, rate, encoding)
-            | ({"language": language} if language else {}),
+            columns=columns | ({"language": language} if language else {}),
             target=target,
             preset=preset,
             seed=seed,

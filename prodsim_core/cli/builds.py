@@ -10,7 +10,7 @@ def command(
     workspace: options.WorkspaceOption = options.DEFAULT_WORKSPACE,
     use: Annotated[str | None, typer.Option(metavar="BUILD", help="Switch to this build.")] = None,
     delete: Annotated[str | None, typer.Option(metavar="BUILD", help="Delete this build.")] = None,
-    rename: Annotated[str | None, typer.Option(metavar="NAME", help="Rename the catalog in use.")] = None,
+    rename: Annotated[str | None, options.named("Rename the catalog in use.")] = None,
     verify: Annotated[
         bool, typer.Option("--verify", help="Read every file again to look for damage.")
     ] = False,

@@ -1,6 +1,5 @@
-from enum import StrEnum
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
@@ -8,15 +7,10 @@ from prodsim_core.cli import options, serve
 from prodsim_core.cli.output import note, progress_bars
 
 
-class Dataset(StrEnum):
-    generated = "generated"
-    bestbuy = "bestbuy"
-
-
 def command(
     dataset: Annotated[
-        Dataset, typer.Option(help="bestbuy downloads Best Buy's open catalog.")
-    ] = Dataset.generated,
+        Literal["generated", "bestbuy"], typer.Option(help="bestbuy downloads Best Buy's open catalog.")
+    ] = "generated",
     workspace: Annotated[
         Path | None, typer.Option("-w", "--workspace", metavar="DIR", help="By default in your data folder.")
     ] = None,
@@ -31,7 +25,7 @@ def command(
     folder, file = (workspace or demo.demo_folder(dataset)).expanduser().resolve(), None
     if demo.needs_building(folder, dataset):
         note(f"Building the demo in {folder}. This happens once.")
-        if dataset is Dataset.bestbuy:
+        if dataset == "bestbuy":
             from prodsim_core.demo.bestbuy import fetch_bestbuy
 
             with progress_bars() as progress:

@@ -1,6 +1,5 @@
-from enum import StrEnum
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
@@ -11,44 +10,27 @@ from prodsim_core.runtime.errors import ProdsimError
 
 _WORST_SHOWN = 5
 
-TheirsOption = Annotated[
-    Path | None, typer.Option(metavar="FILE", help="The other shop's catalog, whose ids --pairs names.")
-]
-
-
-class Breakdown(StrEnum):
-    kind = "kind"
-    category = "category"
-
 
 def command(
     workspace: options.WorkspaceOption = options.DEFAULT_WORKSPACE,
     triplets: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Titles in the columns anchor, positive, negative.")
+        Path | None, options.file("Titles in the columns anchor, positive, negative.")
     ] = None,
-    groups: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Which products are the same: columns id, group.")
-    ] = None,
+    groups: Annotated[Path | None, options.file("Which products are the same: columns id, group.")] = None,
     pairs: options.PairsOption = None,
-    theirs: TheirsOption = None,
+    theirs: options.TheirsOption = None,
     judgments: options.JudgmentsOption = None,
     answers: options.AnswersOption = False,
     ratings: options.RatingsOption = False,
-    scores: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Write the scores of each triplet, pair or query.")
-    ] = None,
-    method: Annotated[
-        list[str] | None, typer.Option("-m", "--method", metavar="NAME", help="Repeat it; by default all.")
-    ] = None,
-    campaign: Annotated[str | None, typer.Option(metavar="NAME", help="Only this campaign's labels.")] = None,
-    test_set: Annotated[str | None, typer.Option(metavar="NAME", help="Only this frozen test set.")] = None,
-    stream: Annotated[
-        str | None, typer.Option(metavar="NAME", help="Another stream than the representative one.")
-    ] = None,
+    scores: Annotated[Path | None, options.file("Write the scores of each triplet, pair or query.")] = None,
+    method: Annotated[list[str] | None, options.named("Repeat it; by default all.", "-m", "--method")] = None,
+    campaign: options.CampaignOption = None,
+    test_set: options.TestSetOption = None,
+    stream: Annotated[str | None, options.named("Another stream than the representative one.")] = None,
     derived: Annotated[
         bool, typer.Option("--derived", help="Triplets derived from categories, even if there are labels.")
     ] = False,
-    by: Annotated[Breakdown | None, typer.Option(help="Print a breakdown instead.")] = None,
+    by: Annotated[Literal["kind", "category"] | None, typer.Option(help="Print a breakdown instead.")] = None,
     experiment: Annotated[
         bool, typer.Option("--experiment", help="Print CBOW and skip-gram × Avg and WC × dimension instead.")
     ] = False,
@@ -111,14 +93,13 @@ def command(
             evaluator.experiment.train(dimension or EXPERIMENT_DIMENSIONS, progress)
             rows = evaluator.experiment.table(evaluation, dimension or EXPERIMENT_DIMENSIONS)
     if evaluation and by:
-        rows = evaluation.by_kind if by is Breakdown.kind else evaluation.by_category
+        rows = evaluation.by_kind if by == "kind" else evaluation.by_category
     if scores:
         write_table(results.score_table, scores)
     show_rows(rows, format, out)
-    for line in (
-        [*published_claims(rows), results.notes[0]] if experiment else [results.conclusion, *results.notes]
-    ):
-        note(line)
+    note(
+        *([*published_claims(rows), results.notes[0]] if experiment else [results.conclusion, *results.notes])
+    )
     if results.judgments:
         worst = results.judgments.worst().head(_WORST_SHOWN)
         note(f"Its worst queries: {'; '.join(worst['query'])}. --scores FILE writes every query's figures.")

@@ -19,9 +19,7 @@ def command(
         typer.Argument(help="Which list."),
     ],
     workspace: options.WorkspaceOption = options.DEFAULT_WORKSPACE,
-    method: Annotated[
-        list[str] | None, typer.Option("-m", "--method", metavar="NAME", help="Twice, for disagreement.")
-    ] = None,
+    method: Annotated[list[str] | None, options.named("Twice, for disagreement.", "-m", "--method")] = None,
     labels: options.LabelsOption = None,
     out: options.OutOption = None,
     format: options.FormatOption = options.Format.table,
@@ -48,6 +46,5 @@ def show_findings(findings: "Findings", format: options.Format, out: Path | None
 
 
 def _show(rows: "pd.DataFrame", notes: list[str], format: options.Format, out: Path | None) -> None:
-    for text in notes:
-        note(text)
+    note(*notes)
     show_rows(rows.drop(columns=["row", "pattern"], errors="ignore"), format, out)

@@ -1,25 +1,19 @@
 from pathlib import Path
 from typing import Annotated
 
-import typer
-
 from prodsim_core.cli import options
 from prodsim_core.cli.output import check_outputs, note, progress_bars, show_rows
 
 
+@options.with_options(columns=options.reading_choices)
 def command(
+    columns: dict[str, str],
     file: options.CatalogArgument,
-    column: options.ColumnOption = None,
-    rate: options.RateOption = None,
-    encoding: options.EncodingOption = None,
     out: options.OutOption = None,
     left_out: Annotated[
-        Path | None,
-        typer.Option("--left-out", metavar="FILE", help="Write the left-out rows, with the reasons."),
+        Path | None, options.file("Write the left-out rows, with the reasons.", "--left-out")
     ] = None,
-    variants: Annotated[
-        Path | None, typer.Option("--variants", metavar="FILE", help="Write a row for each variant.")
-    ] = None,
+    variants: Annotated[Path | None, options.file("Write a row for each variant.", "--variants")] = None,
     format: options.FormatOption = options.Format.table,
 ) -> None:
     """Show how a file is read and what is wrong with its data. --out writes the clean table."""
@@ -29,7 +23,7 @@ def command(
 
     check_outputs([out, left_out, variants], [file])
     with progress_bars() as progress:
-        catalog = read_catalog(file, options.reading_choices(column, rate, encoding), progress)
+        catalog = read_catalog(file, columns, progress)
     show_rows(column_summary(catalog), format)
     if format is options.Format.table:
         print(catalog.counts, flush=True)

@@ -17,8 +17,6 @@ command = typer.Typer(
     rich_markup_mode=None,
 )
 
-CampaignOption = Annotated[str | None, typer.Option(metavar="NAME", help="Only this campaign's labels.")]
-
 
 @command.command("import")
 def import_labels(
@@ -43,8 +41,8 @@ def export_labels(
     titles_only: Annotated[
         bool, typer.Option("--titles-only", help="Only anchor, positive and negative, ready to train on.")
     ] = False,
-    campaign: CampaignOption = None,
-    test_set: Annotated[str | None, typer.Option(metavar="NAME", help="Only this frozen test set.")] = None,
+    campaign: options.CampaignOption = None,
+    test_set: options.TestSetOption = None,
     format: options.FormatOption = options.Format.csv,
     labels: options.LabelsOption = None,
 ) -> None:
@@ -75,7 +73,7 @@ def export_labels(
 def freeze(
     name: Annotated[str, typer.Argument(metavar="NAME", help="What to call the test set.")],
     workspace: options.WorkspaceOption = options.DEFAULT_WORKSPACE,
-    campaign: CampaignOption = None,
+    campaign: options.CampaignOption = None,
     labels: options.LabelsOption = None,
 ) -> None:
     """Keep today's consensus as a test set that never changes."""

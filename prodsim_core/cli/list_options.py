@@ -1,13 +1,10 @@
 """The options that decide a list. `similar`, `neighbours` and `rules` share them."""
 
-import inspect
-from collections.abc import Callable
-from functools import wraps
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from prodsim_core.cli.options import assignments
+from prodsim_core.cli.options import assignments, with_options
 from prodsim_core.runtime.errors import ProdsimError
 
 if TYPE_CHECKING:
@@ -85,15 +82,4 @@ SavedRulesOption = Annotated[
 ]
 
 
-def with_list_options(command: Callable[..., None]) -> Callable[..., None]:
-    """Give a command these options in the place of its first parameter, which receives them as `Rules`."""
-    options = inspect.signature(_rules).parameters
-
-    @wraps(command)
-    def run(**given: Any) -> None:
-        command(_rules(**{name: given.pop(name) for name in options}), **given)
-
-    parameters = [*list(inspect.signature(command).parameters.values())[1:], *options.values()]
-    run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
-    run.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
-    return run
+with_list_options = with_options(given=_rules)

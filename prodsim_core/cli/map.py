@@ -1,5 +1,4 @@
-from enum import StrEnum
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
@@ -8,15 +7,10 @@ from prodsim_core.cli.output import check_outputs, note, progress_bars, show_row
 from prodsim_core.runtime.errors import ProdsimError
 
 
-class Projection(StrEnum):
-    tsne = "tsne"
-    umap = "umap"
-
-
 def command(
     workspace: options.WorkspaceOption = options.DEFAULT_WORKSPACE,
     method: options.MethodOption = None,
-    projection: Annotated[Projection, typer.Option(case_sensitive=False)] = Projection.tsne,
+    projection: Annotated[Literal["tsne", "umap"], typer.Option(case_sensitive=False)] = "tsne",
     category: Annotated[
         list[str] | None, typer.Option(metavar="PATH", help="Map only this category. Repeat for more.")
     ] = None,
@@ -39,7 +33,7 @@ def command(
     maps = options.open_workspace(workspace).maps
     with progress_bars() as progress:
         found = maps.get(
-            MapSpec(method or maps.build.default_method, projection.value, category or (), like), progress
+            MapSpec(method or maps.build.default_method, projection, category or (), like), progress
         )
     note(found.caption)
     table = maps.with_vectors(found) if vectors else found.table

@@ -14,7 +14,9 @@ PrecisionOption = Annotated[
 ]
 
 
+@options.with_options(columns=options.reading_choices)
 def command(
+    columns: dict[str, str],
     file: Annotated[
         Path,
         typer.Argument(metavar="FILE", help="A second catalog, a folder of photos, or with --lines a list."),
@@ -25,9 +27,6 @@ def command(
     ] = False,
     method: options.MethodOption = None,
     k: options.CountOption = 3,
-    column: options.ColumnOption = None,
-    rate: options.RateOption = None,
-    encoding: options.EncodingOption = None,
     precision: PrecisionOption = None,
     estimates: Annotated[
         bool, typer.Option("--estimates", help="Fill in what each product would cost in the catalog.")
@@ -46,7 +45,6 @@ def command(
 
     check_outputs([out], [file], workspace)
     opened = options.open_workspace(workspace, labels, index)
-    columns = options.reading_choices(column, rate, encoding)
     wanted = (
         read_lines(file).splitlines()
         if lines
@@ -68,8 +66,7 @@ def command(
             ray_address=ray,
             progress=progress,
         )
-    for text in (str(matches.summary), *matches.notes):
-        note(text)
+    note(str(matches.summary), *matches.notes)
     if matches.unmatched:
         note(f"Without a match: {matches.unmatched:,} of {matches.products:,}. Their rows say why.")
     show_rows(matches.table, format, out)

@@ -24,9 +24,7 @@ def command(
     since: Annotated[
         str | None, typer.Option(metavar="BUILD", help="Only lists that differ from this build's export.")
     ] = None,
-    coverage: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Write how often each product is recommended.")
-    ] = None,
+    coverage: Annotated[Path | None, options.file("Write how often each product is recommended.")] = None,
     ray: options.RayOption = None,
     index: options.IndexOption = None,
     out: options.OutOption = None,
@@ -42,8 +40,7 @@ def command(
     build, name = lists.build, lists.method
     if missing := len(build) - build.manifest.methods[name].represented:
         note(f"{name} cannot represent {missing:,} products: {build.method(name).cannot_represent}.")
-    for text in (*lists.notes, str(lists.coverage)):
-        note(text)
+    note(*lists.notes, str(lists.coverage))
     if lists.rows is not None:
         note(
             f"{len(lists.rows):,} lists have changed since {since}, and {len(lists.withdrawn):,} are withdrawn."

@@ -19,8 +19,9 @@ _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 _UNLIMITED_WIDTH = 100_000
 
 
-def note(text: str) -> None:
-    print(_CONTROL.sub(" ", text), file=sys.stderr, flush=True)
+def note(*lines: str) -> None:
+    for text in lines:
+        print(_CONTROL.sub(" ", text), file=sys.stderr, flush=True)
 
 
 def check_outputs(

@@ -19,12 +19,11 @@ def read_and_report(workspace: "Workspace", file: Path, columns: Mapping[str, st
     return catalog
 
 
+@options.with_options(columns=options.reading_choices)
 def command(
+    columns: dict[str, str],
     file: options.CatalogArgument,
     workspace: options.WorkspaceOption = options.DEFAULT_WORKSPACE,
-    column: options.ColumnOption = None,
-    rate: options.RateOption = None,
-    encoding: options.EncodingOption = None,
     index: options.IndexOption = None,
     out: options.OutOption = None,
     format: options.FormatOption = options.Format.table,
@@ -35,7 +34,7 @@ def command(
     prices = opened.prices
     if prices.reason:
         raise ProdsimError(prices.reason)
-    catalog = read_and_report(opened, file, options.reading_choices(column, rate, encoding))
+    catalog = read_and_report(opened, file, columns)
     if clash := prices.currency_clash(catalog):
         note(clash)
     with progress_bars() as progress:

@@ -9,7 +9,7 @@ from prodsim_core.cli.output import note, progress_bars
 
 def command(
     workspace: options.WorkspaceOption = options.DEFAULT_WORKSPACE,
-    out: Annotated[Path, typer.Option(metavar="FILE", help="The HTML file to write.")] = Path("report.html"),
+    out: Annotated[Path, options.file("The HTML file to write.")] = Path("report.html"),
     category: Annotated[
         list[str] | None,
         typer.Option(

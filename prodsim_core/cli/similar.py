@@ -19,12 +19,12 @@ def command(
     ] = None,
     workspace: options.WorkspaceOption = options.DEFAULT_WORKSPACE,
     id: Annotated[str | None, typer.Option("--id", metavar="ID", help="A listed product instead.")] = None,
-    photo: Annotated[Path | None, typer.Option(metavar="FILE", help="A photo instead.")] = None,
+    photo: Annotated[Path | None, options.file("A photo instead.")] = None,
     field: Annotated[
         list[str] | None, typer.Option(metavar="NAME=VALUE", help="More about TEXT, as in brand=Sony.")
     ] = None,
     method: Annotated[
-        list[str] | None, typer.Option("-m", "--method", metavar="NAME", help="Repeat it to compare methods.")
+        list[str] | None, options.named("Repeat it to compare methods.", "-m", "--method")
     ] = None,
     k: LengthOption = None,
     rules: SavedRulesOption = None,
@@ -44,8 +44,7 @@ def command(
         filter=given,
         rules=rules,
     )
-    for text in comparison.notes:
-        note(text)
+    note(*comparison.notes)
     for name, ranking in comparison.rankings.items():
         if ranking.corrected:
             note(f"Results for: {ranking.corrected}" + f" ({name})" * (len(comparison.rankings) > 1))

@@ -1,24 +1,21 @@
 from pathlib import Path
 from typing import Annotated
 
-import typer
-
 from prodsim_core.cli import options
-from prodsim_core.cli.evaluate import TheirsOption
 from prodsim_core.cli.output import note, progress_bars, show_rows
 
 
 def command(
     workspace: options.WorkspaceOption = options.DEFAULT_WORKSPACE,
     triplets: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Learn from this file instead of the team's labels.")
+        Path | None, options.file("Learn from this file instead of the team's labels.")
     ] = None,
     pairs: options.PairsOption = None,
-    theirs: TheirsOption = None,
+    theirs: options.TheirsOption = None,
     judgments: options.JudgmentsOption = None,
     answers: options.AnswersOption = False,
     ratings: options.RatingsOption = False,
-    campaign: Annotated[str | None, typer.Option(metavar="NAME", help="Only this campaign's labels.")] = None,
+    campaign: options.CampaignOption = None,
     labels: options.LabelsOption = None,
     format: options.FormatOption = options.Format.table,
 ) -> None:
@@ -36,5 +33,4 @@ def command(
             progress=progress,
         )
     show_rows(result.table, format)
-    for line in (str(result), *result.notes):
-        note(line)
+    note(str(result), *result.notes)

@@ -6,12 +6,11 @@ from prodsim_core.cli import options
 from prodsim_core.cli.output import note, progress_bars
 
 
+@options.with_options(columns=options.reading_choices)
 def command(
+    columns: dict[str, str],
     file: options.CatalogArgument,
     workspace: options.WorkspaceOption = options.DEFAULT_WORKSPACE,
-    column: options.ColumnOption = None,
-    rate: options.RateOption = None,
-    encoding: options.EncodingOption = None,
     keep_missing: Annotated[
         bool,
         typer.Option(
@@ -37,10 +36,8 @@ def command(
     """
     opened = options.open_workspace(workspace, index=index)
     with progress_bars() as progress:
-        columns = options.reading_choices(column, rate, encoding)
         plan = opened.plan_update(file, columns=columns, keep_missing=keep_missing, progress=progress)
-    for text in (*plan.notes, str(plan)):
-        note(text)
+    note(*plan.notes, str(plan))
     if keep_missing and plan.missing:
         note(f"The {plan.missing:,} that the file lacks are kept. For a full export, add --remove-missing.")
     if dry_run:
@@ -52,6 +49,5 @@ def command(
             plan, keep_builds=keep_builds, confirm=yes, ray_address=ray, progress=progress
         )
     note(f"Updated: {changes}.")
-    for text in opened.current.manifest.warnings:
-        note(text)
+    note(*opened.current.manifest.warnings)
     note(f"To undo: prodsim builds -w {workspace} --use {plan.base.name}")

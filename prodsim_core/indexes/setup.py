@@ -3,7 +3,6 @@
 import sys
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -123,12 +122,6 @@ def measure_search(searcher_at: Callable[[int | None], Searcher]) -> SearchRecor
         if record.recall >= (_WANTED_ROUGH_RECALL if rough else _WANTED_RECALL):
             break
     return record
-
-
-def write_indexes(folder: Path, method: Method, catalog: Encoding) -> SearchRecord:
-    """For a catalog in one segment."""
-    write_index(folder, catalog, is_approximate(int(catalog.known.sum()), method.searched_roughly))
-    return measure_search(partial(open_searcher, folder, method, catalog))
 
 
 def recall(found: Neighbours, exact: Neighbours) -> float:

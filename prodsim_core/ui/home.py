@@ -4,7 +4,7 @@ import pandas as pd
 import streamlit as st
 
 from prodsim_core import Build
-from prodsim_core.methods.registry import method_label, not_registered
+from prodsim_core.methods.registry import not_registered
 from prodsim_core.ui.html import show_html
 
 
@@ -28,7 +28,6 @@ def show_methods(build: Build) -> None:
         built=build.methods,
         methods={name: build.entry(name) for name in build.methods},
         pools={name: build.entry(name).load_class().pool for name in build.methods},
-        label=method_label,
         not_registered=not_registered,
     )
 

@@ -10,7 +10,7 @@ from prodsim_core.runtime.jobs import Job
 from prodsim_core.runtime.progress import Progress
 from prodsim_core.workspace.workspace import Workspace
 
-Work = Literal["build", "update", "tune", "tour", "experiment", "umaps", "ask"]
+Work = Literal["build", "update", "tune", "tour", "experiment", "maps", "umaps", "ask"]
 
 
 class _Call(NamedTuple):
@@ -29,6 +29,7 @@ _CALLS: dict[Work, _Call] = {
     "tour": _Call("tour.prepare", "tour"),
     "experiment": _Call("evaluator.experiment.train", "experiment"),
     "ask": _Call("labels.ask", "ask", "{}"),
+    "maps": _Call("maps.prepare_defaults", "maps"),
     "umaps": _Call("maps.prepare_default_umaps", "umaps"),
 }
 

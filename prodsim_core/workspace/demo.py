@@ -46,8 +46,8 @@ def _in_background(folder: str, file: str | None, progress: Progress) -> str:
     from prodsim_core.workspace import background
 
     workspace = build_demo(Path(folder), Path(file) if file else None, progress)
-    background.start(workspace, "tour")
-    background.start(workspace, "umaps")
+    for work in ("tour", "maps", "umaps"):
+        background.start(workspace, work)
     return "The demo is built."
 
 

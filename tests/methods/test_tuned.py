@@ -11,7 +11,7 @@ from prodsim_core.builds.migration import favoured_words
 from prodsim_core.catalog.schema import as_products, from_titles
 from prodsim_core.demo.generate import generate_catalog
 from prodsim_core.features.relistings import title_groups
-from prodsim_core.indexes.setup import open_searcher, write_indexes
+from prodsim_core.indexes.setup import open_searcher, write_index
 from prodsim_core.methods.contract import Training
 from prodsim_core.methods.holdout import hold_out
 from prodsim_core.methods.hybrid.method import Hybrid
@@ -77,7 +77,7 @@ def test_search_retrieves_what_was_learnt(shop, rule, tmp_path):
     rows = rows[np.bincount(tuned.groups + 1)[tuned.groups[rows] + 1] > 10][:40]
 
     def share_in_group(name, method, encoding):
-        write_indexes(tmp_path / name, method, encoding)
+        write_index(tmp_path / name, encoding, False)
         found = open_searcher(tmp_path / name, method, encoding, None).search_listed(rows, 10)
         return np.mean(tuned.groups[found.rows] == tuned.groups[rows[found.query_rows]])
 
