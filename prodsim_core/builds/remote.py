@@ -2,29 +2,16 @@
 
 import hashlib
 import threading
-from collections.abc import Sequence
-from typing import Protocol
+from typing import TYPE_CHECKING
 
-from prodsim_core.builds.manifest import Manifest
-from prodsim_core.indexes.facets import Facets
 from prodsim_core.indexes.index import Index
 from prodsim_core.runtime.errors import ProdsimError
 from prodsim_core.runtime.progress import Progress, silent
-from prodsim_core.vectors.encoding import Encoding
+
+if TYPE_CHECKING:
+    from prodsim_core.builds.build import Build
 
 _UPLOADING = threading.Lock()
-
-
-class StoredVectors(Protocol):
-    """What Milvus needs of a build."""
-
-    @property
-    def manifest(self) -> Manifest: ...
-    @property
-    def methods(self) -> Sequence[str]: ...
-    @property
-    def facets(self) -> Facets: ...
-    def encoding(self, name: str) -> Encoding: ...
 
 
 def is_milvus_lite(uri: str | None) -> bool:
@@ -33,7 +20,7 @@ def is_milvus_lite(uri: str | None) -> bool:
 
 
 class RemoteIndexes:
-    def __init__(self, build: StoredVectors, uri: str) -> None:
+    def __init__(self, build: "Build", uri: str) -> None:
         from prodsim_core.indexes.milvus import Milvus
 
         self.build = build

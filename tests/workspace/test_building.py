@@ -11,8 +11,10 @@ import pytest
 
 from prodsim_core import ProdsimError, Workspace
 from prodsim_core.catalog.schema import as_products
+from prodsim_core.methods.registry import METHODS
 from prodsim_core.runtime.jobs import Job
 from prodsim_core.workspace.background import job_of, start
+from prodsim_core.workspace.demo import needs_building
 
 QUICK = ["tfidf", "cbow-avg"]
 # Dies as `kill -9` would when the given stage is first reported.
@@ -247,3 +249,33 @@ def test_a_second_process_trains_the_same_vectors(tmp_path, catalog, build, as_i
     for name in ("cbow-avg", "cbow-wc"):
         np.testing.assert_allclose(built.encoding(name).vectors, build.encoding(name).vectors, atol=1e-3)
     assert not list(built.folder.rglob("*.unfinished*"))
+
+
+def test_a_workspaces_own_methods_stay_out_of_the_registry(workspace):
+    registered = dict(METHODS)
+    workspace.add("mine", vectors=np.random.default_rng(0).normal(size=(len(workspace.current), 4)))
+    assert Workspace(workspace.folder).current.methods[-1] == "mine"
+    assert dict(METHODS) == registered
+
+
+def test_an_unknown_keyword_is_no_setting(workspace, catalog):
+    with pytest.raises(ProdsimError, match="no setting 'sede'"):
+        workspace.build(catalog, sede=1)
+
+
+def test_a_demo_that_was_stopped_after_its_preview_is_built_again(tmp_path, catalog, as_if_long):
+    due = [needs_building(tmp_path, "generated")]
+
+    def look(stage, done):
+        if stage.startswith("BM25"):
+            due.append(needs_building(tmp_path, "generated"))
+
+    Workspace(tmp_path).build(catalog, methods="tfidf,bm25", progress=look)
+    assert len(due) > 1 and all(due) and not needs_building(tmp_path, "generated")
+
+
+def test_warming_up_leaves_nothing_behind(prodsim, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr("tempfile.tempdir", str(tmp_path))
+    assert prodsim("warm-up").code == 0
+    assert not list(tmp_path.iterdir())
