@@ -1,6 +1,7 @@
 """Which tests run, in what order, and what is prepared once for all of xdist's workers."""
 
 import compileall
+import gc
 import os
 import tempfile
 from collections import Counter
@@ -43,6 +44,17 @@ def pytest_runtestloop(session):
     compileall.compile_dir(ROOT / "prodsim_core", quiet=2)
     warm_up(silent)
     build_once(generated_catalog(), Path(os.environ["PRODSIM_TEST_WORKSPACE"]))
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_collection():
+    """The imported libraries stay to the end, so the garbage collector need not walk them again and again."""
+    gc.disable()
+    try:
+        return (yield)
+    finally:
+        gc.freeze()
+        gc.enable()
 
 
 def pytest_collection_modifyitems(config, items):
