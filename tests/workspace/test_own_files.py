@@ -7,6 +7,7 @@ import pytest
 
 from prodsim_core import ProdsimError, Workspace
 from prodsim_core.builds import integrity
+from prodsim_core.search.lookup import find_rows
 from prodsim_core.search.typed_query import shopper_search
 
 KITCHEN = "id,title\n1,Blue mug\n2,Steel pan\n3,Oak spoon\n"
@@ -111,8 +112,8 @@ def test_damage_that_keeps_size_and_time_is_found_in_every_file(workspace):
         opened = Workspace(workspace.folder).current
         for name in [name for name in build.methods if name in path.parts]:
             opened.searcher(name)
-        opened.find("mug"), opened.facets, opened.held_out, shopper_search(opened), opened.left_out_rows()
-        opened.changed_ids(), opened.reading_of(), opened.reader
+        find_rows(opened, "mug"), opened.facets, opened.held_out, shopper_search(opened)
+        opened.rows_file("left_out"), opened.rows_file("changed"), opened.reading_of(), opened.reader
         if path.parent.name not in ("model", "vectors", "index") and "catalog" not in path.parts:
             opened.verify()
 
