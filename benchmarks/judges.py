@@ -130,7 +130,7 @@ def pairs(scores: str, file: str, runs: int) -> pd.DataFrame:
     """F1 on real pairs, with simulated judges that are asked about a tenth of them."""
     probability = pd.read_csv(scores)["probability"].to_numpy().clip(1e-4, 1 - 1e-4)
     same = pd.read_csv(file)["same"].to_numpy() == 1
-    doubtful, checks = worth_asking(probability, len(same) // 10, 0.5)
+    doubtful, checks = worth_asking(probability, len(same) // 10)
     asked = np.concatenate([checks, doubtful])
     rows = []
     judges = {

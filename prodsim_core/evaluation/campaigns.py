@@ -6,20 +6,20 @@ from typing import TypeVar
 import numpy as np
 import pandas as pd
 
-from prodsim_core.evaluation import notes
-from prodsim_core.evaluation.conclusion import F1, NDCG, Measure, estimated_conclusion, mean_conclusion
-from prodsim_core.evaluation.evaluation import Evaluation, WithModel
+from prodsim_core.evaluation.conclusion import ACCURACY, F1, NDCG, Measure, mean_conclusion
 from prodsim_core.evaluation.evaluator import Evaluator
 from prodsim_core.evaluation.judgments import Judgments, read_judgments
 from prodsim_core.evaluation.pair_scores import PairScores, f1_outcomes, score_pairs
 from prodsim_core.evaluation.pairs import answered_pairs, known_pairs
 from prodsim_core.evaluation.prediction_powered import FEWEST_TO_COMBINE, NEGLIGIBLE, Outcomes
 from prodsim_core.evaluation.results import EvaluationResults, Stopping
-from prodsim_core.evaluation.searches import SearchScores, score_searches
-from prodsim_core.evaluation.sources import labelled_triplets
+from prodsim_core.evaluation.search_scores import SearchScores, score_searches
+from prodsim_core.evaluation.triplet_scores import Evaluation, WithModel
+from prodsim_core.evaluation.triplet_sources import labelled_triplets
 from prodsim_core.evaluation.triplets import NothingToScore
 from prodsim_core.labels.answers.model_labels import ModelLabels
-from prodsim_core.labels.tasks.content import DIFFERENT, GRADES, ROLES, SAME, SIDES, products_of
+from prodsim_core.labels.answers.rated_queries import as_ratings
+from prodsim_core.labels.tasks.content import DIFFERENT, ROLES, SAME, SIDES, products_of
 from prodsim_core.methods.registry import method_label
 from prodsim_core.runtime.progress import Progress
 from prodsim_core.search.wording import Synonyms
@@ -43,35 +43,30 @@ def _score_triplets(
 ) -> EvaluationResults:
     tasks, name = labels.representative, labels.campaign.name
     tasks = tasks[(tasks["people"] != "") | (tasks["model"] != "")]
-    if not (tasks["people"].isin(SIDES).any() or tasks["model"].isin(SIDES).any()):
+    by_people, by_model = (tasks[who].isin(SIDES).to_numpy() for who in ("people", "model"))
+    if not (by_people.any() or by_model.any()):
         if labels.model:
             raise NothingToScore(f"There are no answers to score. {labels}")
-        return evaluator.evaluate(campaign=name, methods=methods, progress=progress)
+        return evaluator.results(evaluator.labelled(name), methods, progress)
     asked = evaluator.score(labelled_triplets(evaluator.build, tasks), methods, progress)
     outcomes = Outcomes(
         _right(asked, tasks["people"]), _right(asked, tasks["model"]), (tasks["people"] != "").to_numpy()
     )
-    if not tasks["people"].isin(SIDES).any():
-        chosen = asked.triplets.take(tasks["model"].isin(SIDES).to_numpy())
-        is_second = (tasks["model"][tasks["model"].isin(SIDES)] == SIDES[1]).to_numpy()
-        members = np.where(is_second[:, None], chosen.members[:, [0, 2, 1]], chosen.members)
-        its_own = replace(chosen, members=members, name=f"that the model {labels.model} labelled")
-        evaluation = evaluator.score(its_own, methods, progress)
-        with_model = WithModel(
-            evaluation.board, evaluation.basis, _models_own(evaluation.conclusion, labels), alone=True
-        )
-    else:
+    if by_people.any():
         evaluation = evaluator.score(evaluator.labelled(name), methods, progress)
-        with_model = None
         if _helps(labels, outcomes):
             board = outcomes.leaderboard({one.method: one.coverage for one in evaluation.board.standings})
             basis = f"{evaluation.basis}, with {labels.answered:,} answers of the model {labels.model}"
-            with_model = WithModel(board, basis, estimated_conclusion(board))
-    evaluation = replace(evaluation, with_model=with_model) if with_model else evaluation
-    remarks = [f"Measured on {evaluation.basis}.", *notes.caveats(evaluator.build, evaluation)]
-    return _with_verdict(
-        EvaluationResults(evaluation, None, evaluation.conclusion, remarks), labels, outcomes
-    )
+            with_model = WithModel(board, basis, mean_conclusion(board.table, ACCURACY))
+            evaluation = replace(evaluation, with_model=with_model)
+    else:
+        chosen, is_second = asked.triplets.take(by_model), (tasks["model"] == SIDES[1]).to_numpy()[by_model]
+        members = np.where(is_second[:, None], chosen.members[:, [0, 2, 1]], chosen.members)
+        its_own = replace(chosen, members=members, name=f"that the model {labels.model} labelled")
+        alone = evaluator.score(its_own, methods, progress)
+        conclusion = _models_own(alone.conclusion, labels)
+        evaluation = replace(alone, with_model=WithModel(alone.board, alone.basis, conclusion, alone=True))
+    return _with_verdict(EvaluationResults.of_triplets(evaluator.build, evaluation), labels, outcomes)
 
 
 def _score_ratings(
@@ -83,18 +78,14 @@ def _score_ratings(
 
     tasks, ratings = labels.representative, evaluator.labels.ratings(labels.campaign.name)
     whole = (tasks["model"] != "").groupby(tasks["positive"]).transform("mean") >= _NEARLY_WHOLE
-    rated = {"query": tasks["positive"], "id": tasks["negative_id"], "relevance": tasks["model"].map(GRADES)}
-    its_ratings = pd.DataFrame(rated)[whole].dropna()
-    of_model, by_model = None, pd.DataFrame()
+    its_ratings = as_ratings(tasks, tasks["model"])[whole].dropna()
+    of_model, by_model, by_people = None, pd.DataFrame(), pd.DataFrame()
     if its_ratings["relevance"].any():
         of_model, by_model = scored(
             read_judgments(evaluator.build, its_ratings, f"the ratings of {labels.model}")
         )
     if of_model and not ratings.loc[ratings["finished"], "relevance"].any():
-        scores, by_people = (
-            replace(of_model, conclusion=_models_own(of_model.conclusion, labels)),
-            pd.DataFrame(),
-        )
+        scores = replace(of_model, conclusion=_models_own(of_model.conclusion, labels))
     else:
         scores, by_people = scored(evaluator.judgments(labels.campaign.name))
     queries = by_people.index.union(by_model.index)

@@ -18,6 +18,7 @@ class Measure(NamedTuple):
     """The column that counts them."""
 
 
+ACCURACY = Measure("accuracy", "accuracy", "cases")
 NDCG, F1 = Measure("nDCG@10", "ndcg_at_10", "queries"), Measure("F1", "f1", "pairs")
 
 
@@ -25,12 +26,12 @@ def conclusion(board: Leaderboard, more_of: str = "labels") -> str:
     if not board.standings:
         return "There is no conclusion: the method was tuned on every case, or answered none."
     best = board.standings[0]
-    leader = method_entry(best.method).label
+    leader = method_label(best.method)
     duels = list(board.leaders_duels.values())
     if not duels:
         return f"{leader} is right in {_out_of(round(best.accuracy * best.cases), best.cases, board)}."
     duel = next((duel for duel in duels if not duel.won), duels[0])
-    rival, right = method_entry(duel.second).label, _out_of(duel.first_right, duel.cases, board)
+    rival, right = method_label(duel.second), _out_of(duel.first_right, duel.cases, board)
     if duel.first_right == duel.second_right:
         return f"Too close to call: {leader} and {rival} are each right in {right}."
     figures = f"right in {right}, against {duel.second_right:,} for {rival}"
@@ -39,18 +40,6 @@ def conclusion(board: Leaderboard, more_of: str = "labels") -> str:
     if duel.settled:
         return f"No method is best on all cases: {leader} is {figures}."
     return f"Too close to call: {leader} is {figures}; {_outlook(board, duel, more_of)}."
-
-
-def estimated_conclusion(board: Leaderboard) -> str:
-    """Where a model has helped, the figures are estimates and not counts."""
-    best = board.standings[0]
-    leader, duels = method_entry(best.method).label, list(board.leaders_duels.values())
-    if not duels:
-        return f"{leader} is right in about {best.accuracy:.0%} of the cases."
-    duel = next((duel for duel in duels if not duel.won), duels[0])
-    rival = method_entry(duel.second).label
-    figures = f"right in about {duel.first_accuracy:.0%} of the cases, against {duel.second_accuracy:.0%} for {rival}"
-    return f"{leader} is best: {figures}." if duel.won else f"Too close to call: {leader} is {figures}."
 
 
 def mean_conclusion(table: pd.DataFrame, measure: Measure) -> str:

@@ -9,9 +9,10 @@ import pandas as pd
 
 from prodsim_core.builds.build import Build
 from prodsim_core.catalog.schema import CATEGORY_SEPARATOR, as_products
-from prodsim_core.evaluation.triplets import NothingToScore, Triplets, share_a_word
+from prodsim_core.evaluation.triplets import NothingToScore, Triplets
 from prodsim_core.features.relistings import first_of_each
 from prodsim_core.features.text import words
+from prodsim_core.labels.tasks.content import share_a_word
 
 _DRAWS_AN_ANCHOR = 20
 

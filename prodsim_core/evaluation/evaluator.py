@@ -10,22 +10,20 @@ import pandas as pd
 from cachetools import LRUCache
 
 from prodsim_core.builds.build import Build
-from prodsim_core.catalog.formats.any_file import TableSource
-from prodsim_core.evaluation import notes
+from prodsim_core.evaluation.caveats import caveats
 from prodsim_core.evaluation.derived import derive_triplets
-from prodsim_core.evaluation.evaluation import Evaluation, headline_stream
 from prodsim_core.evaluation.experiment import Experiment
 from prodsim_core.evaluation.judgments import Judgments, read_judgments
 from prodsim_core.evaluation.marks import mark, score_triplets, tuned_on
 from prodsim_core.evaluation.results import EvaluationResults
-from prodsim_core.evaluation.retrieval import measure_retrieval, read_groups
-from prodsim_core.evaluation.sources import frozen_triplets, labelled_triplets, read_triplets
+from prodsim_core.evaluation.triplet_scores import Evaluation, headline_stream
+from prodsim_core.evaluation.triplet_sources import frozen_triplets, team_triplets
 from prodsim_core.evaluation.triplets import NothingToScore, Triplets
 from prodsim_core.labels.answers.rated_queries import NOT_ASKED
 from prodsim_core.labels.store import LabelStore
 from prodsim_core.labels.tasks.content import REPRESENTATIVE
 from prodsim_core.runtime.cache import Cache, Result
-from prodsim_core.runtime.errors import ProdsimError, unknown_choice
+from prodsim_core.runtime.errors import unknown_choice
 from prodsim_core.runtime.progress import Progress, silent
 
 
@@ -42,41 +40,21 @@ class Evaluator:
         self._evaluations: LRUCache[tuple[Triplets, tuple[str, ...]], Evaluation] = LRUCache(8)
         self._scoring = Lock()
 
-    def evaluate(
-        self,
-        triplets: TableSource | None = None,
-        *,
-        groups: TableSource | None = None,
-        methods: str | Sequence[str] = (),
-        campaign: str | None = None,
-        test_set: str | None = None,
-        derived: bool = False,
-        stream: str | None = None,
-        k: int = 10,
-        progress: Progress = silent,
+    def results(
+        self, triplets: Triplets, methods: Sequence[str], progress: Progress, stream: str | None = None
     ) -> EvaluationResults:
-        """By default on the team's labels, or on derived triplets while there are none."""
-        names = self.checked(methods)
-        of_labels = campaign is not None or test_set is not None
-        if (triplets is not None) + of_labels + derived > 1:
-            raise ProdsimError("Choose one source of triplets: a file, the team's labels, or derived ones.")
-        twins = None if groups is None else read_groups(self.build, groups)
-        evaluation, sentence, remarks = None, "", []
-        if twins is None or triplets is not None or of_labels or derived or stream:
-            if triplets is not None:
-                source = read_triplets(self.build, triplets)
-            elif of_labels or stream:
-                source = self.labelled(campaign, test_set)
-            else:
-                source = self.labelled() if self.has_fair_labels and not derived else self.derived
-            evaluation = _of_stream(self.score(source, names, progress), stream)
-            sentence = evaluation.conclusion
-            remarks = [f"Measured on {evaluation.basis}.", *notes.caveats(self.build, evaluation)]
-        retrieval = None if twins is None else measure_retrieval(self.build, twins, names, k, progress)
-        if retrieval:
-            sentence = sentence or retrieval.conclusion
-            remarks += [*retrieval.notes, *notes.tuning_caveats(retrieval.board)]
-        return EvaluationResults(evaluation, retrieval, sentence, remarks)
+        """Of the fairest stream, unless one is named."""
+        evaluation = self.score(triplets, methods, progress)
+        if stream is None and evaluation.stream is None:
+            raise NothingToScore(
+                f"The triplets {triplets.name} were all picked for being hard, so they give no fair "
+                f"leaderboard. Label representative ones, or name a stream: {', '.join(evaluation.streams)}."
+            )
+        if stream is not None and stream not in evaluation.streams:
+            raise unknown_choice("stream", stream, evaluation.streams)
+        return EvaluationResults.of_triplets(
+            self.build, evaluation.of_stream(stream) if stream else evaluation
+        )
 
     @property
     def has_fair_labels(self) -> bool:
@@ -94,7 +72,7 @@ class Evaluator:
         return int((~self.labelled().among(frozen_triplets(self.build, self.labels))).sum())
 
     def caveats(self, evaluation: Evaluation) -> list[str]:
-        return notes.caveats(self.build, evaluation)
+        return caveats(self.build, evaluation)
 
     @cached_property
     def derived(self) -> Triplets:
@@ -168,25 +146,3 @@ class Evaluator:
         for name in names:
             self.build.entry(name)
         return names or self.build.methods
-
-
-def team_triplets(
-    build: Build, labels: LabelStore, campaign: str | None = None, test_set: str | None = None
-) -> Triplets:
-    consensus = labels.consensus(campaign, test_set)
-    if test_set is not None:
-        return labelled_triplets(build, consensus, f"of the test set “{test_set}”")
-    if campaign is not None:
-        return labelled_triplets(build, consensus, f"of the campaign “{campaign}”")
-    return labelled_triplets(build, consensus)
-
-
-def _of_stream(evaluation: Evaluation, stream: str | None) -> Evaluation:
-    if stream is None and evaluation.stream is None:
-        raise NothingToScore(
-            f"The triplets {evaluation.triplets.name} were all picked for being hard, so they give no fair "
-            f"leaderboard. Label representative ones, or name a stream: {', '.join(evaluation.streams)}."
-        )
-    if stream is not None and stream not in evaluation.streams:
-        raise unknown_choice("stream", stream, evaluation.streams)
-    return evaluation if stream is None else evaluation.of_stream(stream)

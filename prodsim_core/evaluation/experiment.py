@@ -16,9 +16,9 @@ import pandas as pd
 
 from prodsim_core.builds.build import Build
 from prodsim_core.builds.manifest import reading
-from prodsim_core.evaluation.evaluation import Evaluation
 from prodsim_core.evaluation.leaderboard import leaderboard
 from prodsim_core.evaluation.marks import mark, score_triplets
+from prodsim_core.evaluation.triplet_scores import Evaluation
 from prodsim_core.methods.contract import Training
 from prodsim_core.methods.registry import METHODS, method_entry
 from prodsim_core.methods.settings import Settings

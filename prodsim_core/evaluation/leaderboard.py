@@ -6,7 +6,14 @@ from itertools import combinations
 import numpy as np
 import pandas as pd
 
-from prodsim_core.evaluation.statistics import ALPHA, accuracy_interval, holm, paired_test
+from prodsim_core.evaluation.statistics import (
+    ALPHA,
+    accuracy_interval,
+    holm,
+    mean_interval,
+    paired_test,
+    sign_flip_test,
+)
 
 
 @dataclass(frozen=True)
@@ -100,6 +107,25 @@ def leaderboard(marks: dict[str, Marks], clusters: np.ndarray) -> Leaderboard:
         for (a, b, both), test, p in zip(pairs, tests, adjusted.tolist(), strict=True)
     ]
     return Leaderboard(standings, duels, len(clusters), [name for name in marks if name not in ranked])
+
+
+def mean_leaderboard(figures: pd.DataFrame, coverage: dict[str, float]) -> Leaderboard:
+    """`figures` is cases × methods, best first, from 0 to 1; NaN where a method was not asked."""
+    standings = [
+        Standing(
+            str(name), own.mean(), *mean_interval(own.dropna().to_numpy()), coverage[str(name)], own.count()
+        )
+        for name, own in figures.items()
+    ]
+    pairs = {(a, b): figures[[a, b]].dropna() for a, b in combinations(figures.columns, 2)}
+    p_values = holm(
+        np.array([sign_flip_test((both[a] - both[b]).to_numpy()) for (a, b), both in pairs.items()])
+    )
+    duels = [
+        Duel(a, b, both[a].mean(), both[b].mean(), len(both), np.nan, p_value)
+        for ((a, b), both), p_value in zip(pairs.items(), p_values.tolist(), strict=True)
+    ]
+    return Leaderboard(standings, duels, len(figures), [])
 
 
 def _best_first(marks: dict[str, Marks]) -> list[str]:

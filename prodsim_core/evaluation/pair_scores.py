@@ -149,13 +149,11 @@ def _with_judge(
 def measures(probability: np.ndarray, same: np.ndarray) -> dict[str, float]:
     said = probability >= 0.5
     right, wrong = int((said & same).sum()), int((said != same).sum())
-    interval = f1_interval(right, wrong, len(same))
     return {
         "f1": 2 * right / max(2 * right + wrong, 1),
         "precision": right / max(said.sum(), 1),
         "recall": right / max(same.sum(), 1),
-        "low": interval.low,
-        "high": interval.high,
+        **f1_interval(right, wrong, len(same))._asdict(),
         "pairs": len(same),
     }
 

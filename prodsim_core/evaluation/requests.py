@@ -6,13 +6,17 @@ from typing import Self
 from prodsim_core.builds.store import BuildStore
 from prodsim_core.catalog.formats.any_file import TableSource
 from prodsim_core.evaluation.campaigns import score_campaign
+from prodsim_core.evaluation.caveats import tuning_caveats
 from prodsim_core.evaluation.evaluator import Evaluator
+from prodsim_core.evaluation.group_scores import measure_retrieval, read_groups
+from prodsim_core.evaluation.judge_trial import try_judge
 from prodsim_core.evaluation.judgments import Judgments, read_judgments
 from prodsim_core.evaluation.pair_scores import score_pairs
 from prodsim_core.evaluation.pairs import KnownPairs, answered_pairs, read_pairs
 from prodsim_core.evaluation.results import EvaluationResults
-from prodsim_core.evaluation.searches import score_searches
-from prodsim_core.evaluation.trial import try_judge
+from prodsim_core.evaluation.search_scores import score_searches
+from prodsim_core.evaluation.triplet_sources import read_triplets
+from prodsim_core.evaluation.triplets import Triplets
 from prodsim_core.evaluation.tuning import Tuning, tune_decision, tune_neighbours, tune_search
 from prodsim_core.judges.questions import Judge
 from prodsim_core.labels.answers.model_labels import ModelLabels
@@ -63,6 +67,19 @@ class LabelChoice:
             return None
         return PAIR if self.pairs else RATING if self.judgments else TRIPLET
 
+    def given_triplets(self, evaluator: Evaluator) -> Triplets | None:
+        """By default the team's, or derived ones while there are none. None where groups are given alone."""
+        of_labels = self.campaign is not None or self.test_set is not None
+        if (self.triplets is not None) + of_labels + self.derived > 1:
+            raise ProdsimError("Choose one source of triplets: a file, the team's labels, or derived ones.")
+        if self.triplets is not None:
+            return read_triplets(evaluator.build, self.triplets)
+        if of_labels or self.stream:
+            return evaluator.labelled(self.campaign, self.test_set)
+        if self.groups is not None and not self.derived:
+            return None
+        return evaluator.labelled() if evaluator.has_fair_labels and not self.derived else evaluator.derived
+
     def known_pairs(self, evaluator: Evaluator) -> KnownPairs:
         build, labels, keep = evaluator.build, evaluator.labels, not evaluator.read_only
         if isinstance(self.pairs, bool):
@@ -100,18 +117,17 @@ def evaluate_on(
         scores = score_searches(build, rated, names, synonyms, progress)
         scores.notes.extend(try_judge(examiner, build, rated))
         return EvaluationResults.of(scores)
-    results = evaluator.evaluate(
-        choice.triplets,
-        groups=choice.groups,
-        methods=names,
-        campaign=choice.campaign,
-        test_set=choice.test_set,
-        stream=choice.stream,
-        derived=choice.derived,
-        k=k,
-        progress=progress,
-    )
-    results.notes.extend(try_judge(examiner, build, results.triplets.triplets if results.triplets else None))
+    twins = None if choice.groups is None else read_groups(build, choice.groups)
+    results = EvaluationResults(None, None, "", [])
+    if (triplets := choice.given_triplets(evaluator)) is not None:
+        results = evaluator.results(triplets, names, progress, choice.stream)
+    if twins:
+        found = measure_retrieval(build, twins, names, k, progress)
+        notes = [*results.notes, *found.notes, *tuning_caveats(found.board)]
+        results = replace(
+            results, groups=found, conclusion=results.conclusion or found.conclusion, notes=notes
+        )
+    results.notes.extend(try_judge(examiner, build, triplets))
     return results
 
 

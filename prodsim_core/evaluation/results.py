@@ -5,11 +5,13 @@ from typing import NamedTuple, Self
 
 import pandas as pd
 
+from prodsim_core.builds.build import Build
 from prodsim_core.catalog.notebook import table_html
-from prodsim_core.evaluation.evaluation import Evaluation
+from prodsim_core.evaluation.caveats import caveats
+from prodsim_core.evaluation.group_scores import Retrieval
 from prodsim_core.evaluation.pair_scores import PairScores
-from prodsim_core.evaluation.retrieval import Retrieval
-from prodsim_core.evaluation.searches import SearchScores
+from prodsim_core.evaluation.search_scores import SearchScores
+from prodsim_core.evaluation.triplet_scores import Evaluation
 from prodsim_core.runtime.errors import ProdsimError
 
 
@@ -35,6 +37,11 @@ class EvaluationResults:
     """For one campaign."""
     campaign_notes: tuple[str, ...] = ()
     """Those of the `notes` that are about the campaign's model, and about stopping."""
+
+    @classmethod
+    def of_triplets(cls, build: Build, evaluation: Evaluation) -> Self:
+        notes = [f"Measured on {evaluation.basis}.", *caveats(build, evaluation)]
+        return cls(evaluation, None, evaluation.conclusion, notes)
 
     @classmethod
     def of(cls, scores: PairScores | SearchScores) -> Self:

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from prodsim_core.evaluation.judgments import JudgedQuery
-from prodsim_core.evaluation.searches import DEPTH, best_possible
+from prodsim_core.evaluation.search_scores import DEPTH, best_possible
 from prodsim_core.features.learner import Choices
 from prodsim_core.features.text import title_key
 from prodsim_core.runtime.progress import Progress

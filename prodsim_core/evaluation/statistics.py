@@ -4,8 +4,8 @@ Triplets that share an anchor tend to be right or wrong together, so whole clust
 equal totals are interchangeable: drawing how many of each kind a resample holds costs the same at any size.
 """
 
-from dataclasses import dataclass
 from statistics import NormalDist
+from typing import NamedTuple
 
 import numpy as np
 from scipy.special import stdtrit
@@ -17,14 +17,12 @@ _FEW_CLUSTERS, _MANY_DIFFERENCES = 30, 200
 _quantile = NormalDist().inv_cdf
 
 
-@dataclass(frozen=True)
-class Interval:
+class Interval(NamedTuple):
     low: float
     high: float
 
 
-@dataclass(frozen=True)
-class PairedTest:
+class PairedTest(NamedTuple):
     p_value: float
     z: float
     """The difference in units of its standard error if the two were equally good."""

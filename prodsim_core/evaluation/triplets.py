@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from prodsim_core.features.text import title_key, words
-from prodsim_core.labels.tasks.content import ROLES
+from prodsim_core.labels.tasks.content import ROLES, share_a_word
 from prodsim_core.runtime.errors import ProdsimError
 
 Origin = Literal["labels", "file", "derived"]
@@ -88,7 +88,3 @@ class Triplets:
 
 class NothingToScore(ProdsimError):
     pass
-
-
-def share_a_word(anchor: set[str], positive: set[str], negative: set[str]) -> bool:
-    return not (anchor.isdisjoint(positive) and anchor.isdisjoint(negative) and positive.isdisjoint(negative))

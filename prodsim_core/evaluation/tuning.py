@@ -14,19 +14,19 @@ from prodsim_core.builds.store import BuildStore
 from prodsim_core.catalog.formats.any_file import TableSource
 from prodsim_core.catalog.notebook import table_html
 from prodsim_core.catalog.schema import CATEGORY_LEVELS, other_columns
-from prodsim_core.evaluation.evaluation import headline_stream
-from prodsim_core.evaluation.evaluator import team_triplets
 from prodsim_core.evaluation.judgments import Judgments
 from prodsim_core.evaluation.leaderboard import leaderboard
 from prodsim_core.evaluation.marks import full_products, mark, score_triplets
 from prodsim_core.evaluation.pairs import KnownPairs, answered_pairs
+from prodsim_core.evaluation.search_scores import DEPTH, measure
 from prodsim_core.evaluation.search_weights import learn_search_weights
-from prodsim_core.evaluation.searches import DEPTH, measure
-from prodsim_core.evaluation.sources import frozen_triplets, read_triplets
 from prodsim_core.evaluation.statistics import ALPHA, sign_flip_test
+from prodsim_core.evaluation.triplet_scores import headline_stream
+from prodsim_core.evaluation.triplet_sources import file_triplets, frozen_triplets, team_triplets
 from prodsim_core.evaluation.triplets import Triplets
 from prodsim_core.features.splits import Split, hold_back
 from prodsim_core.features.text import title_key
+from prodsim_core.labels.files.reader import read_labels
 from prodsim_core.labels.store import LabelStore
 from prodsim_core.matching.frozen import freeze
 from prodsim_core.matching.matcher import Matcher
@@ -212,11 +212,12 @@ def _add_over_hybrids_vectors(
 
 
 def _split(
-    build: Build, labels: LabelStore, file: TableSource | None, campaign: str | None
+    build: Build, labels: LabelStore, source: TableSource | None, campaign: str | None
 ) -> tuple[Triplets, Split]:
-    if file is not None and campaign is not None:
+    if source is not None and campaign is not None:
         raise ProdsimError("Tune on a file or on a campaign, not both.")
-    given = team_triplets(build, labels, campaign) if file is None else read_triplets(build, file)
+    file = None if source is None else read_labels(source, build, any_stream=True)
+    given = team_triplets(build, labels, campaign) if file is None else file_triplets(build, file)
     frozen = given.among(frozen_triplets(build, labels, file))
     if (free := int((~frozen).sum())) < FEWEST_TRIPLETS:
         in_sets = (

@@ -28,13 +28,12 @@ class Reliability:
     beats_chance: bool
 
 
-def worth_asking(probability: np.ndarray, count: int, cut: float) -> tuple[np.ndarray, np.ndarray]:
-    """The places of the pairs nearest the cut, and of a few from both ends, which show up a judge that guesses."""
+def worth_asking(probability: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
+    """The places of the pairs nearest a half, and of a few from both ends, which show up a judge that guesses."""
     order = np.argsort(probability, kind="stable")
     each_end = int(min(_CHECK_SHARE * min(count, len(order)), _MOST_CHECKS) / 2)
     checks = np.concatenate([order[:each_end], order[len(order) - each_end :]])
-    distance = np.abs(_log_odds(probability) - _log_odds(np.array(cut)))
-    nearest = np.argsort(distance, kind="stable")
+    nearest = np.argsort(np.abs(_log_odds(probability)), kind="stable")
     is_open = (probability[nearest] > 0) & (probability[nearest] < 1) & ~np.isin(nearest, checks)
     return nearest[is_open][: count - len(checks)], checks
 

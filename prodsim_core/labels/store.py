@@ -18,10 +18,17 @@ from prodsim_core.labels.answers.history import History
 from prodsim_core.labels.answers.model_answers import ModelAnswers
 from prodsim_core.labels.answers.model_labels import ModelLabels, ask_about, read_model_labels
 from prodsim_core.labels.answers.pairs import PairAnswers
-from prodsim_core.labels.answers.rated_queries import NOT_ASKED, RATED, UNCLEAR, query_states, rating_tasks
+from prodsim_core.labels.answers.rated_queries import (
+    NOT_ASKED,
+    RATED,
+    UNCLEAR,
+    as_ratings,
+    query_states,
+    rating_tasks,
+)
 from prodsim_core.labels.campaigns import Campaign, Plan, insert_campaign, read_campaigns, update_campaign
 from prodsim_core.labels.desk import Desk
-from prodsim_core.labels.files.exports import answer_rows, consensus_rows, with_test_sets
+from prodsim_core.labels.files.exports import answer_rows, with_test_sets
 from prodsim_core.labels.files.imports import store_labels
 from prodsim_core.labels.files.merger import Imported
 from prodsim_core.labels.files.reader import read_labels
@@ -29,14 +36,7 @@ from prodsim_core.labels.oversight import Oversight
 from prodsim_core.labels.storage.database import Database
 from prodsim_core.labels.storage.records import campaign_id, in_campaign, mark_changed
 from prodsim_core.labels.storage.schema import frozen, state, tasks, test_sets
-from prodsim_core.labels.tasks.content import (
-    CONFLICT,
-    GRADES,
-    HANDED_OUT,
-    PAIR,
-    RATING,
-    TRIPLET,
-)
+from prodsim_core.labels.tasks.content import CLOSER, CONFLICT, GRADES, HANDED_OUT, PAIR, RATING, TRIPLET
 from prodsim_core.labels.tasks.kinds import DECISIVE, TASK_KINDS, TaskKind
 from prodsim_core.labels.tasks.supply import Supply
 from prodsim_core.labels.tasks.views import Task
@@ -248,7 +248,8 @@ class LabelStore:
     def export_consensus(self, campaign: str | None = None, test_set: str | None = None) -> pd.DataFrame:
         """One row for each triplet that has a closer side."""
         with self._database.reading() as connection:
-            return consensus_rows(connection, read_consensus(connection, campaign, test_set, keep_side=True))
+            rows = read_consensus(connection, campaign, test_set, keep_side=True)
+            return with_test_sets(connection, rows[rows.pop("verdict") == CLOSER])
 
     def export_pairs(self, campaign: str | None = None, test_set: str | None = None) -> pd.DataFrame:
         """One row for each pair that is the same product or a different one."""
@@ -267,14 +268,8 @@ class LabelStore:
             rows = read_consensus(connection, campaign, test_set, RATING)
             states = rating_tasks(connection, in_campaign(connection, campaign)).set_index("task")["state"]
         rows = rows[rows["verdict"].isin(GRADES) & (rows["frozen"] | (not frozen))]
-        # The query has no id, so it is stored first.
-        rated = {
-            "query": rows["positive"],
-            "id": rows["negative_id"],
-            "relevance": rows["verdict"].map(GRADES),
-        }
         finished = (rows["task"].map(states) == RATED) | (test_set is not None)
-        return pd.DataFrame(rated | {"title": rows["negative"], "finished": finished}).reset_index(drop=True)
+        return as_ratings(rows, rows["verdict"]).assign(finished=finished).reset_index(drop=True)
 
     def export_answers(self, campaign: str | None = None) -> pd.DataFrame:
         """The complete export: one row an answer, with all else that people made in the last column."""

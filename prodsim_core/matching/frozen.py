@@ -5,7 +5,7 @@ from pathlib import Path
 from prodsim_core.builds.build import Build
 from prodsim_core.builds.stages import feature_stage
 from prodsim_core.comparison.network import SHIPPED, Network
-from prodsim_core.matching.tuning import Refit
+from prodsim_core.matching.refit import Refit
 
 FOLDER, _TUNING = "matching", "tuning.json"
 

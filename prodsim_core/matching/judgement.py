@@ -14,7 +14,7 @@ from prodsim_core.matching.answers import Answers
 from prodsim_core.matching.barcodes import OTHER_BARCODE, SAME_BARCODE, STRAY_BARCODE
 from prodsim_core.matching.candidates import Inquiry
 from prodsim_core.matching.photos import NOTHING, SAME_PHOTO, beside_titles, compare_pictures, with_photos
-from prodsim_core.matching.tuning import Refit
+from prodsim_core.matching.refit import Refit
 from prodsim_core.runtime.progress import Progress
 
 UNANSWERED = -1

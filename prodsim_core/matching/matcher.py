@@ -21,9 +21,9 @@ from prodsim_core.matching.judgement import UNANSWERED, Judged, judge
 from prodsim_core.matching.listed import Listed
 from prodsim_core.matching.photos import SAME_PHOTO, compare_pictures
 from prodsim_core.matching.reasons import reasons
+from prodsim_core.matching.refit import Refit, fit_answers, tuning_inputs
 from prodsim_core.matching.sources import Outside, Sources
 from prodsim_core.matching.suppliers import Supplier
-from prodsim_core.matching.tuning import Refit, fit_answers, tuning_inputs
 from prodsim_core.runtime.errors import ProdsimError
 from prodsim_core.runtime.progress import Progress, silent
 from prodsim_core.runtime.workers import LOCAL, Workers

@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 
 from prodsim_core.catalog.schema import CATEGORY_SEPARATOR
-from prodsim_core.evaluation import notes
-from prodsim_core.evaluation.evaluation import Evaluation, headline_stream
+from prodsim_core.evaluation.caveats import caveats
 from prodsim_core.evaluation.evaluator import Evaluator
+from prodsim_core.evaluation.triplet_scores import Evaluation, headline_stream
 from prodsim_core.evaluation.triplets import NothingToScore
 from prodsim_core.features.text import words
 from prodsim_core.runtime.progress import Progress
@@ -63,7 +63,7 @@ def _conclusion(evaluator: Evaluator, evaluation: Evaluation) -> Conclusion:
     return Conclusion(
         basis=evaluation.basis,
         derived=evaluation.triplets.origin == "derived",
-        caveats=notes.caveats(evaluator.build, evaluation),
+        caveats=caveats(evaluator.build, evaluation),
         board=evaluation.board,
     )
 

@@ -6,7 +6,7 @@ import pytest
 from sklearn.metrics import average_precision_score
 
 from prodsim_core import ProdsimError, Workspace
-from prodsim_core.evaluation.retrieval import ranking_measures
+from prodsim_core.evaluation.group_scores import ranking_measures
 
 TITLES = {
     "001": ("sony bravia kdl40 television", "tv"),

@@ -7,8 +7,9 @@ import pandas as pd
 import pytest
 
 from prodsim_core.catalog.exports import FORMATS, write_table
-from prodsim_core.evaluation.sources import frozen_triplets, labelled_triplets, read_triplets
+from prodsim_core.evaluation.triplet_sources import frozen_triplets, labelled_triplets, read_triplets
 from prodsim_core.labels.campaigns import Plan
+from prodsim_core.labels.files.reader import read_labels
 from prodsim_core.labels.store import LabelStore
 from prodsim_core.labels.tasks.content import ROLES
 from prodsim_core.runtime.errors import ProdsimError
@@ -134,7 +135,7 @@ def test_frozen_triplets_are_known_after_an_exclusion_and_in_a_file(full, build,
     frozen = len(full.consensus(test_set="first, frozen"))
     assert len(frozen_triplets(build, full)) == frozen > full.consensus()["frozen"].sum()
     empty, consensus = LabelStore(tmp_path / "empty.sqlite"), full.export_consensus()
-    assert len(frozen_triplets(build, empty, consensus)) == len(consensus)
+    assert len(frozen_triplets(build, empty, read_labels(consensus, build))) == len(consensus)
 
 
 def test_ids_are_resolved_or_refused(build, tmp_path):

@@ -19,8 +19,8 @@ from prodsim_core.matching.differences import differing_words
 from prodsim_core.matching.doubts import most_instructive
 from prodsim_core.matching.frozen import freeze
 from prodsim_core.matching.matcher import Matcher
+from prodsim_core.matching.refit import Refit
 from prodsim_core.matching.sources import Outside
-from prodsim_core.matching.tuning import Refit
 
 INPUTS = 4 + 3 * len(FACTS) + SETTING_COLUMNS
 LOOK_ALIKES = [

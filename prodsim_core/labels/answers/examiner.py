@@ -13,9 +13,9 @@ import pandas as pd
 from scipy.special import expit, logit
 
 from prodsim_core.judges.chat import ChatJudge
-from prodsim_core.judges.evidence import Reliability, weigh, worth_asking
-from prodsim_core.judges.questions import Judge, NoAnswer, Question, name_of
-from prodsim_core.labels.answers.model_answers import ModelAnswers, Respondent, question_key
+from prodsim_core.judges.evidence import weigh, worth_asking
+from prodsim_core.judges.questions import Judge, JudgeName, NoAnswer, Question, name_of
+from prodsim_core.labels.answers.model_answers import ModelAnswers, question_key, under_guidelines
 from prodsim_core.labels.tasks.content import (
     DIFFERENT,
     GRADES,
@@ -45,7 +45,6 @@ class SecondOpinion:
     """What the answer added to the log-odds."""
     answers: np.ndarray
     """The judge's "same", "different" or "unsure"; "" where it was not asked or gave no answer."""
-    reliability: Reliability
     notes: list[str]
 
 
@@ -69,7 +68,7 @@ class Examiner:
         keys = list(map(question_key, contents))
         put = dict(islice(dict(zip(keys, contents, strict=True)).items(), self.questions_left))
         self.questions_left -= len(put)
-        respondent = Respondent.of(self.name, guidelines)
+        respondent = under_guidelines(guidelines, self.name)
         earlier = self._stored.choices(respondent, list(put))
         self._send([content for key, content in put.items() if key not in earlier], respondent, guidelines)
         said = self._stored.choices(respondent, list(put))
@@ -82,13 +81,12 @@ class Examiner:
         self,
         probability: np.ndarray,
         listings_of: Callable[[np.ndarray], tuple[pd.DataFrame, pd.DataFrame]],
-        cut: float = 0.5,
     ) -> SecondOpinion:
-        """Ask about the pairs whose `probability` of being the same is nearest the `cut`, and weigh the answers.
+        """Ask about the pairs whose `probability` of being the same is nearest a half, and weigh the answers.
 
         `listings_of` gives the two product tables for some places. A pair that people settled has 0 or 1, and keeps it.
         """
-        doubtful, checks = worth_asking(probability, self.questions_left, cut)
+        doubtful, checks = worth_asking(probability, self.questions_left)
         asked = np.concatenate([checks, doubtful])
         sides = zip(*map(snapshots, listings_of(asked)), strict=True)
         answers = np.full(len(probability), "", dtype=object)
@@ -106,7 +104,7 @@ class Examiner:
             if reliability.beats_chance
             else "As far as its answers show, it is no better than chance, so they changed nothing."
         )
-        return SecondOpinion(weighed, evidence, answers, reliability, [self.account, verdict])
+        return SecondOpinion(weighed, evidence, answers, [self.account, verdict])
 
     @property
     def account(self) -> str:
@@ -120,7 +118,7 @@ class Examiner:
             else text
         )
 
-    def _send(self, contents: list[TaskContent], respondent: Respondent, guidelines: str) -> None:
+    def _send(self, contents: list[TaskContent], respondent: JudgeName, guidelines: str) -> None:
         def ask(content: TaskContent) -> Exception | None:
             # By the digest, so that the same inputs give the same answers.
             left = SIDES[content.kind != RATING and int(question_key(content), 16) % 2]

@@ -31,15 +31,9 @@ class ModelAnswer(NamedTuple):
     answered_at: float
 
 
-class Respondent(NamedTuple):
-    """A model under one prompt. Other guidelines make another prompt."""
-
-    model: str
-    prompt: str
-
-    @classmethod
-    def of(cls, name: JudgeName, guidelines: str) -> "Respondent":
-        return cls(name.model, f"{name.prompt_version}-{digest(guidelines)[:8]}")
+def under_guidelines(guidelines: str, judge: JudgeName) -> JudgeName:
+    """Other guidelines make another prompt."""
+    return judge._replace(prompt_version=f"{judge.prompt_version}-{digest(guidelines)[:8]}")
 
 
 def question_key(content: TaskContent) -> str:
@@ -54,7 +48,7 @@ class ModelAnswers:
         self._database = database
 
     @contextmanager
-    def recording(self, respondent: Respondent) -> Iterator[Callable[[TaskContent, str, str], None]]:
+    def recording(self, respondent: JudgeName) -> Iterator[Callable[[TaskContent, str, str], None]]:
         """Gives a function of a task, the choice and the left side. Answers that come in a rush share a transaction."""
         rows: list[ModelAnswer] = []
         lock, due = Lock(), 0.0
@@ -80,20 +74,21 @@ class ModelAnswers:
         finally:
             write()
 
-    def choices(self, respondent: Respondent, questions: Sequence[str]) -> dict[str, str]:
+    def choices(self, respondent: JudgeName, questions: Sequence[str]) -> dict[str, str]:
         """By question, for those that it has answered."""
-        query = sql.select(*model_answers.c["question", "choice"]).filter_by(**respondent._asdict())
+        query = sql.select(*model_answers.c["question", "choice"])
+        query = query.filter_by(model=respondent.model, prompt=respondent.prompt_version)
         with self._database.reading() as connection:
             found = rows_with(connection, query.where(model_answers.c.question.in_(KEYS)), questions)
             return {row.question: row.choice for row in found}
 
-    def respondents(self, kind: str) -> list[Respondent]:
+    def respondents(self, kind: str) -> list[JudgeName]:
         """Those that have answered tasks of this kind, the latest first."""
         own = model_answers.c["model", "prompt"]
         query = sql.select(*own).where(model_answers.c.kind == kind).group_by(*own)
         with self._database.reading() as connection:
             rows = connection.execute(query.order_by(sql.func.max(model_answers.c.answered_at).desc()))
-            return [Respondent(*row) for row in rows]
+            return [JudgeName(*row) for row in rows]
 
     def __len__(self) -> int:
         """Answers are only ever added, so this tells whether there are new ones."""

@@ -10,9 +10,10 @@ import sqlalchemy as sql
 from sqlalchemy import Connection
 
 from prodsim_core.builds.build import Build
+from prodsim_core.judges.questions import JudgeName
 from prodsim_core.labels.answers.consensus import frame, verdicts, with_products
 from prodsim_core.labels.answers.examiner import Examiner
-from prodsim_core.labels.answers.model_answers import ModelAnswers, Respondent, question_key
+from prodsim_core.labels.answers.model_answers import ModelAnswers, question_key, under_guidelines
 from prodsim_core.labels.campaigns import Campaign
 from prodsim_core.labels.storage.database import Database
 from prodsim_core.labels.storage.schema import tasks
@@ -129,7 +130,7 @@ def ask_about(
     is_check, guidelines = made["stream"].isin(CHECKS), campaign.plan.guidelines
     in_use = made["content"][is_check & (made["people"] != "")].head(checks)
     examiner.answers([*in_use, *made["content"][~is_check]], guidelines)
-    answered = _with_answers(database, made, Respondent.of(examiner.name, guidelines))
+    answered = _with_answers(database, made, under_guidelines(guidelines, examiner.name))
     return ModelLabels(campaign, examiner.name.model, answered, examiner.account)
 
 
@@ -144,7 +145,7 @@ def read_model_labels(database: Database, campaign: Campaign) -> dict[str, Model
     return found | {"": ModelLabels(campaign, "", made.assign(model=""))}
 
 
-def _with_answers(database: Database, made: pd.DataFrame, respondent: Respondent) -> pd.DataFrame:
+def _with_answers(database: Database, made: pd.DataFrame, respondent: JudgeName) -> pd.DataFrame:
     questions = list(map(question_key, made["content"]))
     said = ModelAnswers(database).choices(respondent, questions)
     return made.assign(model=pd.array([said.get(question, "") for question in questions], dtype="str"))

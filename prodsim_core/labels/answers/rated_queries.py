@@ -21,6 +21,12 @@ def in_asking_order(campaign: Campaign) -> list[str]:
     return sorted(set(campaign.plan.queries), key=digest)
 
 
+def as_ratings(tasks: pd.DataFrame, choices: pd.Series) -> pd.DataFrame:
+    """`query, id, relevance, title`. The query has no id, so it is stored first."""
+    rated = {"query": tasks["positive"], "id": tasks["negative_id"], "relevance": choices.map(GRADES)}
+    return pd.DataFrame(rated | {"title": tasks["negative"]})
+
+
 def rating_tasks(connection: Connection, which: Condition) -> pd.DataFrame:
     """`task, query, in_reserve, state`, oldest first. The state is that of the task's search in its campaign."""
     own = which & (tasks.c.kind == RATING) & tasks.c.stream.not_in(CHECKS)

@@ -1,4 +1,4 @@
-"""Labels as rows to take away. `label_files` reads them back."""
+"""Labels as rows to take away. `reader` reads them back."""
 
 import json
 from collections.abc import Sequence
@@ -13,18 +13,12 @@ from prodsim_core.labels.answers.decisions import DecisionRow
 from prodsim_core.labels.answers.model_answers import ModelAnswer
 from prodsim_core.labels.storage.records import IN_RESERVE, in_campaign
 from prodsim_core.labels.storage.schema import campaigns, frozen, labelers, tasks, test_sets
-from prodsim_core.labels.tasks.content import CLOSER, OTHER_RECORDS, SIDES, SKIP, UNANSWERED
+from prodsim_core.labels.tasks.content import OTHER_RECORDS, SIDES, SKIP, UNANSWERED
 
 # Keys of this store, which mean nothing elsewhere.
 _INTERNAL = ["task", "frozen"]
 # A spreadsheet's cell holds 32,767 characters.
 _LONGEST_CELL = 30_000
-
-
-def consensus_rows(connection: Connection, consensus: pd.DataFrame) -> pd.DataFrame:
-    """Every row can be trained on."""
-    rows = consensus[consensus["verdict"] == CLOSER].drop(columns="verdict")
-    return with_test_sets(connection, rows)
 
 
 def with_test_sets(connection: Connection, rows: pd.DataFrame) -> pd.DataFrame:

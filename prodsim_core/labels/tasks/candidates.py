@@ -8,9 +8,10 @@ import numpy as np
 from prodsim_core.builds.build import Build
 from prodsim_core.builds.neighbours import listed_neighbours
 from prodsim_core.features.text import words
+from prodsim_core.labels.tasks.content import Product, snapshots
 from prodsim_core.vectors.encoding import Encoding, Pairs
 
-DEPTH = 40
+DEPTH, DRAWN_FOR_A_CHECK = 40, 30
 _SAMPLE = 6_000
 _FEWEST_TO_TELL, _TYPICAL = 5, 0.15
 
@@ -30,6 +31,15 @@ class NearProducts:
         ordered = shuffled[np.argsort(self.build.facets.category[shuffled], kind="stable")]
         steps = (np.arange(count) + self.random.random()) * len(ordered) / count
         return self.random.permutation(ordered[steps.astype(np.int64)])
+
+    def strangers(self) -> tuple[Product, Product | None]:
+        """A product, and one that shares no word with it."""
+        row, *others = self.anchors(DRAWN_FOR_A_CHECK).tolist()
+        far = [
+            other for other in others if other != row and self.words_of(other).isdisjoint(self.words_of(row))
+        ]
+        product, *unrelated = snapshots(self.build.take([row, *far[:1]]))
+        return product, next(iter(unrelated), None)
 
     def words_of(self, row: int) -> set[str]:
         if row not in self._words:

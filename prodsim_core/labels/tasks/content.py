@@ -132,6 +132,10 @@ def snapshots(products: pd.DataFrame) -> list[Product]:
     return list(map(Product, *(columns[name] for name in Product._fields)))
 
 
+def share_a_word(*titles: set[str]) -> bool:
+    return len(set().union(*titles)) < sum(map(len, titles))
+
+
 def shared_words(*titles: str) -> set[str]:
     """The words that stand in more than one of the titles."""
     seen: set[str] = set()

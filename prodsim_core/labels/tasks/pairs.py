@@ -14,7 +14,6 @@ from prodsim_core.matching.matcher import Matcher
 
 _NEAREST = 3
 _DRAWN_FOR_EACH = 6
-_DRAWN_FOR_A_CHECK = 30
 
 
 def doubtful_pairs(build: Build, rows: np.ndarray, count: int, random: np.random.Generator) -> np.ndarray:
@@ -43,12 +42,8 @@ def generate_pairs(build: Build, slots: Sequence[Slot], random: np.random.Genera
 
 def _check(near: NearProducts, slot: Slot) -> TaskContent | None:
     """In turn, a listing beside a barer copy of itself, and beside one that shares no word with it."""
-    row, *others = near.anchors(_DRAWN_FOR_A_CHECK).tolist()
-    [product] = snapshots(near.build.take([row]))
+    product, stranger = near.strangers()
     if slot.number % 2:
         copy = product._replace(title=product.title.lower(), price=None, description="")
         return TaskContent.pair(product, copy, slot.stream, DERIVED, SAME)
-    far = [other for other in others if near.words_of(other).isdisjoint(near.words_of(row)) and other != row]
-    if not far:
-        return None
-    return TaskContent.pair(product, snapshots(near.build.take(far[:1]))[0], slot.stream, DERIVED, DIFFERENT)
+    return TaskContent.pair(product, stranger, slot.stream, DERIVED, DIFFERENT) if stranger else None

@@ -12,8 +12,6 @@ from prodsim_core.labels.tasks.triplets import Slot, families
 from prodsim_core.search.query import typed_query
 from prodsim_core.search.ranking import rank
 
-_DRAWN_FOR_A_CHECK = 30
-
 
 def generate_ratings(build: Build, slots: Sequence[Slot], random: np.random.Generator) -> list[TaskContent]:
     checks = [slot for slot in slots if slot.stream in CHECKS]
@@ -37,9 +35,7 @@ def _task(query: str, product: Product, stream: str, expected: str = "perfect") 
 
 def _check(near: NearProducts, slot: Slot) -> TaskContent | None:
     """In turn, a product for its own title, and for a title that shares no word with it."""
-    row, *others = near.anchors(_DRAWN_FOR_A_CHECK).tolist()
-    far = [other for other in others if near.words_of(other).isdisjoint(near.words_of(row))]
-    own, *unrelated = snapshots(near.build.take([row, *far[:1]]))
+    product, stranger = near.strangers()
     if slot.number % 2:
-        return _task(own.title.lower(), own, slot.stream)
-    return _task(own.title.lower(), unrelated[0], slot.stream, "irrelevant") if unrelated else None
+        return _task(product.title.lower(), product, slot.stream)
+    return _task(product.title.lower(), stranger, slot.stream, "irrelevant") if stranger else None

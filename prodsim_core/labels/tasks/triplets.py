@@ -9,8 +9,8 @@ import numpy as np
 
 from prodsim_core.builds.build import Build
 from prodsim_core.catalog.schema import CATEGORY_SEPARATOR
-from prodsim_core.labels.tasks.candidates import DEPTH, NearProducts
-from prodsim_core.labels.tasks.content import CHECKS, DERIVED, TaskContent, snapshots
+from prodsim_core.labels.tasks.candidates import DEPTH, DRAWN_FOR_A_CHECK, NearProducts
+from prodsim_core.labels.tasks.content import CHECKS, DERIVED, TaskContent, share_a_word, snapshots
 from prodsim_core.methods.registry import method_entry
 
 _CLOSE = 5
@@ -145,17 +145,15 @@ class _Generator:
         close = [
             row for row in one[:_CLOSE] if row in other and path(row) == path(anchor) and nearness(row)[1]
         ]
-        drawn = [row for row in self.candidates.anchors(30).tolist() if row not in (anchor, *one, *other)]
+        drawn = self.candidates.anchors(DRAWN_FOR_A_CHECK).tolist()
+        drawn = [row for row in drawn if row not in (anchor, *one, *other)]
         return product(close, sorted(drawn, key=nearness)[:1]) if close else ()
 
     def _first_fit(self, slot: Slot, anchor: int, pairs: Iterable[tuple[int, int]]) -> _Rows | None:
+        groups = self.facets.title_group
         for first, second in pairs:
-            titles = [self.candidates.words_of(row) for row in (anchor, first, second)]
-            apart = len(set().union(*titles)) == sum(map(len, titles))
-            if (
-                self.facets.title_group[first] != self.facets.title_group[second]
-                and apart == slot.no_shared_word
-            ):
+            apart = not share_a_word(*map(self.candidates.words_of, (anchor, first, second)))
+            if groups[first] != groups[second] and apart == slot.no_shared_word:
                 return anchor, first, second
         return None
 

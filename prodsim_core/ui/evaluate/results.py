@@ -3,8 +3,8 @@
 import pandas as pd
 import streamlit as st
 
-from prodsim_core.evaluation.evaluation import Evaluation
 from prodsim_core.evaluation.results import EvaluationResults
+from prodsim_core.evaluation.triplet_scores import Evaluation
 from prodsim_core.labels.tasks.content import STREAMS
 from prodsim_core.methods.registry import method_label
 from prodsim_core.ui import url

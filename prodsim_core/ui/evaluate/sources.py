@@ -5,8 +5,8 @@ from typing import Any, NamedTuple
 import streamlit as st
 
 from prodsim_core.catalog.formats.any_file import SUFFIXES
-from prodsim_core.evaluation.evaluation import Evaluation
 from prodsim_core.evaluation.results import EvaluationResults
+from prodsim_core.evaluation.triplet_scores import Evaluation
 from prodsim_core.evaluation.triplets import NothingToScore
 from prodsim_core.labels.tasks.kinds import TASK_KINDS
 from prodsim_core.runtime.progress import Progress

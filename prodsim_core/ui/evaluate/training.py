@@ -3,8 +3,8 @@
 import pandas as pd
 import streamlit as st
 
-from prodsim_core.evaluation.evaluation import Evaluation
 from prodsim_core.evaluation.experiment import EXPERIMENT_DIMENSIONS, EXPERIMENT_METHODS, published_claims
+from prodsim_core.evaluation.triplet_scores import Evaluation
 from prodsim_core.evaluation.tuning import FEWEST_TRIPLETS, TUNED, TUNING_FIGURES
 from prodsim_core.methods.registry import METHODS
 from prodsim_core.ui.downloads import download_table

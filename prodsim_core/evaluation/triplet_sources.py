@@ -10,7 +10,7 @@ from prodsim_core.catalog.formats.any_file import TableSource
 from prodsim_core.evaluation.triplets import Origin, Triplets
 from prodsim_core.labels.answers.consensus import PRODUCT_COLUMNS
 from prodsim_core.labels.files.imports import consensus_of
-from prodsim_core.labels.files.reader import read_labels
+from prodsim_core.labels.files.reader import LabelFile, read_labels
 from prodsim_core.labels.store import LabelStore
 from prodsim_core.labels.tasks.content import CHECKS, CLOSER, ROLES, SKIP, TRIPLET, UNANSWERED, products_of
 from prodsim_core.runtime.errors import ProdsimError
@@ -20,9 +20,23 @@ def labelled_triplets(build: Build, consensus: pd.DataFrame, name: str = "labell
     return _decided(build, consensus, "labels", name)
 
 
+def team_triplets(
+    build: Build, labels: LabelStore, campaign: str | None = None, test_set: str | None = None
+) -> Triplets:
+    consensus = labels.consensus(campaign, test_set)
+    if test_set is not None:
+        return labelled_triplets(build, consensus, f"of the test set “{test_set}”")
+    if campaign is not None:
+        return labelled_triplets(build, consensus, f"of the campaign “{campaign}”")
+    return labelled_triplets(build, consensus)
+
+
 def read_triplets(build: Build, source: TableSource) -> Triplets:
     """From a file or a DataFrame. Titles are encoded alone; ids and exports stand for catalog products."""
-    file = read_labels(source, build, any_stream=True)
+    return file_triplets(build, read_labels(source, build, any_stream=True))
+
+
+def file_triplets(build: Build, file: LabelFile) -> Triplets:
     table = file.rows
     if file.has_streams and (table["labeler"] != "").any():
         table = consensus_of(file).assign(category="")
@@ -38,11 +52,11 @@ def read_triplets(build: Build, source: TableSource) -> Triplets:
     return replace(triplets, category=category[table["verdict"] == CLOSER].to_numpy(dtype=object))
 
 
-def frozen_triplets(build: Build, labels: LabelStore, source: TableSource | None = None) -> Triplets:
+def frozen_triplets(build: Build, labels: LabelStore, file: LabelFile | None = None) -> Triplets:
     """What must never be tuned on: the store's test sets, and those that an export says it holds."""
     tables = [labels.frozen_triplets()]
-    if source is not None:
-        rows = read_labels(source, build, any_stream=True).rows
+    if file is not None:
+        rows = file.rows
         tables.append(rows[rows["test_sets"].map(bool).astype(bool) & (rows["task_kind"] == TRIPLET)])
     frozen = pd.concat([table[[*ROLES, "stream", *PRODUCT_COLUMNS]] for table in tables], ignore_index=True)
     return labelled_triplets(build, frozen.assign(verdict=CLOSER))

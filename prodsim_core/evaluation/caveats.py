@@ -1,19 +1,11 @@
 """What a reader must know to trust a leaderboard."""
 
 from prodsim_core.builds.build import Build
-from prodsim_core.evaluation.evaluation import Evaluation
 from prodsim_core.evaluation.leaderboard import Leaderboard
-from prodsim_core.methods.registry import method_entry
+from prodsim_core.evaluation.triplet_scores import Evaluation
+from prodsim_core.methods.registry import method_entry, method_label
 
 _UNDECIDED = {"equal": "equally close", "neither": "neither", "bad": "bad listing", "conflict": "in conflict"}
-
-
-def learnt_categories(build: Build, methods: list[str]) -> list[str]:
-    def learnt(name: str) -> bool:
-        report = build.manifest.methods[name].training
-        return any(column.startswith("category") for column in report.learnt_from)
-
-    return list(filter(learnt, methods))
 
 
 def caveats(build: Build, evaluation: Evaluation) -> list[str]:
@@ -25,9 +17,16 @@ def caveats(build: Build, evaluation: Evaluation) -> list[str]:
             "Nobody labelled these: the closer product is simply the one in the anchor's category, so some are "
             f"noise. They use held-out products, read from the {seen} alone."
         )
-    if triplets.origin != "labels" and (favoured := learnt_categories(build, evaluation.methods)):
+    favoured = [
+        name
+        for name in evaluation.methods
+        if any(column.startswith("category") for column in build.manifest.methods[name].training.learnt_from)
+    ]
+    if triplets.origin != "labels" and favoured:
         effect = "which helps here" if triplets.origin == "derived" else "which the others did not"
-        notes.append(f"{listed(favoured)} learnt from the catalog's categories, {effect}.")
+        *firsts, last = map(method_label, favoured)
+        names = f"{', '.join(firsts)} and {last}" if firsts else last
+        notes.append(f"{names} learnt from the catalog's categories, {effect}.")
     if evaluation.stream in ("imported", "composed") and "representative" not in evaluation.streams:
         notes.append(f"There are no representative labels yet, so these are the {evaluation.stream} ones.")
     if apart := int((~evaluation.chosen).sum()):
@@ -44,7 +43,7 @@ def caveats(build: Build, evaluation: Evaluation) -> list[str]:
 def tuning_caveats(board: Leaderboard) -> list[str]:
     """On the methods that are scored on some cases only."""
     notes = [
-        f"{listed([standing.method])} is scored, and compared, only on the {standing.cases:,} cases "
+        f"{method_label(standing.method)} is scored, and compared, only on the {standing.cases:,} cases "
         + (
             "that it answered."
             if method_entry(standing.method).supplied
@@ -59,10 +58,5 @@ def tuning_caveats(board: Leaderboard) -> list[str]:
             if method_entry(name).supplied
             else "it was tuned on a product of every case"
         )
-        notes.append(f"{listed([name])} has no figure: {cause}.")
+        notes.append(f"{method_label(name)} has no figure: {cause}.")
     return notes
-
-
-def listed(methods: list[str]) -> str:
-    *others, last = (method_entry(name).label for name in methods)
-    return f"{', '.join(others)} and {last}" if others else last

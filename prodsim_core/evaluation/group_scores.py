@@ -12,7 +12,7 @@ from prodsim_core.evaluation.conclusion import conclusion
 from prodsim_core.evaluation.leaderboard import Leaderboard, Marks, leaderboard
 from prodsim_core.evaluation.marks import tuned_on
 from prodsim_core.features.text import title_key
-from prodsim_core.methods.registry import method_entry
+from prodsim_core.methods.registry import method_label
 from prodsim_core.runtime.errors import ProdsimError
 from prodsim_core.runtime.progress import Progress, silent
 
@@ -115,4 +115,4 @@ def _seen_groups(build: Build, groups: Groups, seen: frozenset[str]) -> np.ndarr
 
 
 def _under_name(method: str, progress: Progress) -> Progress:
-    return lambda stage, done: progress(f"{method_entry(method).label}: {stage.lower()}", done)
+    return lambda stage, done: progress(f"{method_label(method)}: {stage.lower()}", done)

@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from itertools import combinations
 
 import numpy as np
 import pandas as pd
@@ -12,7 +11,7 @@ from prodsim_core.builds.neighbours import listed_neighbours, outside_neighbours
 from prodsim_core.catalog.schema import from_titles
 from prodsim_core.evaluation.conclusion import NDCG, mean_conclusion
 from prodsim_core.evaluation.judgments import JudgedQuery, Judgments
-from prodsim_core.evaluation.statistics import holm, mean_interval, sign_flip_test
+from prodsim_core.evaluation.leaderboard import mean_leaderboard
 from prodsim_core.evaluation.triplets import NothingToScore
 from prodsim_core.features.text import title_key
 from prodsim_core.methods.registry import method_label
@@ -23,6 +22,7 @@ from prodsim_core.search.wording import Synonyms
 DEPTH = 10
 _DISCOUNTS = 1 / np.log2(np.arange(2, DEPTH + 2))
 _MEASURES = ["ndcg_at_10", "mrr", "judged_at_10"]
+_COLUMNS = ["method", "ndcg_at_10", "low", "high", *_MEASURES[1:], "coverage", "queries", "behind", "p_value"]
 
 
 @dataclass(frozen=True)
@@ -86,40 +86,18 @@ def score_searches(
     by_method = scores.pivot(index=["query", "typed"], columns="method", values="ndcg_at_10")
     # Methods are ranked on the queries that all of them were asked, where there are such.
     shared = by_method.dropna() if by_method.notna().all(axis=1).any() else by_method
-    ranked = (
-        shared[[name for name in methods if name in shared]]
-        .mean()
-        .sort_values(ascending=False, kind="stable")
-        .index.tolist()
-    )
+    ranked = sorted((name for name in methods if name in shared), key=lambda name: -shared[name].mean())
     if len(shared) < len(unseen):
         notes.append(f"All methods are scored on the {len(shared):,} queries that your own system answered.")
     notes += [
         f"{name} has no figure: it answered none of the queries." for name in methods if name not in ranked
     ]
 
-    gaps = {(a, b): (shared[a] - shared[b]).dropna().to_numpy() for a, b in combinations(ranked, 2)}
-    p_values = dict(zip(gaps, holm(np.array([sign_flip_test(gap) for gap in gaps.values()])), strict=True))
-    counted = scores.set_index(["query", "typed"]).loc[shared.index]
-    board = []
-    for name in ranked:
-        own, duel = counted[counted["method"] == name], (ranked[0], name)
-        interval = mean_interval(own["ndcg_at_10"].to_numpy())
-        answered = (scores["first"][scores["method"] == name] != "").sum()
-        board.append(
-            {
-                "method": name,
-                "ndcg_at_10": own["ndcg_at_10"].mean(),
-                **vars(interval),
-                **own[_MEASURES[1:]].mean(),
-            }
-            | {"coverage": answered / len(unseen), "queries": len(own)}
-            | {
-                "behind": np.mean(gaps[duel]) if len(gaps.get(duel, ())) else np.nan,
-                "p_value": p_values.get(duel, np.nan),
-            }
-        )
-    table = pd.DataFrame(board)
+    counted = scores.set_index(["query", "typed"]).loc[shared.index].groupby("method")
+    coverage = (scores["first"] != "").groupby(scores["method"]).sum() / len(unseen)
+    table = mean_leaderboard(shared[ranked], coverage.to_dict()).table
+    table = table.rename(columns={"accuracy": NDCG.column, "cases": NDCG.cases})
+    table = table.join(counted[_MEASURES[1:]].mean(), on="method")[_COLUMNS]
     return SearchScores(table, scores.drop(columns="typed"), mean_conclusion(table, NDCG), notes)
 
 
