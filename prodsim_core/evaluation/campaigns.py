@@ -120,6 +120,7 @@ def _score_pairs(
         scores = score_pairs(build, answered, methods, progress)
     if not len(asked):
         return EvaluationResults.of(scores)
+    scores.notes.append("A campaign asks about doubtful pairs, so every figure is lower than on all pairs.")
     parts = f1_outcomes(build, asked, people, model, methods, progress)
     outcomes = Outcomes(*parts, (tasks["people"] != "").to_numpy())
     if _helps(labels, outcomes):

@@ -206,6 +206,7 @@ def _add_over_hybrids_vectors(
         shutil.copytree(folder.with_name(TUNED.adapts), folder, ignore=own, copy_function=share_file)
         (folder / "model").mkdir()
         tuned.save(folder / "model")
+        build.verifier.restamp()
         vectors = stages.Vectors(hybrids.search, hybrids.represented, hybrids.dimensions)
         stages.write_record(folder, tuned, report, vectors, started)
         stages.write_manifest_like(draft, f"{TUNED.name} added", build.manifest, started)
