@@ -30,8 +30,10 @@ def guard_formulas(cells: pd.Series) -> pd.Series:
 
 
 def unguard_formulas(cells: pd.Series) -> pd.Series:
+    if not cells.str.startswith("'").any():
+        return cells
     guarded = cells.str.contains(f"^'{_FORMULA_START}", na=False)
-    return cells.mask(guarded, cells.str.slice(1)) if guarded.any() else cells
+    return cells.mask(guarded, cells[guarded].str.slice(1)) if guarded.any() else cells
 
 
 def table_bytes(table: pd.DataFrame, format: TableFormat) -> bytes:

@@ -1,8 +1,12 @@
 """Ids that are unique, and the same however the file's rows are ordered."""
 
+from contextlib import suppress
 from hashlib import blake2b
 
+import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 from rapidfuzz.fuzz import token_set_ratio
 
 from prodsim_core.catalog.schema import other_columns
@@ -15,6 +19,15 @@ _ALIKE_FROM = 55
 def are_alike(title: str, other: str) -> bool:
     """Whether one could be the other once edited."""
     return token_set_ratio(title.lower(), other.lower()) >= _ALIKE_FROM
+
+
+def are_unique(ids: pd.Series) -> bool:
+    """Sorting numbers is several times as quick as hashing texts."""
+    with suppress(pa.ArrowInvalid):
+        pc.cast(pa.array(ids[:100]), pa.int64())  # Failing on every cell would be slow.
+        if (np.diff(np.sort(pc.cast(pa.array(ids), pa.int64()))) != 0).all():
+            return True
+    return ids.is_unique
 
 
 def with_content_ids(products: pd.DataFrame) -> pd.Series:

@@ -298,7 +298,7 @@ class Reading:
         return pd.concat([products, pd.DataFrame(typed, index=products.index)], axis="columns")
 
     def _with_unique_ids(self, products: pd.DataFrame) -> pd.DataFrame:
-        if products["id"].is_unique and (products["id"] != "").all():
+        if identity.are_unique(products["id"]) and (products["id"] != "").all():
             return products
         again = identity.repeats_in_other_categories(products)
         if again.any():

@@ -8,7 +8,7 @@ from functools import reduce
 
 import pandas as pd
 
-from prodsim_core.catalog.cells.cleaning import map_distinct, one_line
+from prodsim_core.catalog.cells.cleaning import map_distinct, on_distinct, one_line
 from prodsim_core.catalog.columns.choice import Choice
 from prodsim_core.catalog.columns.headers import has_stem
 from prodsim_core.catalog.columns.layouts import KnownExport
@@ -20,9 +20,12 @@ _SEPARATORS = (">", "|", ";", "/")
 
 def read_categories(cells: pd.DataFrame, choice: Choice, layout: KnownExport) -> pd.Series:
     if choice.joined:
-        levels = [one_line(cells[header]) for header in choice.headers]
+        levels = [on_distinct(cells[header], one_line) for header in choice.headers]
         return map_distinct(reduce(lambda path, level: path + "\n" + level, levels), _join_levels)
-    written = one_line(choice.text(cells))
+    return on_distinct(choice.text(cells), lambda distinct: _paths(one_line(distinct), layout))
+
+
+def _paths(written: pd.Series, layout: KnownExport) -> pd.Series:
     distinct = [_ARROW.sub(">", text) for text in written.unique().tolist() if text]
     separator = layout.category_separator or _separator_of(distinct)
     top_levels = {text.partition(">")[0] for text in distinct if ">" in text}

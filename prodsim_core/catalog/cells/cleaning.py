@@ -12,6 +12,7 @@ import pyarrow.compute as pc
 
 from prodsim_core.catalog import limits
 from prodsim_core.catalog.schema import PICTURE_SUFFIXES
+from prodsim_core.runtime.workers import LOCAL
 
 _BLOCKS = "p|div|br|li|ul|ol|h[1-6]|tr|td|th|table|hr|section|article|blockquote|dd|dt"
 _INLINE = "a|b|i|u|em|strong|span|font|img|sup|sub|small|meta|script|style|iframe|html|body"
@@ -24,14 +25,18 @@ _NEEDS_WORK = "|".join([f"(?i:{_TAG.pattern[4:]})", _ENTITY.pattern, _INVISIBLE.
 _FIRST_LINK = r"""(?P<link>https?://[^\s"|]+?)(?:[,;]?\s|[,;]https?://|'[,\]]|["|]|$)"""
 _PATH = rf"""[^|"\n]+?\.(?:{"|".join(PICTURE_SUFFIXES)})(?:#picture=\w+)?"""
 _FIRST_PATH = rf"""(?i)^[\[\s'"]*(?P<path>{_PATH})(?:[,;|\s'"]|$)"""
-_PLACEHOLDERS = ("No description yet",)
+_PLACEHOLDER = "No description yet"
 _SLICE = 100_000
 
 
 def map_distinct(cells: pd.Series, convert: Callable[[str], str]) -> pd.Series:
+    return on_distinct(cells, lambda distinct: pd.Series(map(convert, distinct.tolist()), dtype="str"))
+
+
+def on_distinct(cells: pd.Series, convert: Callable[[pd.Series], pd.Series]) -> pd.Series:
+    """For a column that repeats a few values."""
     codes, distinct = pd.factorize(cells)
-    converted = pd.array([convert(text) for text in distinct.tolist()], dtype="str")
-    return pd.Series(converted.take(codes), index=cells.index)
+    return pd.Series(convert(pd.Series(distinct)).array.take(codes), index=cells.index)
 
 
 def one_line(cells: pd.Series) -> pd.Series:
@@ -42,11 +47,13 @@ def paragraphs(cells: pd.Series) -> pd.Series:
     def tidy(text: str) -> str:
         return "\n".join(filter(None, (" ".join(line.split()) for line in _plain(text).splitlines())))
 
-    return _rewrite(cells, _NEEDS_WORK, tidy).replace(list(_PLACEHOLDERS), "")
+    return _rewrite(cells, _NEEDS_WORK, tidy, _PLACEHOLDER)
 
 
 def first_picture(cells: pd.Series) -> pd.Series:
     """The first web address in a cell that may list several, or else the first path of a picture, or ""."""
+    if not (cells != "").any():
+        return cells
     column = pa.array(cells)
     found = pc.struct_field(pc.extract_regex(column, _FIRST_LINK), "link")
     if found.null_count:
@@ -54,20 +61,22 @@ def first_picture(cells: pd.Series) -> pd.Series:
     return pd.Series(pd.array(found.fill_null(""), dtype="str"), index=cells.index)
 
 
-def _rewrite(cells: pd.Series, pattern: str, convert: Callable[[str], str]) -> pd.Series:
-    column = pa.table({"cells": cells})["cells"]
-    slices = []
-    for start in range(0, len(column), _SLICE):
-        part = column[start : start + _SLICE].combine_chunks()
+def _rewrite(cells: pd.Series, pattern: str, convert: Callable[[str], str], blank: str = "") -> pd.Series:
+    def rewritten(column: pa.ChunkedArray, start: int) -> pa.Array:
+        part = column[start : start + _SLICE]
+        part = part.chunk(0) if part.num_chunks == 1 else part.combine_chunks()
         untidy = pc.match_substring_regex(part, pattern).to_numpy(zero_copy_only=False)
         foreign = np.flatnonzero(~pc.string_is_ascii(part).to_numpy(zero_copy_only=False) & ~untidy)
         untidy[foreign] = [
             not unicodedata.is_normalized("NFC", text) for text in part.take(foreign).to_pylist()
         ]
         if untidy.any():
-            tidied = pa.array(map(convert, part.filter(untidy).to_pylist()), pa.large_string())
+            tidied = pa.array(map(convert, part.filter(untidy).to_pylist()), part.type)
             part = pc.replace_with_mask(part, untidy, tidied)
-        slices.append(part)
+        return pc.if_else(pc.equal(part, blank), "", part) if blank else part
+
+    starts = range(0, len(cells), _SLICE)
+    slices = list(LOCAL.map(rewritten, pa.table({"cells": cells})["cells"], starts, threads=len(starts) > 1))
     return pd.Series(pd.array(pa.chunked_array(slices, pa.large_string()), dtype="str"), index=cells.index)
 
 

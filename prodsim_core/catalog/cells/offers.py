@@ -54,8 +54,12 @@ def price_cells(
 
 def present_prices(cells: pd.Series) -> pd.Series:
     """A range counts as its lowest price, and "Was 12 Now 9" as the present one."""
-    several = cells.str.contains(_MAY_BE_SEVERAL) & (cells.str.len() < 100)
-    return cells.mask(several, map_distinct(cells.where(several, ""), _present)) if several.any() else cells
+    distinct = pd.Series(cells.unique())
+    distinct = distinct[distinct.str.contains(_MAY_BE_SEVERAL) & (distinct.str.len() < 100)]
+    if distinct.empty:
+        return cells
+    several = cells.isin(distinct)
+    return cells.mask(several, map_distinct(cells.where(several, ""), _present))
 
 
 def _present(text: str) -> str:

@@ -67,9 +67,13 @@ def read_prices(
 def _marks(written: WrittenNumbers, currencies: pd.Series, header: str) -> pd.Series:
     """Each price's currency: from its column, else from its cell, else from the header."""
     in_header = next((mark for mark in re.findall(r"[^\s_()\[\]-]+", header)[1:] if meanings(mark)), "")
-    stated = map_distinct(currencies, lambda mark: mark if meanings(mark) else "")
-    marks = stated.where(stated != "", written.marks)
-    return marks.where(marks != "", in_header).where(written.cells != "", "")
+    marks = written.marks
+    if (currencies != "").any():
+        stated = map_distinct(currencies, lambda mark: mark if meanings(mark) else "")
+        marks = stated.where(stated != "", marks)
+    if in_header:
+        marks = marks.where(marks != "", in_header)
+    return marks if (filled := written.cells != "").all() else marks.where(filled, "")
 
 
 def _decimal_mark(table: Table, written: WrittenNumbers, headers: list[str], currency: str) -> str:

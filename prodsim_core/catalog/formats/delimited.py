@@ -3,8 +3,8 @@
 import csv
 from collections.abc import Collection
 from dataclasses import dataclass, replace
-from itertools import islice
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 from prodsim_core.catalog import limits
 from prodsim_core.catalog.exports import unguard_formulas
 from prodsim_core.catalog.formats.records import NO_SEPARATOR, Records
-from prodsim_core.catalog.formats.source import CHUNK, Source, lines_of
+from prodsim_core.catalog.formats.source import CHUNK, READING, Source, pieces
 from prodsim_core.catalog.formats.table import (
     HEADER_SEARCH_ROWS,
     Table,
@@ -36,7 +36,8 @@ class _Shape:
 
 def read_delimited(source: Source, known: Collection[str]) -> Table:
     csv.field_size_limit(limits.LINE_CHARACTERS)
-    top = list(islice(lines_of(source.text), HEADER_SEARCH_ROWS))
+    lines = _lines(source.utf8())
+    top = lines[:HEADER_SEARCH_ROWS].to_pylist()
     shape = _find_shape(top, known)
     notes = source.notes
     if above := [
@@ -46,11 +47,11 @@ def read_delimited(source: Source, known: Collection[str]) -> Table:
     ]:
         notes.append(f"The header is on line {shape.header_line}. Skipped above it: {places('line', above)}.")
 
-    lines, is_ended = _all_lines(source, top[shape.header_line :])
-    records = Records(lines, shape.separator, len(shape.headers), is_ended)
+    records = Records(lines[shape.header_line :], shape.separator, len(shape.headers))
     builder, first_line = TableBuilder("line", shape.headers), shape.header_line + 1
     for rows, columns in records.batches():
         builder.add_columns(rows + first_line, dict(zip(shape.headers, columns, strict=True)))
+        source.progress(READING, rows.max(initial=0) / len(lines))
     builder.broken = [replace(row, line=row.line + first_line) for row in records.broken]
     if too_short := [row + first_line for row in records.too_short]:
         builder.omits_blanks = True
@@ -83,17 +84,16 @@ def _find_shape(top: list[str], known: Collection[str]) -> _Shape:
     return _Shape(separator, shape.header_line, unique_headers(names))
 
 
-def _all_lines(source: Source, read_already: list[str]) -> tuple[pa.Array, bool]:
-    """Also whether the last has a line end."""
-    is_ended = "".join(read_already[-1:]).endswith("\n")
-    blocks, count = [pa.array([line.removesuffix("\n") for line in read_already], pa.large_string())], 0
-    while block := source.text.read(CHUNK):
-        rest = source.text.readline(limits.LINE_CHARACTERS)
-        is_ended = (rest or block).endswith("\n")
-        text = pa.array([(block + rest).removesuffix("\n")], pa.large_string())
-        blocks.append(pc.split_pattern(text, "\n").flatten())
-        count += len(blocks[-1])
-        if len(rest) == limits.LINE_CHARACTERS:
-            raise limits.line_too_long(HEADER_SEARCH_ROWS + count)
-        source.report_progress()
-    return pa.concat_arrays(blocks), is_ended
+def _lines(content: bytes) -> pa.Array:
+    """With their line ends."""
+    codes = np.frombuffer(content, dtype=np.uint8)
+    ends = [
+        np.flatnonzero(codes[at : at + CHUNK] == ord("\n")) + at + 1 for at in range(0, len(codes), CHUNK)
+    ]
+    unended = np.full(int(not content.endswith(b"\n")), len(content))
+    offsets = np.concatenate([[0], *ends, unended], dtype=np.int64)
+    lines = pieces(content, offsets)
+    for line in np.flatnonzero(np.diff(offsets) >= limits.LINE_CHARACTERS).tolist():
+        if pc.utf8_length(lines[line]).as_py() >= limits.LINE_CHARACTERS:
+            raise limits.line_too_long(line + 1)
+    return lines

@@ -1,13 +1,14 @@
 """JSON and JSON Lines."""
 
 import json
-from collections.abc import Collection, Iterable, Iterator
-from typing import Any
+from collections.abc import Collection, Iterator
+from functools import partial
+from typing import IO, Any
 
 from prodsim_core.catalog import limits
 from prodsim_core.catalog.columns.headers import KEYS, KNOWN, header_key
 from prodsim_core.catalog.formats.nested import Node, read_objects
-from prodsim_core.catalog.formats.source import Source, lines_of
+from prodsim_core.catalog.formats.source import Source
 from prodsim_core.catalog.formats.table import BATCH_ROWS, BrokenRow, Table, TableBuilder
 from prodsim_core.runtime.errors import ProdsimError
 
@@ -15,7 +16,7 @@ _FIELDS = {*KNOWN, *KEYS["products"]}
 
 
 def read_json(source: Source, known: Collection[str]) -> Table:
-    text = source.text
+    text = source.text()
     first_line = text.readline(limits.LINE_CHARACTERS)
     one_a_line = source.suffix in (".jsonl", ".ndjson") or (
         first_line.strip().startswith("{") and first_line.strip().endswith("}") and text.read(100).strip()
@@ -23,7 +24,7 @@ def read_json(source: Source, known: Collection[str]) -> Table:
     text.seek(0)
     if one_a_line and not first_line.startswith("["):
         builder = TableBuilder("line")
-        return read_objects(_of_lines(lines_of(text), builder, source), builder, known, source.notes)
+        return read_objects(_of_lines(text, builder, source), builder, known, source.notes)
     if source.size > limits.JSON_BYTES:
         raise limits.TooLarge(
             source.name, f"{limits.JSON_BYTES / 1e6:.0f} MB of JSON", "Export JSON Lines or CSV."
@@ -44,8 +45,10 @@ def _parse(text: str, place: str) -> object:
         raise limits.too_deep(place) from None
 
 
-def _of_lines(lines: Iterable[str], builder: TableBuilder, source: Source) -> Iterator[Node]:
-    for number, line in enumerate(lines, start=1):
+def _of_lines(text: IO[str], builder: TableBuilder, source: Source) -> Iterator[Node]:
+    for number, line in enumerate(iter(partial(text.readline, limits.LINE_CHARACTERS), ""), start=1):
+        if len(line) == limits.LINE_CHARACTERS:
+            raise limits.line_too_long(number)
         if number % BATCH_ROWS == 0:
             limits.check_shape(number, 0)
             source.report_progress()

@@ -1,6 +1,6 @@
 """Parquet."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import IO
 
@@ -9,12 +9,13 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from prodsim_core.catalog import limits
+from prodsim_core.catalog.formats.source import READING
 from prodsim_core.catalog.formats.table import Table, TableBuilder, cell_text, unique_headers
 from prodsim_core.runtime.errors import ProdsimError
 from prodsim_core.runtime.progress import Progress
 
 # Few rows at a time: one long value repeated takes no room in the file, and a lot once read.
-_BATCH_ROWS = 256
+_BATCH_ROWS, _JOINED_BYTES = 256, 8_000_000
 
 
 def parquet_files(folder: Path) -> list[Path]:
@@ -56,8 +57,8 @@ def _read(parts: Sequence[IO[bytes] | Path], name: str, progress: Progress) -> T
     for part in parts:
         builder.start_file()
         size = 0
-        for batch in pq.ParquetFile(part).iter_batches(_BATCH_ROWS, use_threads=False):
-            flat = pa.Table.from_batches([batch]).flatten()
+        for batch in _batches(pq.ParquetFile(part)):
+            flat = batch.flatten()
             cells = {}
             for header, column in zip(unique_headers(flat.column_names), flat.columns, strict=True):
                 if pa.types.is_floating(column.type) or pa.types.is_decimal(column.type):
@@ -67,15 +68,34 @@ def _read(parts: Sequence[IO[bytes] | Path], name: str, progress: Progress) -> T
                 limits.check_bytes(subject, size, limit)
             builder.add_columns(range(rows + 1, rows + len(batch) + 1), cells)
             rows += len(batch)
-            progress("Reading the file", rows / total)
+            progress(READING, rows / total)
     return builder.finish([])
 
 
+def _batches(file: pq.ParquetFile) -> Iterator[pa.Table]:
+    """Small ones are joined, unless they hold dictionaries, whose true size shows only as text."""
+    most = 0 if any("dictionary" in str(kind) for kind in file.schema_arrow.types) else _JOINED_BYTES
+    held, size = [], 0
+    for batch in file.iter_batches(_BATCH_ROWS, use_threads=False):
+        held.append(batch)
+        size += batch.get_total_buffer_size()
+        if size > most:
+            yield pa.Table.from_batches(held)
+            held, size = [], 0
+    if held:
+        yield pa.Table.from_batches(held)
+
+
 def as_text(column: pa.Array) -> pa.Array:
-    if pa.types.is_float32(column.type):
-        column = column.cast(pa.string()).cast(pa.float64())
-    # Arrow would write a barcode that was stored as a float with an exponent.
-    if pa.types.is_nested(column.type) or pa.types.is_floating(column.type):
+    if pa.types.is_floating(column.type):
+        numbers = column.cast(pa.float32() if pa.types.is_float16(column.type) else column.type)
+        encoded = numbers.dictionary_encode()
+        distinct = encoded.dictionary
+        if pa.types.is_float32(column.type):
+            distinct = distinct.cast(pa.string()).cast(pa.float64())
+        # Arrow would write a barcode that was stored as a float with an exponent.
+        return pa.array(map(cell_text, distinct.to_pylist()), pa.large_string()).take(encoded.indices)
+    if pa.types.is_nested(column.type):
         return pa.array(map(cell_text, column.to_pylist()), pa.large_string())
     try:
         return pc.cast(column, pa.large_string())

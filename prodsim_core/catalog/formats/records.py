@@ -1,4 +1,4 @@
-"""A delimited file's lines -> its records. Arrow splits the lines without quotes, and `csv` reads the others."""
+"""A delimited file's lines -> its records. Arrow parses the lines that are plainly one record, `csv` the rest."""
 
 import csv
 from collections.abc import Iterator
@@ -6,8 +6,10 @@ from collections.abc import Iterator
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+import pyarrow.csv
 
 from prodsim_core.catalog.formats.table import BrokenRow
+from prodsim_core.runtime.workers import LOCAL
 
 NO_SEPARATOR = "\x1f"
 _BATCH_BYTES, _BATCH_LINES = 8_000_000, 50_000
@@ -17,40 +19,72 @@ _BAD_QUOTE = 'has a quote that is not closed properly; write a quote within quot
 class Records:
     """Lines are counted from 0. A record that does not prove sound never swallows the lines after it."""
 
-    def __init__(self, lines: pa.Array, separator: str, width: int, is_ended: bool) -> None:
+    def __init__(self, lines: pa.Array, separator: str, width: int) -> None:
         self.broken: list[BrokenRow] = []
         self.too_short: list[int] = []
         self._lines, self._separator, self._width = lines, separator, width
         self._texts: dict[int, str] = {}
-        self._after_bad_quote, self._is_ended = -1, is_ended
+        self._after_bad_quote = -1
+        self._is_ended = "".join(lines[-1:].to_pylist()).endswith("\n")
 
     def batches(self) -> Iterator[tuple[np.ndarray, list[pa.Array]]]:
         """The records' first lines, and their columns."""
         size = int(np.clip(_BATCH_BYTES * len(self._lines) // max(self._lines.nbytes, 1), 1, _BATCH_LINES))
-        start = 0
-        while start < len(self._lines):
-            lines = self._lines[start : start + size]
-            split = pc.split_pattern(lines, self._separator)
-            plain = pc.list_value_length(split).to_numpy() == self._width
-            plain &= ~pc.match_substring_regex(lines, '"').to_numpy(zero_copy_only=False)
-            odd = np.flatnonzero(~plain)
-            self._texts = dict(zip((odd + start).tolist(), lines.take(odd).to_pylist(), strict=True))
-            records, end = {}, start
+        starts, end = range(0, len(self._lines), size), 0
+        batches = (self._lines[start : start + size] for start in starts)
+        parsed = LOCAL.map(Records._parsed, self, batches, threads=len(starts) > 1)
+        for start, (sound, columns) in zip(starts, parsed, strict=True):
+            odd, is_record = np.flatnonzero(~sound) + start, sound.copy()
+            is_record[: max(end - start, 0)] = False
+            texts = pc.utf8_rtrim(self._lines.take(odd), "\n").to_pylist()
+            self._texts, records = dict(zip(odd.tolist(), texts, strict=True)), {}
             for line in self._texts:
                 if line >= end:
                     fields, taken = self._record_at(line)
                     end = line + len(taken)
-                    if len(taken) > 1:
-                        plain[line - start : end - start] = False
+                    is_record[line - start : end - start] = False
                     if len(fields) == self._width or (fields := self._fitted(fields, line, taken)):
                         records[line] = fields
-            others = pa.array(list(records.values()), split.type)
-            rows = np.r_[np.flatnonzero(plain) + start, list(records)].astype(np.int64)
-            places = np.r_[np.flatnonzero(plain), len(split) + np.arange(len(records))][np.argsort(rows)]
-            whole = pa.concat_arrays([split, others])
-            firsts = whole.offsets.to_numpy()[places]
-            yield np.sort(rows), [whole.values.take(firsts + column) for column in range(self._width)]
-            start = max(end, start + size)
+            rows = np.r_[np.flatnonzero(is_record) + start, list(records)].astype(np.int64)
+            if not is_record.all():
+                places = np.r_[np.flatnonzero(is_record[sound]), sound.sum() + np.arange(len(records))]
+                places = places[np.argsort(rows)]
+                others = list(zip(*records.values(), strict=True)) or [()] * self._width
+                columns = [
+                    pa.concat_arrays([column, pa.array(cells, column.type)]).take(places)
+                    for column, cells in zip(columns, others, strict=True)
+                ]
+            yield np.sort(rows), columns
+
+    def _parsed(self, lines: pa.Array) -> tuple[np.ndarray, list[pa.Array]]:
+        """Which lines have the header's fields and no doubtful quote, and those lines' columns."""
+        mark = f"\\x{ord(self._separator):02x}"
+        cell = rf'(?:"(?:[^"]|"")*"|[^"{mark}]*|[^" \x{{feff}}{mark}][^{mark}]*)'
+        quoted = pc.match_substring_regex(lines, '"')
+        sound = (pc.binary_length(lines).to_numpy() > 1) | (self._width == 1)
+        well_quoted = pc.match_substring_regex(lines.filter(quoted), rf"^{cell}(?:{mark}{cell})*\n?$")
+        sound[np.asarray(quoted)] = np.asarray(well_quoted)
+        if not sound.any():
+            return sound, [lines[:0]] * self._width
+        kept, misfits = lines if sound.all() else lines.filter(sound), []
+
+        def skip(row: pyarrow.csv.InvalidRow) -> str:
+            misfits.append(row.number - 1)
+            return "skip"
+
+        _, offsets, content = kept.buffers()
+        first, last = np.frombuffer(offsets, np.int64)[[kept.offset, kept.offset + len(kept)]].tolist()
+        names = list(map(str, range(self._width)))
+        table = pyarrow.csv.read_csv(
+            content[first:last],
+            pyarrow.csv.ReadOptions(column_names=names, use_threads=False, block_size=last - first + 1),
+            pyarrow.csv.ParseOptions(
+                delimiter=self._separator, ignore_empty_lines=False, invalid_row_handler=skip
+            ),
+            pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, lines.type), check_utf8=False),
+        )
+        sound[np.flatnonzero(sound)[misfits]] = False
+        return sound, [column.chunk(0) for column in table.combine_chunks().columns]
 
     def _record_at(self, line: int) -> tuple[list[str], list[str]]:
         """Its fields, and the lines that it takes."""
@@ -79,7 +113,7 @@ class Records:
 
         def feed() -> Iterator[str]:
             for place in range(line, len(self._lines)):
-                taken.append(self._texts.get(place) or self._lines[place].as_py())
+                taken.append(self._texts.get(place) or self._lines[place].as_py().removesuffix("\n"))
                 yield (taken[-1].replace('\\"', '""') if backslashes else taken[-1]) + "\n"
 
         try:

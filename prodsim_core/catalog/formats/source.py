@@ -6,9 +6,12 @@ import zipfile
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
-from functools import cached_property, partial
+from functools import partial
 from pathlib import Path, PurePosixPath
 from typing import IO, cast
+
+import numpy as np
+import pyarrow as pa
 
 from prodsim_core.catalog import limits
 from prodsim_core.catalog.columns.choice import ColumnChoiceNeeded, listed
@@ -17,7 +20,9 @@ from prodsim_core.runtime.errors import ProdsimError, unknown_choice
 from prodsim_core.runtime.progress import Progress
 
 CHUNK = 1 << 20
+READING = "Reading the file"
 _PACKING_DEPTH = 2
+_ENOUGH_UTF8 = 200_000
 ENCODINGS = (
     *("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
     *("cp1250", "cp1251", "cp1252", "cp1253", "cp1254", "cp1255", "cp1256", "cp1257", "cp874"),
@@ -50,39 +55,54 @@ class Source:
         return iter(partial(self.stream.read, CHUNK), b"")
 
     def report_progress(self) -> None:
-        self.progress("Reading the file", self.stream.tell() / self.size)
+        self.progress(READING, self.stream.tell() / self.size)
 
-    @cached_property
     def text(self) -> io.TextIOWrapper:
         """Every kind of line end reads as a newline."""
+        encoding = self._encoding_of(self.head(self.size))
+        return io.TextIOWrapper(self.stream, encoding)
+
+    def utf8(self) -> bytes:
+        """The whole of `text`, which is seldom more than the file's own bytes."""
+        content = self.head(self.size)
+        encoding = self._encoding_of(content)
+        if self.encoding or encoding != "utf-8":
+            content = content.decode(encoding).encode()
+        return content.replace(b"\r\n", b"\n").replace(b"\r", b"\n") if b"\r" in content else content
+
+    def _encoding_of(self, content: bytes) -> str:
         import chardet
 
-        encoding = (
-            self.encoding
-            or chardet.detect(
-                self.head(self.size), max_bytes=self.size, include_encodings=ENCODINGS, compat_names=False
-            )["encoding"]
-        )
-        if encoding is None:
+        if self.encoding:
+            try:
+                return io.TextIOWrapper(io.BytesIO(), self.encoding).encoding
+            except LookupError:
+                raise unknown_choice("encoding", self.encoding, ENCODINGS) from None
+        # Arrow checks UTF-8 ten times as fast, and of such a file the start tells the rest: a BOM, or no text.
+        looked_at = _ENOUGH_UTF8 if _is_utf8(content) else len(content)
+        found = chardet.detect(content, max_bytes=looked_at, include_encodings=ENCODINGS, compat_names=False)
+        if (encoding := found["encoding"]) is None:
             raise ProdsimError(
                 f"{self.name} is not a table. Use CSV, TSV, xlsx, JSON, JSON Lines, XML or Parquet."
             )
-        if not self.encoding and not encoding.startswith(("utf", "ascii")):
+        if not encoding.startswith(("utf", "ascii")):
             self.notes.append(
                 f"The text is not UTF-8 and was read as {encoding}. If letters look wrong, choose another encoding."
             )
-        self.stream.seek(0)
-        try:
-            return io.TextIOWrapper(self.stream, encoding)
-        except LookupError:
-            raise unknown_choice("encoding", encoding, ENCODINGS) from None
+        return "utf-8" if encoding == "ascii" else encoding
 
 
-def lines_of(text: IO[str]) -> Iterator[str]:
-    for number, line in enumerate(iter(partial(text.readline, limits.LINE_CHARACTERS), ""), start=1):
-        if len(line) == limits.LINE_CHARACTERS:
-            raise limits.line_too_long(number)
-        yield line
+def pieces(content: bytes, offsets: np.ndarray) -> pa.Array:
+    """The texts between these offsets, with nothing copied."""
+    return pa.LargeStringArray.from_buffers(len(offsets) - 1, pa.py_buffer(offsets), pa.py_buffer(content))
+
+
+def _is_utf8(content: bytes) -> bool:
+    try:
+        pieces(content, np.array([0, len(content)], dtype=np.int64)).validate(full=True)
+    except pa.ArrowInvalid:
+        return False
+    return True
 
 
 @contextmanager

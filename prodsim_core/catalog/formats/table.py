@@ -13,13 +13,15 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
+from pandas.api.extensions import ExtensionArray
 
 from prodsim_core.catalog import limits
 from prodsim_core.catalog.columns.headers import KEYS, header_key
+from prodsim_core.runtime.workers import LOCAL
 
 BATCH_ROWS = 1_000
 HEADER_SEARCH_ROWS = 50
-_SAMPLE = 1_000
+_SAMPLE, _THREADS_FROM = 1_000, 100_000
 _AMOUNT = re.compile(r"\W{0,3}[0-9][0-9., ]{0,20}\W{0,3}")
 _Rows = TypeVar("_Rows", pd.DataFrame, pd.Series)
 
@@ -176,23 +178,19 @@ class TableBuilder:
                 self._columns[header] = [_blanks(self.rows)]
         for header, chunks in self._columns.items():
             cells = _as_arrow(columns[header]) if header in columns else _blanks(len(lines))
-            if cells.nbytes > limits.CELL_CHARACTERS:
+            if len(cells) and pc.max(pc.binary_length(cells)).as_py() > limits.CELL_CHARACTERS:
                 lengths = pc.utf8_length(cells).to_numpy()
                 if lengths.max() > limits.CELL_CHARACTERS:
                     raise limits.cell_too_long(f"{self.unit} {lines[lengths.argmax()]}")
-            chunks.append(pc.utf8_trim_whitespace(cells))
+            chunks.append(cells)
         self._lines.append(np.array(lines, dtype=np.int64))
         self.rows += len(lines)
 
     def finish(self, notes: list[str]) -> Table:
         """Without the rows that hold nothing."""
         headers = dict(zip(self._columns, unique_headers(list(self._columns)), strict=True))
-        columns = {
-            header: pd.array(
-                pa.chunked_array(self._columns.pop(name), pa.large_string()).combine_chunks(), dtype="str"
-            )
-            for name, header in headers.items()
-        }
+        trimmed = LOCAL.map(_trimmed, self._columns, headers, threads=self.rows > _THREADS_FROM)
+        columns = dict(zip(headers.values(), trimmed, strict=True))
         lines = pd.Index(np.concatenate([np.empty(0, np.int64), *self._lines]), name="line")
         cells = pd.DataFrame(columns, index=lines, copy=False)
         filled = (cells != "").any(axis="columns")
@@ -205,6 +203,12 @@ class TableBuilder:
             numbers,
             self.omits_blanks,
         )
+
+
+def _trimmed(columns: dict[str, list[pa.Array]], name: str) -> ExtensionArray:
+    """Its batches are taken out, to free their memory."""
+    cells = pa.chunked_array(columns.pop(name), pa.large_string()).combine_chunks()
+    return pd.array(pc.utf8_trim_whitespace(cells), dtype="str")
 
 
 def _blanks(count: int) -> pa.Array:

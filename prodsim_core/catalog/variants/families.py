@@ -10,6 +10,7 @@ from prodsim_core.catalog.columns.choice import Choice
 from prodsim_core.catalog.columns.headers import NESTED, find_headers, has_stem, named, stem_role
 from prodsim_core.catalog.columns.layouts import KnownExport
 from prodsim_core.catalog.formats.table import Table
+from prodsim_core.catalog.identity import are_unique
 
 _NO_OPTION = r"(?i)default(?: title)?|regular|standard|n/?a"
 _EDGES = " -–—,;:/|([)]"
@@ -62,7 +63,7 @@ def find_families(
         found = found.fillna(_first_rows(loose, loose[titled]))
         grouped = loose.duplicated(keep=False) | ("parent" in layout.columns)
         shared_ids = loose[grouped & (loose != "") & (found == rows)]
-    if chosen["id"].headers and not ids.is_unique:
+    if chosen["id"].headers and not are_unique(ids):
         # Many systems give the title once, and repeat only the id in the row of each size.
         first = _first_rows(ids, ids[titled])
         apart = Choice((*chosen["sku"].headers, *options), joined=True).text(cells)
