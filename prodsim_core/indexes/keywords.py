@@ -3,7 +3,7 @@
 from bisect import bisect_left
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from functools import cached_property, lru_cache, partial, wraps
+from functools import cached_property, lru_cache, partial, reduce, wraps
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -18,8 +18,8 @@ from prodsim_core.catalog.schema import CATEGORY_SEPARATOR, other_columns
 from prodsim_core.features.facts import are_accessories
 from prodsim_core.features.language import column_trait, stems
 from prodsim_core.features.reading import Reader, Reading
-from prodsim_core.features.spelling import Spelt, spans, tokens_of
-from prodsim_core.vectors.encoding import Matrix
+from prodsim_core.features.spelling import Spelt, tokens_of
+from prodsim_core.vectors.postings import Holding, Postings
 from prodsim_core.vectors.segments import Layout
 from prodsim_core.vectors.storage import load_parts, save_parts
 
@@ -36,8 +36,8 @@ class Keywords:
     reader: Reader
     words: pd.DataFrame
     """`spelling`, in alphabetical order, with its `stem`, that `term`'s number, and its `uses`."""
-    postings: Matrix
-    """Terms × products: how much the best place in which the product has the term counts, up to `IN_TITLE`."""
+    postings: Postings
+    """How much the best place in which a product has a term counts, up to `IN_TITLE`."""
     codes: np.ndarray
     """The titles, one after the other, as rows of `words`."""
     offsets: np.ndarray
@@ -78,18 +78,17 @@ class Keywords:
             postings = postings.maximum(held[cells])
         words = pd.DataFrame({"spelling": spellings, "stem": stemmed, "term": terms, "uses": uses})
         titles = places[0][tokens[0].codes], tokens[0].offsets
-        return Keywords(reader, words, csr_array(postings.T), *titles, are_accessories(reading))
+        return Keywords(reader, words, Postings.of(postings), *titles, are_accessories(reading))
 
     def save(self, folder: Path) -> None:
-        arrays = ("postings", "codes", "offsets", "accessories")
-        save_parts(folder, [{name: getattr(self, name) for name in arrays}])
+        arrays = {name: getattr(self, name) for name in ("codes", "offsets", "accessories")}
+        save_parts(folder, [arrays | {"postings": self.postings.by_feature}])
         pq.write_table(pa.Table.from_pandas(self.words).replace_schema_metadata(), folder / "words.parquet")
 
     @staticmethod
     def load(reader: Reader, folder: Path) -> "Keywords":
-        return Keywords(
-            reader, pq.ParquetFile(folder / "words.parquet").read().to_pandas(), **load_parts(folder)
-        )
+        words, arrays = pq.ParquetFile(folder / "words.parquet").read().to_pandas(), load_parts(folder)
+        return Keywords(reader, words, Postings(arrays.pop("postings")), **arrays)
 
     def __len__(self) -> int:
         return len(self.offsets) - 1
@@ -146,8 +145,7 @@ class Keywords:
 
     @cached_property
     def holders(self) -> np.ndarray:
-        """How many products have each term, and a last 0 for the term -1."""
-        return np.append(np.diff(self.postings.indptr), 0)
+        return self.postings.holders
 
     @cached_property
     def lengths(self) -> np.ndarray:
@@ -157,15 +155,16 @@ class Keywords:
     def usual_length(self) -> float:
         return max(float(np.median(self.lengths)), 1)
 
-    def holding(self, term: int) -> tuple[np.ndarray, np.ndarray]:
-        """The rows that have it, ascending, and how much it counts in each."""
-        entries = slice(self.postings.indptr[term], self.postings.indptr[term + 1])
-        return self.postings.indices[entries], self.postings.data[entries]
+    def holding(self, term: int) -> Holding:
+        return self.postings.holding(term)
+
+    def holding_all(self, terms: Iterable[int]) -> Holding:
+        return reduce(Holding.shared_with, sorted(map(self.holding, terms), key=lambda each: len(each.rows)))
 
     def titled(self, terms: np.ndarray) -> np.ndarray:
         """The rows whose titles have any of these, some more than once."""
-        entries = spans(self.postings.indptr[terms], self.holders[terms])
-        return np.asarray(self.postings.indices[entries[self.postings.data[entries] == IN_TITLE]])
+        held = self.postings.by_feature[terms]
+        return np.asarray(held.indices[held.data == IN_TITLE])
 
     def uses(self, word: str) -> int:
         """How many products have it, in any form."""
@@ -223,7 +222,7 @@ class JoinedKeywords(Keywords):
     def lengths(self) -> np.ndarray:
         return self._layout.joined([each.lengths for each in self._segments])
 
-    def holding(self, term: int) -> tuple[np.ndarray, np.ndarray]:
+    def holding(self, term: int) -> Holding:
         found = []
         for segment, own, rows in zip(
             self._segments, self._own_terms[:, term], self._layout.rows, strict=True
@@ -233,7 +232,7 @@ class JoinedKeywords(Keywords):
                 found.append((rows[places], strengths))
         rows, strengths = map(np.concatenate, zip(*found, strict=True))
         order = np.argsort(rows, kind="stable")[np.count_nonzero(rows < 0) :]
-        return rows[order], strengths[order]
+        return Holding(rows[order], strengths[order])
 
     def titled(self, terms: np.ndarray) -> np.ndarray:
         each = zip(self._segments, self._own_terms[:, terms], self._layout.rows, strict=True)
@@ -263,11 +262,3 @@ def remembered(most: int) -> Callable[[Callable[[Keywords, K], T]], Callable[[Ke
         return call
 
     return decorate
-
-
-def values_at(rows: np.ndarray, values: np.ndarray, wanted: np.ndarray) -> np.ndarray:
-    """The values of the `wanted` rows, 0 where `rows`, which ascend, lack one."""
-    if not len(rows):
-        return np.zeros(len(wanted), dtype=values.dtype)
-    places = np.minimum(np.searchsorted(rows, wanted.astype(rows.dtype)), len(rows) - 1)
-    return np.asarray(values[places] * (rows[places] == wanted))

@@ -9,9 +9,10 @@ from pydantic import BaseModel, field_validator
 
 from prodsim_core.features.algebra import idf
 from prodsim_core.indexes.facets import Facets
-from prodsim_core.indexes.keywords import IN_TITLE, Keywords, values_at
+from prodsim_core.indexes.keywords import IN_TITLE, Keywords
 from prodsim_core.search.aisles import Aisles
 from prodsim_core.search.wording import Synonyms, Word, Wording, typed_words, understand
+from prodsim_core.vectors.postings import Holding
 
 _ALWAYS_SHORT, _NEVER_SHORT, _SHORT_SHARE = 4, 9, 0.7
 _POOL, _FEEDBACK, _WIDTH = 200, 30, 32
@@ -109,7 +110,7 @@ class ShopperSearch:
             rows = np.union1d(leading, wanted)
         leads = np.isin(rows, leading)
 
-        has = np.column_stack([values_at(*holding, rows) for holding in holdings]) / IN_TITLE
+        has = np.column_stack([holding.at(rows) for holding in holdings]) / IN_TITLE
         titles = self.keywords.titles(rows, min(self.keywords.lengths[rows].max(initial=0) + 1, _WIDTH))
         found = {name: values[self.facets.category[rows]] for name, values in filed.items()}
         has[found["Filed as the thing"], head] = 1
@@ -139,17 +140,12 @@ class ShopperSearch:
         weights = np.array(list(self.weights.signals.values()))
         return np.asarray(signals * (_BEST_SCORE * weights / weights[weights > 0].sum()))
 
-    def _holding(self, word: Word) -> tuple[np.ndarray, np.ndarray]:
-        """The rows that have the word, ascending, and how much it counts in each."""
-        found = [(np.empty(0, dtype=np.int32), np.empty(0, dtype=np.uint8))]
+    def _holding(self, word: Word) -> Holding:
+        """By the word's best reading in each row."""
+        found = [Holding(np.empty(0, dtype=np.int32), np.empty(0, dtype=np.uint8))]
         for terms, weight in word.readings.items():
-            (rows, strengths), *others = sorted(
-                map(self.keywords.holding, terms), key=lambda each: len(each[0])
-            )
-            for other in others:
-                strengths = np.minimum(strengths, values_at(*other, rows))
-                rows, strengths = rows[strengths > 0], strengths[strengths > 0]
-            found.append((rows, strengths if weight == 1 else (strengths * weight).astype(np.uint8)))
+            rows, strengths = self.keywords.holding_all(terms)
+            found.append(Holding(rows, strengths if weight == 1 else (strengths * weight).astype(np.uint8)))
         if len(found) <= 2:
             return found[-1]
         # Sorted by row and then by strength, so that each row's last entry is its best.
@@ -157,11 +153,9 @@ class ShopperSearch:
             np.concatenate([rows.astype(np.int64) << 8 | strengths for rows, strengths in found])
         )
         entries = entries[np.diff(entries >> 8, append=-1) != 0]
-        return (entries >> 8).astype(np.int32), entries.astype(np.uint8)
+        return Holding((entries >> 8).astype(np.int32), entries.astype(np.uint8))
 
-    def _matching(
-        self, holdings: list[tuple[np.ndarray, np.ndarray]], importance: np.ndarray
-    ) -> tuple[np.ndarray, np.ndarray]:
+    def _matching(self, holdings: list[Holding], importance: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The rows that have enough of the query, and their shares of it. Only the words' own rows are touched."""
         shares, found = np.zeros(len(self.keywords), dtype=np.float32), []
         places = [rows.astype(np.intp) for rows, _ in holdings]  # Or NumPy converts them at every use.

@@ -10,7 +10,7 @@ from rapidfuzz.process import extract
 
 from prodsim_core.features.language import stems
 from prodsim_core.features.spelling import fold, is_unspaced
-from prodsim_core.indexes.keywords import Keywords, remembered, values_at
+from prodsim_core.indexes.keywords import Keywords, remembered
 from prodsim_core.search.compounds import compounds_of, parts_of
 
 Synonyms = Sequence[Sequence[str]]
@@ -237,7 +237,4 @@ def _fit(keywords: Keywords, word: str, context: list[str]) -> float:
 def _together(keywords: Keywords, one: str, other: str) -> int:
     """How many products have both."""
     terms = _reading(keywords, [one, other])
-    if not terms:
-        return 0
-    few, many = sorted(map(keywords.holding, terms), key=lambda holding: len(holding[0]))
-    return int(np.count_nonzero(values_at(*many, few[0])))
+    return len(keywords.holding_all(terms).rows) if terms else 0

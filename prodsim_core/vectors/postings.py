@@ -1,4 +1,7 @@
-"""An inverted index: the products whose sparse vectors have the largest dot product with a query's."""
+"""The one inverted index: the products that have a word, and those nearest to a sparse vector."""
+
+from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -28,6 +31,25 @@ def within_width(matrix: Matrix, width: int) -> Matrix:
     return matrix if matrix.shape[1] == width else matrix[:, :width]
 
 
+class Holding(NamedTuple):
+    """The rows that have a feature, ascending, and how much it counts in each."""
+
+    rows: np.ndarray
+    strengths: np.ndarray
+
+    def at(self, wanted: np.ndarray) -> np.ndarray:
+        """The strengths in these rows, or 0."""
+        if not len(self.rows):
+            return np.zeros(len(wanted), dtype=self.strengths.dtype)
+        places = np.minimum(np.searchsorted(self.rows, wanted.astype(self.rows.dtype)), len(self.rows) - 1)
+        return np.asarray(self.strengths[places] * (self.rows[places] == wanted))
+
+    def shared_with(self, other: "Holding") -> "Holding":
+        """At the lesser strength. It is quickest when `other` is the longer."""
+        strengths = np.minimum(self.strengths, other.at(self.rows))
+        return Holding(self.rows[strengths > 0], strengths[strengths > 0])
+
+
 class Postings:
     def __init__(self, by_feature: Matrix) -> None:
         self.by_feature = by_feature
@@ -36,6 +58,15 @@ class Postings:
     @classmethod
     def of(cls, vectors: Matrix) -> "Postings":
         return cls(csr_array(vectors.T))
+
+    @cached_property
+    def holders(self) -> np.ndarray:
+        """How many products have each feature, and a last 0 for the feature -1."""
+        return np.append(np.diff(self.by_feature.indptr), 0)
+
+    def holding(self, feature: int) -> Holding:
+        entries = slice(*self.by_feature.indptr[feature : feature + 2])
+        return Holding(self.by_feature.indices[entries], self.by_feature.data[entries])
 
     def top(
         self, queries: Matrix, k: int, allowed: np.ndarray | None = None, budget: int | None = None
