@@ -1,4 +1,7 @@
-"""The one IDF, ridge regression and SVD that all models share, in float32."""
+"""The one IDF, ridge regression and SVD that all models share, in float32.
+
+scikit-learn's take over three times as long, a second to import, and cannot fit all folds at once.
+"""
 
 import numpy as np
 

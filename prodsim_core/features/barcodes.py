@@ -4,6 +4,7 @@ import re
 
 import numpy as np
 import pandas as pd
+from stdnum import isbn
 
 from prodsim_core.features.statements import LOOSE, Attribute, statements
 
@@ -45,8 +46,8 @@ def _spellings(cell: str) -> list[str]:
     found = []
     for part in _SEVERAL.split(cell):
         digits = match[1] if (match := _IN_CELL.fullmatch(_SEPARATORS.sub("", part))) else ""
-        if len(digits) == 10 and _is_isbn(digits):
-            digits = f"978{digits[:9]}{check_digit('978' + digits[:9])}"
+        if len(digits) == 10 and isbn.is_valid(digits):
+            digits = isbn.to_isbn13(digits)
         found += [digits, _expanded(digits or part)]
     return [digits for digits in found if digits.isdecimal()]
 
@@ -69,19 +70,10 @@ def _valid(spellings: pd.Series) -> pd.Series:
     # A spreadsheet drops a UPC's leading zeros, which the check digit does not mind.
     codes = spellings.astype("int64")
     numbers = codes.to_numpy()
+    # stdnum checks one code at a time, and a column may have a million.
     total = sum(numbers // 10**place % 10 * (3 if place % 2 else 1) for place in range(14))
     prefix = numbers % 10**13 // 10**11
     is_own = np.where(
         numbers < 10**8, np.isin(numbers // 10**7, (0, 2)), np.isin(prefix, (2, 4)) | (prefix // 10 == 2)
     )
     return codes.where(~is_own, -codes)[total % 10 == 0]
-
-
-def check_digit(digits: str) -> str:
-    """The digit that completes a barcode."""
-    return str(-(3 * sum(map(int, digits[::-2])) + sum(map(int, digits[-2::-2]))) % 10)
-
-
-def _is_isbn(digits: str) -> bool:
-    values = (10 if digit in "xX" else int(digit) for digit in digits)
-    return sum(place * value for place, value in enumerate(values, start=1)) % 11 == 0
