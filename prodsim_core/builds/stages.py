@@ -18,7 +18,7 @@ from prodsim_core.builds.manifest import MANIFEST, TRAINING, UNFINISHED, Catalog
 from prodsim_core.builds.parquet_folder import Rows
 from prodsim_core.builds.table import ProductTable, TableFile
 from prodsim_core.catalog.catalog import Catalog
-from prodsim_core.features.reading import Reader
+from prodsim_core.features.reading import ROWS_A_READING, Reader
 from prodsim_core.features.relistings import groups_of
 from prodsim_core.indexes.facets import Facets
 from prodsim_core.indexes.keywords import Keywords
@@ -107,7 +107,7 @@ def write_text_indexes(folder: Path, products: int, workers: Workers) -> None:
 def _write_texts(catalog: tuple[Path, int], segment: Path) -> None:
     reader, table = Reader.load(catalog[0]), TableFile(segment)
     # A slice at a time, so that a large catalog's descriptions are never all in memory.
-    slices = np.array_split(np.arange(table.metadata.num_rows), table.metadata.num_rows // ROWS_AT_ONCE + 1)
+    slices = np.array_split(np.arange(table.metadata.num_rows), table.metadata.num_rows // ROWS_A_READING + 1)
     with _replaced(segment / "reading") as folder:
         save_parts(folder, (reader.read(table.read(rows=rows).to_pandas()) for rows in slices))
     with _replaced(segment / "keywords") as folder:

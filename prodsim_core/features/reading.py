@@ -57,7 +57,9 @@ VARYING = np.isin(np.arange(256) & KIND, (AMOUNT, UNIT, TRAIT))
 _ROLES = ("gtin", "model", "quantity")
 _AMOUNTS = ("contents", "pack", "measures")
 _FILE = "reader.json"
-_SLICE, _SAMPLE = 100_000, 20_000
+ROWS_A_READING = 150_000
+"""Python sees each distinct word once in so many rows."""
+_SAMPLE = 20_000
 # A longer description also speaks of other sizes, colours and products.
 _LONGEST_SUBTITLE = 80
 
@@ -151,8 +153,8 @@ class Reader:
 
     def read(self, products: pd.DataFrame, columns: Mapping[str, str] | None = None) -> dict[str, Matrix]:
         slices = []
-        for start in range(0, max(len(products), 1), _SLICE):
-            some = products.iloc[start : start + _SLICE]
+        for start in range(0, max(len(products), 1), ROWS_A_READING):
+            some = products.iloc[start : start + ROWS_A_READING]
             title = self._text(some["title"])
             facts = packed(self._stated(some, title, columns)[0], len(some))
             slices.append({"letters": _letters(title), "facts": facts})
