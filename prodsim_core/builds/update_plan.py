@@ -9,8 +9,7 @@ import pandas as pd
 from prodsim_core.builds.build import Build
 from prodsim_core.builds.store import BuildStore
 from prodsim_core.catalog.catalog import Catalog
-from prodsim_core.catalog.cells.currencies import may_be_one
-from prodsim_core.catalog.cells.money import on_one_scale
+from prodsim_core.catalog.cells.currencies import may_be_one, on_one_scale
 from prodsim_core.catalog.revision import Changes, Revision, concerned, revise, stated_columns
 from prodsim_core.catalog.schema import VARIANTS
 from prodsim_core.pictures.collection import with_pictures

@@ -9,11 +9,10 @@ import pandas as pd
 
 from prodsim_core.catalog import identity
 from prodsim_core.catalog.catalog import Catalog
-from prodsim_core.catalog.cells import cleaning
+from prodsim_core.catalog.cells import plain_text
 from prodsim_core.catalog.cells.categories import read_categories, section_paths
-from prodsim_core.catalog.cells.exchange import parse_rates
 from prodsim_core.catalog.cells.offers import price_cells, unpublished_note
-from prodsim_core.catalog.cells.prices import read_prices
+from prodsim_core.catalog.cells.prices import parse_rates, read_prices
 from prodsim_core.catalog.columns import plausibility
 from prodsim_core.catalog.columns.attributes import BARCODE_TYPE, role_headers
 from prodsim_core.catalog.columns.headers import (
@@ -47,7 +46,7 @@ _TOTAL = re.compile(
 _STRUCTURED = r"""^(?:trained_algorithmic_media|default):"((?s:.*))"$"""
 
 
-class Reading:
+class Interpretation:
     def __init__(self, table: Table, columns: Mapping[str, str], precedent: Precedent) -> None:
         self.given = given = {role.strip().lower(): text for role, text in columns.items()}
         # Rows are told apart by position, as a minified feed has them all on one line.
@@ -67,7 +66,7 @@ class Reading:
 
     def catalog(self, name: str, progress: Progress) -> Catalog:
         progress(_CLEANING, 0)
-        titles = cleaning.one_line(self._text("title"))
+        titles = plain_text.one_line(self._text("title"))
         is_named = titles != ""
         for role in self.precedent.keys if self.precedent.is_update else ():
             is_named |= (self._text(role) != "") & (role == "id" or not self.chosen["id"].headers)
@@ -106,7 +105,7 @@ class Reading:
         )
 
     def every_row(self) -> pd.DataFrame:
-        titles = cleaning.one_line(self._text("title"))
+        titles = plain_text.one_line(self._text("title"))
         families = self._families(titles, titles != "", only_nested=True)
         return as_products(self._whole_products(self._standard_columns(titles), families))
 
@@ -226,8 +225,8 @@ class Reading:
         columns = {
             "id": self._text("id"),
             "title": titles,
-            "description": cleaning.paragraphs(descriptions),
-            "brand": cleaning.one_line(self._text("brand")),
+            "description": plain_text.paragraphs(descriptions),
+            "brand": plain_text.one_line(self._text("brand")),
             "category": read_categories(self.cells, self.chosen["category"], self.layout),
             "price": self._prices(),
             "image": self._images(),
@@ -235,7 +234,7 @@ class Reading:
         return pd.DataFrame(columns, copy=False)
 
     def _images(self) -> pd.Series:
-        images = cleaning.first_picture(self._text("image"))
+        images = plain_text.first_picture(self._text("image"))
         if not self.layout.pictures_at:
             return images
         return images.mask((images != "") & ~images.str.contains("/"), self.layout.pictures_at + images)

@@ -17,7 +17,7 @@ from prodsim_core.catalog.columns.precedent import Precedent
 from prodsim_core.catalog.columns.roles import ENCODING, TABLE, header_names
 from prodsim_core.catalog.formats.any_file import SUFFIXES, TableSource, load_table, source_name
 from prodsim_core.catalog.formats.nested import with_variant_rows
-from prodsim_core.catalog.products import Reading
+from prodsim_core.catalog.products import Interpretation
 from prodsim_core.catalog.schema import PICTURE_SUFFIXES
 from prodsim_core.runtime.errors import ProdsimError
 from prodsim_core.runtime.progress import Progress, silent
@@ -69,7 +69,7 @@ class CatalogFile:
 
     def choices(self, columns: Mapping[str, str], precedent: Precedent | None = None) -> dict[str, Choice]:
         """The headers that `read` would take for each role."""
-        return Reading(self._table, columns, precedent or Precedent()).chosen
+        return Interpretation(self._table, columns, precedent or Precedent()).chosen
 
     def read(
         self,
@@ -79,7 +79,7 @@ class CatalogFile:
     ) -> Catalog:
         """The clean products; with a `precedent`, as that catalog's own file was read."""
         name = catalog_name(self._names[0]) if self._names else "catalog"
-        catalog = Reading(self._table, columns or {}, precedent or Precedent()).catalog(name, progress)
+        catalog = Interpretation(self._table, columns or {}, precedent or Precedent()).catalog(name, progress)
         notes = [*catalog.notes, *_unfound_pictures(self._path, catalog.products["image"])]
         return replace(catalog, notes=notes, file_names=self._names, file=self._path)
 
@@ -113,4 +113,4 @@ def clean_rows(source: TableSource, precedent: Precedent) -> pd.DataFrame:
         )
     if isinstance(source, pd.DataFrame):
         table = replace(table, cells=table.cells.reindex(range(1, len(source) + 1), fill_value=""))
-    return Reading(with_variant_rows(table), {}, precedent).every_row()
+    return Interpretation(with_variant_rows(table), {}, precedent).every_row()

@@ -22,7 +22,7 @@ from prodsim_core.labels.answers.rated_queries import as_ratings
 from prodsim_core.labels.tasks.content import DIFFERENT, ROLES, SAME, SIDES, products_of
 from prodsim_core.methods.registry import method_label
 from prodsim_core.runtime.progress import Progress
-from prodsim_core.search.wording import Synonyms
+from prodsim_core.search.query_words import Synonyms
 
 Scores = TypeVar("Scores", PairScores, SearchScores)
 _NEARLY_WHOLE = 0.9

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from prodsim_core.builds.build import Build
-from prodsim_core.catalog.cells.cleaning import one_line
+from prodsim_core.catalog.cells.plain_text import one_line
 from prodsim_core.catalog.formats.any_file import TableSource, read_table, source_name
 from prodsim_core.evaluation.triplets import NothingToScore
 from prodsim_core.features.text import title_key

@@ -25,7 +25,7 @@ from prodsim_core.labels.tasks.content import PAIR, RATING, TRIPLET
 from prodsim_core.runtime.errors import ProdsimError
 from prodsim_core.runtime.progress import Progress
 from prodsim_core.search.outside import read_with_pictures
-from prodsim_core.search.wording import Synonyms
+from prodsim_core.search.query_words import Synonyms
 
 
 @dataclass(frozen=True)

@@ -16,8 +16,8 @@ from prodsim_core.evaluation.triplets import NothingToScore
 from prodsim_core.features.text import title_key
 from prodsim_core.methods.registry import method_label
 from prodsim_core.runtime.progress import Progress
+from prodsim_core.search.query_words import Synonyms
 from prodsim_core.search.typed_query import Shopping, shopper_search
-from prodsim_core.search.wording import Synonyms
 
 DEPTH = 10
 _DISCOUNTS = 1 / np.log2(np.arange(2, DEPTH + 2))

@@ -9,8 +9,8 @@ from prodsim_core.evaluation.search_scores import DEPTH, best_possible
 from prodsim_core.features.learner import Choices
 from prodsim_core.features.text import title_key
 from prodsim_core.runtime.progress import Progress
+from prodsim_core.search.query_words import Synonyms
 from prodsim_core.search.shopper import SearchWeights, ShopperSearch
-from prodsim_core.search.wording import Synonyms
 
 _CANDIDATES, _ROUNDS = 60, 3
 # The log odds that a gap of 1 in the score stands for, and how far a weight is expected to move.

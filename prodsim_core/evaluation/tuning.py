@@ -36,8 +36,8 @@ from prodsim_core.methods.tuned.method import tune
 from prodsim_core.runtime.errors import ProdsimError, require_writable
 from prodsim_core.runtime.files import share_file, write_text
 from prodsim_core.runtime.progress import Progress
+from prodsim_core.search.query_words import Synonyms
 from prodsim_core.search.typed_query import shopper_search
-from prodsim_core.search.wording import Synonyms
 
 TUNED = next(entry for entry in METHODS.values() if entry.built == "from labels")
 FEWEST_TRIPLETS, _FEWEST_PAIRS, _FEWEST_QUERIES = 50, 20, 30

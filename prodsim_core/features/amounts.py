@@ -5,9 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from prodsim_core.features.language import UNITS
+from prodsim_core.features.language import UNIT_NUMBERS, UNITS
 from prodsim_core.features.phrases import Terms
-from prodsim_core.features.spelling import Token
 from prodsim_core.features.statements import (
     CONTENTS,
     IMPERIAL,
@@ -19,13 +18,13 @@ from prodsim_core.features.statements import (
     changed,
     joined,
 )
+from prodsim_core.features.tokeniser import Token
 
 # By a unit's number, of which 0 is none.
-_NUMBERS = {name: number for number, name in enumerate(UNITS, start=1)}
 _ATTRIBUTE = np.array([0, *(unit.attribute for unit in UNITS.values())], dtype=np.int8)
 _SIZE = np.array([0, *(unit.size for unit in UNITS.values())])
 _FLAGS = np.array([0, *(unit.imperial * IMPERIAL for unit in UNITS.values())], dtype=np.int32)
-_SECOND = np.array([0, *(_NUMBERS.get(unit.second, 0) for unit in UNITS.values())])
+_SECOND = np.array([0, *(UNIT_NUMBERS.get(unit.second, 0) for unit in UNITS.values())])
 _IS_PACKED = np.isin(np.arange(len(Attribute) + 1), (*CONTENTS, Attribute.CAPACITY, Attribute.PACK))
 """By attribute: whether "2 x" before it is a count, and no length."""
 _TWO_WAYS = re.compile(r"([1-9]\d{0,2})[.,](\d{3})")
@@ -75,7 +74,7 @@ def read_amounts(terms: Terms, numbers: NumberFormat, rounded: bool = False) -> 
     opens &= terms.is_word[at + 2]
     guessed = bare & terms.has("times", at - 1) & ~after_cross & ~terms.tight[at + 1]
     multiplies = leads | trails | announced | opens
-    unit = np.where(bare & (multiplies | guessed), _NUMBERS["piece"], unit)
+    unit = np.where(bare & (multiplies | guessed), UNIT_NUMBERS["piece"], unit)
     guessed &= ~multiplies
     times = np.where(np.roll(leads, 1), np.roll(value, 1), np.roll(value * trails, -1))
 
@@ -107,7 +106,7 @@ def read_amounts(terms: Terms, numbers: NumberFormat, rounded: bool = False) -> 
     for side in (added, np.roll(added, 1)):
         readings.append(changed(found.compress(side), attribute=attribute[side], value=sums))
     # "iPhone 7 in black".
-    wordy = (own_unit == _NUMBERS["length-inch"]) & (terms.length[end] == 2) & terms.is_word[end + 1]
+    wordy = (own_unit == UNIT_NUMBERS["length-inch"]) & (terms.length[end] == 2) & terms.is_word[end + 1]
     readings.append(
         changed(found.compress(wordy), attribute=Attribute.NUMBER, value=value[wordy], flags=LOOSE)
     )
@@ -165,10 +164,10 @@ def _units(terms: Terms, at: np.ndarray, alone: bool) -> np.ndarray:
     per = terms.marked(beyond, "/") & terms.is_word[beyond]
     rate = per & ((terms.length[beyond] == 1) | terms.has("unit", beyond)) & terms.glued[beyond]
     with_something = terms.marked(beyond, "/") & (attribute == Attribute.POWER) & ~terms.glued[at + 1]
-    two_in_one = (unit == _NUMBERS["length-inch"]) & terms.is_word[at + 1] & (terms.value[beyond] == 1)
+    two_in_one = (unit == UNIT_NUMBERS["length-inch"]) & terms.is_word[at + 1] & (terms.value[beyond] == 1)
     boast = (attribute == Attribute.PERCENT) & (value == 100)
     network = (
-        (unit == _NUMBERS["mass-gram"])
+        (unit == UNIT_NUMBERS["mass-gram"])
         & terms.tight[at + 1]
         & np.isin(value, (2, 2.4, 3, 4, 5))
         & (not alone)

@@ -6,19 +6,16 @@ from collections.abc import Mapping
 import numpy as np
 import pandas as pd
 
+from prodsim_core.catalog.formats.table import sample_of
 from prodsim_core.features.amounts import NumberFormat, with_totals
 from prodsim_core.features.language import ENGLISH, find_language, number_marks
 from prodsim_core.features.phrases import Terms
-from prodsim_core.features.spelling import fold
 from prodsim_core.features.statements import CONTENTS
+from prodsim_core.features.tokeniser import fold
 
 _LANGUAGE_SAMPLE, _WORD_SAMPLE = 400, 2_000
 _COMMON_WORDS, _FAMILIAR_SHARE = 100, 0.4
 _FEW, _AGREEING_SHARE = 3, 0.6
-
-
-def sample_of(products: pd.DataFrame, size: int) -> pd.DataFrame:
-    return products.iloc[:: len(products) // size + 1]
 
 
 def language_of(products: pd.DataFrame, usual: str = ENGLISH) -> str:

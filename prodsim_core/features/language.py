@@ -6,8 +6,8 @@ from collections.abc import Iterator, Sequence
 from functools import cache
 from typing import Any, NamedTuple
 
-from prodsim_core.features.spelling import phrase_of
 from prodsim_core.features.statements import Attribute
+from prodsim_core.features.tokeniser import phrase_of
 from prodsim_core.runtime.errors import ProdsimError
 from prodsim_core.runtime.resources import ASSETS
 
@@ -80,6 +80,7 @@ UNITS = {
     "piece": Unit(Attribute.PACK, 1),
     "dozen": Unit(Attribute.PACK, 12),
 }
+UNIT_NUMBERS = {name: number for number, name in enumerate(UNITS, start=1)}
 
 
 def find_language(titles: Sequence[str], usual: str = ENGLISH) -> str:

@@ -8,13 +8,12 @@ from typing import Any
 
 import numpy as np
 
-from prodsim_core.features.language import UNITS, Lists
-from prodsim_core.features.spelling import Spelt, Token, is_unspaced
+from prodsim_core.features.language import UNIT_NUMBERS, Lists
 from prodsim_core.features.statements import statements, value_of
+from prodsim_core.features.tokeniser import Spelt, Token, is_unspaced
 
 _FACTOR = np.uint64(0x9E3779B97F4A7C15)
 _MARGIN = 4
-_UNIT_NUMBERS = {name: number for number, name in enumerate(UNITS, start=1)}
 _LONGEST_NUMBER = 15
 
 
@@ -44,7 +43,7 @@ class Phrasebook:
     @staticmethod
     def _value(role: str, meaning: str) -> int:
         if role == "unit":
-            return _UNIT_NUMBERS[meaning]
+            return UNIT_NUMBERS[meaning]
         return int(meaning or 1) if meaning.isdigit() or not meaning else value_of(meaning)
 
     def find(self, hashes: np.ndarray, codes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -12,6 +12,7 @@ import pandas as pd
 from scipy.sparse import csr_array
 
 from prodsim_core.catalog.columns.attributes import propose_column, role_text
+from prodsim_core.catalog.formats.table import sample_of
 from prodsim_core.catalog.schema import other_columns
 from prodsim_core.features import habits, language as languages
 from prodsim_core.features.amounts import NumberFormat, read_amounts, with_totals
@@ -26,7 +27,6 @@ from prodsim_core.features.qualities import (
     read_qualities,
     said_in_passing,
 )
-from prodsim_core.features.spelling import Spelt, spans, tokens_of
 from prodsim_core.features.statements import (
     FACT_OF,
     FACTS,
@@ -38,6 +38,7 @@ from prodsim_core.features.statements import (
     packed,
     value_of,
 )
+from prodsim_core.features.tokeniser import Spelt, spans, tokens_of
 from prodsim_core.vectors.encoding import Matrix, stacked_rows
 
 Reading = Mapping[str, Matrix]
@@ -131,7 +132,7 @@ class Reader:
         return cls(code, *words, NumberFormat(".", True, False))
 
     def _fitted(self, products: pd.DataFrame, columns: Mapping[str, str]) -> Self:
-        sample = habits.sample_of(products, _SAMPLE)
+        sample = sample_of(products, _SAMPLE)
         roles = {role: columns[role] if role in columns else propose_column(sample, role) for role in _ROLES}
         quantities = role_text(sample, roles, "quantity")
         numbers = habits.number_format(sample["title"] + " " + quantities, self.language)

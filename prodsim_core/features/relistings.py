@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 from xxhash import xxh3_64_intdigest
 
-from prodsim_core.features.spelling import Spelt, spans
 from prodsim_core.features.text import title_key
+from prodsim_core.features.tokeniser import Spelt, spans
 
 _SLICE = 100_000
 FEW_TITLES, _MOST_TITLES, _TITLES_ALIKE = 3, 50, 60

@@ -5,13 +5,13 @@ import unicodedata
 
 import regex
 
-_UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}ー\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
-_LETTER = rf"[[\p{{L}}\p{{N}}]--[{_UNSPACED}]]"
+UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}ー\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
+_LETTER = rf"[[\p{{L}}\p{{N}}]--[{UNSPACED}]]"
 _TOKEN = regex.compile(
-    rf"{_LETTER}(?:{_LETTER}|\p{{M}}|(?<=\d)[.,](?=\d))*|[{_UNSPACED}]+|\p{{Extended_Pictographic}}", regex.V1
+    rf"{_LETTER}(?:{_LETTER}|\p{{M}}|(?<=\d)[.,](?=\d))*|[{UNSPACED}]+|\p{{Extended_Pictographic}}", regex.V1
 )
 _ASCII_TOKEN = re.compile(r"[a-z0-9]+(?:(?<=\d)[.,]\d[a-z0-9]*)*")
-_UNSPACED_RUN = regex.compile(rf"[{_UNSPACED}]")
+_UNSPACED_RUN = regex.compile(rf"[{UNSPACED}]")
 _GRAPHEME = regex.compile(r"\X")
 # Trade marks would be glued to their word by NFKC ("Lego™" -> "legotm"); apostrophes join ("men's" -> "mens").
 _DROPPED = regex.compile(r"[™®©'’\u0640\ufe0f]")

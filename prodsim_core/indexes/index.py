@@ -1,6 +1,6 @@
-"""What an index does, and the exact one."""
+"""What an index does, the exact one, and several as one."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple, Protocol
 
@@ -101,3 +101,17 @@ def largest(scores: np.ndarray, k: int) -> tuple[np.ndarray, np.ndarray]:
     kept = ~tied
     kept[tied] = place_in_run(rows[tied]) < k
     return rows[kept], columns[kept]
+
+
+@dataclass(frozen=True)
+class SegmentedRetriever:
+    segments: Sequence[Retriever]
+    rows: Sequence[np.ndarray]
+    """`Layout.rows`."""
+
+    def top(self, queries: Encoding, k: int, selection: Selected | None) -> Candidates:
+        found = []
+        for segment, rows in zip(self.segments, self.rows, strict=True):
+            own = segment.top(queries, k, None if selection is None else Mask(selection.mask[rows]))
+            found.append(Candidates(own.query_rows, rows[own.rows]))
+        return join(found)

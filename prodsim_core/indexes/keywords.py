@@ -18,7 +18,7 @@ from prodsim_core.catalog.schema import CATEGORY_SEPARATOR, other_columns
 from prodsim_core.features.facts import are_accessories
 from prodsim_core.features.language import column_trait, stems
 from prodsim_core.features.reading import Reader, Reading
-from prodsim_core.features.spelling import Spelt, tokens_of
+from prodsim_core.features.tokeniser import Spelt, tokens_of
 from prodsim_core.vectors.postings import Holding, Postings
 from prodsim_core.vectors.segments import Layout
 from prodsim_core.vectors.storage import load_parts, save_parts

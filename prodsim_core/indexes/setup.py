@@ -10,9 +10,8 @@ import numpy as np
 from pydantic import BaseModel
 
 from prodsim_core.indexes import index as limits
-from prodsim_core.indexes.index import CLUSTERS, ExactIndex, Index, Indexes, Retriever
+from prodsim_core.indexes.index import CLUSTERS, ExactIndex, Index, Indexes, Retriever, SegmentedRetriever
 from prodsim_core.indexes.searcher import Neighbours, Searcher
-from prodsim_core.indexes.segmented import SegmentedRetriever
 from prodsim_core.indexes.sparse import SparseIndex
 from prodsim_core.methods.contract import Method
 from prodsim_core.vectors.encoding import Encoding

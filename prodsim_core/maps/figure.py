@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from prodsim_core.maps.panel import Panel, Window, as_text, dot_traces, name_labels, tile_images
+from prodsim_core.maps.panel import Panel, Window, dot_traces, name_labels, plotly_text, tile_images
 from prodsim_core.maps.scope import SAMPLE_SIZE
 from prodsim_core.maps.view import Look, MapView
 
@@ -56,7 +56,7 @@ def _axes(panel: Panel, domain: list[float]) -> dict[str, Any]:
 
 def _heading(title: str, left: float) -> dict[str, Any]:
     place = {"xref": "paper", "x": left, "xanchor": "left", "yref": "paper", "y": 1, "yanchor": "bottom"}
-    return place | {"text": f"<b>{as_text(title)}</b>", "font": {"size": 15}, "showarrow": False}
+    return place | {"text": f"<b>{plotly_text(title)}</b>", "font": {"size": 15}, "showarrow": False}
 
 
 def _hovers(view: MapView, rows: np.ndarray) -> dict[str, Any]:
@@ -65,6 +65,6 @@ def _hovers(view: MapView, rows: np.ndarray) -> dict[str, Any]:
     lines = zip(products["title"], view.facts(products), strict=True)
     return {
         "customdata": products["id"].tolist(),
-        "hovertext": [f"<b>{as_text(title)}</b><br>{as_text(facts, 80)}" for title, facts in lines],
+        "hovertext": [f"<b>{plotly_text(title)}</b><br>{plotly_text(facts, 80)}" for title, facts in lines],
         "hoverinfo": "text",
     }

@@ -105,7 +105,7 @@ class Panel:
         return replace(self, places=some.places[firsts], spots=middles[:, firsts], tiled=True)
 
 
-def as_text(text: str, longest: int = 70) -> str:
+def plotly_text(text: str, longest: int = 70) -> str:
     """Plotly reads HTML tags in hovers, legends and labels."""
     return escape(text if len(text) <= longest else f"{text[: longest - 1]}…", quote=False)
 
@@ -125,7 +125,7 @@ def dot_traces(panel: Panel, colouring: Colouring) -> Iterator[tuple[dict[str, A
         trace = {
             "mode": "markers",
             **{"xaxis": panel.axes[0], "yaxis": panel.axes[1], "x": x, "y": y},
-            **{"name": as_text(shade.name, 36), "legendgroup": str(code), "legendrank": code + 1},
+            **{"name": plotly_text(shade.name, 36), "legendgroup": str(code), "legendrank": code + 1},
             "marker": {"size": 30, "opacity": 0} if panel.tiled else marker,
         }
         yield trace, panel.rows[own]
@@ -149,7 +149,7 @@ def name_labels(panel: Panel) -> list[dict[str, Any]]:
     spots = window.corner + window.pixel * [[name.x for name in names], [name.y for name in names]]
     return [
         {
-            "text": as_text(name.text),
+            "text": plotly_text(name.text),
             **{"xref": panel.axes[0], "yref": panel.axes[1], "x": x, "y": y},
             "font": {"size": name.size, "weight": 600, "color": "#1d1e2c"},
             "bgcolor": "rgba(255,255,255,0.8)",

@@ -10,7 +10,7 @@ import pandas as pd
 from pydantic import BaseModel
 
 from prodsim_core.builds.build import Build
-from prodsim_core.catalog.cells.money import money
+from prodsim_core.catalog.cells.currencies import money
 from prodsim_core.maps.colours import GREY, Colouring, colour_by, main_branch
 from prodsim_core.maps.density import density_picture
 from prodsim_core.maps.names import LOOKED_AT

@@ -14,8 +14,8 @@ from prodsim_core.comparison.lexicon import overlaps
 from prodsim_core.comparison.survey import Survey, pair_codes
 from prodsim_core.features.facts import compare_facts
 from prodsim_core.features.reading import Reader
-from prodsim_core.features.spelling import spans
 from prodsim_core.features.statements import AGREE, CONFLICT, FACTS
+from prodsim_core.features.tokeniser import spans
 from prodsim_core.indexes.index import Candidates, join, place_in_run
 from prodsim_core.indexes.searcher import UNLISTED
 from prodsim_core.matching.barcodes import Barcodes

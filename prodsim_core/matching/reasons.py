@@ -12,7 +12,7 @@ from prodsim_core.comparison.rounds import UNSTATED, evidence_of
 from prodsim_core.comparison.shop import DESCRIPTION, TITLE
 from prodsim_core.features.facts import Conflict, conflicts
 from prodsim_core.features.reading import Listing
-from prodsim_core.features.spelling import tokens_of
+from prodsim_core.features.tokeniser import tokens_of
 from prodsim_core.matching.barcodes import OTHER_BARCODE, SAME_BARCODE, STRAY_BARCODE
 from prodsim_core.matching.judgement import Judged
 from prodsim_core.matching.photos import OTHER_PHOTO, SAME_PHOTO, SIBLINGS_PHOTO, UNLIKE

@@ -12,7 +12,7 @@ from prodsim_core.builds.build import Build
 from prodsim_core.features.algebra import ridge
 from prodsim_core.features.bags import most_similar, weighted_words
 from prodsim_core.features.reading import Reader
-from prodsim_core.features.spelling import Spelt
+from prodsim_core.features.tokeniser import Spelt
 from prodsim_core.features.tokens import Tokens, Vocabulary
 from prodsim_core.indexes.index import Candidates
 from prodsim_core.vectors.encoding import Matrix

@@ -11,7 +11,7 @@ import pandas as pd
 from prodsim_core.builds.build import Build
 from prodsim_core.builds.neighbours import listed_neighbours, outside_neighbours
 from prodsim_core.catalog.catalog import Catalog
-from prodsim_core.catalog.cells.money import on_one_scale
+from prodsim_core.catalog.cells.currencies import on_one_scale
 from prodsim_core.catalog.schema import VARIANTS
 from prodsim_core.catalog.variants.storage import Variants, each_variant
 from prodsim_core.features.facts import times

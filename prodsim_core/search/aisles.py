@@ -9,7 +9,7 @@ import numpy as np
 from prodsim_core.catalog.schema import CATEGORY_SEPARATOR
 from prodsim_core.indexes.facets import Facets
 from prodsim_core.indexes.keywords import Keywords
-from prodsim_core.search.wording import Word
+from prodsim_core.search.query_words import Word
 
 _BRAND_WORDS, _UNREAD = 3, -2
 _SAMPLE, _SAMPLED_WORDS, _FEW_USES = 30_000, 16, 3

@@ -14,9 +14,9 @@ from prodsim_core.indexes.filters import as_text
 from prodsim_core.search.lists import Lister
 from prodsim_core.search.lookup import relistings
 from prodsim_core.search.query import Query
+from prodsim_core.search.query_words import Synonyms
 from prodsim_core.search.ranking import RANKING_COLUMNS, Ranking, as_table, rank
 from prodsim_core.search.rules import Rules
-from prodsim_core.search.wording import Synonyms
 
 
 @dataclass(frozen=True)

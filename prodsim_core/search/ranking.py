@@ -13,9 +13,9 @@ from prodsim_core.indexes.searcher import Neighbours
 from prodsim_core.methods.contract import Explanation
 from prodsim_core.search.lists import Asking, Lister
 from prodsim_core.search.query import Query, values_at
+from prodsim_core.search.query_words import Synonyms
 from prodsim_core.search.rules import Rules
 from prodsim_core.search.typed_query import Shopping
-from prodsim_core.search.wording import Synonyms
 from prodsim_core.vectors.encoding import Encoding, Pairs
 
 RANKING_COLUMNS = ["method", "rank", "id", "title", "score", "percentile", "brand", "category", "price"]

@@ -11,7 +11,7 @@ from prodsim_core.features.algebra import idf
 from prodsim_core.indexes.facets import Facets
 from prodsim_core.indexes.keywords import IN_TITLE, Keywords
 from prodsim_core.search.aisles import Aisles
-from prodsim_core.search.wording import Synonyms, Word, Wording, typed_words, understand
+from prodsim_core.search.query_words import Synonyms, Word, Wording, typed_words, understand
 from prodsim_core.vectors.postings import Holding
 
 _ALWAYS_SHORT, _NEVER_SHORT, _SHORT_SHARE = 4, 9, 0.7

@@ -18,8 +18,8 @@ from prodsim_core.indexes.filters import Selection
 from prodsim_core.indexes.searcher import UNLISTED, Neighbours
 from prodsim_core.methods.contract import Explanation
 from prodsim_core.runtime.files import write_text
+from prodsim_core.search.query_words import Synonyms, rewordings
 from prodsim_core.search.shopper import SIGNALS, Found, SearchWeights, ShopperSearch
-from prodsim_core.search.wording import Synonyms, rewordings
 from prodsim_core.vectors.encoding import Encoding, Pairs
 
 _RELATED = "Like the best match"

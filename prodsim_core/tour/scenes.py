@@ -7,7 +7,7 @@ from typing import Any, Self
 from pydantic import BaseModel
 
 from prodsim_core.builds.manifest import CatalogRecord
-from prodsim_core.catalog.cells.money import money
+from prodsim_core.catalog.cells.currencies import money
 from prodsim_core.catalog.schema import CATEGORY_SEPARATOR
 from prodsim_core.evaluation.conclusion import conclusion
 from prodsim_core.evaluation.leaderboard import Leaderboard

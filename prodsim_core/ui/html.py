@@ -11,7 +11,7 @@ from typing import Any
 
 import streamlit as st
 
-from prodsim_core.catalog.cells.money import money
+from prodsim_core.catalog.cells.currencies import money
 from prodsim_core.methods.registry import method_entry
 from prodsim_core.pictures.thumbnails import thumbnail_address
 from prodsim_core.runtime.resources import ASSETS

@@ -5,7 +5,7 @@ import re
 import pandas as pd
 from playwright.sync_api import expect
 
-from prodsim_core.catalog.cells.money import money
+from prodsim_core.catalog.cells.currencies import money
 
 
 def downloaded(page, label):

@@ -3,7 +3,7 @@
 import pytest
 
 from prodsim_core import Workspace
-from prodsim_core.catalog.cells.exchange import RatesNeeded
+from prodsim_core.catalog.cells.prices import RatesNeeded
 from prodsim_core.runtime.errors import ProdsimError
 
 EXPORTS = {

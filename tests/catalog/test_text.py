@@ -1,7 +1,7 @@
 import pytest
 
 from prodsim_core import Workspace
-from prodsim_core.catalog.cells.money import money
+from prodsim_core.catalog.cells.currencies import money
 from prodsim_core.features.text import title_key, words
 
 

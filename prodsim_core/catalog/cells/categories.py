@@ -8,7 +8,7 @@ from functools import reduce
 
 import pandas as pd
 
-from prodsim_core.catalog.cells.cleaning import map_distinct, on_distinct, one_line
+from prodsim_core.catalog.cells.plain_text import map_distinct, on_distinct, one_line
 from prodsim_core.catalog.columns.choice import Choice
 from prodsim_core.catalog.columns.headers import has_stem
 from prodsim_core.catalog.columns.layouts import KnownExport

@@ -1,5 +1,8 @@
-"""The ways in which a price names its currency."""
+"""The ways in which a price names its currency, and prices as people read them."""
 
+import math
+
+import numpy as np
 from babel.numbers import get_currency_precision, is_currency
 
 _SIGNS = {
@@ -59,6 +62,7 @@ _MEANINGS: dict[str, set[str]] = {}
 for _code, _signs in _SIGNS.items():
     for _sign in (_code, *_signs.split()):
         _MEANINGS.setdefault(_sign.casefold(), set()).add(_code)
+_OTHER_CURRENCY_FROM = 3
 
 
 def may_be_one(first: str, second: str) -> bool:
@@ -75,3 +79,22 @@ def meanings(mark: str) -> set[str]:
 
 def has_three_decimals(mark: str) -> bool:
     return any(get_currency_precision(code) == 3 for code in meanings(mark))
+
+
+def money(amount: float | None, currency: str = "") -> str:
+    if amount is None or not math.isfinite(amount):
+        return ""
+    # Without a currency, the decimals are what shows a small number to be a price.
+    written_so = round(amount, 3) == amount != round(amount, 2)
+    decimals = 3 if written_so or has_three_decimals(currency) else 2
+    whole = amount >= 1000 or (currency and round(amount, decimals) % 1 == 0)
+    number = f"{amount:,.{0 if whole else decimals}f}"
+    return f"{number} {currency}" if len(currency) > 1 and currency.isalpha() else f"{currency}{number}"
+
+
+def on_one_scale(first: np.ndarray, second: np.ndarray) -> bool:
+    """Whether two lists of the same products' prices are near enough to be in one currency."""
+    both = (first > 0) & (second > 0)
+    return not both.any() or bool(
+        abs(np.median(np.log(first[both] / second[both]))) < np.log(_OTHER_CURRENCY_FROM)
+    )

@@ -4,7 +4,7 @@ import re
 
 import pandas as pd
 
-from prodsim_core.catalog.cells.cleaning import map_distinct
+from prodsim_core.catalog.cells.plain_text import map_distinct
 from prodsim_core.catalog.columns.choice import Choice, ColumnChoiceNeeded, listed
 from prodsim_core.catalog.columns.headers import KEYS, NAMES, find_headers, has_stem, header_key
 from prodsim_core.catalog.columns.layouts import KnownExport

@@ -2,15 +2,16 @@
 
 import re
 from dataclasses import dataclass
+from itertools import combinations
 
 import pandas as pd
 
-from prodsim_core.catalog.cells.cleaning import map_distinct
 from prodsim_core.catalog.cells.currencies import has_three_decimals, meanings
-from prodsim_core.catalog.cells.exchange import exchange
 from prodsim_core.catalog.cells.numbers import WrittenNumbers
+from prodsim_core.catalog.cells.plain_text import map_distinct
 from prodsim_core.catalog.columns.choice import ColumnChoiceNeeded
 from prodsim_core.catalog.formats.table import Table
+from prodsim_core.runtime.errors import ProdsimError
 
 _IN_CENTS = re.compile(r"(?i)(?<![a-z])cents\b|price_money\.amount")
 
@@ -36,7 +37,7 @@ def read_prices(
     notes: list[str] = []
     written = WrittenNumbers(cells)
     marks = _marks(written, currencies, headers[0])
-    currency, foreign = exchange(table, marks, headers[0], rates)
+    currency, foreign = _exchange(table, marks, headers[0], rates)
     if not decimal and len(written.decimal_marks) != 1 and not table.stored_as_numbers.intersection(headers):
         decimal = usual_decimal
     settled = bool(decimal) or len(written.decimal_marks) == 1 or not written.ambiguous.empty
@@ -99,3 +100,42 @@ def _decimal_mark(table: Table, written: WrittenNumbers, headers: list[str], cur
         role="decimal",
         candidates=[".", ","],
     )
+
+
+class RatesNeeded(ProdsimError):
+    """`cause` is the message without the option; `example` is what `rates` could be."""
+
+    def __init__(self, cause: str, example: str) -> None:
+        super().__init__(f"{cause} Give the rates, as in --rate {example}, or read no price: --column price=")
+        self.cause, self.example = cause, example
+
+
+def parse_rates(text: str) -> dict[str, float]:
+    """ "USD=0.9 GBP=1.2": what one of each is worth in the catalog's currency."""
+    rates = {}
+    for part in text.split():
+        mark, _, rate = part.rstrip(",;").partition("=")
+        if not meanings(mark.upper()) or not re.fullmatch(r"(?=.*[1-9])[0-9]*\.?[0-9]+", rate):
+            raise ProdsimError(f"'{part[:40]}' is no rate. Write a currency and its worth, as in USD=0.92.")
+        rates[mark.upper()] = float(rate)
+    return rates
+
+
+def _exchange(
+    table: Table, marks: pd.Series, header: str, rates: dict[str, float]
+) -> tuple[str, dict[str, float]]:
+    """The catalog's currency, and the rate of each mark that names another. `marks` has each price's mark."""
+    first = marks.drop_duplicates()
+    lines = {mark: line for line, mark in first.items() if meanings(mark)}
+    rated = {mark: rate for mark in lines for code, rate in rates.items() if meanings(mark) & meanings(code)}
+    foreign = {mark: rate for mark, rate in rated.items() if rate != 1}
+    own = [mark for mark in lines if mark not in foreign]
+    for one, other in combinations(own, 2):
+        if not meanings(one) & meanings(other):
+            raise RatesNeeded(
+                f"The column '{header}' mixes currencies: {one} in {table.places([lines[one]])} "
+                f"and {other} in {table.places([lines[other]])}.",
+                f"{min(meanings(other)) if len(meanings(other)) == 1 else other}=1.5",
+            )
+    own = own or [code for code, rate in rates.items() if rate == 1 and foreign]
+    return min(own, key=lambda mark: (len(meanings(mark)), len(mark)), default=""), foreign

@@ -6,7 +6,7 @@ from functools import cached_property
 
 import pandas as pd
 
-from prodsim_core.catalog.cells import cleaning
+from prodsim_core.catalog.cells import plain_text
 from prodsim_core.catalog.cells.categories import mean_depth
 from prodsim_core.catalog.cells.numbers import WrittenNumbers
 from prodsim_core.catalog.columns.attributes import barcode_columns, quantity_column, role_headers
@@ -134,7 +134,7 @@ class Proposer:
         return unnamed_price(self.sample)
 
     def _image(self) -> Choice:
-        found = [h for h in self._named("image") if (cleaning.first_picture(self._filled(h)) != "").any()]
+        found = [h for h in self._named("image") if (plain_text.first_picture(self._filled(h)) != "").any()]
         if not found and self.loosest == BY_STEM:
             free = [
                 header for header in self.cells.columns if not has_stem(header, "aside", "brand", "category")

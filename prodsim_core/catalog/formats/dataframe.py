@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from prodsim_core.catalog.formats.parquet import as_text
+from prodsim_core.catalog.formats.parquet import column_text
 from prodsim_core.catalog.formats.table import Table, TableBuilder, cell_text, unique_headers
 
 
@@ -18,7 +18,7 @@ def read_dataframe(frame: pd.DataFrame) -> Table:
     cells = {}
     for header, (_, column) in zip(unique_headers(list(map(str, frame.columns))), frame.items(), strict=True):
         if column.dtype == "str" or column.dtype.kind in "fiu":
-            cells[header] = as_text(pa.table({"cells": column})["cells"].combine_chunks())
+            cells[header] = column_text(pa.table({"cells": column})["cells"].combine_chunks())
             fractional = column.dtype.kind == "f"
         else:
             values = column.astype(object).where(column.notna(), None).tolist()

@@ -63,7 +63,7 @@ def _read(parts: Sequence[IO[bytes] | Path], name: str, progress: Progress) -> T
             for header, column in zip(unique_headers(flat.column_names), flat.columns, strict=True):
                 if pa.types.is_floating(column.type) or pa.types.is_decimal(column.type):
                     builder.stored_as_numbers.add(header)
-                cells[header] = as_text(column.combine_chunks())
+                cells[header] = column_text(column.combine_chunks())
                 size += cells[header].nbytes
                 limits.check_bytes(subject, size, limit)
             builder.add_columns(range(rows + 1, rows + len(batch) + 1), cells)
@@ -86,7 +86,7 @@ def _batches(file: pq.ParquetFile) -> Iterator[pa.Table]:
         yield pa.Table.from_batches(held)
 
 
-def as_text(column: pa.Array) -> pa.Array:
+def column_text(column: pa.Array) -> pa.Array:
     if pa.types.is_floating(column.type):
         numbers = column.cast(pa.float32() if pa.types.is_float16(column.type) else column.type)
         encoded = numbers.dictionary_encode()

@@ -52,8 +52,8 @@ class Table:
         return places(self.unit, lines)
 
 
-def sample_of(rows: _Rows) -> _Rows:
-    return rows.iloc[:: len(rows) // _SAMPLE + 1]
+def sample_of(rows: _Rows, size: int = _SAMPLE) -> _Rows:
+    return rows.iloc[:: len(rows) // size + 1]
 
 
 def places(unit: str, lines: Sequence[int] | pd.Index) -> str:

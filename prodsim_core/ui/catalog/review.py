@@ -9,7 +9,7 @@ import pandas as pd
 import streamlit as st
 
 from prodsim_core.catalog.catalog import Catalog
-from prodsim_core.catalog.cells.exchange import RatesNeeded
+from prodsim_core.catalog.cells.prices import RatesNeeded
 from prodsim_core.catalog.columns.choice import Choice, ColumnChoiceNeeded
 from prodsim_core.catalog.columns.headers import COLUMN_ROLES
 from prodsim_core.catalog.columns.roles import COLUMN_OPTIONS, DECIMAL, ENCODING, RATES

@@ -9,7 +9,7 @@ from rapidfuzz.distance import OSA
 from rapidfuzz.process import extract
 
 from prodsim_core.features.language import stems
-from prodsim_core.features.spelling import fold, is_unspaced
+from prodsim_core.features.tokeniser import fold, is_unspaced
 from prodsim_core.indexes.keywords import Keywords, remembered
 from prodsim_core.search.compounds import compounds_of, parts_of
 

@@ -14,20 +14,20 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import regex
 
+from prodsim_core.features.text import UNSPACED
 from prodsim_core.features.tokens import Tokens
 
 LONGEST_TEXT = 300
-_UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}ー\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
-_LETTER = rf"[[\p{{L}}\u3380-\u33df]--[{_UNSPACED}]]"
+_LETTER = rf"[[\p{{L}}\u3380-\u33df]--[{UNSPACED}]]"
 _TOKEN = regex.compile(
     rf"(?P<word>{_LETTER}[{_LETTER}\p{{M}}\u200c]*(?:['’´`][sS](?!\p{{L}}))?)"
     r"|(?P<fraction>(?<![\d/])(?:1/[2348]|2/3|3/4|[357]/8|(?:[13579]|1[135])/(?:16|32|64))(?![.,/]?\d)|\p{No})"
     r"|(?P<number>\d+(?:[.,٫]\d+)?(?![.,]?\d)|\d{1,3}(?:[.,]\d{3})+(?:[.,]\d\d?)?(?!\d)|\d+|(?<![\w.])\.\d+)"
     rf"|(?P<sign>(?<=[\d\p{{No}}]\\?)(?:''|[\"'”″](?!\p{{L}}{{2}}|s))|%|×|(?<=\w)\*(?=\d)|(?<=\w)(?:\+\+?|#)(?![\w+]))"
-    rf"|(?=[{_UNSPACED}\p{{Extended_Pictographic}}])(?![™®©])\X",
+    rf"|(?=[{UNSPACED}\p{{Extended_Pictographic}}])(?![™®©])\X",
     regex.V1,
 )
-_UNSPACED_LETTER = regex.compile(f"[{_UNSPACED}]")
+_UNSPACED_LETTER = regex.compile(f"[{UNSPACED}]")
 _SIGNS = {"''": '"', "”": '"', "″": '"', "×": "x", "*": "x"}
 # Accents (but й is a letter), the vowel marks of Hebrew and Arabic, and apostrophes.
 _DROPPED = re.compile(
