@@ -66,7 +66,7 @@ class Source:
         """The whole of `text`, which is seldom more than the file's own bytes."""
         content = self.head(self.size)
         encoding = self._encoding_of(content)
-        if self.encoding or encoding != "utf-8":
+        if encoding != "utf-8" or not _is_utf8(content):
             content = content.decode(encoding).encode()
         return content.replace(b"\r\n", b"\n").replace(b"\r", b"\n") if b"\r" in content else content
 
