@@ -35,13 +35,13 @@ class Aisles:
         return np.asarray(totals[categories] / totals.max(initial=1e-9))
 
     def typical(self, rows: np.ndarray, terms: np.ndarray) -> np.ndarray:
-        """For products × terms, the share of a term's uses that are in the product's category, if it has the most."""
+        """For products × terms, how far a term belongs to the product's category, if that has most of its uses."""
         homes, shares = self._homes
         return np.asarray(shares[terms] * (homes[terms] == self.facets.category[rows, None]))
 
     @cached_property
     def _homes(self) -> tuple[np.ndarray, np.ndarray]:
-        """Each term's commonest category, and its share of the term's uses."""
+        """Each term's commonest category, and how far its share of the term's uses is above chance, from 0 to 1."""
         sample = np.arange(0, len(self.keywords), len(self.keywords) // _SAMPLE + 1)
         titles, terms = self.keywords.titles(sample, _SAMPLED_WORDS), len(self.keywords.holders)
         rows, places = np.nonzero(titles >= 0)
@@ -50,7 +50,9 @@ class Aisles:
         order = np.argsort(counts, kind="stable")
         homes, most = np.full(terms, -1), np.zeros(terms)
         homes[pairs[order] >> 32], most[pairs[order] >> 32] = pairs[order] & 0xFFFFFFFF, counts[order]
-        return homes, most / (np.bincount(used, minlength=terms) + _FEW_USES)
+        shares = most / (np.bincount(used, minlength=terms) + _FEW_USES)
+        chance = np.bincount(self.facets.category)[homes] / (len(self.keywords) + 1)
+        return homes, ((shares - chance) / (1 - chance)).clip(min=0)
 
     def brand_terms(self, rows: np.ndarray) -> np.ndarray:
         """Products × the first terms of their brands, filled up with -1."""

@@ -224,7 +224,7 @@ class ShopperSearch:
         passed = np.cumsum(others, axis=1)
         comes_first = (matched & ~branded & (passed == 0)).any(axis=1)
         another_thing = (self._aisles.typical(rows, terms) * others).max(axis=1)
-        return np.asarray((0.1 + comes_first) * (1 - another_thing) ** 2 / (1 + passed[:, -1]))
+        return np.asarray((0.1 + comes_first) * (1 - another_thing) / np.sqrt(1 + passed[:, -1]))
 
     def _likeness(self, titles: np.ndarray, merits: np.ndarray) -> np.ndarray:
         """To the best few: what a query means shows in what its best matches share."""
