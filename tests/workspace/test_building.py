@@ -233,6 +233,7 @@ def test_a_build_that_stops_after_its_preview_leaves_it_whole_and_resumes(tmp_pa
 @pytest.mark.parametrize("dies", [False, True])
 def test_a_second_process_trains_the_same_vectors(tmp_path, catalog, build, as_if_long, monkeypatch, dies):
     monkeypatch.setattr("joblib.cpu_count", lambda: 2)
+    monkeypatch.setattr("prodsim_core.builds.recipe.LARGE_CATALOG", 0)  # It then starts before the preview.
     jobs, start = [], Job.start
     monkeypatch.setattr(
         Job, "start", lambda job, *named, **given: jobs.append(job) or start(job, *named, **given)
