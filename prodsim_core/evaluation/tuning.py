@@ -109,7 +109,7 @@ def tune_neighbours(
         )
     figures = dict(zip(TUNING_FIGURES, (before, after), strict=True))
     report = replace(tuned.report, notes=[conclusion, *notes], figures=figures)
-    if tuned.preferences.needs_own_vectors:
+    if tuned.preferences.depart_from_hybrid:
         add_method(store, build, TUNED.name, tuned, report, progress, catalog)
     else:
         _add_over_hybrids_vectors(store, build, tuned, report, progress)

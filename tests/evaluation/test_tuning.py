@@ -69,6 +69,20 @@ def test_tuning_shows_before_and_after_and_is_scored_on_unseen_products_only(
     assert workspace.current.method("tuned").tuned_on == seen
 
 
+def test_labels_that_teach_nothing_share_hybrids_files_and_its_lists(workspace, monkeypatch):
+    monkeypatch.setattr("prodsim_core.runtime.files._SHARED_FROM", 0)  # Small files are otherwise copied.
+    products = workspace.current.products
+    titles = products["title"].drop_duplicates().sample(240, random_state=0).to_numpy()
+    assert "no clear reason" in workspace.tune(pd.DataFrame(titles.reshape(-1, 3), columns=ROLES)).notes[0]
+    hybrid, tuned = (workspace.current.folder / "methods" / name for name in ("hybrid", "tuned"))
+    assert (tuned / "vectors" / "dense.npy").samefile(hybrid / "vectors" / "dense.npy")
+    workspace.update(products[["id", "title", "brand", "category", "price"]].head(1).assign(id="new"))
+    lists = (
+        workspace.neighbours(method=name, k=3)[["query_id", "id", "score"]] for name in ("hybrid", "tuned")
+    )
+    pd.testing.assert_frame_equal(*lists)
+
+
 def test_a_frozen_test_set_is_never_tuned_on_even_when_it_comes_back_in_a_file(workspace, labelled, tmp_path):
     frozen = labelled(25)
     workspace.labels.import_file(frozen)

@@ -87,7 +87,7 @@ class Tuned(Method):
 
     def _extended(self, products: pd.DataFrame, encoding: Encoding) -> Encoding:
         preferences = self.preferences
-        if not preferences.needs_own_vectors:
+        if not preferences.depart_from_hybrid:
             return encoding
         traits = self.listings.traits(self.hybrid.shop.reader, products, encoding, preferences.weights)
         labels = {

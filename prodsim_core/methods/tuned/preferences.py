@@ -23,9 +23,8 @@ class Preferences(BaseModel):
     """A word's hash -> what sharing it adds to its signal."""
 
     @property
-    def needs_own_vectors(self) -> bool:
-        """Whether anything counts besides the parts of hybrid's score."""
-        return bool(self.weights.keys() - set(LIKENESS))
+    def depart_from_hybrid(self) -> bool:
+        return len(self.weights) > 1
 
     @property
     def weighs_price(self) -> bool:
@@ -41,7 +40,7 @@ class Preferences(BaseModel):
         return signals | {WINDOW: (gaps <= self.window).astype(np.float32)}
 
     def describe(self) -> str:
-        if len(self.weights) == 1:
+        if not self.depart_from_hybrid:
             return "The labels gave no clear reason to depart from hybrid, so the two rank alike."
         total = sum(map(abs, self.weights.values()))
         ranked = sorted(self.weights.items(), key=lambda item: -abs(item[1]))
