@@ -12,6 +12,8 @@ from prodsim_core.insights.findings import OVERLAP_COLUMNS, Findings, with_keys
 from prodsim_core.insights.insights import Insights
 from prodsim_core.labels.store import LabelStore
 
+pytestmark = pytest.mark.usefixtures("jobs_in_this_process")
+
 FIRST = {id: {"id": id, "title": f"ceramic coffee mug {id}", "category": "A", "price": 10} for id in "abcde"}
 FIRST["z"] = {"id": "z", "title": "lamp", "category": "B", "price": 1}
 CHANGES = {

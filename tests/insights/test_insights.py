@@ -19,6 +19,8 @@ from prodsim_core.matching.matcher import Matcher
 from prodsim_core.runtime.errors import ProdsimError
 from prodsim_core.runtime.progress import silent
 
+pytestmark = pytest.mark.usefixtures("jobs_in_this_process")
+
 LISTINGS = [
     ("a1", "Sony WH-1000XM4 wireless noise cancelling headphones", "Sony", 200),
     ("a2", "SONY wh-1000xm4 Wireless Noise Cancelling Headphones!", "", 210),

@@ -9,6 +9,8 @@ from prodsim_core.insights.contradictions import contradictions
 from prodsim_core.prices.slips import find_slips
 from prodsim_core.runtime.progress import silent
 
+pytestmark = pytest.mark.usefixtures("jobs_in_this_process")
+
 KINDS = {
     "rice": 2,
     "coffee": 14,

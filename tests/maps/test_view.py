@@ -17,6 +17,8 @@ from prodsim_core.maps.panel import Window
 from prodsim_core.maps.product_map import ProductMap
 from prodsim_core.maps.view import Look, MapView
 
+pytestmark = pytest.mark.usefixtures("jobs_in_this_process")
+
 DEPARTMENTS, KINDS, WORDS = ("Home", "Toys", "Garden"), ("Large", "Medium", "Small"), ("oak", "steel")
 
 

@@ -15,6 +15,8 @@ from prodsim_core.demo.generate import generate_catalog
 from prodsim_core.prices.calibration import Correction
 from prodsim_core.runtime.errors import ProdsimError
 
+pytestmark = pytest.mark.usefixtures("jobs_in_this_process")
+
 RELISTED = "Portable bluetooth speaker, limited run"
 
 

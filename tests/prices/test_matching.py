@@ -10,6 +10,8 @@ import pytest
 from prodsim_core import Workspace
 from prodsim_core.runtime.errors import ProdsimError
 
+pytestmark = pytest.mark.usefixtures("jobs_in_this_process")
+
 
 @pytest.fixture(scope="module")
 def shop(built_folder):

@@ -11,6 +11,8 @@ from prodsim_core.tour.scenes import Showdown
 from prodsim_core.tour.slides import slides_of
 from prodsim_core.tour.vote import Vote, draw_ballot, read_votes, tally
 
+pytestmark = pytest.mark.usefixtures("jobs_in_this_process")
+
 
 @pytest.fixture(scope="module", autouse=True)
 def without_maps():

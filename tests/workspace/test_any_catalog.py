@@ -9,6 +9,8 @@ from prodsim_core.catalog.columns.headers import KEYS
 from prodsim_core.catalog.reader import read_catalog
 from prodsim_core.runtime.errors import ProdsimError
 
+pytestmark = pytest.mark.usefixtures("jobs_in_this_process")
+
 WORDS = ["blue", "oak", "steel", "mug", "lamp", "250 ml", "2 kg", "6 x", "XL", "für", "靴", "S21+", "0"]
 VALUES = {
     "counts": lambda draw: str(draw.integers(0, 30)),

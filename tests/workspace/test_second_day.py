@@ -6,12 +6,15 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 import pandas as pd
+import pytest
 from hypothesis import Phase, settings, strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, precondition, rule
 
 from prodsim_core import Workspace
 from prodsim_core.catalog.exports import write_table
 from prodsim_core.labels.tasks.content import TaskContent, snapshots
+
+pytestmark = pytest.mark.usefixtures("jobs_in_this_process")
 
 TITLES = {
     "kitchen": "Blue mug,Steel pan,Oak spoon,Tin cup,Glass jar,Linen apron,Bread knife,Egg timer",

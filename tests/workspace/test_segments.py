@@ -17,6 +17,8 @@ from prodsim_core.search.lookup import find_rows
 from prodsim_core.vectors import segments
 from prodsim_core.vectors.segments import Layout, SegmentedMatrix
 
+pytestmark = pytest.mark.usefixtures("jobs_in_this_process")
+
 COLUMNS = ["id", "title", "description", "brand", "category", "price"]
 
 

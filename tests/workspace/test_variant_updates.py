@@ -10,6 +10,8 @@ from prodsim_core.prices.slips import odd_prices
 from prodsim_core.runtime.progress import silent
 from prodsim_core.runtime.templates import TEMPLATES
 
+pytestmark = pytest.mark.usefixtures("jobs_in_this_process")
+
 WOO = """ID,Type,SKU,"GTIN, UPC, EAN, or ISBN",Name,Stock,Sale price,Regular price,Parent
 101,variable,OIL,,Olive oil,,,,
 102,variation,201,4006381333931,Olive oil - 1 l,3,,4,OIL
