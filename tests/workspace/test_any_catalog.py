@@ -71,7 +71,10 @@ def test_any_table_is_read_or_refused_in_words(seed):
         assert not (products["price"] < 0).any()
 
 
-@pytest.mark.parametrize("seed", [100, 101, 102])
+@pytest.mark.parametrize(
+    "seed",
+    [100, *(pytest.param(seed, marks=pytest.mark.slow("long random sequences")) for seed in (101, 102))],
+)
 def test_every_command_runs(prodsim, tmp_path, monkeypatch, seed):
     monkeypatch.chdir(tmp_path)
     table = drawn_catalog(seed, 70)

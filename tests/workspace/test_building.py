@@ -33,6 +33,7 @@ def answers(folder):
 
 
 @pytest.mark.parametrize("stage", ["Preparing the catalog", "TF-IDF: storing", "CBOW average: storing"])
+@pytest.mark.slow("builds in several processes")
 def test_a_killed_build_leaves_the_previous_one_and_resumes(workspace, catalog_file, stage):
     before, expected = workspace.current.name, answers(workspace.folder)
     assert (
@@ -48,6 +49,7 @@ def test_a_killed_build_leaves_the_previous_one_and_resumes(workspace, catalog_f
     assert not list(build.folder.rglob("*.unfinished*"))
 
 
+@pytest.mark.slow("builds in several processes")
 def test_two_builds_at_once_take_turns(tmp_path, catalog_file):
     command = [
         sys.executable,

@@ -14,7 +14,7 @@ from prodsim_core import Workspace
 from prodsim_core.catalog.exports import write_table
 from prodsim_core.labels.tasks.content import TaskContent, snapshots
 
-pytestmark = pytest.mark.usefixtures("jobs_in_this_process")
+pytestmark = [pytest.mark.slow("long random sequences"), pytest.mark.usefixtures("jobs_in_this_process")]
 
 TITLES = {
     "kitchen": "Blue mug,Steel pan,Oak spoon,Tin cup,Glass jar,Linen apron,Bread knife,Egg timer",

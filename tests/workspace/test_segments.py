@@ -187,6 +187,7 @@ def test_lists_are_carried_over_small_updates(catalog, tmp_path, in_segments, mo
     pd.testing.assert_frame_equal(carried, workspace.neighbours(k=3))
 
 
+@pytest.mark.slow("builds in several processes")
 def test_several_processes_give_what_one_does(workspace, catalog, monkeypatch):
     theirs = catalog.products[["id", "title"]][:40]
     alone = workspace.neighbours("hybrid", 3), workspace.match(theirs).table
