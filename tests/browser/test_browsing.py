@@ -75,7 +75,7 @@ def test_a_filter_reaches_the_url_and_the_results(app, page):
     page.get_by_test_id("stTopNavLink").filter(has_text="Compare").first.click()
     expect(page.locator("section[data-method]")).to_have_count(2)
     expect(page).to_have_url(re.compile(f"/compare.*id={product['id']}.*other_brand=1"))
-    page.get_by_role("button", name="Clear").click()
+    page.get_by_role("button", name="Clear", exact=True).click()
     expect(page).to_have_url(re.compile(f"id={product['id']}$"))
 
 
