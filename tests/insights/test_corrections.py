@@ -131,6 +131,7 @@ steps = st.tuples(
 
 @settings(max_examples=25)
 @given(st.lists(steps, min_size=3, max_size=8))
+@pytest.mark.slow("long random sequences")
 def test_corrections_can_always_be_applied_and_the_last_decision_holds(builds, tmp_path_factory, history):
     shop = shop_with_no_decisions(builds, tmp_path_factory.mktemp("labels"))
     for decision, kind, ids, build in history:
