@@ -29,7 +29,7 @@ def main(folder: Path) -> None:
     offers = products[4_000:].to_csv(index=False).encode()
     with serving(folder) as server, chromium() as browser:
         page = browser.new_context(viewport={"width": 1280, "height": 720}).new_page()
-        page.goto(f"{server.url}/compare?q=bluetooth+speaker&m=hybrid&m=bm25")
+        page.goto(f"{server.url}/compare?q=bluetooth+speaker&m=hybrid&m=concat-layer")
         save(page, "compare", "Why this match")
         page.goto(f"{server.url}/evaluate")
         save(page, "evaluate", "Derived, not labelled")
