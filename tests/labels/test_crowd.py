@@ -2,9 +2,12 @@
 
 import os
 
+import pytest
+
 from benchmarks.labelling import LABELERS, simulate
 
 
+@pytest.mark.slow("the crowd of labelers")
 def test_twenty_labelers_with_repeats_and_a_kill(built_folder, location, tmp_path):
     total = int(os.environ.get("PRODSIM_TEST_ANSWERS", "500"))
     crowd = simulate(built_folder, location, total // len(LABELERS), tmp_path / "receipts")
