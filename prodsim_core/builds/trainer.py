@@ -62,16 +62,23 @@ class Trainer:
             self.draft, name, method, report, chunks, self.products, progress, started, self.workers
         )
 
+    def _may_share(self) -> bool:
+        """A network of the user's own design may take most of the time, and then needs every core."""
+        settings, sample = self.training.settings, len(self.training.products)
+        has_room = joblib.cpu_count() > 1 and psutil.virtual_memory().available > _BYTES_A_PRODUCT * sample
+        is_usual = settings.preset == "fast" and not settings.network
+        return sample >= LONG_FROM and has_room and is_usual and not self.workers.is_remote
+
     @contextmanager
     def helped_with(self, names: list[str]) -> Iterator[Iterable[str]]:
         """Yields the methods to train here, while a second process trains the shared models, slowest first.
 
         Whatever that one fails to write is simply still missing afterwards.
         """
-        models, sample = _by_model(names), len(self.training.products)
-        has_room = joblib.cpu_count() > 1 and psutil.virtual_memory().available > _BYTES_A_PRODUCT * sample
+        models = _by_model(names)
         alone = [name for name in names if not any(name in model for model in models)]
-        if sample < LONG_FROM or not has_room or self.workers.is_remote or len(models) + bool(alone) < 2:
+        # A method that only counts words is no work to share.
+        if not self._may_share() or len(models) + any(registered(name).cost != Cost(0) for name in alone) < 2:
             yield names
             return
         worker, settings = Worker(), self.training.settings.model_dump_json()

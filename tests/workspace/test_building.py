@@ -248,7 +248,7 @@ def test_a_second_process_trains_the_same_vectors(tmp_path, catalog, build, as_i
         if stage.startswith("BM25") and dies:
             jobs[0].cancel()
 
-    built = Workspace(tmp_path).build(catalog, methods="tfidf,bm25,cbow-avg,cbow-wc", progress=hold_back)
+    built = Workspace(tmp_path).build(catalog, methods="hybrid,bm25,cbow-avg,cbow-wc", progress=hold_back)
     for name in ("cbow-avg", "cbow-wc"):
         np.testing.assert_allclose(built.encoding(name).vectors, build.encoding(name).vectors, atol=1e-3)
     assert not list(built.folder.rglob("*.unfinished*"))
