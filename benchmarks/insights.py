@@ -14,9 +14,11 @@ from benchmarks.maps import timing
 from prodsim_core import Workspace
 from prodsim_core.catalog.reader import read_catalog
 from prodsim_core.catalog.schema import CATEGORY_SEPARATOR
+from prodsim_core.features.reading import Reader
 from prodsim_core.features.relistings import title_groups
 from prodsim_core.insights.categories import misfiled
 from prodsim_core.insights.insights import Insights
+from prodsim_core.prices.amounts import log_amounts
 from prodsim_core.prices.slips import find_slips
 from prodsim_core.runtime.progress import silent
 from prodsim_core.search.comparison import side_by_side_methods
@@ -31,6 +33,7 @@ CATALOGS = (
     # No setting was chosen on these.
     "pictures/fashion/catalog.csv",
     "matches/pricerunner/catalog.csv",
+    *(f"shops/{name}/theirs.csv" for name in ("ar_grocery", "br_pharmacy", "hr_grocery")),
 )
 PLANTINGS = ("any", "another product's", "sibling", "none")
 
@@ -84,8 +87,9 @@ def slipped_prices(file: Path, seed: int) -> None:
     random, prices = np.random.default_rng(seed), products["price"].to_numpy().copy()
     rows = random.permutation(len(prices))[: round(SWAPPED_SHARE * len(prices))]
     prices[rows] = (prices[rows] * random.choice([0.1, 10], len(rows))).round(2).clip(min=0.01)
-    listed = find_slips(products.assign(price=prices), catalog.columns, silent).index
-    right, clean = len(listed.intersection(rows)), len(find_slips(products, catalog.columns, silent))
+    amounts = log_amounts(Reader.fit(products, catalog.columns).read(products))
+    listed = find_slips(products.assign(price=prices), amounts, silent).index
+    right, clean = len(listed.intersection(rows)), len(find_slips(products, amounts, silent))
     f1 = 2 * right / (len(rows) + len(listed))
     print(
         f"{file}: F1 {f1:.2f} ({right} of {len(listed)}; {len(rows)} planted); none: {clean} listed",

@@ -21,18 +21,17 @@ def weighted_words(tokens: Tokens, stem_length: int | None = None) -> Matrix:
     return unit_rows(vectors)
 
 
-def most_similar(vectors: Matrix, count: int, step: int) -> Iterator[tuple[slice, Matrix]]:
-    """`step` rows at a time, each with its dot products with about `count` others, largest first."""
+def most_similar(vectors: Matrix, count: int, step: int, rows: np.ndarray | None = None) -> Iterator[Matrix]:
+    """For `step` of the `rows` at a time, the dot products with about `count` others, largest first."""
+    rows = np.arange(vectors.shape[0]) if rows is None else rows
     # A common word keeps a random share of its products, or the work would grow with the catalog squared.
     with_word = np.bincount(vectors.indices)[vectors.indices]
     kept = np.random.default_rng(0).random(vectors.nnz) * with_word < _POSTINGS_A_PRODUCT
     postings = Postings.of(keep_entries(vectors, kept))
-    for start in range(0, vectors.shape[0], step):
-        similar = postings.top(vectors[start : start + step], count + 1, budget=_POSTINGS_A_PRODUCT)
-        yield (
-            slice(start, start + step),
-            keep_entries(similar, similar.indices != entry_rows(similar) + start),
-        )
+    for start in range(0, len(rows), step):
+        asked = rows[start : start + step]
+        similar = postings.top(vectors[asked], count + 1, budget=_POSTINGS_A_PRODUCT)
+        yield keep_entries(similar, similar.indices != asked[entry_rows(similar)])
 
 
 def first_entries(similar: Matrix, count: int) -> tuple[np.ndarray, np.ndarray]:

@@ -1,7 +1,6 @@
 """How well a product fits a category, judged by the rest of the catalog: itself is always left out."""
 
 from dataclasses import dataclass
-from itertools import islice
 
 import numpy as np
 import pandas as pd
@@ -61,7 +60,8 @@ def measure_fit(
     branches = [branch_codes(paths, depth) for depth in (1, -1)]
     guesses, beliefs = own[:, None].repeat(width, axis=1), at_home[:, None] * (np.arange(width) == 0)
     parts = []
-    for chunk, similar in islice(most_similar(vectors, _VOTERS, step), -(-count // step)):
+    for number, similar in enumerate(most_similar(vectors, _VOTERS, step, np.arange(count))):
+        chunk = slice(number * step, number * step + similar.shape[0])
         progress("Comparing each product with each category", chunk.start / count)
         neighbours = first_entries(similar, SHOWN_NEIGHBOURS)[0]  # Before `power` sorts each row by column.
         votes = (similar.power(2) @ members).toarray()
@@ -77,7 +77,7 @@ def measure_fit(
         guesses[chunk] = np.argpartition(-belief, width - 1, axis=1)[:, :width]
         beliefs[chunk] = _at(belief, guesses[chunk])
         parts.append((np.stack(signals, axis=2), neighbours))
-    direct, neighbours = (np.concatenate(part)[:count] for part in zip(*parts, strict=True))
+    direct, neighbours = (np.concatenate(part) for part in zip(*parts, strict=True))
     of_category = _category_signals(candidates, guesses, beliefs, branches, count)
     return CategoryFit(
         order[:count],

@@ -19,6 +19,7 @@ from prodsim_core.runtime.progress import Progress
 
 UNANSWERED = -1
 _USUAL_TWINS = 0.25
+_FAR_PRICE = np.log(4)
 _NO_BARCODE = [name != "barcode" for name in FACTS]
 # Log odds. A checked barcode is nearly always right, though a multipack may carry its piece's; and one product is
 # now and then sold under two.
@@ -92,8 +93,9 @@ def _with_facts(log_odds: np.ndarray, compared: Round) -> np.ndarray:
     for column in parts["identity"][:, DESCRIPTION], np.nan_to_num(parts["log_price"][:, 0]):
         alike &= column[left] == column[right]
     log_odds = np.where(alike, np.maximum(log_odds, _SURE), log_odds)
-    # One shop writes one product one way, so a word that it swaps tells two apart.
-    log_odds = np.where(compared.swapped & ~survey.across, _at_most(log_odds, _DOUBTFUL), log_odds)
+    # One shop writes and prices one product one way, so a word that it swaps tells two apart, as a far price does.
+    far = np.abs(parts["log_price"][left, 0] - parts["log_price"][right, 0]) > _FAR_PRICE
+    log_odds = np.where((compared.swapped | far) & ~survey.across, _at_most(log_odds, _DOUBTFUL), log_odds)
     return np.where(
         compared.conflict | compared.other_brand | compared.unrelated, _at_most(log_odds, _UNLIKELY), log_odds
     )

@@ -25,10 +25,11 @@ class Anchoring(BaseModel, frozen=True):
     """The power of the contents, and of the pieces, that prices follow."""
     lead: float = 1.0
     """How far the same product's price overrules the model. Used goods, whose prices vary, bring it down."""
+    sibling_lead: float = 0.0
+    """The same where several listings are about as near, so that the product is likelier one more of their family."""
     spread: float = _USUAL_SPREAD
     """Half the range around the same product's price, on a log scale."""
     sibling_spread: float = _USUAL_SPREAD
-    """The same where several listings are about as near, so that the product is likelier one more of their family."""
     even_score: float = 0.65
     """The score at which the nearest listing has half of its say."""
     softness: float = 0.05
@@ -43,24 +44,34 @@ class Anchoring(BaseModel, frozen=True):
         pull, error = self._twins(comparables)[1] - estimates, truth - estimates
         sure = np.flatnonzero(comparables.scores[:, 0] >= _SURE_TWIN)
         sure = sure[first_of_each(comparables.rows[sure, 0])]
-        usual = _USUAL_TWINS * 0.25
-        lead = float(np.clip((pull[sure] @ error[sure] + usual) / (pull[sure] @ pull[sure] + usual), 0, 1))
+        near = np.flatnonzero(comparables.scores[:, 0] >= self.even_score)
+
+        def best_lead(among: np.ndarray) -> float:
+            usual = _USUAL_TWINS * 0.25
+            return float(np.clip((pull[among] @ error[among] + usual) / (pull[among] @ pull[among] + usual), 0, 1))
+
+        lead = best_lead(sure)
         left, widest = np.abs(error - lead * pull), np.quantile(np.abs(truth - np.median(truth)), COVERAGE)
 
         def spread(among: np.ndarray, usual: float) -> float:
             return float(min(np.quantile(np.r_[left[among], [usual] * _USUAL_TWINS], COVERAGE), widest))
 
-        sibling = spread(comparables.scores[:, 0] >= self.even_score, _USUAL_SPREAD)
+        sibling = spread(near, _USUAL_SPREAD)
         # Where a family's prices lie far apart, so do those of one product.
         own = spread(sure, max(_USUAL_SPREAD, sibling / 2))
-        return self.model_copy(update={"lead": lead, "spread": own, "sibling_spread": sibling})
+        leads = {"lead": lead, "sibling_lead": min(lead, best_lead(np.setdiff1d(near, sure)))}
+        return self.model_copy(update={**leads, "spread": own, "sibling_spread": sibling})
 
     def apply(
         self, logs: np.ndarray, comparables: Comparables, weights: np.ndarray
     ) -> tuple[np.ndarray, np.ndarray]:
         """Rows of log estimate, low and high, and the comparables' weights. NaN without a real comparable."""
         shares, twin = self._twins(comparables)
-        say = (self.lead * expit((comparables.scores[:, 0] - self.even_score) / self.softness))[:, None]
+        nearest, second = comparables.scores[:, :1], comparables.scores[:, 1:2]
+        stands_out = expit((nearest - second - self.clear_lead) / self.rivalry)
+        is_twin = np.maximum(stands_out, nearest >= _SURE_TWIN)
+        say = is_twin * self.lead + (1 - is_twin) * self.sibling_lead
+        say *= expit((nearest - self.even_score) / self.softness)
         logs = logs + (self._bounded(logs[:, 0], comparables) - logs[:, 0])[:, None]
         # The model reads more than the search does, so a comparable priced far from its estimate counts less.
         weights = weights * np.exp(
@@ -68,9 +79,6 @@ class Anchoring(BaseModel, frozen=True):
         )
         weights = (1 - say) * weights / weights.sum(axis=1, keepdims=True).clip(min=1e-30) + say * shares
         estimate = (1 - say) * logs[:, :1] + say * twin[:, None]
-        stands_out = expit(
-            (comparables.scores[:, :1] - comparables.scores[:, 1:2] - self.clear_lead) / self.rivalry
-        )
         spread = stands_out * self.spread + (1 - stands_out) * self.sibling_spread
         reach = (1 - say) * np.abs(logs[:, 1:] - logs[:, :1]) + say * spread
 

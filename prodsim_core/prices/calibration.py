@@ -9,7 +9,7 @@ import numpy as np
 from prodsim_core.vectors.storage import load_parts, save_parts
 
 COVERAGE = 0.8
-_CENTRES = 600
+_CENTRES, _AT_ONCE = 600, 4_000
 _REACH, _PENALTY, _SPREAD_PENALTY = 0.25, 1.5, 10.0
 _NARROWEST = 0.3
 
@@ -30,7 +30,7 @@ class Correction:
 
     @classmethod
     def fit(
-        cls, features: np.ndarray, errors: np.ndarray, correct: bool, whole: np.ndarray
+        cls, features: np.ndarray, errors: np.ndarray, whole: np.ndarray | slice = slice(None)
     ) -> tuple[Self, np.ndarray]:
         """`errors` are true minus estimated log prices, in random order. The `whole` rows set the range's ends.
 
@@ -52,7 +52,7 @@ class Correction:
             solution = shrink * (basis.T @ answers)
             return to_centres @ solution, (answers - basis @ solution) / (1 - basis**2 @ shrink)
 
-        correction, errors = regress(errors, _PENALTY) if correct else (np.zeros(len(chosen)), errors)
+        correction, errors = regress(errors, _PENALTY)
         sizes = np.abs(errors).clip(max=np.quantile(np.abs(errors), 0.98))
         usual = max(sizes.mean(), 1e-6)
         size_weights, unexplained = regress(sizes - usual, _SPREAD_PENALTY)
@@ -76,10 +76,15 @@ class Correction:
         )
         return np.exp(-_REACH * squared)
 
+    def expect(self, features: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """What to add to each log estimate, and the size of the error that is then usual."""
+        chunks = np.array_split(features, 1 + len(features) // _AT_ONCE)
+        correction, size = np.concatenate([self._kernel(chunk) @ self.weights for chunk in chunks]).T
+        return correction, (self.usual_error + size).clip(min=_NARROWEST * self.usual_error)
+
     def apply(self, features: np.ndarray, log_prices: np.ndarray) -> np.ndarray:
         """Rows of log estimate, low and high."""
-        correction, size = (self._kernel(features) @ self.weights).T
-        expected_error = (self.usual_error + size).clip(min=_NARROWEST * self.usual_error)
+        correction, expected_error = self.expect(features)
         return (log_prices + correction)[:, None] + np.outer(expected_error, [0, *self.ends])
 
     def save(self, folder: Path) -> None:

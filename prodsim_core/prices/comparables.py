@@ -1,6 +1,5 @@
 """The priced listings nearest to a product, and the price that they suggest."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import Self
@@ -12,8 +11,9 @@ from prodsim_core.builds.build import Build
 from prodsim_core.features.text import words
 from prodsim_core.indexes.filters import Selection
 from prodsim_core.indexes.index import Candidates, place_in_run
-from prodsim_core.prices.amounts import amount_gaps, listed_amounts, log_amounts
-from prodsim_core.prices.word_effects import WordEffects, folds_of
+from prodsim_core.prices.amounts import amount_gaps, listed_amounts
+from prodsim_core.prices.ridges import folds_of
+from prodsim_core.prices.word_effects import WordEffects
 
 COMPARABLES = 20
 _MANY_RELISTINGS = 19
@@ -159,7 +159,8 @@ class PricedNeighbours:
         places = place_in_run(self.query_rows[kept])
         return kept[places < COMPARABLES], places[places < COMPARABLES]
 
-    def comparables(self, with_relistings: bool, columns: Mapping[str, str]) -> Comparables:
+    def comparables(self, with_relistings: bool, amounts: np.ndarray) -> Comparables:
+        """`amounts` are the products' `log_amounts`."""
         facets, (kept, places) = self.build.facets, self._nearest(with_relistings)
         rows = np.full((len(self.products), COMPARABLES), -1)
         scores = np.zeros(rows.shape)
@@ -176,10 +177,7 @@ class PricedNeighbours:
             ]
             return (theirs == ours) & (ours != "") & (rows >= 0)
 
-        gaps = amount_gaps(
-            log_amounts(self.build.reader.read(self.products, columns or None))[:, None],
-            listed_amounts(self.build, rows),
-        )
+        gaps = amount_gaps(amounts[:, None], listed_amounts(self.build, rows))
         return Comparables(
             rows,
             scores,

@@ -19,9 +19,11 @@ from prodsim_core.catalog.cells.currencies import may_be_one
 from prodsim_core.catalog.schema import as_products
 from prodsim_core.indexes.filters import Filter
 from prodsim_core.indexes.searcher import UNLISTED
+from prodsim_core.prices.amounts import log_amounts
 from prodsim_core.prices.anchor import SHOWN
 from prodsim_core.prices.comparables import Comparables, PricedNeighbours
 from prodsim_core.prices.model import FEWEST_PRICES, PriceModel
+from prodsim_core.prices.ridges import folds_of
 from prodsim_core.runtime.errors import ProdsimError, unknown_choice
 from prodsim_core.runtime.files import discard_folder
 from prodsim_core.runtime.jobs import Job
@@ -165,11 +167,12 @@ class Prices:
     ) -> tuple[np.ndarray, Comparables, np.ndarray]:
         model = self._learnt()
         near = PricedNeighbours.search(self.build, model.effects, products, own_rows)
-        found = near.comparables(False, columns).scaled(np.array(model.anchoring.elasticity))
-        logs, weights, new = model.of_listed(found), found.weights(model.emphasis), own_rows == UNLISTED
-        if new.any():
-            logs[new] = model.of_new(products[new], found.take(new))
-        logs, weights = model.anchoring.apply(logs, found, weights)
+        amounts = log_amounts(self.build.reader.read(products, columns or None))
+        found = near.comparables(False, amounts).scaled(np.array(model.anchoring.elasticity))
+        logs = model.estimate(
+            model.ridges.recipe.read(products, amounts), folds_of(self.build, own_rows), found
+        )
+        logs, weights = model.anchoring.apply(logs, found, found.weights(model.emphasis))
         return np.expm1(logs).clip(min=0.01).round(2), found, weights
 
     def slips(self, progress: Progress = silent) -> pd.DataFrame:

@@ -3,8 +3,6 @@
 How common slips are is estimated from the catalog itself, so a clean one gets a short list or none.
 """
 
-from collections.abc import Mapping
-
 import numpy as np
 import pandas as pd
 from scipy.stats import t as student
@@ -12,7 +10,7 @@ from scipy.stats import t as student
 from prodsim_core.builds.build import Build
 from prodsim_core.catalog.schema import VARIANTS
 from prodsim_core.catalog.variants.storage import each_variant
-from prodsim_core.prices.amounts import PIECES
+from prodsim_core.prices.amounts import PIECES, log_amounts
 from prodsim_core.prices.expectations import Expectations, Peers
 from prodsim_core.prices.price_points import PricePoints
 from prodsim_core.runtime.progress import Progress
@@ -30,43 +28,56 @@ _PACK, _UNEXPLAINED = "a pack priced as one piece", "no simple slip explains it"
 _RAREST = 5e-5
 _TAILS = (2.5, 3, 4, 5, 7, 10)
 _SHOWN = 5
+_DESCRIBED_UP_TO = 200_000
 
 
 def odd_prices(build: Build, progress: Progress) -> pd.DataFrame:
     """`Build.short_rows` with `find_slips`; in a catalog with variants, also the `options` and `sku` that are meant."""
     rows = np.flatnonzero(build.facets.price > 0)
-    variants = each_variant(build.take(rows), build.manifest.catalog.columns)
+    names = [name for name in build.table.columns if name != "description" or len(rows) <= _DESCRIBED_UP_TO]
+    priced = pd.DataFrame({name: build.column(name) for name in names}, copy=False)
+    priced = priced if len(rows) == len(priced) else priced.take(rows).reset_index(drop=True)
+    variants = each_variant(priced, build.manifest.catalog.columns)
     offers = pd.DataFrame({"row": rows[variants.rows], "price": variants.products["price"]})
     # Sizes at one price would vouch for each other, so they count once.
     distinct = offers[offers["price"] > 0].drop_duplicates()
     products = variants.products if len(distinct) == len(offers) else variants.products.take(distinct.index)
-    found = find_slips(products.reset_index(drop=True), variants.columns, progress)
+    # A variant's size is in its options, which the stored reading lacks.
+    has_variants = VARIANTS in names
+    reading = build.reader.read(products, variants.columns) if has_variants else build.reading_of(slice(None))
+    amounts = log_amounts(reading)[slice(None) if has_variants else rows]
+    found = find_slips(products.reset_index(drop=True), amounts, progress)
     found = distinct.take(found.index).reset_index(drop=True).join(found.reset_index(drop=True))
-    if VARIANTS in build.table.columns:
+    if has_variants:
         differing = distinct["row"][distinct["row"].duplicated()]
         named = offers.assign(options=variants.options, sku=variants.skus)[offers["row"].isin(differing)]
         found = found.merge(named, how="left").fillna({"options": "", "sku": ""})
     return build.short_rows(found["row"].to_numpy()).drop(columns="price").join(found.drop(columns="row"))
 
 
-def find_slips(products: pd.DataFrame, columns: Mapping[str, str], progress: Progress) -> pd.DataFrame:
+def find_slips(products: pd.DataFrame, amounts: np.ndarray, progress: Progress) -> pd.DataFrame:
     """For the doubtful ones among these priced products, by their places and the surest first:
     `suggested, estimate, low, high, ratio, score, slip, why, example`.
     """
     progress("Finding each product's peers", 0.0)
-    peers, prices = Peers(products, columns), products["price"].to_numpy()
+    every_price = products["price"].to_numpy()
+    trust = np.where(np.abs(np.log(every_price / np.median(every_price))) > 8, 1e-3, 1)
+    peers = Peers(products, amounts, trust)
+    examined, prices = peers.examined, every_price[peers.examined]
     factors = np.column_stack(
-        [np.tile(list(_FACTORS.values()), (len(prices), 1)), np.exp(-peers.amounts[:, PIECES])]
+        [np.tile(list(_FACTORS.values()), (len(prices), 1)), np.exp(-amounts[examined, PIECES])]
     )
-    trust = 1 / (1 + (np.abs(peers.log_prices - np.median(peers.log_prices)) > 8) * 1e3)
-    for done in (0.3, 0.65):
-        progress("Comparing prices", done)
-        expected = peers.expect(trust)
-        chances = _chances(prices, factors, expected, trust)
-        trust = 1 - chances.sum(axis=1)
+    for is_last in False, True:
+        progress("Comparing prices", 0.7 if is_last else 0.4)
+        expected = peers.expect()
+        chances = _chances(prices, factors, expected, trust[examined], peers.sampled)
+        trust[examined] = 1 - chances.sum(axis=1)
+        if not is_last:
+            peers.learn(trust)
 
-    errors = (peers.log_prices - expected.log_prices) / expected.spreads
-    ends = np.exp(expected.log_prices[:, None] + np.outer(expected.spreads, np.quantile(errors, [0.1, 0.9])))
+    trust, errors = trust[examined], (np.log(prices) - expected.log_prices) / expected.spreads
+    usual_ends = np.quantile(errors[: peers.sampled], [0.1, 0.9])
+    ends = np.exp(expected.log_prices[:, None] + np.outer(expected.spreads, usual_ends))
     # Without a peer there is nothing that a person could check.
     doubtful = (1 - trust >= LISTED_FROM) & (expected.neighbours[:, 0] >= 0)
     rows = np.flatnonzero(doubtful & ((prices < ends[:, 0] / 1.5) | (prices > ends[:, 1] * 1.5)))
@@ -83,10 +94,10 @@ def find_slips(products: pd.DataFrame, columns: Mapping[str, str], progress: Pro
         "ratio": prices[rows] / estimates,
         "score": (1 - trust[rows]).round(2).clip(max=0.99),
         "slip": pd.array([*_FACTORS, _PACK, _UNEXPLAINED], dtype="str").take(slips),
-        "why": pd.array([_of_peers(prices, expected.neighbours[row]) for row in rows], dtype="str"),
+        "why": pd.array([_of_peers(every_price, expected.neighbours[row]) for row in rows], dtype="str"),
         "example": products["title"].array.take(expected.neighbours[rows, 0]),
     }
-    return pd.DataFrame(table, rows)
+    return pd.DataFrame(table, examined[rows])
 
 
 def _of_peers(prices: np.ndarray, neighbours: np.ndarray) -> str:
@@ -97,9 +108,11 @@ def _of_peers(prices: np.ndarray, neighbours: np.ndarray) -> str:
 
 
 def _chances(
-    prices: np.ndarray, factors: np.ndarray, expected: Expectations, trust: np.ndarray
+    prices: np.ndarray, factors: np.ndarray, expected: Expectations, trust: np.ndarray, sampled: int
 ) -> np.ndarray:
-    """Products × (each factor, then any other mistake). The tails and the rates are those that fit best."""
+    """Products × (each factor, then any other mistake). The tails and the rates are those that fit best
+    the first `sampled`.
+    """
     points = PricePoints(prices, trust)
     meant = np.column_stack([prices, prices[:, None] / factors])
     appeal = np.column_stack([points.appeal_before(prices, factor, trust) for factor in (1.0, *factors.T)])
@@ -108,14 +121,13 @@ def _chances(
     anywhere = appeal[:, 0] * (np.abs(errors[:, 0] * expected.spreads) > 4) / 12
 
     def fitted(tail: float) -> tuple[float, np.ndarray]:
-        width = np.median(np.abs(errors[:, 0])) / student.ppf(0.75, tail) if errors[:, 0].any() else 1
+        width = np.median(np.abs(errors[:sampled, 0])) / student.ppf(0.75, tail)
         densities = student.pdf(errors, tail, scale=max(width, 0.5)) / expected.spreads[:, None]
         likelihoods = np.column_stack([densities * appeal, anywhere]) + 1e-300
-        rates = np.r_[1, np.full(likelihoods.shape[1] - 1, 1e-3)]
+        rates, sample = np.r_[1, np.full(likelihoods.shape[1] - 1, 1e-3)], likelihoods[:sampled]
         for _ in range(30):
-            shares = likelihoods * rates
-            totals = shares.sum(axis=1, keepdims=True)
-            rates = np.maximum((shares / totals).mean(axis=0), _RAREST)
-        return float(np.log(totals).sum()), (shares / totals)[:, 1:]
+            rates = np.maximum(rates * (1 / (sample @ rates) @ sample) / sampled, _RAREST)
+        shares = likelihoods * rates / (likelihoods @ rates)[:, None]
+        return float(np.log(sample @ rates).sum()), shares[:, 1:]
 
     return max(map(fitted, _TAILS), key=lambda fit: fit[0])[1]

@@ -16,7 +16,7 @@ from prodsim_core.methods.network.inputs import Cells
 from prodsim_core.vectors.encoding import Matrix
 
 BUCKETS = 2**21
-_WORDS_READ = 150
+_LETTERS_READ = 1_000
 _FEW_VALUES = 10
 _MOST_CROSSED = 3
 
@@ -44,7 +44,7 @@ class Block(BaseModel):
         return csr_array((sizes, buckets, terms.indptr), shape=terms.shape)
 
     def _own_terms(self, cells: Cells) -> Matrix:
-        text = cells.values(self.column) if self.kind == "value" else cells.words(self.column, _WORDS_READ)
+        text = cells.values(self.column) if self.kind == "value" else cells.spelt(self.column, _LETTERS_READ)
         if self.kind == "letters":
             runs = Tokens.of(letter_runs(word, (3, 4)) for word in text.distinct)
             return text.own_counts() @ runs.counts(_hashes(runs.distinct) % BUCKETS, BUCKETS)

@@ -1,6 +1,5 @@
 """Fitting the price model, when an estimate is first asked for."""
 
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -12,25 +11,23 @@ from prodsim_core.builds.build import Build
 from prodsim_core.builds.manifest import TRAINING
 from prodsim_core.builds.stages import stage
 from prodsim_core.catalog.schema import CATEGORY_LEVELS, as_products
-from prodsim_core.methods.network.columns import detect_columns
-from prodsim_core.methods.network.target import Target
 from prodsim_core.methods.registry import LARGE_CATALOG
-from prodsim_core.prices.amounts import fit_elasticity
+from prodsim_core.prices.amounts import fit_elasticity, listed_amounts, log_amounts
 from prodsim_core.prices.anchor import Anchoring
 from prodsim_core.prices.calibration import Correction
 from prodsim_core.prices.comparables import Comparables, PricedNeighbours
 from prodsim_core.prices.model import FEWEST_PRICES, PriceModel, joined_features
-from prodsim_core.prices.ridges import RidgeInputs, Ridges
-from prodsim_core.prices.word_effects import WordEffects, folds_of
+from prodsim_core.prices.ridges import FOLDS, RidgeInputs, Ridges, folds_of
+from prodsim_core.prices.word_effects import WordEffects
 from prodsim_core.runtime.errors import ProdsimError
 from prodsim_core.runtime.files import discard_folder
 from prodsim_core.runtime.progress import Progress, silent
 
 _STAGE = "Learning prices"
-_MOST_ROWS = 400_000
-_FOLDS = 8
+_MOST_ROWS = 200_000
+_PENALTY = 3.0
 # Validation listings are priced as if they were new. Each costs a search, which is dearer in a large catalog.
-_VALIDATED, _VALIDATED_WHEN_LARGE = 16_000, 3_000
+_VALIDATED, _VALIDATED_WHEN_LARGE = 8_000, 3_000
 _PARTIAL_SHARE = 0.2
 
 
@@ -55,30 +52,23 @@ def fit_prices(build: Build, progress: Progress = silent) -> PriceModel:
     rows = priced[:_MOST_ROWS]
     products = build.take(rows)
     log_prices = _clipped(np.log1p(build.facets.price[rows]))
-    effects = WordEffects.fit(build.reader, products["title"], log_prices, folds_of(build, rows))
-    recipe = RidgeInputs.of(
-        products, detect_columns(products, Target("price", log_prices)), log_prices.mean()
-    )
+    folds, amounts = folds_of(build, rows), listed_amounts(build, rows)
+    effects = WordEffects.fit(build.reader, products["title"], log_prices, folds)
+    recipe, used = RidgeInputs.of(products, log_prices), folds[:, None] != np.arange(FOLDS)
+    ridges = Ridges.fit(recipe, recipe.read(products, amounts), log_prices, used.astype(np.float32), _PENALTY)
     validated = min(len(rows), _VALIDATED if len(build) <= LARGE_CATALOG else _VALIDATED_WHEN_LARGE)
-    folds = np.array_split(np.arange(validated), int(np.ceil(_FOLDS * validated / len(rows))))
-    by_fold = Ridges.fit(recipe, recipe.read(products), log_prices, folds)
-    ridges = replace(by_fold[0], weights=np.mean([model.weights for model in by_fold], axis=0))
     progress(_STAGE, 0.4)
 
     partial = random.choice(validated, int(validated * _PARTIAL_SHARE), replace=False)
     asked = np.concatenate([np.arange(validated), partial])
     whole = np.arange(len(asked)) < validated
     queries = pd.concat([products.iloc[:validated], _with_fields_blanked(products.iloc[partial], random)])
-    reading, truth = recipe.read(queries), log_prices[asked]
-    places = [np.flatnonzero(np.isin(asked, fold)) for fold in folds]
-    unseen = [model.features(reading.take(own)) for model, own in zip(by_fold, places, strict=True)]
-    by_ridges = np.concatenate(unseen)[np.argsort(np.concatenate(places))]
+    amounts, truth = log_amounts(build.reader.read(queries)), log_prices[asked]
+    by_ridges = ridges.features(recipe.read(queries, amounts), folds[asked])
     candidates = PricedNeighbours.search(build, effects, queries, rows[asked])
     progress(_STAGE, 0.7)
 
-    of_new, of_listed = (
-        candidates.comparables(each, build.manifest.catalog.columns) for each in (True, False)
-    )
+    of_new, of_listed = (candidates.comparables(each, amounts) for each in (True, False))
     of_listed = of_listed.take(whole)
     comparable = of_listed.found > 0
     if comparable.sum() < FEWEST_PRICES / 2:
@@ -90,17 +80,13 @@ def fit_prices(build: Build, progress: Progress = silent) -> PriceModel:
     )
     of_new, of_listed = of_new.scaled(elasticity), of_listed.scaled(elasticity)
     emphasis = _best_emphasis(of_listed, listed_truth)
-    by_comparables = of_listed.features(emphasis)
     joined = joined_features(by_ridges, of_new, emphasis)
-    for_new, errors = Correction.fit(joined, truth - by_ridges[:, 0], True, whole)
-    for_listed, _ = Correction.fit(
-        by_comparables, listed_truth - by_comparables[:, 0], False, comparable[comparable]
-    )
+    correction, errors = Correction.fit(joined, truth - by_ridges[:, 0], whole)
     anchoring = Anchoring(elasticity=tuple(elasticity)).fitted(
         of_new.take(whole), (truth - errors)[whole], truth[whole]
     )
     progress(_STAGE, 1)
-    return PriceModel(ridges, emphasis, for_new, for_listed, anchoring, effects)
+    return PriceModel(ridges, emphasis, correction, anchoring, effects)
 
 
 def _clipped(log_prices: np.ndarray) -> np.ndarray:

@@ -8,13 +8,13 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from prodsim_core.builds.build import Build
 from prodsim_core.features.algebra import ridge
 from prodsim_core.features.bags import most_similar, weighted_words
 from prodsim_core.features.reading import Reader
 from prodsim_core.features.tokeniser import Spelt
 from prodsim_core.features.tokens import Tokens, Vocabulary
 from prodsim_core.indexes.index import Candidates
+from prodsim_core.prices.ridges import FOLDS
 from prodsim_core.vectors.encoding import Matrix
 from prodsim_core.vectors.postings import entry_rows
 
@@ -22,13 +22,7 @@ _MOST_LISTINGS, _NEAREST = 100_000, 20
 # A rarer word would only remember its own listings' prices.
 _FEWEST_USES = 4
 _PENALTY = 1.5
-_FOLDS = 4
 _MOST_BY_ONE_WORD, _MOST_UNSAID = 5, 1
-
-
-def folds_of(build: Build, rows: np.ndarray) -> np.ndarray:
-    """Which effects to use for these listings, so that their own prices say nothing. -1 is a new product."""
-    return np.where(rows >= 0, build.title_hashes[rows] % _FOLDS, _FOLDS).astype(np.int64)
 
 
 @dataclass(frozen=True)
@@ -42,14 +36,13 @@ class WordEffects:
         """From the price gaps between near titles, and the words in which those differ."""
         words = _words(reader, titles.iloc[:_MOST_LISTINGS])
         vocabulary = Vocabulary.frequent(words, _FEWEST_USES)
-        _, similar = next(most_similar(weighted_words(words), _NEAREST, len(words)))
+        similar = next(most_similar(weighted_words(words), _NEAREST, len(words)))
         has, rows, weights = _presence(vocabulary, words), entry_rows(similar), similar.data.clip(0, 1)
         differences = (has[rows] - has[similar.indices]).multiply(weights[:, None]).tocsr()
         gaps = weights * (log_prices[rows] - log_prices[similar.indices])
-        used = (folds[rows, None] != np.arange(_FOLDS + 1)) & (
-            folds[similar.indices, None] != np.arange(_FOLDS + 1)
-        )
-        targets = np.repeat(gaps[:, None], _FOLDS + 1, axis=1)
+        every = np.arange(FOLDS + 1)
+        used = (folds[rows, None] != every) & (folds[similar.indices, None] != every)
+        targets = np.repeat(gaps[:, None], len(every), axis=1)
         return cls(vocabulary, ridge(differences, targets, _PENALTY, steps=25, used=used))
 
     def gaps(

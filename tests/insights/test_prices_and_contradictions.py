@@ -5,7 +5,9 @@ import pandas as pd
 import pytest
 
 from prodsim_core import Workspace, read_catalog
+from prodsim_core.features.reading import Reader
 from prodsim_core.insights.contradictions import contradictions
+from prodsim_core.prices.amounts import log_amounts
 from prodsim_core.prices.slips import find_slips
 from prodsim_core.runtime.progress import silent
 
@@ -44,7 +46,8 @@ def grocer():
 
 
 def slips(table):
-    return find_slips(read_catalog(table).products, {}, silent)
+    products = read_catalog(table).products
+    return find_slips(products, log_amounts(Reader.fit(products, {}).read(products)), silent)
 
 
 def test_large_packs_and_dear_brands_are_not_odd(grocer):
@@ -84,6 +87,13 @@ def test_slips_are_found_named_and_undone(grocer):
     }
     assert found["suggested"].tolist() == pytest.approx(grocer["price"][found.index].tolist())
     assert (found["score"] > 0.8).all() and found["why"].str.contains("similar cost").all()
+
+
+def test_slips_beyond_the_sample_of_a_large_catalog_are_found(grocer, monkeypatch):
+    monkeypatch.setattr("prodsim_core.prices.expectations._SAMPLE", 100)
+    planted, rows = grocer.copy(), [5, 60, 150, 222, 301]
+    planted.loc[rows, "price"] *= [10, 10, 0.1, 0.1, 100]
+    assert sorted(slips(planted).index) == rows
 
 
 def test_three_dismissals_of_one_brand_clear_its_rest(grocer, tmp_path):

@@ -227,9 +227,7 @@ def test_without_enough_prices_the_build_works_and_the_reason_is_given(market, t
 def test_a_range_widens_where_the_errors_were_larger(seed):
     random = np.random.default_rng(seed)
     noisy = random.integers(0, 2, (200, 1)).astype(float)
-    calibration, _ = Correction.fit(
-        noisy, random.normal(0, 0.1 + noisy[:, 0]), True, np.ones(200, dtype=bool)
-    )
+    calibration, _ = Correction.fit(noisy, random.normal(0, 0.1 + noisy[:, 0]))
     estimate, low, high = calibration.apply(np.array([[0.0], [1.0]]), np.zeros(2)).T
     assert (low <= estimate).all() and (estimate <= high).all()
     assert (high - low)[1] > 1.3 * (high - low)[0]

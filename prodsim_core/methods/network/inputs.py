@@ -10,6 +10,7 @@ from pydantic import BaseModel
 from scipy.sparse import csr_array
 
 from prodsim_core.catalog.schema import CATEGORY_LEVELS
+from prodsim_core.features.spelling import Spelt
 from prodsim_core.features.text import normalise, words
 from prodsim_core.features.tokens import Tokens, Vocabulary, letter_runs
 from prodsim_core.methods.network.target import signed_log
@@ -52,6 +53,12 @@ class Cells:
             starts = self.texts(column).str.slice(stop=limit * _CHARACTERS_A_WORD).tolist()
             self._words[column, limit] = Tokens.of(words(text)[:limit] for text in starts)
         return self._words[column, limit]
+
+    def spelt(self, column: str, letters: int) -> Tokens:
+        """By the tokens of the listings' own reading, where `words` keeps to the published network's."""
+        if (column, -letters) not in self._words:
+            self._words[column, -letters] = Spelt.of(self.texts(column).str.slice(stop=letters)).words()
+        return self._words[column, -letters]
 
     def characters(self, column: str, limit: int) -> Tokens:
         return Tokens.of(map(normalise, self.texts(column).str.slice(stop=limit).tolist()))
