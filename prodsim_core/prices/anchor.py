@@ -36,6 +36,7 @@ class Anchoring(BaseModel, frozen=True):
     rivalry: float = 0.025
     clear_lead: float = 0.1
     tolerance: float = 0.5
+    rise: float = 0.75
     slack: float = 0.1
     """How far an estimate may lie beyond the prices of several listings of the same product, on a log scale."""
 
@@ -48,7 +49,9 @@ class Anchoring(BaseModel, frozen=True):
 
         def best_lead(among: np.ndarray) -> float:
             usual = _USUAL_TWINS * 0.25
-            return float(np.clip((pull[among] @ error[among] + usual) / (pull[among] @ pull[among] + usual), 0, 1))
+            return float(
+                np.clip((pull[among] @ error[among] + usual) / (pull[among] @ pull[among] + usual), 0, 1)
+            )
 
         lead = best_lead(sure)
         left, widest = np.abs(error - lead * pull), np.quantile(np.abs(truth - np.median(truth)), COVERAGE)
@@ -72,7 +75,13 @@ class Anchoring(BaseModel, frozen=True):
         is_twin = np.maximum(stands_out, nearest >= _SURE_TWIN)
         say = is_twin * self.lead + (1 - is_twin) * self.sibling_lead
         say *= expit((nearest - self.even_score) / self.softness)
-        logs = logs + (self._bounded(logs[:, 0], comparables) - logs[:, 0])[:, None]
+        # The model prices a rare, dear thing by its common words, so much dearer comparables are mostly right.
+        closest = weights * np.exp((comparables.scores - nearest) / self.softness)
+        theirs = (closest * comparables.log_prices).sum(axis=1) / closest.sum(axis=1).clip(min=1e-30)
+        dearer = theirs - logs[:, 0] - self.tolerance
+        logs = (
+            logs + (self._bounded(logs[:, 0] + self.rise * dearer.clip(0), comparables) - logs[:, 0])[:, None]
+        )
         # The model reads more than the search does, so a comparable priced far from its estimate counts less.
         weights = weights * np.exp(
             -0.5 * ((comparables.log_prices - np.nan_to_num(logs[:, :1])) / self.tolerance) ** 2

@@ -19,10 +19,11 @@ COMPARABLES = 20
 _MANY_RELISTINGS = 19
 _BEYOND_OTHER_KINDS = 300
 _FEWEST_IN_A_CATEGORY, _BEYOND_ITS_CATEGORY = 5, 3
-_LEADING, _LEAST_SHARE = 7, 0.7
+_LEADING, _LEAST_SHARE = 7, 0.5
 _SURE_TWIN, _REMOTE = 0.93, 0.45
 # Listings whose words set their prices further apart than this, on a log scale, are things of two kinds.
 _SAME_KIND, _AKIN = 0.5, 0.75
+_USUAL_MISFIT, _BY_MISFIT = 5, 0.15
 _ANY_PRICE = (1e-9, 1e300)
 # A comparable's price counts as at most this many times, or this small a part of, their median.
 _FURTHEST = np.log(8)
@@ -112,8 +113,11 @@ class PricedNeighbours:
             )
             (rows, places), query = np.unique(hits.rows, return_inverse=True), asked[hits.query_rows]
             titles = products["title"].take(asked), build.column("title").take(rows)
-            gaps = effects.gaps(build.reader, *titles, Candidates(hits.query_rows, places), folds[asked])
-            kinship = np.exp(-(gaps - _SAME_KIND).clip(0))
+            pairs = Candidates(hits.query_rows, places)
+            gaps = effects.gaps(build.reader, *titles, pairs, folds[asked])
+            misfit = effects.misfit(build.reader, titles[0], pairs, build.column("category").take(rows))
+            misfit *= (products["category"] == "").to_numpy()[query]
+            kinship = np.exp(-(gaps - _SAME_KIND).clip(0) - _BY_MISFIT * (misfit - _USUAL_MISFIT).clip(0))
             return pd.DataFrame(
                 {"query": query, "row": hits.rows, "score": hits.scores * kinship, "kinship": kinship}
             )

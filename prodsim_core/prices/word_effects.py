@@ -7,6 +7,7 @@ from typing import Self
 
 import numpy as np
 import pandas as pd
+from scipy.sparse import csr_array
 
 from prodsim_core.features.algebra import ridge
 from prodsim_core.features.bags import most_similar, weighted_words
@@ -17,11 +18,12 @@ from prodsim_core.indexes.index import Candidates
 from prodsim_core.prices.ridges import FOLDS
 from prodsim_core.vectors.encoding import Matrix
 from prodsim_core.vectors.postings import entry_rows
+from prodsim_core.vectors.storage import load_parts, save_parts
 
 _MOST_LISTINGS, _NEAREST = 100_000, 20
 # A rarer word would only remember its own listings' prices.
 _FEWEST_USES = 4
-_PENALTY = 1.5
+_PENALTY, _PRIOR_WORDS = 1.5, 50
 _MOST_BY_ONE_WORD, _MOST_UNSAID = 5, 1
 
 
@@ -30,11 +32,14 @@ class WordEffects:
     vocabulary: Vocabulary
     effects: np.ndarray
     """Words × (each fold, learnt without its listings; then all of them)."""
+    filed: Matrix
+    """Words × categories: how many titles have the word there."""
+    categories: pd.Index
 
     @classmethod
-    def fit(cls, reader: Reader, titles: pd.Series, log_prices: np.ndarray, folds: np.ndarray) -> Self:
+    def fit(cls, reader: Reader, products: pd.DataFrame, log_prices: np.ndarray, folds: np.ndarray) -> Self:
         """From the price gaps between near titles, and the words in which those differ."""
-        words = _words(reader, titles.iloc[:_MOST_LISTINGS])
+        words = _words(reader, products["title"].iloc[:_MOST_LISTINGS])
         vocabulary = Vocabulary.frequent(words, _FEWEST_USES)
         similar = next(most_similar(weighted_words(words), _NEAREST, len(words)))
         has, rows, weights = _presence(vocabulary, words), entry_rows(similar), similar.data.clip(0, 1)
@@ -43,7 +48,25 @@ class WordEffects:
         every = np.arange(FOLDS + 1)
         used = (folds[rows, None] != every) & (folds[similar.indices, None] != every)
         targets = np.repeat(gaps[:, None], len(every), axis=1)
-        return cls(vocabulary, ridge(differences, targets, _PENALTY, steps=25, used=used))
+        codes, categories = pd.factorize(products["category"].iloc[:_MOST_LISTINGS])
+        members = csr_array((np.ones(len(codes), np.float32), codes, np.arange(len(codes) + 1)))
+        effects = ridge(differences, targets, _PENALTY, steps=25, used=used)
+        return cls(vocabulary, effects, csr_array(has.T @ members), categories)
+
+    def misfit(
+        self, reader: Reader, titles: pd.Series, pairs: Candidates, categories: pd.Series
+    ) -> np.ndarray:
+        """How much likelier each title is in another category than in the pair's, as log odds by naive Bayes.
+
+        "Unlocked" is said of phones and never of cases, however many more cases there are.
+        """
+        has, sizes = _presence(self.vocabulary, _words(reader, titles)), self.filed.sum(axis=0) + _PRIOR_WORDS
+        usual = _PRIOR_WORDS * self.filed.sum(axis=1) / sizes.sum()
+        lift = self.filed.copy()
+        lift.data = np.log1p(lift.data / usual[entry_rows(lift)])
+        fits = (has @ lift).toarray() - (np.diff(has.indptr)[:, None] - 1) * np.log(sizes)
+        codes = np.where(categories == "", -1, self.categories.get_indexer(categories))[pairs.rows]
+        return np.asarray((fits.max(axis=1)[pairs.query_rows] - fits[pairs.query_rows, codes]) * (codes >= 0))
 
     def gaps(
         self, reader: Reader, titles: pd.Series, others: pd.Series, pairs: Candidates, folds: np.ndarray
@@ -70,11 +93,13 @@ class WordEffects:
 
     def save(self, folder: Path) -> None:
         self.vocabulary.save(folder / "words.json")
-        np.save(folder / "effects.npy", self.effects)
+        Vocabulary(self.categories.tolist()).save(folder / "categories.json")
+        save_parts(folder / "words", [{"effects": self.effects, "filed": self.filed}])
 
     @classmethod
     def load(cls, folder: Path) -> Self:
-        return cls(Vocabulary.load(folder / "words.json"), np.load(folder / "effects.npy"))
+        words, categories = (Vocabulary.load(folder / f"{name}.json") for name in ("words", "categories"))
+        return cls(words, categories=pd.Index(categories.entries), **load_parts(folder / "words"))
 
 
 def _words(reader: Reader, titles: pd.Series) -> Tokens:
