@@ -10,7 +10,8 @@ from prodsim_core.comparison.shop import COPY
 from prodsim_core.comparison.words import IN_BRAND
 from prodsim_core.features.reading import STARTS
 from prodsim_core.vectors.encoding import Encoding, Pairs
-from prodsim_core.vectors.postings import place_in_run
+from prodsim_core.vectors.postings import distinct, place_in_run
+from prodsim_core.runtime.compiled import compiled
 
 _CLOSEST, _CLOSE_OVERLAP = 3, 0.5
 
@@ -49,10 +50,11 @@ class Survey:
         def with_pairs(codes: np.ndarray) -> "Survey":
             left, right = pairs_of(codes)
             overlap = overlaps(Pairs(listings, left, listings, right))
-            return cls(listings, foreign, left, right, overlap, np.isin(codes, found))
+            return cls(listings, foreign, left, right, overlap, np.isin(codes, found, assume_unique=True))
 
-        closing = with_pairs(np.unique(found))._between_rivals() if foreign.any() else asked[:0]
-        return with_pairs(np.unique(np.concatenate([found, asked, closing])))
+        found = distinct(found)
+        closing = with_pairs(found)._between_rivals() if foreign.any() else asked[:0]
+        return with_pairs(distinct(np.concatenate([found, asked, closing])))
 
     def __len__(self) -> int:
         return len(self.left)
@@ -86,18 +88,7 @@ class Survey:
 
     def best(self, values: np.ndarray, most: int, above: float = -np.inf) -> np.ndarray:
         """Listings × the places of their found pairs with the highest values, or -1. Copies count once."""
-        found = np.flatnonzero(self.found & (values > above))
-        found = found[self.copies[self.left[found]] != self.copies[self.right[found]]]
-        found = np.repeat(found[np.argsort(-values[found], kind="stable")], 2)
-        one = np.where(np.arange(len(found)) % 2, self.left[found], self.right[found])
-        order = np.argsort(one, kind="stable")
-        found, one = found[order], one[order]
-        first = repeats(self.copies[self.partners(found, one)] + one) == 0
-        found, one = found[first], one[first]
-        ranks = place_in_run(one)
-        places = np.full((len(self.listings), most), -1)
-        places[one[ranks < most], ranks[ranks < most]] = found[ranks < most]
-        return places
+        return _best(self.left, self.right, values.astype(np.float32), self.found & (values > above), self.copies, most)
 
     def partners(self, places: np.ndarray, listings: np.ndarray) -> np.ndarray:
         return self.left[places] + self.right[places] - listings
@@ -111,3 +102,25 @@ class Survey:
         close = (places >= 0) & (self.overlap[places] >= _CLOSE_OVERLAP)
         firsts, seconds = np.triu_indices(_CLOSEST, 1)
         return pair_codes(partners[:, firsts], partners[:, seconds])[close[:, seconds]]
+
+
+@compiled
+def _best(
+    left: np.ndarray, right: np.ndarray, values: np.ndarray, wanted: np.ndarray, copies: np.ndarray, most: int
+) -> np.ndarray:
+    best = np.full((len(copies), most), -1)
+    for place in np.flatnonzero(wanted):
+        for one, other in (left[place], right[place]), (right[place], left[place]):
+            # It takes the slot of its copy, or else an empty one or the last, and then moves up.
+            slot = 0
+            while slot < most - 1 and (held := best[one, slot]) >= 0:
+                if copies[left[held] + right[held] - one] == copies[other]:
+                    break
+                slot += 1
+            if copies[one] == copies[other] or (best[one, slot] >= 0 and values[best[one, slot]] >= values[place]):
+                continue
+            while slot and values[best[one, slot - 1]] < values[place]:
+                best[one, slot] = best[one, slot - 1]
+                slot -= 1
+            best[one, slot] = place
+    return best

@@ -20,13 +20,14 @@ _MIXED_SHARE = 0.15
 _DESCRIPTIONS_UP_TO = 200_000
 
 
-def find_wrong_categories(build: Build, progress: Progress) -> Result:
+def find_wrong_categories(build: Build, rows: np.ndarray, progress: Progress) -> Result:
+    """Among these rows."""
     progress("Reading the products", 0.0)
-    products = build.short_rows(np.arange(len(build)))
-    described = products.assign(
-        description=build.column("description") if len(build) <= _DESCRIPTIONS_UP_TO else ""
+    products = build.short_rows(rows)
+    descriptions = build.column("description").array.take(rows) if len(build) <= _DESCRIPTIONS_UP_TO else ""
+    suspects, overlaps = misfiled(
+        products.assign(description=descriptions), build.facets.title_group[rows], progress
     )
-    suspects, overlaps = misfiled(described, build.facets.title_group, progress)
     unfiled = int((products["category"] == "").sum())
     notes = [f"{unfiled:,} products have no category, and were not checked."] if unfiled else []
     return Result(

@@ -67,7 +67,11 @@ class Insights:
 
             self._entry(_DUPLICATES).get(
                 lambda: answer(
-                    str(self.build.folder), list(_DUPLICATES), progress, ray_address, self._earlier()
+                    str(self.build.folder),
+                    list(_DUPLICATES),
+                    progress,
+                    ray_address,
+                    self._earlier(_DUPLICATES),
                 )
             )
         review = self.review(progress, precision).with_judge(examiner)
@@ -164,7 +168,7 @@ class Insights:
             _WORKERS[inquiry[0]],
             build_folder=str(self.build.folder),
             inquiry=inquiry,
-            earlier=self._earlier() if inquiry == _DUPLICATES else None,
+            earlier=self._earlier(inquiry),
         )
 
     def decide(
@@ -210,15 +214,15 @@ class Insights:
             self.start(inquiry).wait(progress)
         return result
 
-    def _earlier(self) -> tuple[str, dict[str, str]] | None:
-        """The last build before some updates whose duplicates are known. A small catalog is searched afresh."""
+    def _earlier(self, inquiry: _Inquiry) -> tuple[str, dict[str, str]] | None:
+        """The last build before some updates that has this answer. A small catalog is searched afresh."""
         build = self.build
         while len(build) >= _CARRIED_FROM and (name := build.manifest.updated_from):
             try:
                 build = Build(build.folder.with_name(name))
             except ProdsimError:  # It has been deleted.
                 return None
-            if (entry := self._entry(_DUPLICATES, build)).load():
+            if (entry := self._entry(inquiry, build)).load():
                 return str(build.folder), {field: str(value) for field, value in asdict(entry).items()}
         return None
 

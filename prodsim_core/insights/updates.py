@@ -1,22 +1,55 @@
-"""What an update left as it was, so that a large catalog's duplicates are sought only around the rest."""
+"""What an update left as it was, so that a large catalog's lists are made again only around the rest."""
+
+from collections.abc import Callable, Collection
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
 from prodsim_core.builds.build import Build
+from prodsim_core.builds.neighbours import outside_neighbours
 from prodsim_core.catalog.columns.attributes import role_headers
+from prodsim_core.catalog.schema import from_titles
+from prodsim_core.insights.sample import at_most
+from prodsim_core.prices.comparables import comparing_method
+from prodsim_core.runtime.cache import Result
+
+_MOST_CHANGED, _NEAREST, _SAMPLE = 3_000, 30, 30_000
 
 
-def unchanged_rows(earlier: Build, build: Build) -> np.ndarray:
-    """For each earlier row, its row now; -1 if it is gone, or more than its stock has changed."""
+def unchanged_rows(earlier: Build, build: Build, ignored: Collection[str] = ()) -> np.ndarray:
+    """For each earlier row, its row now; -1 if it is gone, or more than its stock and `ignored` has changed."""
     rows = pd.Index(build.column("id")).get_indexer(earlier.column("id"))
     names = list(build.table.columns)
     if set(names) != set(earlier.table.columns):
         return np.full(len(rows), -1)
-    for name in set(names) - {"id", *role_headers(build.manifest.catalog.columns.get("stock", ""), names)}:
+    stock = role_headers(build.manifest.catalog.columns.get("stock", ""), names)
+    for name in set(names) - {"id", *stock, *ignored}:
         then, now = earlier.column(name), build.column(name).take(rows).reset_index(drop=True)
         rows[~((then == now) | (then.isna() & now.isna())).to_numpy(dtype=bool, na_value=False)] = -1
     return rows
+
+
+def carried_findings(
+    build: Build, earlier: Result, rows: np.ndarray, find: Callable[[np.ndarray], Result]
+) -> Result:
+    """The earlier findings about unchanged products, and new ones about the rest. `rows` are `unchanged_rows`.
+
+    `find` judges some rows by each other. The changed ones are set among their nearest titles and a sample.
+    """
+    everything, method = np.arange(len(build)), comparing_method(build)
+    changed = np.setdiff1d(everything, rows[rows >= 0], assume_unique=True)
+    if len(changed) > _MOST_CHANGED or not build.entry(method).reads_text:
+        return find(everything)
+    table = earlier.table.assign(row=rows[earlier.table["row"]]).query("row >= 0").reset_index(drop=True)
+    table["price"] = table["price"] if "slip" in table else build.facets.price[table["row"]]
+    if len(changed):
+        near = outside_neighbours(build, method, _NEAREST, from_titles(build.column("title").take(changed)))
+        fresh = find(np.unique(np.concatenate([changed, near.rows, at_most(everything, _SAMPLE)]))).table
+        table = pd.concat([table, fresh[fresh["row"].isin(changed)]])
+    return replace(
+        earlier, table=table.sort_values("score", ascending=False, kind="stable", ignore_index=True)
+    )
 
 
 def carried_pairs(pairs: pd.DataFrame, rows: np.ndarray, products: int) -> tuple[pd.DataFrame, np.ndarray]:

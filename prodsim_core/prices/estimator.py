@@ -181,7 +181,7 @@ class Prices:
 
         if self.reason:
             raise ProdsimError(self.reason)
-        return odd_prices(self.build, progress)
+        return odd_prices(self.build, np.arange(len(self.build)), progress)
 
     def outliers(
         self, limit: int = 50, side: Literal["both", "high", "low"] = "both", categories: Sequence[str] = ()

@@ -31,10 +31,10 @@ _SHOWN = 5
 _DESCRIBED_UP_TO = 200_000
 
 
-def odd_prices(build: Build, progress: Progress) -> pd.DataFrame:
-    """`Build.short_rows` with `find_slips`; in a catalog with variants, also the `options` and `sku` that are meant."""
-    rows = np.flatnonzero(build.facets.price > 0)
-    names = [name for name in build.table.columns if name != "description" or len(rows) <= _DESCRIBED_UP_TO]
+def odd_prices(build: Build, rows: np.ndarray, progress: Progress) -> pd.DataFrame:
+    """`Build.short_rows` with `find_slips` among these rows; with variants, also the `options` and `sku` meant."""
+    rows = rows[build.facets.price[rows] > 0]
+    names = [name for name in build.table.columns if name != "description" or len(build) <= _DESCRIBED_UP_TO]
     priced = pd.DataFrame({name: build.column(name) for name in names}, copy=False)
     priced = priced if len(rows) == len(priced) else priced.take(rows).reset_index(drop=True)
     variants = each_variant(priced, build.manifest.catalog.columns)
@@ -44,7 +44,7 @@ def odd_prices(build: Build, progress: Progress) -> pd.DataFrame:
     products = variants.products if len(distinct) == len(offers) else variants.products.take(distinct.index)
     # A variant's size is in its options, which the stored reading lacks.
     has_variants = VARIANTS in names
-    reading = build.reader.read(products, variants.columns) if has_variants else build.reading_of(slice(None))
+    reading = build.reader.read(products, variants.columns) if has_variants else build.reading_of()
     amounts = log_amounts(reading)[slice(None) if has_variants else rows]
     found = find_slips(products.reset_index(drop=True), amounts, progress)
     found = distinct.take(found.index).reset_index(drop=True).join(found.reset_index(drop=True))

@@ -18,6 +18,7 @@ from prodsim_core.labels.store import LabelStore
 from prodsim_core.matching.matcher import Matcher
 from prodsim_core.runtime.errors import ProdsimError
 from prodsim_core.runtime.progress import silent
+from tests.conftest import FILE_COLUMNS
 
 pytestmark = pytest.mark.usefixtures("jobs_in_this_process")
 
@@ -121,11 +122,34 @@ def test_after_a_small_update_duplicates_are_sought_only_around_it(tmp_path, mon
     asked, whole = [], Matcher.duplicates
     monkeypatch.setattr(Matcher, "duplicates", lambda *given: asked.append(given[2]) or whole(*given))
     folder = str(workspace.current.folder)
-    assert len(answer(folder, ["duplicates"], silent, earlier=workspace.insights._earlier()).table)
+    assert len(
+        answer(folder, ["duplicates"], silent, earlier=workspace.insights._earlier(("duplicates",))).table
+    )
     assert sorted(workspace.current.take(asked[0])["id"]) == ["a1", "a2", "a3", "b3"]
     carried = workspace.insights.duplicates().table.groupby("group")["row"].agg(frozenset)
     afresh = whole(workspace.matcher).groups.groupby("group")["row"].agg(frozenset)
     assert set(carried) == set(afresh) and len(carried) >= 2
+
+
+@pytest.mark.parametrize("kind", ["categories", "prices"])
+def test_after_a_small_update_findings_are_kept_and_the_changed_products_judged(
+    kind, catalog, tmp_path, monkeypatch
+):
+    monkeypatch.setattr("prodsim_core.insights.insights._CARRIED_FROM", 0)
+    products = catalog.products.copy()
+    common = products[(products.groupby("category")["id"].transform("size") >= 12) & (products["price"] > 0)]
+    wrong = common.sample(12, random_state=0)
+    elsewhere = [common[common["category_1"] != top]["category"].iloc[0] for top in wrong["category_1"]]
+    field, values = ("category", elsewhere) if kind == "categories" else ("price", wrong["price"] * 1000)
+    products.loc[wrong.index, field] = values
+    workspace = built(tmp_path, products)
+    before = workspace.insights.findings(kind).table
+    mended, later = before["id"][:1].tolist(), before["id"][1:].tolist()
+    twin = products[products["id"] == later[0]].assign(id="new")
+    workspace.update(pd.concat([wrong[wrong["id"].isin(mended)], twin])[FILE_COLUMNS], confirm=True)
+    after = workspace.insights.findings(kind).table
+    assert set(after["id"]) == {*later, "new"}
+    assert after["id"].tolist() == workspace.current.take(after["row"])["id"].tolist()
 
 
 def test_the_command_gives_each_group_and_its_ids(shop, prodsim):

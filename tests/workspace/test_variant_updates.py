@@ -138,7 +138,7 @@ def test_an_odd_price_names_its_variant(shop):
     ]
     rows[1] = "h0,A mug,L,s0L,999"
     build = shop("\n".join(["Handle,Title,Option1 Value,Variant SKU,Variant Price", *rows])).current
-    found = odd_prices(build, silent)[["id", "options", "sku", "price", "suggested"]]
+    found = odd_prices(build, np.arange(len(build)), silent)[["id", "options", "sku", "price", "suggested"]]
     assert found.values.tolist() == [["h0", "L", "s0L", 999, 9.99]]
 
 
