@@ -9,9 +9,9 @@ from prodsim_core.comparison.lexicon import overlaps
 from prodsim_core.comparison.shop import COPY
 from prodsim_core.comparison.words import IN_BRAND
 from prodsim_core.features.reading import STARTS
+from prodsim_core.runtime.compiled import compiled
 from prodsim_core.vectors.encoding import Encoding, Pairs
 from prodsim_core.vectors.postings import distinct, place_in_run
-from prodsim_core.runtime.compiled import compiled
 
 _CLOSEST, _CLOSE_OVERLAP = 3, 0.5
 
@@ -88,7 +88,9 @@ class Survey:
 
     def best(self, values: np.ndarray, most: int, above: float = -np.inf) -> np.ndarray:
         """Listings × the places of their found pairs with the highest values, or -1. Copies count once."""
-        return _best(self.left, self.right, values.astype(np.float32), self.found & (values > above), self.copies, most)
+        return _best(
+            self.left, self.right, values.astype(np.float32), self.found & (values > above), self.copies, most
+        )
 
     def partners(self, places: np.ndarray, listings: np.ndarray) -> np.ndarray:
         return self.left[places] + self.right[places] - listings
@@ -117,7 +119,9 @@ def _best(
                 if copies[left[held] + right[held] - one] == copies[other]:
                     break
                 slot += 1
-            if copies[one] == copies[other] or (best[one, slot] >= 0 and values[best[one, slot]] >= values[place]):
+            if copies[one] == copies[other] or (
+                best[one, slot] >= 0 and values[best[one, slot]] >= values[place]
+            ):
                 continue
             while slot and values[best[one, slot - 1]] < values[place]:
                 best[one, slot] = best[one, slot - 1]

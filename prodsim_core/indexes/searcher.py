@@ -10,6 +10,7 @@ from prodsim_core.indexes.filters import Selection
 from prodsim_core.indexes.index import Retriever, join, place_in_run
 from prodsim_core.methods.contract import Method
 from prodsim_core.vectors.encoding import Encoding, Pairs
+from prodsim_core.vectors.postings import distinct
 
 UNLISTED = -1
 
@@ -61,9 +62,8 @@ class Searcher:
         asked = np.flatnonzero(queries.known)
         wanted = min(max(k, self.method.pool) + 1, len(self.catalog))
         found = self.retriever.top(queries.take(asked), wanted, selection) if len(asked) else join([])
-        codes = np.sort(asked[found.query_rows] * len(self.catalog) + found.rows)
-        distinct = codes[np.diff(codes, prepend=-1) > 0]  # Several times as quick as `np.unique`.
-        query_rows, rows = np.divmod(distinct, len(self.catalog))
+        codes = distinct(asked[found.query_rows] * len(self.catalog) + found.rows)
+        query_rows, rows = np.divmod(codes, len(self.catalog))
         others = rows != own_rows[query_rows]
         pairs = Pairs(queries, query_rows[others], self.catalog, rows[others])
         scores = self.method.score(pairs) if len(pairs) else np.empty(0, dtype=np.float32)

@@ -14,6 +14,12 @@ def entry_rows(matrix: Matrix) -> np.ndarray:
     return np.repeat(np.arange(matrix.shape[0], dtype=np.int32), np.diff(matrix.indptr))
 
 
+def distinct(codes: np.ndarray) -> np.ndarray:
+    """`np.unique` for integers that are not negative, several times as quick."""
+    codes = np.sort(codes)
+    return codes[np.diff(codes, prepend=-1) > 0]
+
+
 def place_in_run(sorted_keys: np.ndarray) -> np.ndarray:
     """0, 1, 2, ... within each run of equal keys."""
     places = np.arange(len(sorted_keys))
