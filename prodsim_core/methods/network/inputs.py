@@ -10,8 +10,8 @@ from pydantic import BaseModel
 from scipy.sparse import csr_array
 
 from prodsim_core.catalog.schema import CATEGORY_LEVELS
-from prodsim_core.features.spelling import Spelt
 from prodsim_core.features.text import normalise, words
+from prodsim_core.features.tokeniser import Spelt
 from prodsim_core.features.tokens import Tokens, Vocabulary, letter_runs
 from prodsim_core.methods.network.target import signed_log
 from prodsim_core.methods.settings import Branch
