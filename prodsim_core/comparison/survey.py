@@ -111,20 +111,19 @@ def _best(
     left: np.ndarray, right: np.ndarray, values: np.ndarray, wanted: np.ndarray, copies: np.ndarray, most: int
 ) -> np.ndarray:
     best = np.full((len(copies), most), -1)
-    for place in np.flatnonzero(wanted):
-        for one, other in (left[place], right[place]), (right[place], left[place]):
-            # It takes the slot of its copy, or else an empty one or the last, and then moves up.
-            slot = 0
-            while slot < most - 1 and (held := best[one, slot]) >= 0:
-                if copies[left[held] + right[held] - one] == copies[other]:
-                    break
-                slot += 1
-            if copies[one] == copies[other] or (
-                best[one, slot] >= 0 and values[best[one, slot]] >= values[place]
-            ):
-                continue
-            while slot and values[best[one, slot - 1]] < values[place]:
-                best[one, slot] = best[one, slot - 1]
+    for side in range(2 * len(left)):
+        place = side // 2
+        one, other = (left[place], right[place]) if side % 2 else (right[place], left[place])
+        if not wanted[place] or copies[one] == copies[other]:
+            continue
+        # It takes the slot of its copy, or else an empty one or the last, and then moves up.
+        own, slot = best[one], most - 1
+        for rank in range(most - 1, -1, -1):
+            if own[rank] < 0 or copies[left[own[rank]] + right[own[rank]] - one] == copies[other]:
+                slot = rank
+        if own[slot] < 0 or values[own[slot]] < values[place]:
+            while slot > 0 and values[own[slot - 1]] < values[place]:
+                own[slot] = own[slot - 1]
                 slot -= 1
-            best[one, slot] = place
+            own[slot] = place
     return best

@@ -36,7 +36,7 @@ class Anchoring(BaseModel, frozen=True):
     rivalry: float = 0.025
     clear_lead: float = 0.1
     tolerance: float = 0.5
-    rise: float = 0.75
+    telling_gap: float = 1.3
     slack: float = 0.1
     """How far an estimate may lie beyond the prices of several listings of the same product, on a log scale."""
 
@@ -78,10 +78,9 @@ class Anchoring(BaseModel, frozen=True):
         # The model prices a rare, dear thing by its common words, so much dearer comparables are mostly right.
         closest = weights * np.exp((comparables.scores - nearest) / self.softness)
         theirs = (closest * comparables.log_prices).sum(axis=1) / closest.sum(axis=1).clip(min=1e-30)
-        dearer = theirs - logs[:, 0] - self.tolerance
-        logs = (
-            logs + (self._bounded(logs[:, 0] + self.rise * dearer.clip(0), comparables) - logs[:, 0])[:, None]
-        )
+        dearer = (theirs - logs[:, 0]).clip(0)
+        risen = logs[:, 0] - dearer * np.expm1(-((dearer / self.telling_gap) ** 2))
+        logs = logs + (self._bounded(risen, comparables) - logs[:, 0])[:, None]
         # The model reads more than the search does, so a comparable priced far from its estimate counts less.
         weights = weights * np.exp(
             -0.5 * ((comparables.log_prices - np.nan_to_num(logs[:, :1])) / self.tolerance) ** 2

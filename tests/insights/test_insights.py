@@ -144,11 +144,11 @@ def test_after_a_small_update_findings_are_kept_and_the_changed_products_judged(
     products.loc[wrong.index, field] = values
     workspace = built(tmp_path, products)
     before = workspace.insights.findings(kind).table
-    mended, later = before["id"][:1].tolist(), before["id"][1:].tolist()
-    twin = products[products["id"] == later[0]].assign(id="new")
-    workspace.update(pd.concat([wrong[wrong["id"].isin(mended)], twin])[FILE_COLUMNS], confirm=True)
+    mended, copied = before["id"][before["id"].isin(wrong["id"])][:2]
+    twin = products[products["id"] == copied].assign(id="new")
+    workspace.update(pd.concat([wrong[wrong["id"] == mended], twin])[FILE_COLUMNS], confirm=True)
     after = workspace.insights.findings(kind).table
-    assert set(after["id"]) == {*later, "new"}
+    assert set(after["id"]) == {*before["id"], "new"} - {mended}
     assert after["id"].tolist() == workspace.current.take(after["row"])["id"].tolist()
 
 
@@ -211,7 +211,7 @@ def test_relistings_do_not_vouch_for_each_other(tmp_path):
     records = [{"title": f"{kind} model{n}", "category": kinds[kind]} for kind in kinds for n in range(8)]
     records += [{"title": "large ceramic coffee mug", "category": "Sport"}] * 9
     workspace = built(tmp_path, [record | {"id": str(n)} for n, record in enumerate(records)])
-    found = find_wrong_categories(workspace.current, silent).table
+    found = find_wrong_categories(workspace.current, np.arange(len(workspace.current)), silent).table
     assert found["title"].tolist() == ["large ceramic coffee mug"] * 9
     assert set(found["suggested"]) == {"Kitchen"}
 
