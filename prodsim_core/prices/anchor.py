@@ -11,6 +11,7 @@ from prodsim_core.prices.calibration import COVERAGE
 from prodsim_core.prices.comparables import Comparables
 
 SHOWN = 5
+_SLIGHT = 0.02
 # Only an equal title shows how twins are priced: within one catalog, a merely high score is mostly a sibling's.
 _SURE_TWIN = 0.98
 _LIKELY_TWIN, _SEVERAL = 0.93, 3
@@ -36,7 +37,7 @@ class Anchoring(BaseModel, frozen=True):
     rivalry: float = 0.025
     clear_lead: float = 0.1
     tolerance: float = 0.5
-    telling_gap: float = 1.3
+    telling_gap: float = 2.0
     slack: float = 0.1
     """How far an estimate may lie beyond the prices of several listings of the same product, on a log scale."""
 
@@ -76,7 +77,7 @@ class Anchoring(BaseModel, frozen=True):
         say = is_twin * self.lead + (1 - is_twin) * self.sibling_lead
         say *= expit((nearest - self.even_score) / self.softness)
         # The model prices a rare, dear thing by its common words, so much dearer comparables are mostly right.
-        closest = weights * np.exp((comparables.scores - nearest) / self.softness)
+        closest = weights * np.exp((comparables.scores - nearest) / self.clear_lead)
         theirs = (closest * comparables.log_prices).sum(axis=1) / closest.sum(axis=1).clip(min=1e-30)
         dearer = (theirs - logs[:, 0]).clip(0)
         risen = logs[:, 0] - dearer * np.expm1(-((dearer / self.telling_gap) ** 2))
@@ -94,7 +95,10 @@ class Anchoring(BaseModel, frozen=True):
         shown = np.take_along_axis(
             np.ma.masked_array(comparables.unclipped, comparables.rows < 0), first, axis=1
         )
-        held = estimate.clip(*(ends.filled(0)[:, None] for ends in (shown.min(axis=1), shown.max(axis=1))))
+        # A cheap accessory with next to no weight is no reason to stay below all the others.
+        slight = np.take_along_axis(weights, first, axis=1) < _SLIGHT * weights.max(axis=1, keepdims=True)
+        lowest, highest = np.ma.masked_where(slight, shown).min(axis=1), shown.max(axis=1)
+        held = estimate.clip(lowest.filled(0)[:, None], highest.filled(0)[:, None])
         ends = np.column_stack(
             [np.minimum(estimate - reach[:, :1], held), np.maximum(estimate + reach[:, 1:], held)]
         )
