@@ -22,7 +22,7 @@ from prodsim_core.runtime.progress import Progress, silent
 from prodsim_core.runtime.workers import LOCAL
 
 T = TypeVar("T")
-ROUNDS = 3
+ROUNDS, _ROUNDS_IN_ONE_SHOP = 3, 2
 _LARGEST_LESSON = 1
 UNSTATED = ("barcode", "model", "number")
 """Facts whose conflict is only evidence."""
@@ -148,8 +148,9 @@ def compare_in_rounds(
     progress("Comparing listings", 0.0)
     compared = Round.of(survey, Lesson.first(survey), network)
     log_odds = compared.among_rivals(network, with_known(compared, compared.alone))
-    for number in range(1, ROUNDS):
-        progress("Comparing listings", number / ROUNDS)
+    rounds = ROUNDS if survey.foreign.any() else _ROUNDS_IN_ONE_SHOP
+    for number in range(1, rounds):
+        progress("Comparing listings", number / rounds)
         compared = compared.again(compared.teaches(expit(with_known(compared, log_odds))), network)
         log_odds = compared.among_rivals(network, with_known(compared, compared.alone))
     progress("Comparing listings", 1.0)

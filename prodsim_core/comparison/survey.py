@@ -79,12 +79,13 @@ class Survey:
     def places(self, one: np.ndarray, other: np.ndarray) -> np.ndarray:
         """Where these pairs are, in either order, or -1."""
         wanted = pair_codes(one, other)
-        places = np.searchsorted(self._codes[:-1], wanted)
-        return np.where(self._codes[places] == wanted, places, -1)
+        places = _places(self._firsts, self.right, *pairs_of(wanted.ravel()))
+        return places.reshape(wanted.shape)
 
     @cached_property
-    def _codes(self) -> np.ndarray:
-        return np.append(pair_codes(self.left, self.right), -1)
+    def _firsts(self) -> np.ndarray:
+        """Where the pairs of each left listing begin."""
+        return np.searchsorted(self.left, np.arange(len(self.listings) + 1))
 
     def best(self, values: np.ndarray, most: int, above: float = -np.inf) -> np.ndarray:
         """Listings × the places of their found pairs with the highest values, or -1. Copies count once."""
@@ -104,6 +105,17 @@ class Survey:
         close = (places >= 0) & (self.overlap[places] >= _CLOSE_OVERLAP)
         firsts, seconds = np.triu_indices(_CLOSEST, 1)
         return pair_codes(partners[:, firsts], partners[:, seconds])[close[:, seconds]]
+
+
+@compiled
+def _places(firsts: np.ndarray, rights: np.ndarray, left: np.ndarray, right: np.ndarray) -> np.ndarray:
+    places = np.full(len(left), -1)
+    for pair in range(len(left)):
+        first, end = firsts[left[pair]], firsts[left[pair] + 1]
+        place = first + np.searchsorted(rights[first:end], right[pair])
+        if place < end and rights[place] == right[pair]:
+            places[pair] = place
+    return places
 
 
 @compiled

@@ -27,7 +27,7 @@ class ScoreWeights(BaseModel, frozen=True):
     sure_match: float = 0.97
     kind: float = 0.35
     spelling: float = 0.2
-    near: float = 0.85
+    near: float = 1.0
     """Two listings are compared in full if they overlap this share as much as the last neighbour of either."""
     full_say: float = 0.2
     """With less overlap than this the comparison's say fades out, and the kind decides."""
