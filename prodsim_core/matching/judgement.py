@@ -93,9 +93,10 @@ def _with_facts(log_odds: np.ndarray, compared: Round) -> np.ndarray:
     for column in parts["identity"][:, DESCRIPTION], np.nan_to_num(parts["log_price"][:, 0]):
         alike &= column[left] == column[right]
     log_odds = np.where(alike, np.maximum(log_odds, _SURE), log_odds)
-    # One shop writes and prices one product one way, so a word that it swaps tells two apart, as a far price does.
+    # One shop writes one product one way, so a word that it swaps tells two apart. A far price does so for namesakes.
     far = np.abs(parts["log_price"][left, 0] - parts["log_price"][right, 0]) > _FAR_PRICE
-    log_odds = np.where((compared.swapped | far) & ~survey.across, _at_most(log_odds, _DOUBTFUL), log_odds)
+    doubtful = (compared.swapped | (far & ~compared.reworded)) & ~survey.across
+    log_odds = np.where(doubtful, _at_most(log_odds, _DOUBTFUL), log_odds)
     return np.where(
         compared.conflict | compared.other_brand | compared.unrelated, _at_most(log_odds, _UNLIKELY), log_odds
     )
