@@ -19,7 +19,7 @@ from prodsim_core.vectors.encoding import Matrix
 
 _ROWS_AT_ONCE = 100_000
 _NUMBERS_AT_ONCE = 1_000_000
-_TRAINING_ROWS_A_CLUSTER = 40
+_TRAINING_ROWS_A_CLUSTER, _TRAINING_ROUNDS = 40, 7
 # The index keeps 2 bits of each number, which scans 20 times as fast as 8 do. The true vectors then choose
 # among this many times the wanted candidates.
 _OVERFETCH = 16
@@ -38,11 +38,12 @@ class ClusteredIndex:
     @staticmethod
     def write(folder: Path, vectors: np.ndarray, known: np.ndarray) -> None:
         rows = np.flatnonzero(known)
-        clusters = max(1, min(int(2.5 * np.sqrt(len(rows))), len(rows) // _TRAINING_ROWS_A_CLUSTER))
+        clusters = max(1, min(int(1.2 * np.sqrt(len(rows))), len(rows) // _TRAINING_ROWS_A_CLUSTER))
         sample = np.random.default_rng(0).permutation(rows)[: clusters * _TRAINING_ROWS_A_CLUSTER]
         examples = _padded(vectors[np.sort(sample)])
         width = examples.shape[1]
         index = faiss.index_factory(width, f"IVF{clusters},PQ{width // 2}x4fsr", faiss.METRIC_INNER_PRODUCT)
+        index.cp.niter = _TRAINING_ROUNDS
         index.train(examples)
         for start in range(0, len(rows), _ROWS_AT_ONCE):
             chunk = rows[start : start + _ROWS_AT_ONCE]

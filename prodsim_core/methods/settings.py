@@ -80,7 +80,8 @@ class NetworkSettings(_Section):
     learning_rate: float = Field(default=0.0025, gt=0, le=1)
     batch_size: int | None = Field(default=None, ge=2)
     """By default it follows the number of rows, up to 1,024."""
-    epochs: PositiveInt = 10
+    epochs: PositiveInt | None = None
+    """By default 10, and fewer for a large catalog, where the later ones gain little."""
     patience: PositiveInt = 2
     most_rows: int = Field(default=500_000, ge=100)
     device: Literal["auto", "cpu", "cuda"] = "auto"

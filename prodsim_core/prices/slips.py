@@ -34,8 +34,8 @@ _DESCRIBED_UP_TO = 200_000
 def odd_prices(build: Build, rows: np.ndarray, progress: Progress) -> pd.DataFrame:
     """`Build.short_rows` with `find_slips` among these rows; with variants, also the `options` and `sku` meant."""
     rows = rows[build.facets.price[rows] > 0]
-    names = [name for name in build.table.columns if name != "description" or len(build) <= _DESCRIBED_UP_TO]
-    priced = pd.DataFrame({name: build.column(name) for name in names}, copy=False)
+    names, unread = build.table.columns, "description" if len(build) > _DESCRIBED_UP_TO else None
+    priced = pd.DataFrame({name: "" if name == unread else build.column(name) for name in names}, copy=False)
     priced = priced if len(rows) == len(priced) else priced.take(rows).reset_index(drop=True)
     variants = each_variant(priced, build.manifest.catalog.columns)
     offers = pd.DataFrame({"row": rows[variants.rows], "price": variants.products["price"]})

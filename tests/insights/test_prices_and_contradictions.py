@@ -96,6 +96,15 @@ def test_slips_beyond_the_sample_of_a_large_catalog_are_found(grocer, monkeypatc
     assert sorted(slips(planted).index) == rows
 
 
+def test_a_catalog_too_large_for_its_descriptions_is_checked(grocer, tmp_path, monkeypatch):
+    monkeypatch.setattr("prodsim_core.prices.slips._DESCRIBED_UP_TO", 0)
+    planted = grocer.assign(description="Packed with care")
+    planted.loc[5, "price"] *= 10
+    workspace = Workspace(tmp_path)
+    workspace.build(planted, methods="tfidf")
+    assert workspace.prices.slips()["id"].tolist() == ["g5"]
+
+
 def test_three_dismissals_of_one_brand_clear_its_rest(grocer, tmp_path):
     planted = grocer.copy()
     planted.loc[[*grocer.index[grocer["brand"] == "Norgate"][::20], 2], "price"] *= 10

@@ -58,8 +58,8 @@ def test_a_model_labels_people_check_and_the_intervals_narrow(shop, tmp_path):
         asked.append(question)
         return careful(question)
 
-    alone = shop.evaluate(methods=TWO, judge=judge, ask=200)
-    assert len(asked) == 200 and asked[0].guidelines == campaign.plan.guidelines
+    alone = shop.evaluate(methods=TWO, judge=judge, ask=300)
+    assert len(asked) == 300 and asked[0].guidelines == campaign.plan.guidelines
     assert alone.conclusion.startswith("This verdict is the model's alone") and not alone.stopping.settled
     assert shop.labels.consensus().empty and shop.labels.oversight().quality().people.empty
     assert shop.evaluate(methods=TWO).triplets.stream == "derived"
@@ -67,7 +67,7 @@ def test_a_model_labels_people_check_and_the_intervals_narrow(shop, tmp_path):
     people_answer(shop, campaign, 100)
     assert len(shop.labels.consensus()) == 40
     people, both = (shop.evaluate(methods=TWO, campaign="Spring", judge=who) for who in (None, judge))
-    assert len(asked) == 200 and "agrees with people in 40 of 40" in " ".join(both.notes)
+    assert len(asked) == 300 and "agrees with people in 40 of 40" in " ".join(both.notes)
     assert (both.table["high"] - both.table["low"]).max() < (people.table["high"] - people.table["low"]).min()
     accuracy = both.table.set_index("method")["accuracy"].to_dict()
     assert accuracy == pytest.approx(alone.table.set_index("method")["accuracy"].to_dict(), abs=0.01)

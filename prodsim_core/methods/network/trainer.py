@@ -20,6 +20,7 @@ from prodsim_core.runtime.progress import Progress
 STAGE = "Training the network"
 _ROWS_TO_PREDICT = 4_096
 _LARGEST_BATCH = 1_024
+_USUAL_EPOCHS, _MOST_ROWS_SEEN = 10, 2_000_000
 
 
 class Trainer:
@@ -37,6 +38,7 @@ class Trainer:
         self.network = network.to(self.device)
         self.features, self.target, self.rows, self.settings = features, target, rows, settings
         self.batch_size = settings.batch_size or int(np.clip(len(rows) // 60, 32, _LARGEST_BATCH))
+        self.epochs = settings.epochs or int(np.clip(_MOST_ROWS_SEEN // len(rows), 1, _USUAL_EPOCHS))
         self.optimiser = torch.optim.Adam(network.parameters(), settings.learning_rate, fused=True)
         answers = target.values[rows, None]
         if target.classes:
@@ -101,11 +103,11 @@ class Trainer:
         training_curve: list[float] = []
         validation_curve: list[float] = []
         best_weights = None
-        for epoch in range(self.settings.epochs):
+        for epoch in range(self.epochs):
             losses = []
             for loss in self.epoch():
                 losses.append(loss)
-                progress(STAGE, (epoch + len(losses) / self.batches) / self.settings.epochs)
+                progress(STAGE, (epoch + len(losses) / self.batches) / self.epochs)
             if not np.isfinite(losses).all():
                 raise CannotTrain("the network's loss grew without bound; set a lower learning_rate")
             training_curve.append(float(np.mean(losses)))
