@@ -20,7 +20,7 @@ from prodsim_core.vectors.segments import Layout, joined_encoding
 _SAMPLE_QUERIES = 200
 _WANTED_RECALL, _WANTED_ROUGH_RECALL = 0.98, 0.93
 _EFFORTS = (1, 2, 3, 4, 6, 8, 12, 16)
-_PROBES_AN_EFFORT = 16
+_PROBES_AN_EFFORT, _MOST_ROUGH_DENSE_EFFORT = 16, 2
 _POSTINGS_AN_EFFORT, _FEWEST_POSTINGS = 50_000, 5_000
 _ROUGH_POSTINGS = 20
 """Times the root of the catalog's size, so that the cost rises smoothly."""
@@ -83,9 +83,9 @@ def _retriever(
     if "dense" in stored.parts and effort is not None and _can_cluster() and (folder / CLUSTERS).exists():
         from prodsim_core.indexes.clustered import ClusteredIndex
 
-        indexes["dense"] = ClusteredIndex(
-            folder, stored.parts["dense"], stored.known, effort * _PROBES_AN_EFFORT
-        )
+        # What more effort finds for a rough method, it finds by the sparse vectors.
+        probes = (min(effort, _MOST_ROUGH_DENSE_EFFORT) if rough else effort) * _PROBES_AN_EFFORT
+        indexes["dense"] = ClusteredIndex(folder, stored.parts["dense"], stored.known, probes)
     elif "dense" in stored.parts:
         indexes["dense"] = ExactIndex(stored.parts["dense"], stored.known)
     return Indexes(indexes)
