@@ -52,7 +52,7 @@ class Build:
         self._methods: dict[str, Method] = {}
         self._segments: dict[str, tuple[list[Encoding], Layout]] = {}
         self._encodings: dict[str, Encoding] = {}
-        self._searchers: dict[tuple[str, bool], Searcher] = {}
+        self._searchers: dict[tuple[str, bool, int], Searcher] = {}
         self.manifest = read_manifest(folder, self._way_back)
         self.verify(MANIFEST)
         records = self.manifest.methods.items()
@@ -257,9 +257,9 @@ class Build:
             self._encodings[name] = joined_encoding(*self.segments(name))
         return self._encodings[name]
 
-    def searcher(self, name: str, local: bool = False) -> Searcher:
-        """In Milvus where there is one, unless `local`."""
-        key = name, local or not self.index_uri
+    def searcher(self, name: str, local: bool = False, most_effort: int = 2**31) -> Searcher:
+        """In Milvus where there is one, unless `local`. Less effort than the build measured finds less, sooner."""
+        key = name, local or not self.index_uri, most_effort
         if key not in self._searchers:
             method, (segments, layout) = self.method(name), self.segments(name)
             if key[1]:
@@ -267,6 +267,7 @@ class Build:
                 with ExitStack() as stack:
                     folders = [stack.enter_context(self.reading(index.as_posix())) for index in indexes]
                     effort = self.manifest.methods[name].search.effort
+                    effort = effort and min(effort, most_effort)
                     self._searchers[key] = open_segments(folders, method, segments, layout, effort)
             else:
                 self._searchers[key] = Searcher(method, self.encoding(name), Indexes(self.remote.open(name)))

@@ -20,7 +20,7 @@ from prodsim_core.indexes.index import Candidates, join, place_in_run
 from prodsim_core.indexes.searcher import UNLISTED
 from prodsim_core.matching.barcodes import Barcodes
 from prodsim_core.matching.listed import Listed
-from prodsim_core.matching.look_alikes import NEAREST_FOR_FILE, NEAREST_IN_CATALOG, look_alikes
+from prodsim_core.matching.look_alikes import NEAREST_FOR_FILE, NEAREST_IN_CATALOG, Search, look_alikes
 from prodsim_core.matching.sources import Sources
 from prodsim_core.runtime.progress import Progress
 from prodsim_core.runtime.workers import LOCAL, Processes, Workers
@@ -110,9 +110,9 @@ def _nearest(sources: Sources, rows: np.ndarray, k: int, workers: Workers, progr
         return np.full(len(chunk), UNLISTED) if sources.outside else chunk
 
     # The search holds no lock, so this machine's cores need no processes.
-    workers, _ = LOCAL if isinstance(workers, Processes) else workers, listed.search
+    workers, _ = LOCAL if isinstance(workers, Processes) else workers, _search(listed, not sources.outside)
     spelt = Encoding(sources.asking.known, {"sparse": sources.asking.parts["sparse"]})
-    tasks = ((spelt.take(chunk), own_rows(chunk), most, k) for chunk in chunks)
+    tasks = ((spelt.take(chunk), own_rows(chunk), most, k, not sources.outside) for chunk in chunks)
     found = []
     for chunk, near in zip(chunks, workers.map(_look_alikes, listed, tasks, len(chunks) > 1), strict=True):
         progress("Finding look-alikes", chunk[-1] / len(sources.asking))
@@ -120,11 +120,18 @@ def _nearest(sources: Sources, rows: np.ndarray, k: int, workers: Workers, progr
         if searcher := listed.picture_searcher:
             alike = searcher.search(sources.asking_pictures.take(chunk), own_rows(chunk), _BY_PICTURE)
             found.append(Candidates(chunk[alike.query_rows], alike.rows))
+    if not sources.outside:
+        repeated = rows[listed.namesakes[rows] != rows]
+        found.append(Candidates(repeated, listed.namesakes[repeated]))
     return join(found)
 
 
-def _look_alikes(listed: Listed, task: tuple[Encoding, np.ndarray, int, int]) -> Candidates:
-    return look_alikes(listed.search, listed.encoding, *task)
+def _search(listed: Listed, within: bool) -> Search:
+    return listed.search_within if within else listed.search
+
+
+def _look_alikes(listed: Listed, task: tuple[Encoding, np.ndarray, int, int, bool]) -> Candidates:
+    return look_alikes(_search(listed, task[-1]), listed.encoding, *task[:-1])
 
 
 def _across(sources: Sources, barcodes: Barcodes, found: Candidates, asked: Candidates) -> Inquiry:

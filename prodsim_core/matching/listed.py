@@ -55,9 +55,22 @@ class Listed:
 
     @cached_property
     def search(self) -> Search:
-        if not self.hybrid:
-            return search_in_memory(self.encoding)
-        retriever = self.build.searcher(self.method).retriever
+        return self._by(self.build.searcher(self.method)) if self.hybrid else search_in_memory(self.encoding)
+
+    @cached_property
+    def search_within(self) -> Search:
+        """For the catalog's own listings. A pair can be found from either side, so less effort does."""
+        return self._by(self.build.searcher(self.method, most_effort=2)) if self.hybrid else self.search
+
+    @cached_property
+    def namesakes(self) -> np.ndarray:
+        """For each row, the first with its title. A search by rare words can miss a title of common ones."""
+        _, firsts, groups = np.unique(self.build.facets.title_group, return_index=True, return_inverse=True)
+        return firsts[groups]
+
+    @staticmethod
+    def _by(searcher: Searcher) -> Search:
+        retriever = searcher.retriever
         return lambda sparse, k: retriever.top(
             Encoding(np.ones(sparse.shape[0], bool), {"sparse": sparse}), k, None
         )
