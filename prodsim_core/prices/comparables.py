@@ -23,6 +23,7 @@ _LEADING, _LEAST_SHARE = 7, 0.5
 _SURE_TWIN, _REMOTE = 0.93, 0.45
 # Listings whose words set their prices further apart than this, on a log scale, are things of two kinds.
 _SAME_KIND, _AKIN = 0.5, 0.75
+_CLEAR_LEAD = 0.05
 _USUAL_MISFIT, _BY_MISFIT = 5, 0.15
 _ANY_PRICE = (1e-9, 1e300)
 # A comparable's price counts as at most this many times, or this small a part of, their median.
@@ -115,6 +116,9 @@ class PricedNeighbours:
             titles = products["title"].take(asked), build.column("title").take(rows)
             pairs = Candidates(hits.query_rows, places)
             gaps = effects.gaps(build.reader, *titles, pairs, folds[asked])
+            second = np.roll(hits.scores * (hits.ranks == 2), -1)
+            # Accessories come in crowds. A nearest that stands alone is the product, however it is worded.
+            gaps *= (hits.ranks > 1) | (hits.scores - second < _CLEAR_LEAD)
             misfit = effects.misfit(build.reader, titles[0], pairs, build.column("category").take(rows))
             misfit *= (products["category"] == "").to_numpy()[query]
             kinship = np.exp(-(gaps - _SAME_KIND).clip(0) - _BY_MISFIT * (misfit - _USUAL_MISFIT).clip(0))
