@@ -81,7 +81,9 @@ class Anchoring(BaseModel, frozen=True):
         theirs = (closest * comparables.log_prices).sum(axis=1) / closest.sum(axis=1).clip(min=1e-30)
         dearer = (theirs - logs[:, 0]).clip(0)
         risen = logs[:, 0] - dearer * np.expm1(-((dearer / self.telling_gap) ** 2))
-        logs = logs + (self._bounded(risen, comparables) - logs[:, 0])[:, None]
+        moved = logs + (self._bounded(risen, comparables) - logs[:, 0])[:, None]
+        # The model may have been right after all, so the range keeps what it held.
+        logs = np.column_stack([moved[:, 0], np.minimum(logs, moved)[:, 1], np.maximum(logs, moved)[:, 2]])
         # The model reads more than the search does, so a comparable priced far from its estimate counts less.
         weights = weights * np.exp(
             -0.5 * ((comparables.log_prices - np.nan_to_num(logs[:, :1])) / self.tolerance) ** 2
