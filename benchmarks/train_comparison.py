@@ -20,7 +20,7 @@ from prodsim_core.comparison.network import PAIR_UNITS, SHIPPED, SUM_SCALE, WORD
 from prodsim_core.comparison.rivals import HOPELESS, RivalEvidence
 from prodsim_core.comparison.rounds import Round, conflicting, evidence_of
 from prodsim_core.features.statements import CONFLICT, FACTS
-from prodsim_core.features.tokeniser import spans
+from prodsim_core.vectors.postings import spans
 
 LIST, LISTS_AN_EXAMPLE, LISTS_A_STEP = 8, 1_500, 96
 FIRST_STEPS, STEPS, RIVAL_STEPS, RIVAL_BATCH, RIVAL_UNITS = 300, 5_000, 1_200, 2_048, 48

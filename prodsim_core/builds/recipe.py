@@ -9,7 +9,7 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import NamedTuple, cast
 
-import pandas as pd
+import pyarrow as pa
 
 from prodsim_core.builds import stages
 from prodsim_core.builds.build import Build
@@ -20,6 +20,7 @@ from prodsim_core.builds.recognition import Recognition
 from prodsim_core.builds.store import BuildStore
 from prodsim_core.builds.trainer import LONG_FROM, Trainer
 from prodsim_core.catalog.catalog import Catalog
+from prodsim_core.catalog.formats.table import in_batches
 from prodsim_core.features.reading import Reader
 from prodsim_core.features.relistings import groups_of
 from prodsim_core.methods.contract import Training, TrainingReport
@@ -58,6 +59,7 @@ def train_build(store: BuildStore, recipe: Recipe, workers: Workers, progress: P
 
         def begin() -> None:
             stages.write_text_indexes(draft / "catalog", trainer.products, workers)
+            trainer.use_stored_reading()
             progress("Preparing the catalog", 1.0)
             if _has_preview(store, recipe) and not trainer.train(names[:1]):
                 with store.preview(draft, ["catalog", f"methods/{names[0]}"]) as preview:
@@ -137,7 +139,7 @@ def _fingerprint(recipe: Recipe) -> str:
     products, checksums = recipe.catalog.products, recipe.spool and recipe.spool.checksums
     asked = recipe.methods, recipe.settings.model_dump_json(), list(products.columns), recipe.catalog.columns
     digest = hashlib.sha256(repr((version("prodsim"), asked, checksums)).encode())
-    for start in range(0, len(products), 100_000):
-        rows = products.iloc[start : start + 100_000]
-        digest.update(pd.util.hash_pandas_object(rows, index=False, categorize=False).to_numpy().tobytes())
+    for rows in in_batches(products, 100_000):
+        for batch in pa.Table.from_pandas(rows, preserve_index=False).combine_chunks().to_batches():
+            digest.update(batch.serialize())
     return digest.hexdigest()[:16]

@@ -54,6 +54,13 @@ class Trainer:
                     self.left_out[name] = str(reason)
         return self.left_out
 
+    def use_stored_reading(self) -> None:
+        """Unless the methods learn from a sample."""
+        folder = self.draft / "catalog"
+        layout = Layout.load(folder, self.products)
+        if layout.is_plain and len(self.training.products) == self.products:
+            self.training.reading = load_parts(layout.folders(folder)[0] / "reading")
+
     def _write(self, name: str) -> None:
         started, products, progress = time.perf_counter(), self.training.products, self.training.progress
         method, report = registered(name).load_class().fit(self.training)

@@ -1,5 +1,6 @@
 """The entry point."""
 
+import gc
 import sys
 from importlib import import_module
 
@@ -30,6 +31,7 @@ for name in _COMMANDS:
 
 
 def main() -> None:
+    gc.set_threshold(100_000)  # Imports make many objects and little garbage, so look for it less often.
     # A terminal that cannot show a title's letters should still show the rest.
     sys.stdout.reconfigure(errors="replace")  # type: ignore[union-attr]
     try:

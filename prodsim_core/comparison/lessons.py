@@ -16,9 +16,8 @@ from prodsim_core.comparison.habits import as_bytes
 from prodsim_core.comparison.shop import BRAND, CATEGORY
 from prodsim_core.comparison.survey import Survey
 from prodsim_core.features.statements import CONFLICT
-from prodsim_core.features.tokeniser import spans
 from prodsim_core.vectors.encoding import Encoding
-from prodsim_core.vectors.postings import entry_rows
+from prodsim_core.vectors.postings import entry_rows, spans
 
 _RIVALS = 5
 _UNLIKELY = 0.05

@@ -15,7 +15,7 @@ from prodsim_core.comparison.evidence import Evidence, gather_evidence
 from prodsim_core.comparison.lessons import Lesson, WordLessons
 from prodsim_core.comparison.network import Network
 from prodsim_core.comparison.rivals import HOPELESS, RivalEvidence
-from prodsim_core.comparison.shop import Shop
+from prodsim_core.comparison.shop import Shop, Texts, text_hashes
 from prodsim_core.comparison.survey import Survey, pair_codes
 from prodsim_core.features.statements import AGREE, CONFLICT, FACTS
 from prodsim_core.runtime.progress import Progress, silent
@@ -125,12 +125,14 @@ def evidence_of(survey: Survey, lesson: Lesson, places: np.ndarray) -> Evidence:
     return gather_evidence(survey.listings, *pairs, lesson.wording, lesson.setting(survey, places))
 
 
-def word_lessons(shop: Shop, products: pd.DataFrame, wordings: np.ndarray, network: Network) -> WordLessons:
-    """From a sample of the shop's titles and their nearest. `wordings` are the products' hashes in its graph."""
+def word_lessons(shop: Shop, products: pd.DataFrame, texts: list[Texts], network: Network) -> WordLessons:
+    """From a sample of the shop's titles and their nearest."""
     nearest = shop.graph.neighbours[:_TEACHING_TITLES, :_TEACHING_NEIGHBOURS]
     asking, ranks = np.nonzero(nearest >= 0)
     places, sides = np.unique([asking, nearest[asking, ranks]], return_inverse=True)
-    listings = shop.encode(products.take(np.unique(wordings, return_index=True)[1][places]))
+    wordings = np.concatenate([text_hashes(batch.letters) for batch in texts])
+    rows = np.unique(wordings, return_index=True)[1][places]
+    listings = shop.encode_texts(products.take(rows), Texts.taken(texts, rows))
     pairs = pair_codes(*sides.reshape(2, -1))
     survey = Survey.of(listings, np.zeros(len(places), dtype=bool), pairs, pairs[:0])
     compared = Round.of(survey, Lesson.first(survey), network)

@@ -1,7 +1,7 @@
 """What one catalog teaches about its own wording, and any listing as the comparison sees it."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
+from itertools import chain
 from pathlib import Path
 from typing import NamedTuple, Self
 
@@ -10,6 +10,7 @@ import pandas as pd
 from scipy.sparse import csr_array
 
 from prodsim_core.catalog.columns.attributes import role_headers, role_text
+from prodsim_core.catalog.formats.table import in_batches
 from prodsim_core.catalog.schema import other_columns
 from prodsim_core.comparison.graph import Graph
 from prodsim_core.comparison.habits import HABITS, as_bytes, word_habits
@@ -24,7 +25,16 @@ from prodsim_core.comparison.words import (
     word_hashes,
 )
 from prodsim_core.features.language import column_trait
-from prodsim_core.features.reading import GLUED, IN_PASSING, KIND, MODEL, STARTS, Reader
+from prodsim_core.features.reading import (
+    GLUED,
+    IN_PASSING,
+    KIND,
+    MODEL,
+    ROWS_A_READING,
+    STARTS,
+    Reader,
+    Reading,
+)
 from prodsim_core.runtime.compiled import Ragged, ragged
 from prodsim_core.runtime.progress import Progress, silent
 from prodsim_core.runtime.workers import LOCAL
@@ -40,7 +50,7 @@ WORD_BYTES = ("start", "rarity", "model number's rarity", *HABITS)
 RELATIVES = 8
 _HASHES = 2**31 - 1
 _SHORTEST_MODEL, _MOST_MODELS = 6, 2
-_AT_ONCE = 10_000
+AT_ONCE = 10_000
 
 
 class Texts(NamedTuple):
@@ -53,8 +63,8 @@ class Texts(NamedTuple):
     title_hashes: np.ndarray
 
     @classmethod
-    def read(cls, reader: Reader, products: pd.DataFrame) -> "Texts":
-        reading = reader.read(products)
+    def read(cls, reader: Reader, products: pd.DataFrame, reading: Reading | None = None) -> "Texts":
+        reading = reading or reader.read(products)
         descriptions = reader.letters(products["description"])
         columns = [
             (reader.letters(products["brand"]), IN_BRAND),
@@ -68,8 +78,30 @@ class Texts(NamedTuple):
         return cls(joined, reading["facts"], descriptions, text_hashes(reading["letters"]))
 
     @classmethod
-    def in_batches(cls, reader: Reader, products: pd.DataFrame) -> list["Texts"]:
-        return list(LOCAL.map(cls.read, reader, in_batches(products), threads=len(products) > _AT_ONCE))
+    def in_batches(
+        cls, reader: Reader, products: pd.DataFrame, reading: Reading | None = None
+    ) -> list["Texts"]:
+        """Read in large slices, as each distinct word costs time, and handed on in small ones, which fit the cache."""
+
+        def read(_: None, start: int) -> list[Texts]:
+            rows = slice(start, start + ROWS_A_READING)
+            stored = reading and {name: part[rows] for name, part in reading.items()}
+            texts = cls.read(reader, products.iloc[rows].reset_index(drop=True), stored)
+            firsts = range(0, max(len(texts.title_hashes), 1), AT_ONCE)
+            return [cls(*(part[first : first + AT_ONCE] for part in texts)) for first in firsts]
+
+        starts = range(0, max(len(products), 1), ROWS_A_READING)
+        return list(chain.from_iterable(LOCAL.map(read, None, starts, threads=len(starts) > 1)))
+
+    @classmethod
+    def taken(cls, batches: list["Texts"], rows: np.ndarray) -> "Texts":
+        """These rows of the batches, without joining them all."""
+        order = np.argsort(rows)
+        each = np.split(
+            rows[order] % AT_ONCE, np.searchsorted(rows[order], AT_ONCE * np.arange(1, len(batches)))
+        )
+        taken = ([part[own] for part in batch] for batch, own in zip(batches, each, strict=True))
+        return cls(*(stacked_rows(parts)[np.argsort(order)] for parts in zip(*taken, strict=True)))
 
 
 def columns_read(reader: Reader, headers: list[str]) -> list[str]:
@@ -119,11 +151,6 @@ def log_prices(products: pd.DataFrame) -> np.ndarray:
     return np.log(np.where(prices > 0, prices, np.nan)).astype(np.float32)
 
 
-def in_batches(products: pd.DataFrame) -> Iterator[pd.DataFrame]:
-    for start in range(0, max(len(products), 1), _AT_ONCE):
-        yield products.iloc[start : start + _AT_ONCE].reset_index(drop=True)
-
-
 @dataclass(frozen=True)
 class Shop:
     """It is frozen with a build, so a listing's encoding depends on nothing else."""
@@ -142,7 +169,7 @@ class Shop:
         progress("finding each title's neighbours", 0.0)
         letters = stacked_rows([batch.letters for batch in texts])
         hashes, firsts = np.unique(text_hashes(letters), return_index=True)
-        batches = [letters[rows] for rows in np.array_split(firsts, len(firsts) // _AT_ONCE + 1)]
+        batches = [letters[rows] for rows in np.array_split(firsts, len(firsts) // AT_ONCE + 1)]
         lexicon = Lexicon.counted(Features.of(batch).keys for batch in batches)
         vectors = stacked_rows([lexicon.vectors(Features.of(batch), len(hashes)) for batch in batches])
         graph = Graph.of(hashes, vectors, progress)
@@ -178,7 +205,7 @@ class Shop:
     def encode(self, products: pd.DataFrame, reader: Reader | None = None) -> Encoding:
         """`reader` is that of the products' own file, where it is another shop's."""
         texts = Texts.in_batches(reader or self.reader, products)
-        return stacked(list(map(self.encode_texts, in_batches(products), texts)))
+        return stacked(list(map(self.encode_texts, in_batches(products, AT_ONCE), texts)))
 
     def encode_texts(self, products: pd.DataFrame, texts: Texts) -> Encoding:
         (sparse, known), wording = self.vectors(Features.of(texts.letters)), text_hashes(texts.letters)

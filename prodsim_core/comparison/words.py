@@ -84,7 +84,7 @@ def hashed_features(letters: Ragged) -> tuple[Ragged, np.ndarray]:
     codes, flags = letters.keys, letters.values
     offsets = np.zeros(len(letters.offsets), dtype=np.int32)
     keys = np.empty(MOST_JOINED * len(codes), dtype=np.int64)
-    shares, sorts = np.ones(len(keys), dtype=np.float32), np.empty(len(keys), dtype=np.uint8)
+    shares, sorts = np.empty(len(keys), dtype=np.float32), np.empty(len(keys), dtype=np.uint8)
     seen, size = np.full(4096, -1, dtype=np.int64), 0
     for row in range(len(offsets) - 1):
         start, last, first = letters.offsets[row], letters.offsets[row + 1], size
@@ -104,10 +104,10 @@ def hashed_features(letters: Ragged) -> tuple[Ragged, np.ndarray]:
         for entry in range(first, end):
             slot = keys[entry] & len(seen) - 1
             if seen[slot] < first or keys[seen[slot]] != keys[entry]:
-                keys[size], shares[size], sorts[size] = keys[entry], shares[entry], sorts[entry]
+                shares[size] = shares[entry] if sorts[entry] == GRAM else 1
+                keys[size], sorts[size] = keys[entry], sorts[entry]
                 seen[slot] = size
                 size += 1
-        shares[size:end] = 1
         offsets[row + 1] = size
     return Ragged(offsets, keys[:size], shares[:size]), sorts[:size]
 
@@ -149,11 +149,18 @@ def _add_joins(
 @compiled
 def places_of(wanted: np.ndarray, keys: np.ndarray, buckets: np.ndarray) -> np.ndarray:
     """Each one's place among the sorted `keys`, or -1. `buckets` says where equal ranges of keys begin."""
-    places, span = np.full(len(wanted), -1, dtype=np.int32), (1 << KEY_BITS) // (len(buckets) - 1)
+    shift = KEY_BITS - int(np.log2(len(buckets) - 1))
+    places = np.empty(len(wanted), dtype=np.int32)
+    # In loops of their own, the processor waits for many of these scattered reads at once.
     for number, key in enumerate(wanted):
-        for place in range(buckets[key // span], buckets[key // span + 1]):
-            if keys[place] == key:
-                places[number] = place
+        places[number] = buckets[key >> shift]
+    for number, key in enumerate(wanted):
+        places[number] += places[number] < len(keys) and keys[places[number]] < key
+    for number, key in enumerate(wanted):
+        place = places[number]
+        while place < len(keys) and keys[place] < key:
+            place += 1
+        places[number] = place if place < len(keys) and keys[place] == key else -1
     return places
 
 

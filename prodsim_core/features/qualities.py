@@ -4,7 +4,8 @@ import numpy as np
 
 from prodsim_core.features.phrases import Terms
 from prodsim_core.features.statements import KEY_BITS, LOOSE, Attribute, joined, value_of
-from prodsim_core.features.tokeniser import Token, spans
+from prodsim_core.features.tokeniser import Token
+from prodsim_core.vectors.postings import spans
 
 MEN, WOMEN, BOYS, GIRLS = 1, 2, 4, 8
 _AUDIENCES = {"men": MEN, "women": WOMEN, "boys": BOYS, "girls": GIRLS, "unisex": MEN | WOMEN, "kids": 16}

@@ -12,7 +12,7 @@ import pandas as pd
 from scipy.sparse import csr_array
 
 from prodsim_core.catalog.columns.attributes import propose_column, role_text
-from prodsim_core.catalog.formats.table import sample_of
+from prodsim_core.catalog.formats.table import in_batches, sample_of
 from prodsim_core.catalog.schema import other_columns
 from prodsim_core.features import habits, language as languages
 from prodsim_core.features.amounts import NumberFormat, read_amounts, with_totals
@@ -38,8 +38,9 @@ from prodsim_core.features.statements import (
     packed,
     value_of,
 )
-from prodsim_core.features.tokeniser import Spelt, spans, tokens_of
+from prodsim_core.features.tokeniser import Spelt, tokens_of
 from prodsim_core.vectors.encoding import Matrix, stacked_rows
+from prodsim_core.vectors.postings import spans
 
 Reading = Mapping[str, Matrix]
 """Row-aligned parts. Both are `csr_array`s whose entries are in no sorted order, and must never be sorted or summed.
@@ -154,8 +155,7 @@ class Reader:
 
     def read(self, products: pd.DataFrame, columns: Mapping[str, str] | None = None) -> dict[str, Matrix]:
         slices = []
-        for start in range(0, max(len(products), 1), ROWS_A_READING):
-            some = products.iloc[start : start + ROWS_A_READING]
+        for some in in_batches(products, ROWS_A_READING):
             title = self._text(some["title"])
             facts = packed(self._stated(some, title, columns)[0], len(some))
             slices.append({"letters": _letters(title), "facts": facts})

@@ -7,10 +7,12 @@ import numpy as np
 import pandas as pd
 from xxhash import xxh3_64_intdigest
 
+from prodsim_core.catalog.formats.table import in_batches
 from prodsim_core.features.text import title_key
-from prodsim_core.features.tokeniser import Spelt, spans
+from prodsim_core.features.tokeniser import Spelt
+from prodsim_core.vectors.postings import spans
 
-_SLICE = 100_000
+_SLICE = 300_000
 FEW_TITLES, _MOST_TITLES, _TITLES_ALIKE = 3, 50, 60
 _UNRELATED_BELOW = 50
 
@@ -26,8 +28,7 @@ def groups_of(hashes: np.ndarray) -> np.ndarray:
 
 def title_hashes(titles: pd.Series) -> np.ndarray:
     """Equal among relistings, in any catalog."""
-    slices = (titles.iloc[start : start + _SLICE] for start in range(0, max(len(titles), 1), _SLICE))
-    return np.concatenate([_hashes(some) for some in slices])
+    return np.concatenate([_hashes(some) for some in in_batches(titles, _SLICE)])
 
 
 def _hashes(titles: pd.Series) -> np.ndarray:

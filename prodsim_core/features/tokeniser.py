@@ -10,12 +10,11 @@ from typing import NamedTuple, Self
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
-import pyarrow.compute as pc
 import regex
 
 from prodsim_core.features.text import UNSPACED
 from prodsim_core.features.tokens import Tokens
+from prodsim_core.vectors.postings import spans
 
 LONGEST_TEXT = 300
 _LETTER = rf"[[\p{{L}}\u3380-\u33df]--[{UNSPACED}]]"
@@ -71,9 +70,13 @@ def _number(written: str, decimal: str) -> str:
     return f"{''.join(groups).lstrip('0') or 0}.{last.rstrip('0')}".rstrip(".")
 
 
-@lru_cache(maxsize=200_000)
 def _run_tokens(run: str, decimal: str, paired: bool) -> tuple[Token, ...]:
     """Of a text without spaces. Punctuation at its end is a last token without text."""
+    return _split_run(run, decimal, paired and not run.isascii())
+
+
+@lru_cache(maxsize=200_000)
+def _split_run(run: str, decimal: str, paired: bool) -> tuple[Token, ...]:
     if run.isalpha() and run.isascii():
         return (Token(run.lower(), run, False, ""),)
     tokens: list[Token] = []
@@ -87,7 +90,7 @@ def _run_tokens(run: str, decimal: str, paired: bool) -> tuple[Token, ...]:
         if text:
             tokens.append(Token(text, written, bool(tokens), _mark(run[end : found.start()])))
             end = found.end()
-    tokens = _in_pairs(tokens) if paired and not run.isascii() else tokens
+    tokens = _in_pairs(tokens) if paired else tokens
     if mark := _mark(run[end:]):
         tokens.append(Token("", "", False, _SPACED_MARKS.get(mark, mark)))
     return tuple(tokens)
@@ -127,12 +130,6 @@ def phrase_of(text: str) -> str:
     return " ".join(token.text for token in tokens_of(text))
 
 
-def spans(starts: np.ndarray, lengths: np.ndarray) -> np.ndarray:
-    """The places from each start on, one span after the other."""
-    ends = np.cumsum(lengths)
-    return np.repeat(starts - ends + lengths, lengths) + np.arange(ends[-1] if len(ends) else 0)
-
-
 @dataclass(frozen=True)
 class Spelt:
     """The tokens of many texts. Text i has `distinct[codes[offsets[i] : offsets[i + 1]]]`."""
@@ -145,17 +142,9 @@ class Spelt:
 
     @classmethod
     def of(cls, texts: pd.Series | Iterable[str], decimal: str = ".", paired: bool = False) -> Self:
-        """Python sees each distinct run between spaces once."""
-        cells = pa.array(texts, pa.large_string())
-        cells = cells.combine_chunks() if isinstance(cells, pa.ChunkedArray) else cells
-        split = pc.utf8_split_whitespace(pc.utf8_slice_codeunits(cells.fill_null(""), 0, LONGEST_TEXT))
-        runs = split.flatten().dictionary_encode()
-        known = Tokens.of(_run_tokens(run, decimal, paired) for run in runs.dictionary.to_pylist())  # type: ignore[misc]
-        distinct: list[Token] = known.distinct  # type: ignore[assignment]
-        numbers = runs.indices.to_numpy()
-        lengths = np.diff(known.offsets)[numbers]
-        codes = known.codes[spans(known.offsets[numbers], lengths)]
-        offsets = np.append(0, np.cumsum(lengths))[split.offsets.to_numpy()]
+        tokens = Tokens.by_runs(texts, lambda run: _run_tokens(run, decimal, paired), LONGEST_TEXT)
+        distinct: list[Token] = tokens.distinct  # type: ignore[assignment]
+        codes, offsets = tokens.codes, tokens.offsets
         real = np.array([bool(token.text) for token in distinct], dtype=bool)[codes]
         marks = np.array([ord(token.mark or "\0") for token in distinct], dtype=np.uint8)[codes]
         carried = np.append(np.uint8(0), np.where(real, 0, marks))

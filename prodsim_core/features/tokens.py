@@ -1,18 +1,22 @@
 """Texts as numbered words, so that work on a word is done once however often it occurs."""
 
 import json
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import repeat
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 from scipy.sparse import csr_array
 
 from prodsim_core.features.text import words
 from prodsim_core.vectors.encoding import Matrix
+from prodsim_core.vectors.postings import spans
 
 
 class _Numbering(dict[str, int]):
@@ -40,8 +44,26 @@ class Tokens:
         return cls(list(numbering), np.array(codes, dtype=np.int32), np.array(offsets, dtype=np.int32))
 
     @classmethod
-    def words_of(cls, texts: Iterable[str]) -> Self:
-        return cls.of(map(words, texts))
+    def by_runs(
+        cls, texts: pd.Series | Iterable[str], split: Callable[[str], Sequence[Any]], letters: int
+    ) -> Self:
+        """Of each text's first `letters`. Python `split`s each distinct run between spaces once."""
+        cells = pa.array(texts, pa.large_string())
+        cells = cells.combine_chunks() if isinstance(cells, pa.ChunkedArray) else cells
+        parted = pc.utf8_split_whitespace(pc.utf8_slice_codeunits(cells.fill_null(""), 0, letters))
+        runs = parted.flatten().dictionary_encode()
+        each_run = cls.of(map(split, runs.dictionary.to_pylist())).take(runs.indices.to_numpy())
+        return cls(each_run.distinct, each_run.codes, each_run.offsets[parted.offsets.to_numpy()])
+
+    @classmethod
+    def words_of(cls, texts: pd.Series | Iterable[str], letters: int = 2**31) -> Self:
+        return cls.by_runs(texts, words, letters)
+
+    def take(self, texts: np.ndarray | slice = slice(None), most: int = 2**31 - 1) -> Self:
+        """Of each of these, up to the `most` first words."""
+        lengths = np.diff(self.offsets)[texts].clip(max=most)
+        codes = self.codes[spans(self.offsets[:-1][texts], lengths)]
+        return type(self)(self.distinct, codes, np.append(0, np.cumsum(lengths)))
 
     def __len__(self) -> int:
         return len(self.offsets) - 1

@@ -4,7 +4,7 @@ import numpy as np
 
 from prodsim_core.features.reading import STARTS, VARYING, Reading
 from prodsim_core.features.relistings import row_hashes
-from prodsim_core.features.tokeniser import spans
+from prodsim_core.vectors.postings import spans
 
 
 def variant_hashes(reading: Reading) -> np.ndarray:

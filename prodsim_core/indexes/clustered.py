@@ -19,6 +19,8 @@ from prodsim_core.vectors.encoding import Matrix
 
 _ROWS_AT_ONCE = 100_000
 _NUMBERS_AT_ONCE = 1_000_000
+# Filing a vector takes time for each cluster, and scanning a larger one costs little.
+_MOST_CLUSTERS = 800
 _TRAINING_ROWS_A_CLUSTER, _TRAINING_ROUNDS = 40, 7
 # The index keeps 2 bits of each number, which scans 20 times as fast as 8 do. The true vectors then choose
 # among this many times the wanted candidates.
@@ -38,7 +40,9 @@ class ClusteredIndex:
     @staticmethod
     def write(folder: Path, vectors: np.ndarray, known: np.ndarray) -> None:
         rows = np.flatnonzero(known)
-        clusters = max(1, min(int(1.2 * np.sqrt(len(rows))), len(rows) // _TRAINING_ROWS_A_CLUSTER))
+        clusters = max(
+            1, min(int(1.2 * np.sqrt(len(rows))), _MOST_CLUSTERS, len(rows) // _TRAINING_ROWS_A_CLUSTER)
+        )
         sample = np.random.default_rng(0).permutation(rows)[: clusters * _TRAINING_ROWS_A_CLUSTER]
         examples = _padded(vectors[np.sort(sample)])
         width = examples.shape[1]

@@ -17,7 +17,7 @@ TIGHT_FILTER = 20_000
 """A filter that leaves no more products than this is searched exactly in a catalog of any size."""
 CLUSTERS = "clusters.faiss"
 
-_SCORES_AT_ONCE = 16_000_000
+_SCORES_AT_ONCE, _FEWEST_QUERIES = 16_000_000, 34
 # A matrix product may round equal vectors' scores differently.
 _ROUNDING = 1e-6
 
@@ -84,7 +84,7 @@ class ExactIndex:
         vectors = self.vectors if rows is None else self.vectors[rows]
         barred = np.flatnonzero(~allowed) if rows is None else slice(0)
         found = []
-        step = max(1, _SCORES_AT_ONCE // len(vectors))
+        step = max(_FEWEST_QUERIES, _SCORES_AT_ONCE // len(vectors))
         for start in range(0, len(queries), step):
             scores = queries[start : start + step] @ vectors.T
             scores[:, barred] = -np.inf

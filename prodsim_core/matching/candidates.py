@@ -15,7 +15,6 @@ from prodsim_core.comparison.survey import Survey, pair_codes
 from prodsim_core.features.facts import compare_facts
 from prodsim_core.features.reading import Reader
 from prodsim_core.features.statements import AGREE, CONFLICT, FACTS
-from prodsim_core.features.tokeniser import spans
 from prodsim_core.indexes.index import Candidates, join, place_in_run
 from prodsim_core.indexes.searcher import UNLISTED
 from prodsim_core.matching.barcodes import Barcodes
@@ -25,6 +24,7 @@ from prodsim_core.matching.sources import Sources
 from prodsim_core.runtime.progress import Progress
 from prodsim_core.runtime.workers import LOCAL, Processes, Workers
 from prodsim_core.vectors.encoding import Encoding, Pairs, stacked
+from prodsim_core.vectors.postings import spans
 
 _SURVEYED = 5_000
 _BY_PICTURE, _VARIANTS_A_PRODUCT = 3, 3

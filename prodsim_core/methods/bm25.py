@@ -31,7 +31,7 @@ class Bm25(Method):
 
     @classmethod
     def fit(cls, training: Training) -> tuple[Self, TrainingReport]:
-        titles = Tokens.words_of(training.products["title"].tolist())
+        titles = Tokens.words_of(training.products["title"])
         if not titles.distinct:
             raise CannotTrain("no title has a letter or a digit")
         weights = idf(np.bincount(titles.own_counts().indices) + 0.5, len(titles) + 1)
@@ -48,13 +48,13 @@ class Bm25(Method):
 
     def updated(self, products: pd.DataFrame) -> Self:
         """A new word counts as much as the rarest."""
-        brought = Tokens.words_of(products["title"].tolist()).distinct
+        brought = Tokens.words_of(products["title"]).distinct
         vocabulary = Vocabulary(list(dict.fromkeys(self.vocabulary.entries + brought)))
         weights = np.pad(self.idf, (0, len(vocabulary) - len(self.idf)), "maximum")
         return replace(self, vocabulary=vocabulary, idf=weights)
 
     def encode(self, products: pd.DataFrame) -> Encoding:
-        titles = Tokens.words_of(products["title"].tolist())
+        titles = Tokens.words_of(products["title"])
         weights = self.vocabulary.counts(titles)
         lengths = np.diff(titles.offsets).astype(np.float32)[entry_rows(weights)]
         damping = self.saturation[0] + self.saturation[1] * lengths

@@ -15,6 +15,7 @@ import pandas as pd
 from pydantic import BaseModel, TypeAdapter
 
 from prodsim_core.catalog.schema import CATEGORY_LEVELS
+from prodsim_core.features.reading import ROWS_A_READING
 from prodsim_core.features.text import words
 from prodsim_core.features.tokens import largest_first
 from prodsim_core.methods.contract import Explanation, Method, Training, TrainingReport
@@ -74,6 +75,7 @@ def _raw_slices(encoder: NetworkEncoder, features: NetworkInputs) -> list[tuple[
 
 
 class ConcatLayer(Method):
+    rows_at_once = ROWS_A_READING
     cannot_represent = "it knows nothing that the query gives, or every such block is switched off"
 
     def __init__(self, encoder: NetworkEncoder, slices: list[Slice]) -> None:

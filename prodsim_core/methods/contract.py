@@ -9,7 +9,8 @@ from typing import Any, ClassVar, Self, TypeVar
 import numpy as np
 import pandas as pd
 
-from prodsim_core.features.reading import Reader
+from prodsim_core.catalog.formats.table import in_batches
+from prodsim_core.features.reading import Reader, Reading
 from prodsim_core.methods.settings import Settings
 from prodsim_core.pictures.encoder import PictureEncoder
 from prodsim_core.runtime.progress import Progress, silent
@@ -32,6 +33,8 @@ class Training:
     """Where a method that reads pictures was asked for, and some product has one."""
     reader: Reader | None = None
     """The catalog's, where a build has fitted one."""
+    reading: Reading | None = None
+    """What it read in `products`, where a build has stored that."""
     _shared: dict[str, Any] = field(default_factory=dict)
 
     def shared(self, key: str, train: Callable[[], T]) -> T:
@@ -79,6 +82,8 @@ class Method(ABC):
     """How many candidates to retrieve before scoring. 0 says that the score is the vectors' dot product."""
     searched_roughly: ClassVar[bool] = False
     """Its vectors are only a guide to its score, so approximate search loses little and begins early."""
+    rows_at_once: ClassVar[int] = ROWS_AT_ONCE
+    """Of a catalog. A method that works on each distinct word once gains from more."""
     cannot_represent: ClassVar[str] = "it knows none of the title's words"
     tuned_on: frozenset[str] = frozenset()
     """The title keys of the labelled products that it learnt from, on which it must not be tested."""
@@ -118,8 +123,7 @@ class Method(ABC):
 
     def encode_catalog(self, products: pd.DataFrame) -> Iterator[Encoding]:
         """Encode the products that `fit` just saw, in chunks. A method may reuse what `fit` computed."""
-        for start in range(0, len(products), ROWS_AT_ONCE):
-            yield self.encode(products.iloc[start : start + ROWS_AT_ONCE].reset_index(drop=True))
+        return map(self.encode, in_batches(products, self.rows_at_once))
 
     @property
     def blocks(self) -> dict[str, str]:

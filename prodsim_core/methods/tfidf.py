@@ -34,7 +34,7 @@ class Tfidf(Method):
 
     @classmethod
     def fit(cls, training: Training) -> tuple[Self, TrainingReport]:
-        titles = Tokens.words_of(training.products["title"].tolist())
+        titles = Tokens.words_of(training.products["title"])
         if not titles.distinct:
             raise CannotTrain("no title has a letter or a digit")
         runs = _runs_of(titles.distinct)
@@ -60,9 +60,7 @@ class Tfidf(Method):
 
     def updated(self, products: pd.DataFrame) -> Self:
         """A new run counts as much as the rarest."""
-        brought = np.array(
-            _runs_of(Tokens.words_of(products["title"].tolist()).distinct).distinct, dtype="U5"
-        )
+        brought = np.array(_runs_of(Tokens.words_of(products["title"]).distinct).distinct, dtype="U5")
         new = np.sort(brought[self._columns_of(brought) < 0])
         places = np.searchsorted(self.runs, new)
         columns = np.insert(self.columns, places, len(self.runs) + np.arange(len(new)))
@@ -79,7 +77,7 @@ class Tfidf(Method):
         return runs.counts(self._columns_of(np.array(runs.distinct, dtype="U5")), len(self.runs))
 
     def encode(self, products: pd.DataFrame) -> Encoding:
-        titles = Tokens.words_of(products["title"].tolist())
+        titles = Tokens.words_of(products["title"])
         weights = titles.own_counts() @ self._run_counts(titles.distinct)
         weights.sort_indices()
         weights.data = (1 + np.log(weights.data)) * self.idf[weights.indices]

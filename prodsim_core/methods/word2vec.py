@@ -1,6 +1,8 @@
 """Title vectors from word2vec: CBOW or skip-gram, as a plain mean (Avg) or weighted and corrected (WC)."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import ClassVar, Self
 
 import numpy as np
@@ -26,6 +28,17 @@ class WordVectors:
     note: str
 
 
+class _Sentences:
+    """Made anew for each epoch, as a million lists would keep the garbage collector busy."""
+
+    def __init__(self, titles: Tokens) -> None:
+        self._text = np.array(titles.distinct, dtype=object)[titles.codes].tolist()
+        self._offsets = titles.offsets.tolist()
+
+    def __iter__(self) -> Iterator[list[str]]:
+        return (self._text[start:end] for start, end in pairwise(self._offsets))
+
+
 def epochs_for(word_count: int) -> int:
     """A small catalog is read many times over; five epochs would leave its vectors near chance."""
     return int(np.clip(round(7_500 / np.sqrt(word_count)), _FEWEST_EPOCHS, _MOST_EPOCHS))
@@ -36,7 +49,7 @@ def train_word_vectors(training: Training, skip_gram: bool) -> WordVectors:
     from gensim.models.callbacks import CallbackAny2Vec
 
     settings = training.settings.word2vec
-    titles = Tokens.words_of(training.products["title"].tolist())
+    titles = Tokens.words_of(training.products["title"])
     min_count = settings.min_count or (2 if len(titles) <= LARGE_CATALOG else 5)
     vocabulary = Vocabulary.frequent(titles, min_count)
     if len(vocabulary) < 2:
@@ -51,13 +64,8 @@ def train_word_vectors(training: Training, skip_gram: bool) -> WordVectors:
             self.done += 1
             training.progress(stage, self.done / epochs)
 
-    text = np.array(titles.distinct, dtype=object)[titles.codes].tolist()
-    sentences = [text[start:end] for start, end in zip(titles.offsets, titles.offsets[1:], strict=False)]
-    # Files are often sorted by category, and the last titles read would have the last word.
-    np.random.default_rng(training.settings.seed).shuffle(sentences)
     training.progress(stage, 0)
     model = Word2Vec(
-        sentences,
         vector_size=settings.dimension,
         window=settings.window,
         min_count=min_count,
@@ -68,7 +76,12 @@ def train_word_vectors(training: Training, skip_gram: bool) -> WordVectors:
         sample=3e-4 if skip_gram else 5e-4,
         seed=training.settings.seed,
         workers=1,  # With more, the result depends on how the threads are scheduled.
-        callbacks=[Reporter()],
+    )
+    model.build_vocab_from_freq(dict(zip(titles.distinct, titles.frequencies().tolist(), strict=True)))
+    # Files are often sorted by category, and the last titles read would have the last word.
+    order = np.random.default_rng(training.settings.seed).permutation(len(titles))
+    model.train(
+        _Sentences(titles.take(order)), total_examples=len(titles), epochs=epochs, callbacks=[Reporter()]
     )
     note = f"{len(vocabulary):,} words seen {min_count} times or more, trained for {epochs} epochs."
     return WordVectors(vocabulary, model.wv[vocabulary.entries], vocabulary.counts(titles), note)

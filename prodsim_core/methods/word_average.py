@@ -7,6 +7,7 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
+from prodsim_core.features.reading import ROWS_A_READING
 from prodsim_core.features.text import words
 from prodsim_core.features.tokens import Tokens, Vocabulary, largest_first
 from prodsim_core.methods.contract import Explanation, Method
@@ -15,6 +16,8 @@ from prodsim_core.vectors.encoding import Encoding, Pairs, unit_rows
 
 class WordAverage(Method):
     """A cosine ignores length, so the sum stands for the mean. Any weighting is already in the table."""
+
+    rows_at_once = ROWS_A_READING
 
     def __init__(self, vocabulary: Vocabulary, table: np.ndarray) -> None:
         self.vocabulary = vocabulary
@@ -30,7 +33,7 @@ class WordAverage(Method):
         return cls(Vocabulary.load(folder / "words.json"), table)
 
     def encode(self, products: pd.DataFrame) -> Encoding:
-        sums = self.vocabulary.counts(Tokens.words_of(products["title"].tolist())) @ self.table
+        sums = self.vocabulary.counts(Tokens.words_of(products["title"])) @ self.table
         return Encoding(sums.any(axis=1), {"dense": unit_rows(sums)})
 
     def explain(self, pairs: Pairs, query_titles: Sequence[str], titles: Sequence[str]) -> list[Explanation]:

@@ -1,5 +1,6 @@
 """Long work in another process, which outlives the page that asked and cannot take the app down."""
 
+import gc
 import json
 import os
 import queue
@@ -233,6 +234,7 @@ def _stay_warm(idle_seconds: float) -> None:
 
 
 if __name__ == "__main__":
+    gc.set_threshold(100_000)  # As in the command.
     if len(sys.argv) > 1:
         _stay_warm(float(sys.argv[1]))
     else:

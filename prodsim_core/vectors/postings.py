@@ -27,6 +27,12 @@ def place_in_run(sorted_keys: np.ndarray) -> np.ndarray:
     return places - np.maximum.accumulate(places * starts)
 
 
+def spans(starts: np.ndarray, lengths: np.ndarray) -> np.ndarray:
+    """The places from each start on, one span after the other."""
+    ends = np.cumsum(lengths)
+    return np.repeat(starts - ends + lengths, lengths) + np.arange(ends[-1] if len(ends) else 0)
+
+
 def keep_entries(matrix: Matrix, kept: np.ndarray) -> Matrix:
     offsets = np.concatenate([[0], np.cumsum(kept)])[matrix.indptr].astype(np.int32)
     return csr_array((matrix.data[kept], matrix.indices[kept], offsets), shape=matrix.shape)

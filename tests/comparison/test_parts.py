@@ -15,6 +15,8 @@ from prodsim_core.comparison.words import CODE, KEY_BITS
 from prodsim_core.features.algebra import leading_factors, ridge
 from prodsim_core.features.reading import Reader
 from prodsim_core.indexes.searcher import best_first
+from prodsim_core.runtime.compiled import ragged
+from prodsim_core.vectors.dots import sparse_dots
 from prodsim_core.vectors.encoding import Pairs
 from prodsim_core.vectors.postings import Postings, entry_rows
 from prodsim_core.vectors.storage import load_parts, save_parts
@@ -132,3 +134,22 @@ def test_a_budget_reads_the_rarest_features_first_also_from_a_mapped_file(querie
     postings, asking = Postings(**load_parts(tmp_path)), csr_array(np.ones((queries, 2), dtype=np.float32))
     assert postings.top(asking, 3, budget=5).indices.tolist() == [95, 96, 97] * queries
     assert postings.top(asking, 3).indices.tolist() == [0, 1, 2] * queries
+
+
+@given(st.integers(0, 999), st.sampled_from([1, 4_096]), st.sampled_from([5, 3_000]))
+def test_sparse_dots_agree_with_scipy_even_where_all_columns_collide(seed, spacing, columns):
+    rng = np.random.default_rng(seed)
+    matrix = random_array((6, columns), density=0.8, format="csr", dtype=np.float32, rng=rng)
+    spaced = csr_array((matrix.data, matrix.indices * (spacing if columns < 10 else 1), matrix.indptr))
+    left, right = rng.integers(6, size=(2, 20))
+    width = int(rng.integers(1, spaced.shape[1] + 1))
+    dots = sparse_dots(ragged(spaced), left, ragged(spaced), right, width)
+    np.testing.assert_allclose(dots, (spaced[left] * spaced[right])[:, :width].sum(axis=1), rtol=1e-4)
+
+
+def test_rows_taken_from_batches_are_those_of_the_whole(catalog, monkeypatch):
+    monkeypatch.setattr("prodsim_core.comparison.shop.AT_ONCE", 7)
+    products, rows = catalog.products[:30], np.array([29, 0, 7, 6, 7, 28])
+    taken, whole = Texts.taken(Texts.in_batches(READER, products), rows), Texts.read(READER, products)
+    for ours, theirs in zip(taken, whole, strict=True):
+        assert not (ours != theirs[rows]).sum()

@@ -1,11 +1,13 @@
 """The price network: its sizes, targets, inputs and training."""
 
+from types import SimpleNamespace
+
 import numpy as np
 import pandas as pd
 import pytest
 import torch
 from hypothesis import given, settings, strategies as st
-from scipy.sparse import csr_array
+from scipy.sparse import csr_array, random_array
 
 from prodsim_core.catalog.schema import as_products
 from prodsim_core.features.relistings import title_groups
@@ -16,7 +18,7 @@ from prodsim_core.methods.network.columns import InputColumns, choose_columns
 from prodsim_core.methods.network.fit import new_trainer, prepare, trained_network
 from prodsim_core.methods.network.inputs import Cells, TokenInput
 from prodsim_core.methods.network.layout import NetworkLayout
-from prodsim_core.methods.network.model import PriceNetwork
+from prodsim_core.methods.network.model import Bag, Dropout, PriceNetwork
 from prodsim_core.methods.network.recurrent import Recurrent
 from prodsim_core.methods.network.target import choose_target
 from prodsim_core.methods.settings import Branch, Settings
@@ -187,3 +189,25 @@ def test_the_settings_choose_the_columns(products):
 def test_a_wrong_column_is_named(products, choice, message):
     with pytest.raises(ProdsimError, match=message):
         columns_of(products, **choice)
+
+
+@given(st.integers(0, 999))
+def test_a_bag_and_its_gradient_are_those_of_a_dense_product(seed):
+    bag = Bag(SimpleNamespace(entries=list("abcde"), branch=SimpleNamespace(embedding=3)))
+    bags = random_array((8, 6), density=0.2, format="csr", dtype=np.float32, rng=seed)
+    dense = torch.tensor(bags.toarray())
+    dense[:, 0] += ~dense.bool().any(dim=1)
+    table = bag.table.weight
+    ours, theirs = bag(bags), dense @ table
+    torch.testing.assert_close(ours, theirs)
+    torch.testing.assert_close(*(torch.autograd.grad(each.square().sum(), table) for each in (ours, theirs)))
+
+
+@pytest.mark.parametrize("share", [0.05, 0.5])
+def test_dropout_drops_its_share_and_keeps_the_mean_only_in_training(share):
+    torch.manual_seed(0)
+    dropout, ones = Dropout(share), torch.ones(999, 101)
+    dropped = dropout(ones)
+    assert (dropped == 0).float().mean() == pytest.approx(share, abs=0.01)
+    assert dropped.mean() == pytest.approx(1, abs=0.02)
+    assert torch.equal(dropout.eval()(ones), ones)

@@ -3,7 +3,7 @@
 import json
 import re
 from collections import Counter
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime, time
 from statistics import median_low
@@ -54,6 +54,12 @@ class Table:
 
 def sample_of(rows: _Rows, size: int = _SAMPLE) -> _Rows:
     return rows.iloc[:: len(rows) // size + 1]
+
+
+def in_batches(rows: _Rows, size: int) -> Iterator[_Rows]:
+    """Each counts its rows from 0. No rows give one empty batch."""
+    for start in range(0, max(len(rows), 1), size):
+        yield rows.iloc[start : start + size].reset_index(drop=True)
 
 
 def places(unit: str, lines: Sequence[int] | pd.Index) -> str:

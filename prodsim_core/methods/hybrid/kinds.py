@@ -16,7 +16,7 @@ from prodsim_core.comparison.words import GRAM, WHOLE
 from prodsim_core.features.algebra import idf, main_directions, ridge
 from prodsim_core.features.reading import AMOUNT, KIND, UNIT
 from prodsim_core.methods.hybrid.topics import title_topics
-from prodsim_core.vectors.encoding import Matrix, stacked_rows, unit_rows
+from prodsim_core.vectors.encoding import Matrix, unit_rows
 from prodsim_core.vectors.postings import entry_rows, keep_entries
 from prodsim_core.vectors.storage import load_parts, save_parts
 
@@ -25,6 +25,7 @@ NARROW = 56
 _MOST_CLASSES = 256
 _MOST_FEATURES = 100_000
 _PENALTY = 3.0
+_TARGETS_AT_ONCE = 32
 _WHOLE_WORD = 1.5
 _DESCRIPTION = 0.5
 _DESCRIPTION_LETTERS = 100
@@ -85,6 +86,18 @@ def _inputs(lexicon: Lexicon, importance: np.ndarray, texts: list[Features]) -> 
     return unit_rows(titles + np.float32(_DESCRIPTION) * descriptions) if descriptions.nnz else titles
 
 
+def _ridges(*problems: tuple[Matrix, np.ndarray]) -> np.ndarray:
+    """The weights for these features and targets, side by side. The cores share the targets."""
+    from joblib import Parallel, delayed
+
+    tasks = (
+        delayed(ridge)(features, targets[:, first : first + _TARGETS_AT_ONCE], _PENALTY)
+        for features, targets in problems
+        for first in range(0, max(targets.shape[1], 1), _TARGETS_AT_ONCE)
+    )
+    return np.hstack(Parallel(-1, require="sharedmem")(tasks))
+
+
 @dataclass(frozen=True)
 class Kinds:
     lexicon: Lexicon
@@ -101,11 +114,8 @@ class Kinds:
     def fit(cls, texts: list[Texts], categories: pd.Series, rng: np.random.Generator) -> Self:
         """`categories` is empty for the products whose category must not be learnt."""
         rows = rng.permutation(len(categories))[:MOST_PRODUCTS]
-        columns = zip(*((batch.letters, batch.descriptions) for batch in texts), strict=True)
-        read, categories = (
-            _features(*(stacked_rows(column)[rows] for column in columns)),
-            categories.take(rows),
-        )
+        chosen, categories = Texts.taken(texts, rows), categories.take(rows)
+        read = _features(chosen.letters, chosen.descriptions)
         keys, counts = np.unique(np.concatenate([each.keys for each in read]), return_counts=True)
         kept = np.argsort(-counts, kind="stable")[:_MOST_FEATURES]
         kept = np.sort(kept[counts[kept] > (len(rows) > 1_000)])
@@ -121,12 +131,10 @@ class Kinds:
         labelled = np.flatnonzero(numbers >= 0)
         targets = np.eye(len(classes), dtype=np.float32)[numbers[labelled]]
         priors = (targets.sum(axis=0) / max(len(labelled), 1)).astype(np.float32)
-        weights = [ridge(features[labelled], targets - priors, _PENALTY), ridge(features, topics, _PENALTY)]
+        weights = _ridges((features[labelled], targets - priors), (features, topics))
         # Categories that only a few products have say little about the rest.
         topic_share = max(_TOPICS_BESIDE_CATEGORIES, 1 - 3 * len(labelled) / len(rows))
-        wide = cls(
-            lexicon, classes, topic_share, importance, np.hstack(weights).astype(np.float16), priors, priors
-        )
+        wide = cls(lexicon, classes, topic_share, importance, weights.astype(np.float16), priors, priors)
         sample = wide._vectors(features[:10_000], numbers[:10_000])
         return replace(wide, narrowing=main_directions(sample, NARROW)[0])
 

@@ -9,10 +9,11 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
+from prodsim_core.catalog.formats.table import in_batches
 from prodsim_core.comparison.lessons import WordLessons
 from prodsim_core.comparison.network import SHIPPED, Network
 from prodsim_core.comparison.rounds import word_lessons
-from prodsim_core.comparison.shop import Shop, Texts, columns_read, in_batches, text_hashes
+from prodsim_core.comparison.shop import AT_ONCE, Shop, Texts, columns_read
 from prodsim_core.features.facts import audience_bits
 from prodsim_core.features.reading import Reader
 from prodsim_core.methods.contract import Explanation, Method, Training, TrainingReport
@@ -50,7 +51,7 @@ class Hybrid(Method):
         products, progress = training.products, training.progress
         reader = training.reader or Reader.fit(products, {})
         progress("Hybrid: reading the titles", 0.0)
-        texts = Texts.in_batches(reader, products)
+        texts = Texts.in_batches(reader, products, training.reading)
         if not any(batch.letters.nnz for batch in texts):
             raise CannotTrain("No title has a letter or a digit.")
         progress("Hybrid: reading the titles", 1.0)
@@ -60,11 +61,8 @@ class Hybrid(Method):
                 Kinds.fit, texts, categories, np.random.default_rng(training.settings.seed)
             )
             shop = Shop.fit(texts, reader, lambda stage, done: progress(f"Hybrid: {stage}", done))
-            wordings, network = (
-                np.concatenate([text_hashes(batch.letters) for batch in texts]),
-                Network.load(),
-            )
-            lessons, kinds = word_lessons(shop, products, wordings, network), learning.result()
+            network = Network.load()
+            lessons, kinds = word_lessons(shop, products, texts, network), learning.result()
         progress("Hybrid: finding each title's neighbours", 1.0)
         classes = len(kinds.classes)
         source = (
@@ -106,7 +104,7 @@ class Hybrid(Method):
         return self._encoded(products, texts) if texts else super().encode_catalog(products)
 
     def _encoded(self, products: pd.DataFrame, texts: list[Texts]) -> Iterator[Encoding]:
-        batches = zip(in_batches(products), texts, strict=True)
+        batches = zip(in_batches(products, AT_ONCE), texts, strict=True)
         # A picture model brings its own threads.
         threads = len(texts) > 1 and not self.pictures
         return LOCAL.map(lambda _, batch: self._encode(*batch), None, batches, threads)

@@ -6,10 +6,13 @@ from typing import Literal, Self
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 from pydantic import BaseModel
 from scipy.sparse import csr_array
 
 from prodsim_core.catalog.schema import CATEGORY_LEVELS
+from prodsim_core.features.relistings import first_of_each
 from prodsim_core.features.text import normalise, words
 from prodsim_core.features.tokeniser import Spelt
 from prodsim_core.features.tokens import Tokens, Vocabulary, letter_runs
@@ -43,15 +46,12 @@ class Cells:
         """One token a product, or none. A typed "3" equals a stored 3.0, and "sony" equals "Sony"."""
         codes, distinct = pd.factorize(self.texts(column))
         keys = [normalise(value).strip().removesuffix(".0") for value in distinct.tolist()]
-        merged = Tokens.of([key] if key else [] for key in keys)
-        given = np.diff(merged.offsets)[codes] > 0
-        offsets = np.concatenate(([0], np.cumsum(given))).astype(np.int32)
-        return Tokens(merged.distinct, merged.codes[merged.offsets[codes[given]]], offsets)
+        return Tokens.of([key] if key else [] for key in keys).take(codes)
 
     def words(self, column: str, limit: int) -> Tokens:
         if (column, limit) not in self._words:
-            starts = self.texts(column).str.slice(stop=limit * _CHARACTERS_A_WORD).tolist()
-            self._words[column, limit] = Tokens.of(words(text)[:limit] for text in starts)
+            found = Tokens.words_of(self.texts(column), limit * _CHARACTERS_A_WORD)
+            self._words[column, limit] = found.take(most=limit)
         return self._words[column, limit]
 
     def spelt(self, column: str, letters: int) -> Tokens:
@@ -76,7 +76,9 @@ class NumberInput(BaseModel):
         texts = cells.texts(self.column)
         if self.measure == "missing":
             return (texts == "").to_numpy(np.float64)
-        return np.log1p((texts.str.count(" ") + (texts != "")).to_numpy(np.float64))
+        return np.log1p(
+            np.asarray(pc.count_substring(pa.array(texts), " ")) + (texts != "").to_numpy(np.float64)
+        )
 
     def fitted(self, cells: Cells) -> Self:
         given = self._raw(cells)
@@ -149,6 +151,8 @@ def align_category(products: pd.DataFrame, inputs: Sequence[TokenInput]) -> pd.D
                     break
         return levels
 
-    codes, paths = pd.MultiIndex.from_frame(products[list(CATEGORY_LEVELS)]).factorize()
-    levels = np.array([aligned(path) for path in paths], dtype=object).reshape(-1, 3)[codes]
-    return products.assign(**dict(zip(CATEGORY_LEVELS, levels.T, strict=True)))
+    given = products[list(CATEGORY_LEVELS)]
+    codes = given.groupby(list(CATEGORY_LEVELS), sort=False, dropna=False).ngroup().to_numpy()
+    paths = [aligned(path) for path in given.take(first_of_each(codes)).to_numpy().tolist()]
+    levels = pd.DataFrame(paths, columns=given.columns, dtype="str").take(codes)
+    return products.assign(**levels.set_axis(products.index))

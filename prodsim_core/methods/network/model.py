@@ -1,7 +1,10 @@
 """The network: one branch an input, their outputs concatenated, then the head."""
 
+from typing import Any
+
 import numpy as np
 import torch
+from scipy.sparse import csr_array
 from torch import Tensor, nn
 
 from prodsim_core.methods.network.inputs import TokenInput
@@ -11,22 +14,56 @@ from prodsim_core.methods.settings import HeadLayer, NetworkSettings
 from prodsim_core.vectors.encoding import Matrix
 
 
+def _product(matrix: Matrix, table: Tensor) -> Tensor:
+    rows, offsets, weights = (
+        torch.as_tensor(part, device=table.device) for part in (matrix.indices, matrix.indptr, matrix.data)
+    )
+    return nn.functional.embedding_bag(
+        rows.long(), table, offsets.long(), mode="sum", per_sample_weights=weights, include_last_offset=True
+    )
+
+
+class _SparseProduct(torch.autograd.Function):
+    """Its gradient is the transposed product, where `EmbeddingBag` would sort the batch's tokens."""
+
+    @staticmethod
+    def forward(context: Any, matrix: Matrix, table: Tensor) -> Tensor:
+        context.matrix = matrix
+        return _product(matrix, table.detach())
+
+    @staticmethod
+    def backward(context: Any, gradient: Tensor) -> tuple[None, Tensor]:
+        return None, _product(context.matrix.T.tocsr(), gradient.contiguous())
+
+
 class Bag(nn.Module):
     """A sparse matrix times the table. A product with no known token gets row 0."""
 
     def __init__(self, source: TokenInput) -> None:
         super().__init__()
-        self.table = nn.EmbeddingBag(
-            len(source.entries) + 1, source.branch.embedding, mode="sum", include_last_offset=True
-        )
+        self.table = nn.Embedding(len(source.entries) + 1, source.branch.embedding)
 
     def forward(self, bags: Matrix) -> Tensor:
-        weight = self.table.weight
-        tokens, offsets = (
-            torch.as_tensor(part).to(weight.device, torch.int64) for part in (bags.indices, bags.indptr)
+        lengths = np.diff(bags.indptr)
+        empty = bags.indptr[:-1][lengths == 0]
+        offsets = np.append(0, np.cumsum(lengths.clip(min=1)))
+        filled = csr_array(
+            (np.insert(bags.data, empty, 1), np.insert(bags.indices, empty, 0), offsets), bags.shape
         )
-        sums = self.table(tokens, offsets, torch.as_tensor(bags.data, device=weight.device))
-        return sums + (offsets.diff() == 0)[:, None] * weight[0]
+        return _SparseProduct.apply(filled, self.table.weight)
+
+
+class Dropout(nn.Dropout):
+    """Draws 16 random bits for each number, which takes a fifth of the time of torch's own on a processor."""
+
+    def forward(self, input: Tensor) -> Tensor:
+        if not self.training or not self.p:
+            return input
+        bits = torch.empty(input.numel() // 4 + 1, dtype=torch.int64, device=input.device).random_(
+            -(2**63), None
+        )
+        draws = bits.view(torch.int16)[: input.numel()].view(input.shape)
+        return input * ((draws >= int(self.p * 2**16) - 2**15) / (1 - self.p))
 
 
 def _dense(inputs: int, outputs: int) -> nn.Module:
@@ -50,7 +87,7 @@ def _head(width: int, layers: list[HeadLayer], outputs: int) -> nn.Module:
     head = nn.Sequential()
     for layer in layers:
         head.append((SkipBlock if layer.kind == "skip" else _dense)(width, layer.size))
-        head.append(nn.Dropout(layer.dropout))
+        head.append(Dropout(layer.dropout))
         width = layer.size
     return head.append(nn.Linear(width, outputs))
 
@@ -61,7 +98,7 @@ class PriceNetwork(nn.Module):
         self.numbers = nn.BatchNorm1d(len(layout.numbers))
         self.branches = nn.ModuleList((Recurrent if one.recurrent else Bag)(one) for one in layout.tokens)
         self.dropouts = nn.ModuleList(
-            nn.Dropout(settings.categorical_dropout if one.unit == "value" else settings.text_dropout)
+            Dropout(settings.categorical_dropout if one.unit == "value" else settings.text_dropout)
             for one in layout.tokens
         )
         self.head = _head(layout.width, settings.head, outputs)
