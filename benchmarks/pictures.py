@@ -3,6 +3,7 @@
 import argparse
 import tempfile
 import time
+from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 
@@ -52,8 +53,12 @@ def fashion(data: Path, folder: Path, first: int) -> None:
     workspace = built(truth["id"], "picture")
     ours = len(truth) / (time.perf_counter() - started)
     print(f"Same kind and colour, pictures alone: {same_kind_and_colour(workspace, 'picture', truth):.3f}")
-    card = pictures_a_second([data / path for path in truth["image"][:96]])
-    print(f"Pictures a second: {ours:.1f} for the whole build, {card:.1f} as the model's card runs it")
+    paths = [data / path for path in truth["image"][:96]]
+    alone = pictures_a_second(workspace.current.pictures.model.of_pictures, paths)
+    card = pictures_a_second(as_its_card(), paths)
+    print(
+        f"Pictures a second: whole build {ours:.1f}, model alone {alone:.1f}, as its card runs it {card:.1f}"
+    )
     words = (truth["colour"] + " " + truth["category"].str.split(" > ").str[-1]).set_axis(truth["id"])
     typed = words.value_counts().index[:50]
     right = [words[workspace.similar(text, methods="picture", k=1).table["id"][0]] == text for text in typed]
@@ -69,17 +74,21 @@ def fashion(data: Path, folder: Path, first: int) -> None:
         print(f"hybrid on {name} titles: {figures[0]:.3f} without pictures, {figures[1]:.3f} with them")
 
 
-def pictures_a_second(paths: list[Path]) -> float:
+def as_its_card() -> Callable[[list[Image.Image]], object]:
     import torch
     from transformers import AutoModel, AutoProcessor
 
     name = Settings().picture_model
     model, processor = AutoModel.from_pretrained(name), AutoProcessor.from_pretrained(name)
+    return torch.no_grad()(
+        lambda images: model.get_image_features(**processor(images=images, return_tensors="pt"))
+    )
+
+
+def pictures_a_second(look: Callable[[list[Image.Image]], object], paths: list[Path]) -> float:
     started = time.perf_counter()
-    for start in range(0, len(paths), 16):
-        images = [Image.open(path).convert("RGB") for path in paths[start : start + 16]]
-        with torch.no_grad():
-            model.get_image_features(**processor(images=images, return_tensors="pt"))
+    for start in range(0, len(paths), 4):
+        look([Image.open(path).convert("RGB") for path in paths[start : start + 4]])
     return len(paths) / (time.perf_counter() - started)
 
 

@@ -21,7 +21,8 @@ if TYPE_CHECKING:
     from prodsim_core.pictures.model import PictureModel
 
 _RECORD = "encoder.json"
-_AT_ONCE, _IN_THE_MEAN = 16, 20_000
+_PICTURES_AT_ONCE, _TEXTS_AT_ONCE = 4, 16  # On a processor, more pictures at once are slower.
+_IN_THE_MEAN = 20_000
 # The mean of a few pictures is mostly those pictures, so it is taken as if so many more were zero.
 _DOUBT = 5
 _HALF = np.float32(0.5**0.5)
@@ -113,8 +114,8 @@ class PictureEncoder:
         keys = list(zip(self.digests(images), kinds, strict=True))
         found = [self.thumbnails.derived(*key) if key[0] else b"" for key in keys]
         new = [place for place, content in enumerate(found) if len(content) != 4 * len(self.record.mean)]
-        for start in range(0, len(new), _AT_ONCE):
-            places = new[start : start + _AT_ONCE]
+        for start in range(0, len(new), _TEXTS_AT_ONCE):
+            places = new[start : start + _TEXTS_AT_ONCE]
             for place, vector in zip(places, self.model.of_texts([texts[at] for at in places]), strict=True):
                 found[place] = vector.astype("<f4").tobytes()
                 if keys[place][0]:
@@ -138,10 +139,10 @@ class PictureEncoder:
 
     def _look_at(self, digests: list[str], progress: Progress) -> None:
         new = [digest for digest in digests if self.thumbnails.has(digest) and self._vector(digest) is None]
-        for start in range(0, len(new), _AT_ONCE):
+        for start in range(0, len(new), _PICTURES_AT_ONCE):
             progress("Looking at the pictures", start / len(new))
             pictures = {}
-            for digest in new[start : start + _AT_ONCE]:
+            for digest in new[start : start + _PICTURES_AT_ONCE]:
                 with suppress(NoPicture):
                     pictures[digest] = self.thumbnails.open(digest)
             if not pictures:

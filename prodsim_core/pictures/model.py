@@ -20,6 +20,8 @@ try:
     import transformers
     from huggingface_hub import snapshot_download
     from transformers.models.auto.image_processing_auto import AutoImageProcessor
+
+    from prodsim_core.pictures.quantised import quantise
 except ImportError:
     raise MissingExtra("picture", "The method 'picture'") from None
 
@@ -50,6 +52,9 @@ class PictureModel:
                 self._folder, dtype=self._precision, trust_remote_code=False, use_safetensors=True
             )
             self._network = network.to(self._device).eval()
+            # Only SigLIP is known to keep its accuracy.
+            if network.config.model_type == "siglip" and _gains_by_quantising(self._device, self._precision):
+                quantise(network)
             self.width = self.of_pictures([Image.new("RGB", (64, 64))]).shape[1]
         self.reads_text = hasattr(self._network, "get_text_features")
 
@@ -113,4 +118,12 @@ def _quickest_precision(device: torch.device) -> torch.dtype:
     """16-bit numbers are three times as quick where the processor has them, and far slower where it has not."""
     if device.type == "cuda":
         return torch.bfloat16 if torch.cuda.is_bf16_supported(including_emulation=False) else torch.float32
-    return torch.bfloat16 if getattr(torch.cpu, "_is_avx512_bf16_supported", bool)() else torch.float32
+    has_them = getattr(torch.cpu, "_is_avx512_bf16_supported", bool)()
+    return (
+        torch.bfloat16 if has_them and torch.backends.cpu.get_cpu_capability() == "AVX512" else torch.float32
+    )
+
+
+def _gains_by_quantising(device: torch.device, precision: torch.dtype) -> bool:
+    has_vectors = torch.backends.cpu.get_cpu_capability() in ("AVX2", "AVX512")
+    return device.type == "cpu" and precision == torch.float32 and has_vectors
