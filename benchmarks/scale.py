@@ -46,11 +46,11 @@ def spread(times: np.ndarray) -> str:
     return f"median {np.median(times):,.1f} ms, p95 {np.percentile(times, 95):,.1f} ms"
 
 
-def run_command(*arguments: object) -> str:
-    """Wall time and peak memory of a process. Its own memory includes its helpers'."""
+def run_command(*arguments: object, checkout: Path | None = None) -> str:
+    """Wall time and peak memory of a process that runs `checkout`'s code. Its own memory includes its helpers'."""
     started = time.perf_counter()
     command = [sys.executable, "-m", "prodsim_core.cli", *map(str, arguments)]
-    process = subprocess.Popen(command, stdout=subprocess.DEVNULL)
+    process = subprocess.Popen(command, stdout=subprocess.DEVNULL, cwd=checkout)
     watched, own = psutil.Process(process.pid), 0
     while not (ended := os.wait4(process.pid, os.WNOHANG))[0]:
         with suppress(psutil.Error):
@@ -156,26 +156,30 @@ def commands(workspace: Workspace, neighbours: str | None) -> None:
             print(f"neighbours, {neighbours}:", run_command("neighbours", *where, "-m", neighbours, *out))
 
 
+def write_changes(build: Build, folder: Path) -> dict[str, tuple[object, ...]]:
+    """The arguments of an update and of two tunings, by what they do."""
+    some = build.take(np.random.default_rng(0).choice(len(build), 1_500, replace=False))
+    new, at_random, by_brand = (folder / f"{name}.csv" for name in ("new", "at_random", "by_brand"))
+    added = some.head(300)[["title", "brand", "category", "price"]]
+    added.assign(id=[f"new-{number}" for number in range(300)]).to_csv(new, index=False)
+    titles = some["title"].to_numpy().reshape(-1, 3)
+    pd.DataFrame(titles, columns=["anchor", "positive", "negative"]).to_csv(at_random, index=False)
+    kin = some[some["brand"] != ""].groupby("brand")["title"].shift().dropna().head(500)
+    sides = {"anchor": some["title"][kin.index], "positive": kin, "negative": titles[: len(kin), 2]}
+    pd.DataFrame(sides).query("anchor != positive != negative != anchor").to_csv(by_brand, index=False)
+    return {
+        "update, 300 new listings": ("update", new),
+        "tune, 500 random triplets": ("tune", "--triplets", at_random),
+        f"tune, {len(kin)} triplets that teach the brand": ("tune", "--triplets", by_brand),
+    }
+
+
 def changes(workspace: Workspace) -> None:
     """Each makes a new build, which is deleted again."""
     build = workspace.current
-    some = build.take(np.random.default_rng(0).choice(len(build), 1_500, replace=False))
     with tempfile.TemporaryDirectory() as scratch:
-        new, labels = Path(scratch) / "new.csv", Path(scratch) / "labels.csv"
-        added = some.head(300)[["title", "brand", "category", "price"]]
-        added.assign(id=[f"new-{number}" for number in range(300)]).to_csv(new, index=False)
-        titles = some["title"].to_numpy().reshape(-1, 3)
-        pd.DataFrame(titles, columns=["anchor", "positive", "negative"]).to_csv(labels, index=False)
-        by_brand = Path(scratch) / "by_brand.csv"
-        kin = some[some["brand"] != ""].groupby("brand")["title"].shift().dropna().head(500)
-        sides = {"anchor": some["title"][kin.index], "positive": kin, "negative": titles[: len(kin), 2]}
-        pd.DataFrame(sides).query("anchor != positive != negative != anchor").to_csv(by_brand, index=False)
-        for label, *arguments in (
-            ("update, 300 new listings:", "update", new),
-            ("tune, 500 random triplets:", "tune", "--triplets", labels),
-            (f"tune, {len(kin)} triplets that teach the brand:", "tune", "--triplets", by_brand),
-        ):
-            print(label, run_command(*arguments, "-w", workspace.folder), flush=True)
+        for label, arguments in write_changes(build, Path(scratch)).items():
+            print(f"{label}:", run_command(*arguments, "-w", workspace.folder), flush=True)
             made = workspace.current.name
             workspace.use(build.name)
             workspace.delete(made)
