@@ -25,8 +25,8 @@ def most_similar(vectors: Matrix, count: int, step: int, rows: np.ndarray | None
     """For `step` of the `rows` at a time, the dot products with about `count` others, largest first."""
     rows = np.arange(vectors.shape[0]) if rows is None else rows
     # A common word keeps a random share of its products, or the work would grow with the catalog squared.
-    with_word = np.bincount(vectors.indices)[vectors.indices]
-    kept = np.random.default_rng(0).random(vectors.nnz) * with_word < _POSTINGS_A_PRODUCT
+    shares = (_POSTINGS_A_PRODUCT / np.bincount(vectors.indices).clip(min=1)).astype(np.float32)
+    kept = np.random.default_rng(0).random(vectors.nnz) < shares[vectors.indices]
     postings = Postings.of(keep_entries(vectors, kept))
     for start in range(0, len(rows), step):
         asked = rows[start : start + step]

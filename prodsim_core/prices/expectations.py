@@ -16,7 +16,7 @@ from prodsim_core.methods.network.inputs import Cells
 from prodsim_core.prices.amounts import amount_gaps, fit_elasticity
 from prodsim_core.prices.calibration import Correction
 from prodsim_core.prices.ridges import FOLDS, RidgeInputs, Ridges
-from prodsim_core.vectors.encoding import unit_rows
+from prodsim_core.vectors.encoding import Matrix, unit_rows
 
 _NEIGHBOURS = 12
 _NARROWEST = 0.08
@@ -45,6 +45,7 @@ class Peers:
     def __init__(self, products: pd.DataFrame, amounts: np.ndarray, trust: np.ndarray) -> None:
         """`trust` is the chance that each price is right."""
         self.log_prices = logs = np.log(products["price"].to_numpy())
+        vectors = _word_vectors(products)  # First, while little else takes memory.
         self._order = np.random.default_rng(0).permutation(len(products))
         self._folds = np.argsort(self._order) % FOLDS
         self._recipe = RidgeInputs.of(products, logs).brief()
@@ -60,7 +61,7 @@ class Peers:
         self.examined = np.concatenate([self._order[:_SAMPLE], suspects])
         self.sampled = len(self.examined) - len(suspects)
         """So many of the first `examined` are a random sample."""
-        self._neighbours, self._likeness = _nearest(products, self.examined)
+        self._neighbours, self._likeness = _nearest(vectors, self.examined)
         self._gaps = amount_gaps(amounts[self.examined, None], amounts[self._neighbours])
 
     def learn(self, trust: np.ndarray) -> None:
@@ -99,14 +100,17 @@ class Peers:
         return Expectations(start + moved, spreads.clip(min=_NARROWEST), near)
 
 
-def _nearest(products: pd.DataFrame, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """For each of `rows`, the products with the most words in common, and how alike they are."""
+def _word_vectors(products: pd.DataFrame) -> Matrix:
     blocks = []
     for name, weight in _ALIKE_BY.items():
         cells = Cells(products)
         words = cells.values(name) if name in ("brand", "category") else cells.spelt(name, _LETTERS_READ)
         blocks.append(weight * weighted_words(words))
-    vectors = unit_rows(csr_array(hstack(blocks, format="csr")))
+    return unit_rows(csr_array(hstack(blocks, format="csr")))
+
+
+def _nearest(vectors: Matrix, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """For each of `rows`, the products with the most words in common, and how alike they are."""
     found = [
         first_entries(similar, _NEIGHBOURS) for similar in most_similar(vectors, _NEIGHBOURS, 10_000, rows)
     ]

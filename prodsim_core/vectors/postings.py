@@ -34,7 +34,7 @@ def spans(starts: np.ndarray, lengths: np.ndarray) -> np.ndarray:
 
 
 def keep_entries(matrix: Matrix, kept: np.ndarray) -> Matrix:
-    offsets = np.concatenate([[0], np.cumsum(kept)])[matrix.indptr].astype(np.int32)
+    offsets = np.cumsum(np.append(False, kept), dtype=np.int32)[matrix.indptr]
     return csr_array((matrix.data[kept], matrix.indices[kept], offsets), shape=matrix.shape)
 
 
