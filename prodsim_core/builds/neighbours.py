@@ -10,7 +10,7 @@ import pandas as pd
 
 from prodsim_core.builds.build import Build
 from prodsim_core.indexes.searcher import UNLISTED, Neighbours
-from prodsim_core.methods.contract import score_known
+from prodsim_core.methods.contract import Method, score_known
 from prodsim_core.runtime.progress import Progress, silent
 from prodsim_core.runtime.workers import LOCAL
 from prodsim_core.vectors.encoding import Pairs
@@ -18,9 +18,8 @@ from prodsim_core.vectors.encoding import Pairs
 _FEWEST_AT_ONCE, _MOST_AT_ONCE = 500, 4_000
 
 
-def scores_of(build: Build, name: str, queries: pd.DataFrame, candidates: pd.DataFrame) -> np.ndarray:
+def scores_of(method: Method, queries: pd.DataFrame, candidates: pd.DataFrame) -> np.ndarray:
     """Row by row, for any products, listed or not. NaN where the method cannot represent one."""
-    method = build.method(name)
     return score_known(
         method, Pairs.aligned(method.as_queries(method.encode(queries)), method.encode(candidates))
     )

@@ -8,6 +8,7 @@ import pandas as pd
 
 from prodsim_core.builds.build import Build
 from prodsim_core.builds.store import BuildStore
+from prodsim_core.builds.table import ProductTable
 from prodsim_core.catalog.catalog import Catalog
 from prodsim_core.catalog.cells.currencies import may_be_one, on_one_scale
 from prodsim_core.catalog.revision import Changes, Revision, concerned, revise, stated_columns
@@ -101,7 +102,7 @@ def plan_update(
     in_part = (
         keep_missing
         and len(base) > segments.REWRITTEN_UP_TO
-        and all(_fits(base, name, file.products[name]) for name in file.products)
+        and all(_fits(base.table, name, file.products[name]) for name in file.products)
     )
     rows = (
         concerned(base.column("id"), base.column("title"), file, VARIANTS in base.table.columns)
@@ -136,9 +137,9 @@ def _lost_its_variants(base: Build) -> bool:
     return any(note.endswith("A product has its lowest price.") for note in base.manifest.catalog.notes)
 
 
-def _fits(base: Build, name: str, cells: pd.Series) -> bool:
+def _fits(table: ProductTable, name: str, cells: pd.Series) -> bool:
     """Otherwise every product gets a new column, or one of another type."""
-    return name in base.table.columns and (cells.dtype != "str" or not base.table.is_numeric(name))
+    return name in table.columns and (cells.dtype != "str" or not table.is_numeric(name))
 
 
 def _currency_after(base: Build, before: pd.DataFrame, file: Catalog, revision: Revision) -> str:

@@ -168,9 +168,10 @@ def _conclusion(judged: pd.DataFrame) -> str:
 
 
 def _scores(build: Build, name: str, pairs: KnownPairs) -> np.ndarray:
+    method = build.method(name)
     if (pairs.rows < 0).any():
-        return scores_of(build, name, pairs.left, pairs.right)
-    method, stored = build.method(name), build.encoding(name)
+        return scores_of(method, pairs.left, pairs.right)
+    stored = build.encoding(name)
     queries = method.as_queries(stored.take(pairs.rows[:, 0]))
     return score_known(method, Pairs(queries, np.arange(len(pairs)), stored, pairs.rows[:, 1]))
 

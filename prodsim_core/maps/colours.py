@@ -10,6 +10,7 @@ import pandas as pd
 
 from prodsim_core.builds.build import Build
 from prodsim_core.catalog.schema import CATEGORY_LEVELS, CATEGORY_SEPARATOR, other_columns
+from prodsim_core.indexes.facets import Facets
 from prodsim_core.indexes.filters import find_category
 from prodsim_core.maps.scope import branch
 from prodsim_core.runtime.errors import unknown_choice
@@ -85,9 +86,8 @@ def colour_by(
     return _by_name(pd.Series(names), codes, rows)
 
 
-def main_branch(build: Build, rows: np.ndarray) -> str:
+def main_branch(facets: Facets, rows: np.ndarray) -> str:
     """The deepest category that holds most of these products and has several parts; "" if there is none."""
-    facets = build.facets
     counts = np.bincount(facets.category[rows], minlength=len(facets.categories))
     holding = (
         path

@@ -48,7 +48,7 @@ def place_on_map(shown: ProductMap, query: Query, k: int = 10) -> Placement:
     missing = ""
     if categories:
         closest = own_row if query.listed else searcher.search(asked, own_row, 1).rows
-        if not in_categories(build, categories)[closest].all():
+        if not in_categories(build.facets, categories)[closest].all():
             missing = build.facets.categories[build.facets.category[closest[0]]]
             if query.listed:
                 return Placement(None, nothing, False, "It is outside the categories on this map.", missing)

@@ -56,7 +56,7 @@ class Maps:
     @cached_property
     def default_categories(self) -> tuple[str, ...]:
         """Five well-filled ones, or none for the whole catalog."""
-        return well_filled_categories(self.build)
+        return well_filled_categories(self.build.facets)
 
     @cached_property
     def pairs(self) -> list[tuple[str, ...]]:
@@ -170,7 +170,7 @@ class Maps:
 
     def _first_look(self, spec: MapSpec) -> ProductMap:
         rows = shuffled_rows(self.build, spec.method, spec.categories)
-        out_of, sample = int(in_categories(self.build, spec.categories).sum()), rows[:SAMPLE_SIZE]
+        out_of, sample = int(in_categories(self.build.facets, spec.categories).sum()), rows[:SAMPLE_SIZE]
         if len(rows) < 2 or len(spots_of(vectors := vectors_of(self.build, spec.method, sample))[0]) < 2:
             raise CannotRepresent(self._why_no_map(spec.method, len(rows), out_of))
         positions = Reduction.of(vectors, 2).apply(vectors)
@@ -186,7 +186,7 @@ class Maps:
         result = self._entry(spec).load()
         assert result
         rows, positions = result.table["row"].to_numpy(), result.table[["x", "y"]].to_numpy()
-        out_of = int(in_categories(self.build, spec.categories).sum())
+        out_of = int(in_categories(self.build.facets, spec.categories).sum())
         notes, quality = self._notes(spec.method, out_of - len(rows)), MapQuality(**result.summary["quality"])
         return ProductMap(
             self.build, spec, rows, positions, rows[result.table["new"]], out_of, notes, quality

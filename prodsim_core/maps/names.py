@@ -77,14 +77,15 @@ def names_for(build: Build, rows: np.ndarray, pixels: np.ndarray, size: np.ndarr
     The rows come shuffled, and none of the names overlap.
     """
     rows, pixels, placed = rows[:LOOKED_AT], pixels[:LOOKED_AT], list[Name]()
+    titles = build.column("title").take(rows).tolist()
     if len(rows) <= _TITLED_UP_TO:
-        titles, most = build.column("title").take(rows), len(rows)
+        most = len(rows)
         candidates: Iterable[Name] = (
             Name(title, x, y, _SMALL) for title, (x, y) in zip(titles, pixels, strict=True)
         )
     else:
         candidates = chain(
-            _of_categories(build.facets, rows, pixels, size), _of_words(build, rows, pixels, size, placed)
+            _of_categories(build.facets, rows, pixels, size), _of_words(titles, pixels, size, placed)
         )
         most = max(4, size.prod() // _ROOM_A_NAME)
     for candidate in candidates:
@@ -136,11 +137,9 @@ def _of_categories(facets: Facets, rows: np.ndarray, pixels: np.ndarray, size: n
         letters = _MEDIUM if level else letters
 
 
-def _of_words(
-    build: Build, rows: np.ndarray, pixels: np.ndarray, size: np.ndarray, placed: list[Name]
-) -> Iterator[Name]:
+def _of_words(titles: list[str], pixels: np.ndarray, size: np.ndarray, placed: list[Name]) -> Iterator[Name]:
     """For the densest spots that are far from the names `placed` so far."""
-    titles, density = build.column("title").take(rows).tolist(), _density(pixels, size)
+    density = _density(pixels, size)
     background = titles[: LOOKED_AT // 4]
     everywhere = word_counts(background)
     for name in placed:

@@ -6,6 +6,7 @@ import numpy as np
 
 from prodsim_core.builds.build import Build
 from prodsim_core.catalog.schema import CATEGORY_SEPARATOR
+from prodsim_core.indexes.facets import Facets
 from prodsim_core.indexes.filters import find_category
 from prodsim_core.vectors.encoding import Matrix, unit_rows
 
@@ -15,9 +16,8 @@ _DEFAULT_CATEGORIES = 5
 _FEWEST_BY_DEFAULT = 200
 
 
-def in_categories(build: Build, categories: Sequence[str]) -> np.ndarray:
+def in_categories(facets: Facets, categories: Sequence[str]) -> np.ndarray:
     """A mask over the catalog. Without categories, all of it."""
-    facets = build.facets
     chosen = np.full(len(facets.categories), not categories)
     for category in categories:
         chosen[facets.branches[find_category(facets, category)]] = True
@@ -27,7 +27,7 @@ def in_categories(build: Build, categories: Sequence[str]) -> np.ndarray:
 def shuffled_rows(build: Build, method: str, categories: Sequence[str]) -> np.ndarray:
     """Those that the method can represent. The first few are a fair sample, and the same one for every method."""
     rows = np.random.default_rng(seed_of(build)).permutation(len(build)).astype(np.int32)
-    return rows[(in_categories(build, categories) & build.encoding(method).known)[rows]]
+    return rows[(in_categories(build.facets, categories) & build.encoding(method).known)[rows]]
 
 
 def vectors_of(build: Build, method: str, rows: np.ndarray) -> Matrix:
@@ -44,9 +44,8 @@ def vector_chunks(build: Build, method: str, rows: np.ndarray) -> Iterator[tuple
         yield places, vectors_of(build, method, rows[places])
 
 
-def well_filled_categories(build: Build, avoided: Collection[str] = ()) -> tuple[str, ...]:
+def well_filled_categories(facets: Facets, avoided: Collection[str] = ()) -> tuple[str, ...]:
     """Five large ones, from different branches if possible; none where the whole catalog is the better picture."""
-    facets = build.facets
     counts = zip(facets.categories, np.bincount(facets.category).tolist(), strict=True)
     sizes = {
         path: count

@@ -139,7 +139,7 @@ class MapView:
         """Inside one department, plain "category" goes on to that department's parts."""
         first, within = self.maps[0], ""
         if self.colour == "category" and len(seen := _panel_of(first, 0, window, (0, 0)).places) < len(first):
-            within = main_branch(self.build, first.rows[seen[:LOOKED_AT]])
+            within = main_branch(self.build.facets, first.rows[seen[:LOOKED_AT]])
         return self.colouring(within)
 
     def colouring(self, within: str = "") -> Colouring:

@@ -38,7 +38,6 @@ class MethodEntry:
     """The method that one built from labels starts from."""
     cost: Cost | None = None
     """The time that it trains for; None where that cannot be foreseen."""
-    scores_any_pair: bool = True
     reads_text: bool = True
     """It can answer for a typed title, or any other product that the catalog lacks."""
     reads_pictures: bool = False

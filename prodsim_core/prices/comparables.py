@@ -9,6 +9,7 @@ import pandas as pd
 
 from prodsim_core.builds.build import Build
 from prodsim_core.features.text import words
+from prodsim_core.indexes.facets import Facets
 from prodsim_core.indexes.filters import Selection
 from prodsim_core.indexes.index import Candidates, place_in_run
 from prodsim_core.prices.amounts import amount_gaps, listed_amounts
@@ -105,7 +106,7 @@ class PricedNeighbours:
         groups = np.where(own_rows >= 0, facets.title_group[own_rows], -1)
         relistings = np.where(groups >= 0, np.bincount(facets.title_group)[groups] - 1, 0)
 
-        folds = folds_of(build, own_rows)
+        folds = folds_of(build.title_hashes, own_rows)
 
         def look(asked: np.ndarray, k: int, prices: np.ndarray) -> pd.DataFrame:
             priced = Selection(replace(facets, price=prices), None, None, _ANY_PRICE)
@@ -199,7 +200,7 @@ class PricedNeighbours:
 
 def _are_real(build: Build, products: pd.DataFrame, near: pd.DataFrame) -> np.ndarray:
     """A real comparable shares a word or the category with the product, or is spelt nearly the same."""
-    real = build.facets.category[near["row"]] == _category_codes(build, products)[near["query"]]
+    real = build.facets.category[near["row"]] == _category_codes(build.facets, products)[near["query"]]
     real |= near["score"].to_numpy() >= (build.entry(comparing_method(build)).same_product_score or np.inf)
     titles = products["title"].take(near["query"][~real]), build.column("title").take(near["row"][~real])
     real[~real] = [not _words(ours).isdisjoint(_words(theirs)) for ours, theirs in zip(*titles, strict=True)]
@@ -211,17 +212,15 @@ def _words(title: str) -> frozenset[str]:
     return frozenset(word.removesuffix("s") for word in words(title) if not word.isdigit())
 
 
-def _category_codes(build: Build, products: pd.DataFrame) -> np.ndarray:
+def _category_codes(facets: Facets, products: pd.DataFrame) -> np.ndarray:
     """-1 without a category of the catalog's."""
-    return pd.Index(build.facets.categories).get_indexer(
-        products["category"].mask(products["category"] == "")
-    )
+    return pd.Index(facets.categories).get_indexer(products["category"].mask(products["category"] == ""))
 
 
 def _astray(build: Build, products: pd.DataFrame, near: pd.DataFrame) -> dict[int, np.ndarray]:
     """By category, the products whose nearest titles are filed elsewhere, and are remote or priced far off."""
     facets = build.facets
-    own = _category_codes(build, products)
+    own = _category_codes(build.facets, products)
     near = near.assign(
         price=facets.price[near["row"]], inside=facets.category[near["row"]] == own[near["query"]]
     )

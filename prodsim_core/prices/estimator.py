@@ -170,7 +170,7 @@ class Prices:
         amounts = log_amounts(self.build.reader.read(products, columns or None))
         found = near.comparables(False, amounts).scaled(np.array(model.anchoring.elasticity))
         logs = model.estimate(
-            model.ridges.recipe.read(products, amounts), folds_of(self.build, own_rows), found
+            model.ridges.recipe.read(products, amounts), folds_of(self.build.title_hashes, own_rows), found
         )
         logs, weights = model.anchoring.apply(logs, found, found.weights(model.emphasis))
         return np.expm1(logs).clip(min=0.01).round(2), found, weights

@@ -10,7 +10,6 @@ import pandas as pd
 from pydantic import BaseModel
 from scipy.sparse import csr_array, hstack, vstack
 
-from prodsim_core.builds.build import Build
 from prodsim_core.features.algebra import ridge
 from prodsim_core.methods.contract import ROWS_AT_ONCE
 from prodsim_core.methods.network.columns import detect_columns
@@ -35,9 +34,9 @@ _VIEWS: tuple[Callable[[Block], bool], ...] = (
 """The blocks that each ridge reads. The narrower ones still hold when a product lacks the other fields."""
 
 
-def folds_of(build: Build, rows: np.ndarray) -> np.ndarray:
+def folds_of(title_hashes: np.ndarray, rows: np.ndarray) -> np.ndarray:
     """A listing is priced by weights that saw neither it nor its relistings. The row -1 is a new product."""
-    return np.where(rows >= 0, build.title_hashes[rows] % FOLDS, FOLDS).astype(np.int64)
+    return np.where(rows >= 0, title_hashes[rows] % FOLDS, FOLDS).astype(np.int64)
 
 
 class RidgeInputs(BaseModel):

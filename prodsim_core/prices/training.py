@@ -52,7 +52,7 @@ def fit_prices(build: Build, progress: Progress = silent) -> PriceModel:
     rows = priced[:_MOST_ROWS]
     products = build.take(rows)
     log_prices = _clipped(np.log1p(build.facets.price[rows]))
-    folds, amounts = folds_of(build, rows), listed_amounts(build, rows)
+    folds, amounts = folds_of(build.title_hashes, rows), listed_amounts(build, rows)
     effects = WordEffects.fit(build.reader, products, log_prices, folds)
     recipe, used = RidgeInputs.of(products, log_prices), folds[:, None] != np.arange(FOLDS)
     ridges = Ridges.fit(recipe, recipe.read(products, amounts), log_prices, used.astype(np.float32), _PENALTY)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from prodsim_core.builds.build import Build
-from prodsim_core.indexes.searcher import Neighbours
+from prodsim_core.indexes.searcher import Neighbours, Searcher
 from prodsim_core.methods.contract import score_known
 from prodsim_core.vectors.encoding import Pairs
 
@@ -35,14 +35,14 @@ def carry(
     stale = is_changed | (last == -np.inf)
     stale[queries[is_changed[rows]]] = True
     for start in range(0, len(changed), _CHANGED_AT_ONCE):
-        stale[_entered(build, method, changed[start : start + _CHANGED_AT_ONCE], last)] = True
+        stale[_entered(build.searcher(method), changed[start : start + _CHANGED_AT_ONCE], last)] = True
     kept = Neighbours(queries, rows, lists.scores).take(~stale[queries])
     return Carried(stale[:-1], kept.take(np.argsort(kept.query_rows, kind="stable")))
 
 
-def _entered(build: Build, method: str, changed: np.ndarray, last: np.ndarray) -> np.ndarray:
+def _entered(searcher: Searcher, changed: np.ndarray, last: np.ndarray) -> np.ndarray:
     """The products in whose lists one of `changed` now belongs. They are looked for among its own neighbours."""
-    searcher, entered = build.searcher(method), []
+    entered = []
     for depth in _DEPTHS:
         near = searcher.search_listed(changed, depth)
         others, places = np.unique(near.rows, return_inverse=True)

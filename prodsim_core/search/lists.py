@@ -113,7 +113,7 @@ class Lister:
 
         depth = max(asking.pool or _FIRST_LOOK, 2 * self.k)
 
-        def still_short(drafts: list[_Draft], selection: Selection | None) -> list[_Draft]:
+        def still_short(drafts: list[_DraftList], selection: Selection | None) -> list[_DraftList]:
             hits = asking.search(np.array([draft.query for draft in drafts]), depth, selection)
             bounds = pairwise(np.searchsorted(hits.query_rows, np.arange(len(drafts) + 1)).tolist())
             return [
@@ -123,7 +123,7 @@ class Lister:
             ]
 
         drafts, first = self._drafts(asking, values, caps), self.fixed if self._is_tight else None
-        alike: dict[Selection | None, list[_Draft]] = {}
+        alike: dict[Selection | None, list[_DraftList]] = {}
         for draft in still_short(drafts, first):
             alike.setdefault(draft.selection, []).append(draft)
         for selection, short in alike.items():
@@ -142,7 +142,7 @@ class Lister:
 
     def _drafts(
         self, asking: Asking, values: Mapping[str, Sequence[Any]], caps: list[_Cap]
-    ) -> list["_Draft"]:
+    ) -> list["_DraftList"]:
         selections: dict[str, Selection | None] = {}
         drafts = []
         for query, row in enumerate(asking.own_rows.tolist()):
@@ -150,7 +150,7 @@ class Lister:
             if (key := repr(own)) not in selections:
                 selections[key] = self.relative.narrowed(self.fixed, own)
             banned = self._banned.get(row, [])
-            draft = _Draft(self, query, row, selections[key], caps, banned)
+            draft = _DraftList(self, query, row, selections[key], caps, banned)
             if pins := [pin for pin in self._pinned.get(row, ()) if pin not in banned][: self.k]:
                 draft.pin(pins, asking.score(np.full(len(pins), query), np.array(pins)))
             drafts.append(draft)
@@ -169,7 +169,7 @@ class Lister:
         return rows[(rows >= 0).all(axis=1) & (rows[:, 0] != rows[:, 1])]
 
 
-class _Draft:
+class _DraftList:
     """One list, while it fills."""
 
     def __init__(

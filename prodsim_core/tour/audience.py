@@ -43,7 +43,7 @@ class Audience:
 
     @property
     def map_categories(self) -> Sequence[str]:
-        return self.categories or well_filled_categories(self.build, _awkward_categories(self.build))
+        return self.categories or well_filled_categories(self.build.facets, _awkward_categories(self.build))
 
     def _are_chosen(self, products: pd.DataFrame) -> pd.Series:
         branches = tuple(chosen + CATEGORY_SEPARATOR for chosen in self.categories)

@@ -21,7 +21,7 @@ from prodsim_core.tour.views import SavedViews
 _CACHE_VERSION = 2
 
 
-class _Choices(BaseModel):
+class _TourChoices(BaseModel):
     passed_over: list[str] = []
     categories: dict[str, list[str]] = {}
     """By catalog."""
@@ -122,13 +122,13 @@ class Tour:
             choices.categories[build.manifest.catalog.id] = sorted(paths)
         write_text(self._folder / "tour.json", choices.model_dump_json())
 
-    def _choices(self) -> _Choices:
+    def _choices(self) -> _TourChoices:
         """They outlive the cache. Version 0.1 kept the titles with each build's story."""
-        choices = _Choices()
+        choices = _TourChoices()
         for path in (*sorted(self._folder.glob("cache/*/tour.json")), self._folder / "tour.json"):
             with suppress(OSError, ValueError):
-                stored = _Choices.model_validate_json(path.read_bytes())
-                choices = _Choices(
+                stored = _TourChoices.model_validate_json(path.read_bytes())
+                choices = _TourChoices(
                     passed_over=choices.passed_over + stored.passed_over, categories=stored.categories
                 )
         return choices

@@ -88,7 +88,7 @@ def draw_ballot(
 
 def _queries(audience: Audience, random: Random) -> Iterator[Query]:
     build = audience.build
-    rows = np.flatnonzero(in_categories(build, audience.categories))
+    rows = np.flatnonzero(in_categories(build.facets, audience.categories))
     products = build.short_rows(rows[[random.randrange(len(rows)) for _ in range(_DRAWN)]])
     order = np.lexsort(
         (products["title"].str.len() > _LONGEST_QUERY, audience.objections_to_asking(products))

@@ -62,7 +62,7 @@ def test_the_command_prints_a_row_a_method_and_scores_that_give_its_accuracy(
     titles = pd.read_csv(file)
     for name, own in scores.groupby("method"):
         direct = scores_of(
-            workspace.current, name, from_titles(titles["anchor"]), from_titles(titles["negative"])
+            workspace.current.method(name), from_titles(titles["anchor"]), from_titles(titles["negative"])
         )
         np.testing.assert_allclose(own["negative"], direct, atol=1e-4)
 

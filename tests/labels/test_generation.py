@@ -54,7 +54,9 @@ def test_methods_do_disagree_on_that_stream(build, no_shared_word):
     for triplet in made(build, "disagreement", no_shared_word, 10):
         anchor, first, second = build.rows_of(product.id for product in triplet.products)
         for method, sign in zip(triplet.source.split(" and "), (1, -1), strict=True):
-            scores = scores_of(build, method, build.take([anchor, anchor]), build.take([first, second]))
+            scores = scores_of(
+                build.method(method), build.take([anchor, anchor]), build.take([first, second])
+            )
             leads.append(sign * (scores[0] - scores[1]))
     # Not all: a method can score highly a product that it did not retrieve.
     assert np.mean(np.array(leads) < 0) <= 0.1

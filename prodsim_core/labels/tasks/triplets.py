@@ -32,7 +32,7 @@ class Slot:
     """In a campaign of ratings, a slot stands for all the results of this search."""
 
 
-class _Draft(NamedTuple):
+class _DraftTriplet(NamedTuple):
     slot: Slot
     source: str
     rows: _Rows | None
@@ -41,7 +41,7 @@ class _Draft(NamedTuple):
 def generate_triplets(build: Build, slots: Sequence[Slot], random: np.random.Generator) -> list[TaskContent]:
     """A check's first candidate is the right one. A very small catalog may leave slots unfilled."""
     generator = _Generator(NearProducts(build, random))
-    made: list[_Draft] = []
+    made: list[_DraftTriplet] = []
     rows: list[int] = []
     waiting = list(slots)
     for attempt in range(_ATTEMPTS + 2):
@@ -72,7 +72,7 @@ class _Generator:
         self.facets = candidates.build.facets
         self.families = families(candidates.build)
 
-    def attempt(self, slots: Sequence[Slot], choosy: bool) -> list[_Draft]:
+    def attempt(self, slots: Sequence[Slot], choosy: bool) -> list[_DraftTriplet]:
         anchors = self.candidates.anchors(len(slots)).tolist()
         sources = [self._methods_for(slot) for slot in slots]
         asked: dict[tuple[str, bool], list[int]] = {}
@@ -92,7 +92,7 @@ class _Generator:
                 is_close = self._second_opinion(anchor, methods, one, other)
                 pairs = (pair for pair in pairs if any(map(is_close, pair)) and self._is_clear(anchor, *pair))
             source = DERIVED if slot.stream in CHECKS else " and ".join(methods)
-            drafts.append(_Draft(slot, source, self._first_fit(slot, anchor, pairs)))
+            drafts.append(_DraftTriplet(slot, source, self._first_fit(slot, anchor, pairs)))
         return drafts
 
     def _methods_for(self, slot: Slot) -> list[str]:

@@ -19,7 +19,7 @@ from prodsim_core.methods.settings import NetworkSettings
 from prodsim_core.runtime.errors import CannotTrain
 
 if TYPE_CHECKING:
-    from prodsim_core.methods.network.trainer import Trainer
+    from prodsim_core.methods.network.trainer import NetworkTrainer
 
 _ROWS_TO_KEEP = 5_000
 
@@ -91,17 +91,17 @@ def prepare(training: Training, settings: NetworkSettings) -> Prepared:
     )
 
 
-def new_trainer(data: Prepared, settings: NetworkSettings, seed: int) -> "Trainer":
+def new_trainer(data: Prepared, settings: NetworkSettings, seed: int) -> "NetworkTrainer":
     import torch
 
     from prodsim_core.methods.network.model import PriceNetwork
-    from prodsim_core.methods.network.trainer import Trainer
+    from prodsim_core.methods.network.trainer import NetworkTrainer
 
     torch.manual_seed(seed)
     network = PriceNetwork(data.layout, settings, data.target.classes or 1)
     if settings.start == "context":
         network.start_from(starting_tables(data.layout, data.features.take(slice(data.seen)), seed))
-    return Trainer(network, data.features, data.target, data.train, settings)
+    return NetworkTrainer(network, data.features, data.target, data.train, settings)
 
 
 def _figures(data: Prepared, predicted: np.ndarray) -> dict[str, float]:

@@ -23,7 +23,7 @@ _LARGEST_BATCH = 1_024
 _USUAL_EPOCHS, _MOST_ROWS_SEEN = 10, 2_000_000
 
 
-class Trainer:
+class NetworkTrainer:
     """Rows are positions in `features` and in the target's values."""
 
     def __init__(

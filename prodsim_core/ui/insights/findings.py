@@ -27,7 +27,7 @@ _LISTINGS_SHOWN, _LISTINGS_WHEN_OPEN = 4, 200
 
 
 @dataclass
-class _Choices:
+class _GroupChoices:
     """What was chosen within a group of duplicates. It holds, and shows, also when the group is closed."""
 
     survivor: str | None = None
@@ -41,7 +41,7 @@ class _Desk:
     kept: dict[str, set[str]] = field(default_factory=dict)
     """By view."""
     split: dict[str, pd.DataFrame] = field(default_factory=dict)
-    choices: dict[str, _Choices] = field(default_factory=dict)
+    choices: dict[str, _GroupChoices] = field(default_factory=dict)
     opened: str = ""
 
 
@@ -81,7 +81,7 @@ def show_findings(visit: Visit, insights: Insights, kind: str, bar: DeltaGenerat
             download_table(findings.overlaps, "overlapping-categories", label="Overlaps")
 
     def decide(action: str, finding: str) -> None:
-        person, chosen = writer("labeler").person or "", desk.choices.get(finding, _Choices())
+        person, chosen = writer("labeler").person or "", desk.choices.get(finding, _GroupChoices())
         leaving = chosen.ticked if action in ("accepted", "split") else set()
         kept.update(page.rows["finding"])
         if action == "rejoin":
@@ -105,11 +105,11 @@ def show_findings(visit: Visit, insights: Insights, kind: str, bar: DeltaGenerat
         elif action == "show":
             url.change({"show": value, "from": None})
         elif action == "survivor":
-            chosen = desk.choices.setdefault(desk.opened, _Choices())
+            chosen = desk.choices.setdefault(desk.opened, _GroupChoices())
             chosen.survivor = value
             chosen.ticked.discard(value)
         elif action == "tick":
-            chosen = desk.choices.setdefault(desk.opened, _Choices())
+            chosen = desk.choices.setdefault(desk.opened, _GroupChoices())
             chosen.survivor = None if chosen.survivor == value else chosen.survivor
             chosen.ticked ^= {value}
         else:
