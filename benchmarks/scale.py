@@ -46,11 +46,12 @@ def spread(times: np.ndarray) -> str:
     return f"median {np.median(times):,.1f} ms, p95 {np.percentile(times, 95):,.1f} ms"
 
 
-def run_command(*arguments: object, checkout: Path | None = None) -> str:
+def run_command(*arguments: object, checkout: Path = Path()) -> str:
     """Wall time and peak memory of a process that runs `checkout`'s code. Its own memory includes its helpers'."""
     started = time.perf_counter()
     command = [sys.executable, "-m", "prodsim_core.cli", *map(str, arguments)]
-    process = subprocess.Popen(command, stdout=subprocess.DEVNULL, cwd=checkout)
+    environment = {**os.environ, "PYTHONPATH": str(checkout.resolve())}  # For its worker processes.
+    process = subprocess.Popen(command, stdout=subprocess.DEVNULL, cwd=checkout, env=environment)
     watched, own = psutil.Process(process.pid), 0
     while not (ended := os.wait4(process.pid, os.WNOHANG))[0]:
         with suppress(psutil.Error):
