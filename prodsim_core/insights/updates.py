@@ -24,10 +24,22 @@ def unchanged_rows(earlier: Build, build: Build, ignored: Collection[str] = ()) 
     if set(names) != set(earlier.table.columns):
         return np.full(len(rows), -1)
     stock = role_headers(build.manifest.catalog.columns.get("stock", ""), names)
-    for name in set(names) - {"id", *stock, *ignored}:
-        then, now = earlier.column(name), build.column(name).take(rows).reset_index(drop=True)
-        rows[~((then == now) | (then.isna() & now.isna())).to_numpy(dtype=bool, na_value=False)] = -1
+    touched = earlier.rows_of(_touched_ids(earlier, build))
+    touched = touched[(touched >= 0) & (rows[touched] >= 0)]
+    compared = list(set(names) - {*stock, *ignored})
+    then, now = earlier.take(touched)[compared], build.take(rows[touched])[compared]
+    alike = ((then == now) | (then.isna() & now.isna())).to_numpy(dtype=bool, na_value=False)
+    rows[touched[~alike.all(axis=1)]] = -1
     return rows
+
+
+def _touched_ids(earlier: Build, build: Build) -> pd.Series:
+    """By the updates that led from one to the other."""
+    touched = [build.rows_file("changed")["id"]]
+    while build.manifest.updated_from != earlier.name:
+        build = Build(build.folder.with_name(build.manifest.updated_from))
+        touched.append(build.rows_file("changed")["id"])
+    return pd.concat(touched).drop_duplicates()
 
 
 def carried_findings(

@@ -29,6 +29,7 @@ from prodsim_core.runtime.files import discard_folder
 from prodsim_core.runtime.jobs import Job
 from prodsim_core.runtime.progress import Progress, silent
 from prodsim_core.search.query import Query
+from prodsim_core.vectors.postings import distinct
 
 _AT_ONCE = 4_000
 _SIDES = {"both": np.abs, "high": np.positive, "low": np.negative}
@@ -80,7 +81,7 @@ class Prices:
             return "This catalog has no prices to estimate from."
         if set(self.build.methods) <= set(self.build.supplied):
             return "Estimates need one of prodsim's own methods, and this build has only yours."
-        if len(np.unique(priced)) >= FEWEST_PRICES:
+        if len(distinct(priced)) >= FEWEST_PRICES:
             return ""
         return f"Estimates need {FEWEST_PRICES} priced products with different titles. It has {len(priced):,} prices."
 

@@ -44,8 +44,9 @@ def odd_prices(build: Build, rows: np.ndarray, progress: Progress) -> pd.DataFra
     products = variants.products if len(distinct) == len(offers) else variants.products.take(distinct.index)
     # A variant's size is in its options, which the stored reading lacks.
     has_variants = VARIANTS in names
-    reading = build.reader.read(products, variants.columns) if has_variants else build.reading_of()
-    amounts = log_amounts(reading)[slice(None) if has_variants else rows]
+    amounts = log_amounts(
+        build.reader.read(products, variants.columns) if has_variants else build.reading_of(rows)
+    )
     found = find_slips(products.reset_index(drop=True), amounts, progress)
     found = distinct.take(found.index).reset_index(drop=True).join(found.reset_index(drop=True))
     if has_variants:

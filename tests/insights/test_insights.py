@@ -146,7 +146,8 @@ def test_after_a_small_update_findings_are_kept_and_the_changed_products_judged(
     before = workspace.insights.findings(kind).table
     mended, copied = before["id"][before["id"].isin(wrong["id"])][:2]
     twin = products[products["id"] == copied].assign(id="new")
-    workspace.update(pd.concat([wrong[wrong["id"] == mended], twin])[FILE_COLUMNS], confirm=True)
+    for change in (wrong[wrong["id"] == mended], twin):
+        workspace.update(change[FILE_COLUMNS], confirm=True)
     after = workspace.insights.findings(kind).table
     assert set(after["id"]) == {*before["id"], "new"} - {mended}
     assert after["id"].tolist() == workspace.current.take(after["row"])["id"].tolist()

@@ -80,10 +80,13 @@ class Tuned(Method):
     def encode_catalog(self, products: pd.DataFrame) -> Iterator[Encoding]:
         if self.stored is None:
             yield from super().encode_catalog(products)
-            return
-        # In one piece, so that the parts which stay as they are share hybrid's files.
-        whole = all(isinstance(part, np.ndarray) or issparse(part) for part in self.stored.parts.values())
-        yield self._extended(products, self.stored if whole else self.stored.take(slice(None)))
+        elif all(isinstance(part, np.ndarray) or issparse(part) for part in self.stored.parts.values()):
+            # In one piece, so that the parts which stay as they are share hybrid's files.
+            yield self._extended(products, self.stored)
+        else:
+            for start in range(0, len(products), self.rows_at_once):
+                rows = slice(start, start + self.rows_at_once)
+                yield self._extended(products.iloc[rows].reset_index(drop=True), self.stored.take(rows))
 
     def _extended(self, products: pd.DataFrame, encoding: Encoding) -> Encoding:
         preferences = self.preferences
