@@ -8,8 +8,8 @@ from prodsim_core.methods.entry import Cost
 from prodsim_core.methods.registry import METHODS
 
 _START_SECONDS = 3
-_CATALOG = Cost(1.5, 0.85)
-_EACH_METHOD = Cost(0.15, 1.05)
+_CATALOG = Cost(1, 0.75)
+_EACH_METHOD = Cost(0.15, 0.85)
 _ARTICLE_NETWORK = Cost(110, 0.9)
 
 

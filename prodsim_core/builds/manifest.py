@@ -78,6 +78,10 @@ class Manifest(BaseModel):
     """The build of an earlier format that this one stands for."""
 
     @property
+    def seed(self) -> int:
+        return int(self.settings.get("seed", 0))
+
+    @property
     def untrained(self) -> list[str]:
         """The methods still to come, if this is a preview: the first of a catalog's methods, put to use early."""
         return [name for name, reason in self.left_out.items() if reason == UNTRAINED]

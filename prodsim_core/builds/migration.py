@@ -50,7 +50,7 @@ def write_migrated(old: Build, draft: Path, progress: Progress) -> None:
     progress("Upgrading the build", 1.0)
 
     if redesigned := [name for name in _REDESIGNED if name in manifest.methods]:
-        settings = Settings(seed=manifest.settings.get("seed", 0))
+        settings = Settings(seed=manifest.seed)
         training = Training(
             products, old.held_out[training_sample(len(rows))], settings, progress, old.pictures, reader
         )

@@ -69,10 +69,8 @@ def add_own(
     check_name(name := name.strip().lower())
     if name in METHODS:
         raise ProdsimError(f"'{name}' is a registered method. Choose another name.")
-    products, record = (
-        pd.DataFrame({each: base.column(each) for each in ("id", "title")}),
-        base.manifest.catalog,
-    )
+    products = pd.DataFrame({each: base.column(each) for each in ("id", "title")})
+    record = base.manifest.catalog
     progress("Reading the file", 0.0)
     if vectors is not None and rankings is None:
         updated = record.updated or base.manifest.origin.startswith("updated")
@@ -124,10 +122,8 @@ def own_vectors(
             raise ProdsimError(
                 f"{_name(queries)} needs a column 'query', and vectors of {matrix.shape[1]} numbers like the products'."
             )
-        keys, matrix = (
-            pd.concat([keys, texts[["text"]].assign(id="")], ignore_index=True),
-            np.vstack([matrix, more]),
-        )
+        keys = pd.concat([keys, texts[["text"]].assign(id="")], ignore_index=True)
+        matrix = np.vstack([matrix, more])
 
     listed = keys["id"] != ""
     names = keys["id"].where(listed, keys["text"][~listed].map(title_key).astype("str"))

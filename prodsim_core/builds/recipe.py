@@ -48,10 +48,8 @@ class Recipe(NamedTuple):
 def train_build(store: BuildStore, recipe: Recipe, workers: Workers, progress: Progress) -> None:
     """Call it while `store.writing`. What users added to the catalog's last build is carried over."""
     started, known, names = time.perf_counter(), recipe.recognition.known, recipe.methods
-    supplied, settings = (
-        _supplied_before(store, known) | recipe.supplied,
-        recipe.settings.model_dump(mode="json"),
-    )
+    supplied = _supplied_before(store, known) | recipe.supplied
+    settings = recipe.settings.model_dump(mode="json")
     with store.draft(_fingerprint(recipe), progress) as draft:
         progress("Preparing the catalog", 0.0)
         catalog, trainer = _prepare(draft, recipe, workers, progress)

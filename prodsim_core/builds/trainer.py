@@ -89,7 +89,7 @@ class Trainer:
             yield names
             return
         worker, settings = Worker(), self.training.settings.model_dump_json()
-        with TemporaryDirectory(prefix="prodsim-") as claims, _half_the_cores():
+        with TemporaryDirectory(prefix="prodsim-") as claims, threadpool_limits(_half_the_cores()):
             job = Job(Path(claims, "job.json"), worker)
             given = {"draft": self.draft, "products": self.products, "settings": settings}
             try:
@@ -120,17 +120,15 @@ def _unclaimed(models: Iterable[list[str]], claims: str) -> Iterator[str]:
         yield from names
 
 
-def _half_the_cores() -> threadpool_limits:
+def _half_the_cores() -> int:
     """More threads than cores would spin as they wait for each other."""
-    return threadpool_limits(max(joblib.cpu_count() // 2, 1))
+    return max(int(joblib.cpu_count()) // 2, 1)
 
 
 def _help(
     draft: str, products: int, settings: str, models: list[list[str]], claims: str, progress: Progress
 ) -> None:
-    os.environ["OMP_NUM_THREADS"] = str(
-        max(joblib.cpu_count() // 2, 1)
-    )  # For torch and faiss, which load later.
+    os.environ["OMP_NUM_THREADS"] = str(_half_the_cores())  # For torch and faiss, which load later.
     folder, sample = Path(draft, "catalog"), training_sample(products)
     layout = Layout.load(folder, products)
     table = ProductTable(folder, layout)
@@ -142,5 +140,5 @@ def _help(
     training = Training(
         rows, held_out[sample], Settings.model_validate_json(settings), progress, reader=reader
     )
-    with _half_the_cores():
+    with threadpool_limits(_half_the_cores()):
         Trainer(Path(draft), training, products).train(_unclaimed(models, claims))

@@ -107,11 +107,9 @@ class _Update:
 
     def write_method(self, name: str, pictures: PictureEncoder | None, unchanged: np.ndarray) -> None:
         started, plan, folder = time.perf_counter(), self.plan, self.draft / "methods" / name
-        method, stored, record = (
-            plan.base.method(name),
-            plan.base.encoding(name),
-            plan.base.manifest.methods[name],
-        )
+        method = plan.base.method(name)
+        stored = plan.base.encoding(name)
+        record = plan.base.manifest.methods[name]
         if type(method).updated is not Method.updated:
             unchanged = unchanged & stored.known[plan.old_rows]  # New words may be just what these lacked.
             method = method.updated(plan.take(np.flatnonzero(~unchanged)))

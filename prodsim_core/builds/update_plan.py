@@ -151,10 +151,8 @@ def _currency_after(base: Build, before: pd.DataFrame, file: Catalog, revision: 
         raise ProdsimError(f"The file's prices are in {theirs}, and the catalog's in {ours}. {advice}")
     if theirs and not ours:
         changed = np.flatnonzero((revision.old_rows >= 0) & ~revision.unchanged)
-        new, old = (
-            revision.catalog.products["price"].to_numpy()[changed],
-            before["price"].to_numpy()[revision.old_rows[changed]],
-        )
+        new = revision.catalog.products["price"].to_numpy()[changed]
+        old = before["price"].to_numpy()[revision.old_rows[changed]]
         if not on_one_scale(new, old):
             raise ProdsimError(
                 f"The file's prices are in {theirs}. The catalog's name no currency, and are of another size. {advice}"

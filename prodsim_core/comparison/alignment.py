@@ -143,10 +143,8 @@ def _describe(own: _Title, stated: np.ndarray, foreign: bool, seen: np.ndarray) 
         outcome = stated[0] if of_amount else stated[1] if flags & KIND == TRAIT else SILENT
         seen[word, NUMBER], seen[word, OF_AMOUNT] = _YES * is_digit(own.codes[start]), _YES * of_amount
         seen[word, OF_MODEL], seen[word, STUCK] = _YES * (flags & KIND == MODEL), _YES * (flags & GLUED > 0)
-        seen[word, OF_BRAND], seen[word, OF_COLUMN] = (
-            _YES * (flags & IN_BRAND > 0),
-            _YES * (flags & APPENDED > 0),
-        )
+        seen[word, OF_BRAND] = _YES * (flags & IN_BRAND > 0)
+        seen[word, OF_COLUMN] = _YES * (flags & APPENDED > 0)
         seen[word, ASIDE], seen[word, FOREIGN] = _YES * (flags & IN_PASSING > 0), _YES * foreign
         seen[word, LENGTH], seen[word, SINGLE] = _scaled(length, 10), _YES * (length == 1)
         seen[word, EARLY], seen[word, LAST] = _scaled(3, word + 3), _YES * (word == len(seen) - 1)
@@ -187,11 +185,9 @@ def _look_for(own: _Title, other: _Title, matches: np.ndarray, taken: np.ndarray
         # The end of another word may well be its opposite, as in "unsalted".
         opens = leading >= max(length, _TELLING_RUN)
         reach = max(reach, start + run) if inside else reach
-        seen[word, EXACT], seen[word, INSIDE], seen[word, COVERED] = (
-            _YES * exact,
-            _YES * inside,
-            _YES * covered,
-        )
+        seen[word, EXACT] = _YES * exact
+        seen[word, INSIDE] = _YES * inside
+        seen[word, COVERED] = _YES * covered
         seen[word, RUNS_ON] = _scaled(max(run - length, 0), 12)
         found = exact or seen[word, FACT_AGREES] > 0 or (not number and (opens or covered or alike))
         seen[word, FOUND] = _YES * found
@@ -199,10 +195,8 @@ def _look_for(own: _Title, other: _Title, matches: np.ndarray, taken: np.ndarray
             code_end = _code_end(own, start + length)
             code_length, code_run = code_end - start, min(run, code_end - start)
         if start < code_end:
-            seen[word, CODE_LENGTH], seen[word, CODE_SHARE] = (
-                _scaled(code_length, 12),
-                _scaled(code_run, code_length),
-            )
+            seen[word, CODE_LENGTH] = _scaled(code_length, 12)
+            seen[word, CODE_SHARE] = _scaled(code_run, code_length)
             seen[word, CODE_FOUND] = _scaled(code_run, 12) * (code_run == code_length)
 
 
@@ -258,10 +252,8 @@ def _look_around(listings: Listings, own: _Title, row: int, other: int, seen: np
         marks, step = listings.relatives[asked], _YES // max(_bits(members), 1)
         for word in range(len(seen)):
             have = holders(marks, own.hashes[word]) & members
-            seen[word, column], seen[word, column + 1] = (
-                step * _bits(have),
-                _YES * (have & members & -members > 0),
-            )
+            seen[word, column] = step * _bits(have)
+            seen[word, column + 1] = _YES * (have & members & -members > 0)
     marks, code_end, code_described = listings.described[other], 0, False
     for word in range(len(seen)):
         start, length = _span(own, word)

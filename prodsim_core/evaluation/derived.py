@@ -69,9 +69,8 @@ def derive_triplets(build: Build) -> Triplets:
             "Label some triplets, or bring a file of them."
         )
     members = np.array(found)
-    unlisted = np.full(
-        len(pool.titles), -1
-    )  # Stored vectors may have read the category, which is the answer.
+    # Stored vectors may have read the category, which is the answer.
+    unlisted = np.full(len(pool.titles), -1)
     return Triplets(
         pool.products,
         unlisted,

@@ -66,7 +66,7 @@ class Experiment:
         training = Training(
             pd.DataFrame({"title": self._build.column("title")}),
             self._build.held_out,
-            Settings.model_validate({"seed": built.get("seed", 0), "word2vec": word2vec}),
+            Settings.model_validate({"seed": self._build.manifest.seed, "word2vec": word2vec}),
             lambda stage, done: progress(f"{stage} in {dimension} dimensions", done),
         )
         self._folder.mkdir(parents=True, exist_ok=True)

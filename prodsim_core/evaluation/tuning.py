@@ -86,7 +86,7 @@ def tune_neighbours(
     # The rest of a large catalog is slow to read, and hybrid's encoding holds what is needed of it.
     columns = [*CATEGORY_LEVELS[:2], *other_columns(build.table.columns)]
     catalog = pd.DataFrame({name: build.column(name) for name in columns}, copy=False)
-    seed = build.manifest.settings.get("seed", 0)
+    seed = build.manifest.seed
     tuned = tune(base, anchors, positives, negatives, catalog, stored, seed, progress)
     marks = {
         TUNED.adapts: mark(unseen, score_triplets(build, base, unseen, stored)),

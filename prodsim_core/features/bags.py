@@ -41,8 +41,6 @@ def first_entries(similar: Matrix, count: int) -> tuple[np.ndarray, np.ndarray]:
     kept = places < count
     columns = np.full((similar.shape[0], count), -1, dtype=np.int32)
     values = np.zeros(columns.shape, dtype=np.float32)
-    columns[rows[kept], places[kept]], values[rows[kept], places[kept]] = (
-        similar.indices[kept],
-        similar.data[kept],
-    )
+    columns[rows[kept], places[kept]] = similar.indices[kept]
+    values[rows[kept], places[kept]] = similar.data[kept]
     return columns, values

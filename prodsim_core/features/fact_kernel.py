@@ -128,11 +128,9 @@ def compare(
                     fact = FACT_OF[_EDITION]
                     clash = (is_open and kind == _EDITION) or (other_is_open and other_kind == _EDITION)
                 if clash and (outcomes[pair, fact] != CONFLICT or kind == other_kind == _EDITION):
-                    outcomes[pair, fact], blamed[fact, 0], blamed[fact, 1] = (
-                        CONFLICT,
-                        one - start,
-                        two - other_start,
-                    )
+                    outcomes[pair, fact] = CONFLICT
+                    blamed[fact, 0] = one - start
+                    blamed[fact, 1] = two - other_start
         # "6 x 330 ml" against "330 ml".
         fact = FACT_OF[_PACK]
         for side in range(2 if outcomes[pair, fact] != CONFLICT else 0):

@@ -204,10 +204,8 @@ class JoinedKeywords(Keywords):
             own[numbers] = each.terms
         joined = every.assign(term=terms).take(np.unique(words, return_index=True)[1]).reset_index(drop=True)
         self.words = joined.assign(uses=np.bincount(words, every["uses"]).astype(np.int64))
-        self.reader, self.accessories = (
-            segments[0].reader,
-            layout.joined([each.accessories for each in segments]),
-        )
+        self.reader = segments[0].reader
+        self.accessories = layout.joined([each.accessories for each in segments])
 
     def __len__(self) -> int:
         return len(self.lengths)

@@ -50,10 +50,8 @@ def contradictions(
                 f"The column '{field}' differs from many titles, so it seems to mean something else."
             )
         elif checked >= _FEWEST_CHECKED:
-            others, score = (
-                f"They agree in {agreeing:,} of the {checked:,} listings that state both.",
-                agreeing / (checked + 1),
-            )
+            others = f"They agree in {agreeing:,} of the {checked:,} listings that state both."
+            score = agreeing / (checked + 1)
             rows += [
                 (row, field, str(products[field][row]), stated, score, f"The title says {stated}. {others}")
                 for row, stated in instead.items()

@@ -12,7 +12,7 @@ from prodsim_core.maps.layout import aligned, lay_out
 from prodsim_core.maps.placement import Anchors, closest
 from prodsim_core.maps.quality import measure
 from prodsim_core.maps.reduction import Reduction, spots_of
-from prodsim_core.maps.scope import SAMPLE_SIZE, seed_of, shuffled_rows, vector_chunks, vectors_of
+from prodsim_core.maps.scope import SAMPLE_SIZE, shuffled_rows, vector_chunks, vectors_of
 from prodsim_core.runtime.cache import CacheEntry, Result
 from prodsim_core.runtime.progress import Progress
 
@@ -110,7 +110,7 @@ def _project(
         start[~guided] = start[known[closest(points[~guided], points[known])]]
     else:
         start = points[:, :2]
-    return aligned(lay_out(projection, points, start, seed_of(build), progress, again)[spots], guide)
+    return aligned(lay_out(projection, points, start, build.manifest.seed, progress, again)[spots], guide)
 
 
 def _place_the_rest(
@@ -120,7 +120,7 @@ def _place_the_rest(
     vectors = vectors_of(build, method, rows[sample])
     firsts, _ = spots_of(vectors)
     reduction = Reduction.of(vectors[firsts])
-    anchors = Anchors(reduction.apply(vectors[firsts]), positions[sample[firsts]], seed_of(build))
+    anchors = Anchors(reduction.apply(vectors[firsts]), positions[sample[firsts]], build.manifest.seed)
     done = 0
     for places, vectors in vector_chunks(build, method, rows[rest]):
         progress("Placing the other products", done / len(rest))

@@ -25,9 +25,8 @@ class Anchors:
         near = np.argsort(cells.transform(points), axis=1)[:, :_CELLS_AN_ANCHOR]
         self._members = [np.flatnonzero((near == cell).any(axis=1)) for cell in range(len(self._centres))]
         room = KDTree(positions).query(positions, [min(_ROOM_UP_TO_NEIGHBOUR + 1, len(points))])[0]
-        self._room = room.clip(
-            max=np.quantile(room, 0.9)
-        )  # A loner's company must not fill the void around it.
+        # A loner's company must not fill the void around it.
+        self._room = room.clip(max=np.quantile(room, 0.9))
         self._directions = np.random.default_rng(seed).standard_normal((points.shape[1], 2), dtype=np.float32)
 
     def place(self, points: np.ndarray) -> np.ndarray:

@@ -26,7 +26,7 @@ def in_categories(facets: Facets, categories: Sequence[str]) -> np.ndarray:
 
 def shuffled_rows(build: Build, method: str, categories: Sequence[str]) -> np.ndarray:
     """Those that the method can represent. The first few are a fair sample, and the same one for every method."""
-    rows = np.random.default_rng(seed_of(build)).permutation(len(build)).astype(np.int32)
+    rows = np.random.default_rng(build.manifest.seed).permutation(len(build)).astype(np.int32)
     return rows[(in_categories(build.facets, categories) & build.encoding(method).known)[rows]]
 
 
@@ -68,7 +68,3 @@ def well_filled_categories(facets: Facets, avoided: Collection[str] = ()) -> tup
 def branch(path: str, depth: int) -> str:
     """A category's first levels."""
     return CATEGORY_SEPARATOR.join(path.split(CATEGORY_SEPARATOR, 2)[:depth])
-
-
-def seed_of(build: Build) -> int:
-    return int(build.manifest.settings.get("seed", 0))

@@ -135,10 +135,8 @@ def reasons(judged: Judged, network: Network, places: np.ndarray, swapped: np.nd
     """Each names the pair's left listing first, unless it is `swapped`."""
     compared, survey = judged.compared, judged.compared.survey
     evidence = evidence_of(survey, compared.lesson, places)
-    weights, offsets = (
-        np.r_[0, np.cumsum(network.judge(evidence)[1], dtype=float)].tolist(),
-        evidence.offsets.tolist(),
-    )
+    weights = np.r_[0, np.cumsum(network.judge(evidence)[1], dtype=float)].tolist()
+    offsets = evidence.offsets.tolist()
     lacking = np.r_[0, np.cumsum(evidence.words[:, FOUND] == 0)].tolist()
     numbers = np.column_stack([survey.left[places], survey.right[places]])
     known = _known(judged, np.unique(numbers), np.unique(numbers[compared.conflict[places]]))

@@ -2,7 +2,7 @@
 
 from prodsim_core.methods.entry import Cost, MethodEntry
 
-_NETWORK, _CBOW, _SKIP_GRAM = Cost(7, 0.62, "network"), Cost(2, 0.55, "cbow"), Cost(3, 0.4, "skip-gram")
+_NETWORK, _CBOW, _SKIP_GRAM = Cost(3, 0.62, "network"), Cost(1.5, 0.5, "cbow"), Cost(2, 0.4, "skip-gram")
 
 BUILT_IN = (
     MethodEntry(
@@ -12,7 +12,7 @@ BUILT_IN = (
         "hybrid",
         "hybrid.method:Hybrid",
         built="always",
-        cost=Cost(2.5, 0.85),
+        cost=Cost(2, 0.75),
         answers_shoppers=True,
         same_product_score=0.8,
         pricing_rank=1,
@@ -121,7 +121,7 @@ BUILT_IN = (
         "picture",
         "picture:Picture",
         built="on request",
-        cost=Cost(700),
+        cost=Cost(1_200),
         reads_pictures=True,
     ),
 )

@@ -46,7 +46,7 @@ def write_model(build_folder: str, target: str, progress: Progress) -> None:
 
 
 def fit_prices(build: Build, progress: Progress = silent) -> PriceModel:
-    random = np.random.default_rng(build.manifest.settings.get("seed", 0))
+    random = np.random.default_rng(build.manifest.seed)
     priced = random.permutation(np.flatnonzero(build.facets.price > 0))
     progress(_STAGE, 0)
     rows = priced[:_MOST_ROWS]

@@ -7,10 +7,8 @@ from prodsim_core.ui.visit import Visit, writer
 
 
 def synonyms_button(visit: Visit) -> None:
-    lines, may_write = (
-        [", ".join(group) for group in visit.workspace.synonyms.all()],
-        visit.may_write("labeler"),
-    )
+    lines = [", ".join(group) for group in visit.workspace.synonyms.all()]
+    may_write = visit.may_write("labeler")
     if not (lines or may_write):
         return
     # The box is filled anew whenever the saved groups have changed.

@@ -22,14 +22,12 @@ from prodsim_core.runtime.errors import unknown_choice
 if TYPE_CHECKING:
     from prodsim_core.catalog.columns.precedent import Precedent
 
-DECIMAL, DATES, CURRENCY, RATES, ENCODING, TABLE = (
-    "decimal",
-    "dates",
-    "currency",
-    "rates",
-    "encoding",
-    "table",
-)
+DECIMAL = "decimal"
+DATES = "dates"
+CURRENCY = "currency"
+RATES = "rates"
+ENCODING = "encoding"
+TABLE = "table"
 """Given beside the roles: "." or ","; the order in a date; the currency's column; such as "USD=0.9 GBP=1.2"; such as
 "cp1250"; a file in a zip."""
 ROLES = (*COLUMN_ROLES, *ATTRIBUTE_ROLES, "parent", CURRENCY)

@@ -69,10 +69,8 @@ def variant_table(products: pd.DataFrame, columns: Mapping[str, str]) -> pd.Data
     records = [one | {"row": row} for row, cell in cells.items() for one in variants_of(cell)]
     listed = pd.DataFrame(records, columns=["row", *FIELDS]).assign(listed=True)
     # Where a product's own price was edited, it counts for its cheapest variants.
-    prices, own_prices = (
-        pd.to_numeric(listed["price"], errors="coerce"),
-        products["price"].to_numpy()[listed["row"].astype("int64")],
-    )
+    prices = pd.to_numeric(listed["price"], errors="coerce")
+    own_prices = products["price"].to_numpy()[listed["row"].astype("int64")]
     is_cheapest = prices == prices.where(prices > 0).groupby(listed["row"]).transform("min")
     listed["price"] = prices.mask(is_cheapest & (own_prices > 0), own_prices)
     alone = products.drop(index=listed["row"].unique())
