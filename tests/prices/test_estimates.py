@@ -157,6 +157,8 @@ def electronics(catalog, tmp_path_factory):
         ({"text": "Ferndale aged basmati rice 5 kg"}, 10, 21),
         ({"id": "27"}, 450, 800),
         ({"text": "Zenvo Orbit 9 case purple"}, 10, 15),
+        ({"text": "Quillon Studio 15 laptop QX-4471B with case"}, 1_900, 2_600),
+        ({"text": "Quillon Studio 15 laptop sleeve"}, 15, 25),
     ],
 )
 def test_the_same_product_leads_sizes_scale_and_accessories_do_not_count(electronics, query, low, high):
