@@ -12,8 +12,10 @@ from prodsim_core.features.statements import (
     IMPERIAL,
     LOOSE,
     MULTIPLIER,
+    PART,
     PIECE,
     SLACK_BITS,
+    SUM,
     Attribute,
     changed,
     joined,
@@ -91,6 +93,11 @@ def read_amounts(terms: Terms, numbers: NumberFormat, rounded: bool = False) -> 
     )
     swapped |= value == 0
     value, second = np.where(swapped, second, value), np.where(swapped, value, second)
+    # "200+100 ml" and "1 kg + 100 g free" are also their sum.
+    amount, attribute = value * _SIZE[unit], _ATTRIBUTE[unit]
+    added = (following == end + 1) & terms.marked(following, "+&") & (attribute == np.roll(attribute, -1))
+    added &= (unit > 0) & (amount > 0)
+    found["key"][added | np.roll(added, 1)] = PART
     readings = []
     for number in (value, second):
         for written in (unit, _SECOND[unit]):
@@ -98,13 +105,9 @@ def read_amounts(terms: Terms, numbers: NumberFormat, rounded: bool = False) -> 
             some, units = found.compress(real), written[real]
             size, flags = number[real] * _SIZE[units], some["flags"] | _FLAGS[units]
             readings.append(changed(some, attribute=_ATTRIBUTE[units], value=size, flags=flags))
-    # "200+100 ml" and "1 kg + 100 g free" are also their sum.
-    amount, attribute = value * _SIZE[unit], _ATTRIBUTE[unit]
-    added = (following == end + 1) & terms.marked(following, "+&") & (attribute == np.roll(attribute, -1))
-    added &= (unit > 0) & (amount > 0)
     sums = (amount + np.roll(amount, -1))[added]
     for side in (added, np.roll(added, 1)):
-        readings.append(changed(found.compress(side), attribute=attribute[side], value=sums))
+        readings.append(changed(found.compress(side), attribute=attribute[side], value=sums, key=SUM))
     # "iPhone 7 in black".
     wordy = (own_unit == UNIT_NUMBERS["length-inch"]) & (terms.length[end] == 2) & terms.is_word[end + 1]
     readings.append(

@@ -17,6 +17,7 @@ from prodsim_core.features.statements import (
     SECOND,
     SLACK_BITS,
     SLACK_SHIFT,
+    SUM,
     Attribute,
 )
 from prodsim_core.runtime.compiled import Ragged, compiled, inner
@@ -52,6 +53,10 @@ def _agree(code: int, value: float, other_code: int, other: float) -> bool:
         return int(value) & int(other) in (int(value), int(other))
     if kind == _PACK or kind >= _STRENGTH:
         return value == other
+    # Two sums are compared by their parts: "5 + 5 mg" is neither "10 + 10 mg" nor "4 + 6 mg".
+    keys = code >> KEY_SHIFT, other_code >> KEY_SHIFT
+    if min(keys) > 0 and max(keys) == SUM:
+        return False
     tolerance = _CONVERTED_TOLERANCE if (code ^ other_code) & IMPERIAL else _TOLERANCE
     return abs(value - other) <= max(slack, tolerance) * max(value, other)
 

@@ -78,6 +78,8 @@ PIECE = 1 << 10
 """The 330 ml of "6 x 330 ml"."""
 SLACK_SHIFT, SLACK_BITS = 11, 127
 KEY_SHIFT, KEY_BITS = 18, 4095
+PART, SUM = 1, 2
+"""The keys of the 200 ml and of the 300 ml that "200+100 ml" states."""
 MOST_A_ROW = 60
 
 STATEMENT = np.dtype(
