@@ -1,6 +1,8 @@
 """A model beside people in a campaign, and campaigns of ratings."""
 
 import io
+import itertools
+import json
 
 import pandas as pd
 import pytest
@@ -22,10 +24,25 @@ def careful(question):
     if question.kind == "pair":
         return "same" if overlap(*question.listings) > 2 else "different"
     anchor, *sides = question.listings
-    left, right = (
-        (overlap(anchor, side), side["category"] == anchor["category"], side["id"]) for side in sides
-    )
+    # The methods miss a third of these. If they missed none of people's few, a model could narrow nothing.
+    left, right = ((overlap(anchor, side) > 0, side["title"]) for side in sides)
     return "left" if left > right else "right"
+
+
+def right_half_the_time():
+    """As good as a coin. A real one passes the 5% test of chance now and then, as tasks are drawn at random."""
+    turns = itertools.count()
+
+    def judge(question):
+        is_left = careful(question) == "left"
+        return "left" if is_left == bool(next(turns) % 2) else "right"
+
+    return judge
+
+
+def question_in(request):
+    shown = json.loads(request["messages"][-1]["content"].splitlines()[0])
+    return Question("triplet", tuple(shown.values()))
 
 
 @pytest.fixture
@@ -79,7 +96,7 @@ def test_a_model_labels_people_check_and_the_intervals_narrow(shop, tmp_path):
         set(moved.labels.model_answers.table()["model"]) == {"judge"} and len(moved.labels.consensus()) == 40
     )
 
-    guessing = shop.evaluate(methods=TWO, judge=lambda question: "left", ask=100)
+    guessing = shop.evaluate(methods=TWO, judge=right_half_the_time(), ask=100)
     assert "no better than chance" in " ".join(guessing.notes)
     pd.testing.assert_frame_equal(guessing.table, people.table)
 
@@ -87,7 +104,8 @@ def test_a_model_labels_people_check_and_the_intervals_narrow(shop, tmp_path):
 def test_the_command_says_what_it_sends_and_gives_no_verdict_from_a_guessing_model(
     prodsim, shop, chat_server
 ):
-    chat_server.reply = lambda request: "Left."
+    guess = right_half_the_time()
+    chat_server.reply = lambda request: f"{guess(question_in(request)).title()}."
     where = "-w", shop.folder, "--labels", shop.labels_url, "--judge", "tiny"
     assert "give both" in prodsim("evaluate", *where).err
     ran = prodsim("evaluate", *where, "--judge-url", chat_server.url, "--ask", 70, "-m", "tfidf")
