@@ -1,4 +1,4 @@
-"""Time the app in a real browser: first results, clicks, every page's first view, and many people at once.
+"""Time the app in a real browser: first results, clicks, Insights, every page's first view, and many people.
 
 python -m benchmarks.pages WORKSPACE [--people 20]
 """
@@ -63,6 +63,14 @@ def many_people(browser: Browser, server: Server, ids: list[str]) -> None:
         page.context.close()
 
 
+def insights(browser: Browser, server: Server) -> None:
+    for name in ("categories", "prices"):
+        for visit in ("first", "second"):
+            started = time.perf_counter()
+            opened(browser, f"{server.url}/insights?list={name}", "section .lead").context.close()
+            print(f"Insights' {name}, {visit} visit: {time.perf_counter() - started:.1f} s", flush=True)
+
+
 def memory(server: Server) -> str:
     used = psutil.Process(server.process.pid).memory_info()
     return f"{used.rss / 2**30:.2f} GB resident, of which {used.shared / 2**30:.2f} GB is mapped files"
@@ -93,6 +101,7 @@ def main() -> None:
             if arguments.people:
                 many_people(browser, server, ids[1:])
             print("serving:", memory(server))
+            insights(browser, server)
             for name in ["", *sorted(path.stem for path in (APP_FOLDER / "pages").glob("*.py"))]:
                 started = time.perf_counter()
                 page = opened(
