@@ -18,6 +18,7 @@ _FEWEST_FOR_A_PATTERN = 5
 _OVERLAPPING_SHARE = 0.1
 _MIXED_SHARE = 0.15
 _DESCRIPTIONS_UP_TO = 200_000
+_SUSPECTS = {"suggested": "str", "score": "float64", "why": "str", "example": "str"}
 
 
 def find_wrong_categories(build: Build, rows: np.ndarray, progress: Progress) -> Result:
@@ -40,6 +41,8 @@ def misfiled(
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
     """As `judge_categories`, with relistings counted once so that they cannot vouch for each other."""
     filed = (products["category"] != "").to_numpy()
+    if not filed.any():
+        return pd.DataFrame(columns=list(_SUSPECTS)).astype(_SUSPECTS), pd.DataFrame(columns=OVERLAP_COLUMNS)
     products = products[filed]
     # A word or two may name a whole series, whose products only the description tells apart.
     detail = products["description"].where(products["title"].str.count(" ") < 2, "")
@@ -88,7 +91,7 @@ def judge_categories(products: pd.DataFrame, progress: Progress) -> tuple[pd.Dat
     ]
     suspects = suspects.assign(why=pd.array(why, dtype="str")).set_axis(fit.rows[suspects.index])
     overlaps = pd.concat([pairs, categories]).sort_values("products", ascending=False, kind="stable")
-    return suspects[["suggested", "score", "why", "example"]], overlaps[OVERLAP_COLUMNS]
+    return suspects[list(_SUSPECTS)], overlaps[OVERLAP_COLUMNS]
 
 
 def _overlapping_pairs(astray: pd.DataFrame) -> tuple[pd.Series, pd.DataFrame]:

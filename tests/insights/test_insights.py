@@ -217,6 +217,14 @@ def test_relistings_do_not_vouch_for_each_other(tmp_path):
     assert set(found["suggested"]) == {"Kitchen"}
 
 
+def test_a_sample_in_which_nothing_is_filed_has_no_wrong_category(tmp_path):
+    categories = {"red mug": "Mugs", "oak stool": "Stools", "garden hose": "", "desk lamp": ""}
+    records = [{"id": title, "title": title, "category": name} for title, name in categories.items()]
+    build = built(tmp_path, records).current
+    filed, unfiled = (find_wrong_categories(build, np.array(rows), silent) for rows in ([0, 1], [2, 3]))
+    assert unfiled.table.empty and unfiled.table.dtypes.equals(filed.table.dtypes)
+
+
 def test_the_overlap_is_what_compare_shows(insights, built_folder):
     found = insights.disagreement("tfidf", "cbow-wc")
     assert found.products["shared"].is_monotonic_increasing
