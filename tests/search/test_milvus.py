@@ -57,6 +57,7 @@ def test_no_call_waits_for_a_milvus_that_has_frozen(built_folder, tmp_path, monk
             assert len(timeouts) > 10
             monkeypatch.setattr("prodsim_core.indexes.milvus._ANSWER_SECONDS", 0.3)
             os.kill(server.pid, signal.SIGSTOP)
+            os.waitpid(server.pid, os.WUNTRACED)  # its threads answer on for a moment after the signal
             for call in (milvus.holds, milvus.open, milvus.drop, lambda name: index.top(vectors[:1], 1)):
                 with pytest.raises(ProdsimError, match="Milvus did not answer"):
                     call("kept")
