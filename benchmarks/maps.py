@@ -96,7 +96,7 @@ def ours(workspace: Workspace, projection: str, scratch: Path) -> ProductMap:
 
 def peer(shown: ProductMap, scratch: Path) -> None:
     """With its defaults. It is handed the distinct rows, already reduced to 50 dimensions."""
-    vectors, projection = vectors_of(shown.build, METHODS[0], shown.rows), shown.spec.projection
+    vectors, projection = vectors_of(shown.build.encoding(METHODS[0]), shown.rows), shown.spec.projection
     firsts, _ = spots_of(vectors)
     np.save(scratch / "points.npy", Reduction.of(vectors[firsts]).apply(vectors[firsts]))
     command = [sys.executable, "-W", "ignore", "-c", PEERS[projection] + PEER_RUN]

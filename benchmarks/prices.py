@@ -65,7 +65,7 @@ def same_product(data: Path, name: str, cache: Path) -> pd.DataFrame:
     with tempfile.TemporaryDirectory() as folder, weights_without(data, name, cache):
         workspace = Workspace(folder)
         build = workspace.build(train, methods="hybrid")
-        nearest = outside_neighbours(build, "hybrid", 1, from_titles(test["title"]))
+        nearest = outside_neighbours(build.searcher("hybrid"), 1, from_titles(test["title"]))
         copied = pd.DataFrame({"estimate": build.facets.price[nearest.rows]}, nearest.query_rows).reindex(
             test.index
         )

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from prodsim_core.builds.build import Build
-from prodsim_core.indexes.searcher import UNLISTED, Neighbours
+from prodsim_core.indexes.searcher import UNLISTED, Neighbours, Searcher
 from prodsim_core.methods.contract import Method, score_known
 from prodsim_core.runtime.progress import Progress, silent
 from prodsim_core.runtime.workers import LOCAL
@@ -35,11 +35,9 @@ def listed_neighbours(
 
 
 def outside_neighbours(
-    build: Build, name: str, k: int, products: pd.DataFrame, progress: Progress = silent
+    searcher: Searcher, k: int, products: pd.DataFrame, progress: Progress = silent
 ) -> Neighbours:
     """The nearest k in the catalog for each of some products from outside it."""
-    searcher = build.searcher(name)
-
     encoding = threading.Lock()  # A model that brings its own threads is not safe in several.
 
     def search(chunk: slice) -> Neighbours:

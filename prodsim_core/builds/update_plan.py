@@ -94,7 +94,11 @@ def plan_update(
         file, base.thumbnails, progress, fetch=fetch, keep=keep, earlier=base.column("image")
     )
     record = base.manifest.catalog
-    if _lost_its_variants(base) and file.stated is not None and not {"id", "title"} & set(file.stated):
+    if (
+        _lost_its_variants(record.notes)
+        and file.stated is not None
+        and not {"id", "title"} & set(file.stated)
+    ):
         raise ProdsimError(
             "This build was made before variants were kept, so a barcode may be one variant's and the price "
             "another's. Update it with a full export once."
@@ -133,8 +137,8 @@ def plan_update(
     return UpdatePlan(base, replace(revision, catalog=catalog), before)
 
 
-def _lost_its_variants(base: Build) -> bool:
-    return any(note.endswith("A product has its lowest price.") for note in base.manifest.catalog.notes)
+def _lost_its_variants(notes: list[str]) -> bool:
+    return any(note.endswith("A product has its lowest price.") for note in notes)
 
 
 def _fits(table: ProductTable, name: str, cells: pd.Series) -> bool:

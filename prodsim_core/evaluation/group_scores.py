@@ -7,6 +7,7 @@ import pandas as pd
 
 from prodsim_core.builds.build import Build
 from prodsim_core.builds.neighbours import listed_neighbours
+from prodsim_core.builds.table import ProductTable
 from prodsim_core.catalog.formats.any_file import TableSource, read_table, source_name
 from prodsim_core.evaluation.conclusion import conclusion
 from prodsim_core.evaluation.leaderboard import Leaderboard, Marks, leaderboard
@@ -86,7 +87,7 @@ def measure_retrieval(
         found = listed_neighbours(build, name, depth, queries, _under_name(name, progress))
         hits = np.zeros((len(queries), depth), dtype=bool)
         hits[found.query_rows, found.ranks - 1] = groups.of_row[found.rows] == own_group[found.query_rows]
-        counted = ~np.isin(own_group, _seen_groups(build, groups, tuned_on(build, name)))
+        counted = ~np.isin(own_group, _seen_groups(build.table, groups, tuned_on(build, name)))
         answered = np.isin(np.arange(len(queries)), found.query_rows)
         counted &= answered | (name not in build.supplied)
         marks[name] = Marks(hits[:, 0], answered, counted)
@@ -108,9 +109,9 @@ def ranking_measures(hits: np.ndarray, twins: np.ndarray, k: int) -> dict[str, f
     }
 
 
-def _seen_groups(build: Build, groups: Groups, seen: frozenset[str]) -> np.ndarray:
+def _seen_groups(table: ProductTable, groups: Groups, seen: frozenset[str]) -> np.ndarray:
     rows = np.flatnonzero(groups.of_row >= 0) if seen else np.empty(0, dtype=np.int64)
-    titles = build.column("title").take(rows).tolist()
+    titles = table.column("title").take(rows).tolist()
     return groups.of_row[rows[np.array([title_key(title) in seen for title in titles], dtype=bool)]]
 
 

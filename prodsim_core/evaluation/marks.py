@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 
 from prodsim_core.builds.build import Build
+from prodsim_core.builds.table import ProductTable
 from prodsim_core.evaluation.leaderboard import Marks
 from prodsim_core.evaluation.triplets import Triplets
 from prodsim_core.methods.contract import Method, score_known
@@ -13,12 +14,12 @@ from prodsim_core.vectors.encoding import Encoding, Pairs
 _TRIPLETS_AT_ONCE = 10_000
 
 
-def full_products(build: Build, triplets: Triplets) -> pd.DataFrame:
+def full_products(table: ProductTable, triplets: Triplets) -> pd.DataFrame:
     """The triplets' products, with the catalog's whole row for those that it lists."""
     listed = np.flatnonzero(triplets.rows >= 0)
     if not len(listed):
         return triplets.products
-    from_catalog = build.take(triplets.rows[listed]).set_axis(listed)
+    from_catalog = table.take(triplets.rows[listed]).set_axis(listed)
     products = pd.concat([from_catalog, triplets.products.drop(index=listed)]).sort_index()
     return products.fillna(dict.fromkeys(products.select_dtypes("str").columns, ""))
 
@@ -38,7 +39,9 @@ def score_triplets(
             which = chosen[start : start + _TRIPLETS_AT_ONCE]
             part = triplets.take(which)
             encoding = (
-                stored.take(part.rows) if stored and use_stored else method.encode(full_products(build, part))
+                stored.take(part.rows)
+                if stored and use_stored
+                else method.encode(full_products(build.table, part))
             )
             anchors, candidates = np.repeat(part.members[:, 0], 2), part.members[:, 1:].ravel()
             pairs = Pairs(method.as_queries(encoding), anchors, encoding, candidates)

@@ -121,7 +121,9 @@ def _results(
         ),
         (
             titles,
-            outside_neighbours(build, method, DEPTH, from_titles(queries[place].name for place in titles)),
+            outside_neighbours(
+                build.searcher(method), DEPTH, from_titles(queries[place].name for place in titles)
+            ),
         ),
     ):
         for number, place in enumerate(places):

@@ -81,7 +81,7 @@ def tune_neighbours(
     base, stored = build.method(TUNED.adapts), build.encoding(TUNED.adapts)
     given, split = _split(build, labels, triplets, campaign)
     training, unseen = given.take(split.training), _fairest(given.take(split.unseen))
-    products = full_products(build, training)
+    products = full_products(build.table, training)
     anchors, positives, negatives = (products.take(side) for side in training.members.T)
     # The rest of a large catalog is slow to read, and hybrid's encoding holds what is needed of it.
     columns = [*CATEGORY_LEVELS[:2], *other_columns(build.table.columns)]

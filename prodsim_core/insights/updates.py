@@ -56,7 +56,9 @@ def carried_findings(
     table = earlier.table.assign(row=rows[earlier.table["row"]]).query("row >= 0").reset_index(drop=True)
     table["price"] = table["price"] if "slip" in table else build.facets.price[table["row"]]
     if len(changed):
-        near = outside_neighbours(build, method, _NEAREST, from_titles(build.column("title").take(changed)))
+        near = outside_neighbours(
+            build.searcher(method), _NEAREST, from_titles(build.column("title").take(changed))
+        )
         fresh = find(np.unique(np.concatenate([changed, near.rows, at_most(everything, _SAMPLE)]))).table
         table = pd.concat([table, fresh[fresh["row"].isin(changed)]])
     return replace(

@@ -53,7 +53,7 @@ def compute_map(
     progress("Measuring the map", 1.0)
     some = slice(None, None, -(-len(rows) // SAMPLE_SIZE))
     paths = pd.Series(build.facets.categories).take(build.facets.category[rows[some]])
-    quality = measure(vectors_of(build, method, rows[some]), positions[some], paths)
+    quality = measure(vectors_of(build.encoding(method), rows[some]), positions[some], paths)
     drawn_now = pd.DataFrame({"x": positions[:, 0], "y": positions[:, 1], "new": _which_are_new(earlier)})
     history.save(Result(drawn_now.assign(id=ids, mark=marks)))
     return Result(drawn_now.assign(row=rows), {"quality": asdict(quality)})
@@ -101,7 +101,7 @@ def _project(
 ) -> np.ndarray:
     """Equal vectors are projected once, since UMAP would scatter them. `guide` is NaN where it says nothing."""
     progress("Reducing to 50 dimensions", 0.0)
-    vectors = vectors_of(build, method, rows)
+    vectors = vectors_of(build.encoding(method), rows)
     firsts, spots = spots_of(vectors)
     points = Reduction.of(vectors[firsts]).apply(vectors[firsts])
     start = guide[firsts]
@@ -117,7 +117,7 @@ def _place_the_rest(
     build: Build, method: str, rows: np.ndarray, positions: np.ndarray, fixed: np.ndarray, progress: Progress
 ) -> None:
     sample, rest = np.flatnonzero(fixed)[:SAMPLE_SIZE], np.flatnonzero(~fixed)
-    vectors = vectors_of(build, method, rows[sample])
+    vectors = vectors_of(build.encoding(method), rows[sample])
     firsts, _ = spots_of(vectors)
     reduction = Reduction.of(vectors[firsts])
     anchors = Anchors(reduction.apply(vectors[firsts]), positions[sample[firsts]], build.manifest.seed)

@@ -124,9 +124,9 @@ class Maps:
 
     def with_vectors(self, shown: ProductMap) -> pd.DataFrame:
         """The map's table and `vector`. A sparse method gives its 50 principal components instead."""
-        vectors = vectors_of(self.build, shown.spec.method, np.sort(shown.rows))
+        vectors = vectors_of(self.build.encoding(shown.spec.method), np.sort(shown.rows))
         if issparse(vectors):
-            sample = vectors_of(self.build, shown.spec.method, shown.rows[:SAMPLE_SIZE])
+            sample = vectors_of(self.build.encoding(shown.spec.method), shown.rows[:SAMPLE_SIZE])
             vectors = Reduction.of(sample).apply(vectors)
         return shown.table.assign(vector=list(vectors))
 
@@ -171,7 +171,8 @@ class Maps:
     def _first_look(self, spec: MapSpec) -> ProductMap:
         rows = shuffled_rows(self.build, spec.method, spec.categories)
         out_of, sample = int(in_categories(self.build.facets, spec.categories).sum()), rows[:SAMPLE_SIZE]
-        if len(rows) < 2 or len(spots_of(vectors := vectors_of(self.build, spec.method, sample))[0]) < 2:
+        encoding = self.build.encoding(spec.method)
+        if len(rows) < 2 or len(spots_of(vectors := vectors_of(encoding, sample))[0]) < 2:
             raise CannotRepresent(self._why_no_map(spec.method, len(rows), out_of))
         positions = Reduction.of(vectors, 2).apply(vectors)
         if guide := self._guide(spec):

@@ -8,7 +8,7 @@ from prodsim_core.builds.build import Build
 from prodsim_core.catalog.schema import CATEGORY_SEPARATOR
 from prodsim_core.indexes.facets import Facets
 from prodsim_core.indexes.filters import find_category
-from prodsim_core.vectors.encoding import Matrix, unit_rows
+from prodsim_core.vectors.encoding import Encoding, Matrix, unit_rows
 
 SAMPLE_SIZE = 20_000
 _ROWS_AT_ONCE = 50_000
@@ -30,9 +30,9 @@ def shuffled_rows(build: Build, method: str, categories: Sequence[str]) -> np.nd
     return rows[(in_categories(build.facets, categories) & build.encoding(method).known)[rows]]
 
 
-def vectors_of(build: Build, method: str, rows: np.ndarray) -> Matrix:
+def vectors_of(encoding: Encoding, rows: np.ndarray) -> Matrix:
     """At length 1."""
-    parts = build.encoding(method).parts
+    parts = encoding.parts
     return unit_rows(parts["dense" if "dense" in parts else "sparse"][rows])
 
 
@@ -41,7 +41,7 @@ def vector_chunks(build: Build, method: str, rows: np.ndarray) -> Iterator[tuple
     order = np.argsort(rows)
     for start in range(0, len(rows), _ROWS_AT_ONCE):
         places = order[start : start + _ROWS_AT_ONCE]
-        yield places, vectors_of(build, method, rows[places])
+        yield places, vectors_of(build.encoding(method), rows[places])
 
 
 def well_filled_categories(facets: Facets, avoided: Collection[str] = ()) -> tuple[str, ...]:

@@ -147,7 +147,7 @@ class PricedNeighbours:
             "max"
         )
         near = near[akin | ~near["query"].isin(np.intersect1d(crowded, near["query"][akin]))]
-        for code, asked in _astray(build, products, near.groupby("query").head(k)).items():
+        for code, asked in _astray(build.facets, products, near.groupby("query").head(k)).items():
             within = look(asked, k, np.where(facets.category == code, facets.price, 0))
             near = pd.concat([near[~near["query"].isin(asked)], within])
         near = near[_are_real(build, products, near)]
@@ -217,10 +217,9 @@ def _category_codes(facets: Facets, products: pd.DataFrame) -> np.ndarray:
     return pd.Index(facets.categories).get_indexer(products["category"].mask(products["category"] == ""))
 
 
-def _astray(build: Build, products: pd.DataFrame, near: pd.DataFrame) -> dict[int, np.ndarray]:
+def _astray(facets: Facets, products: pd.DataFrame, near: pd.DataFrame) -> dict[int, np.ndarray]:
     """By category, the products whose nearest titles are filed elsewhere, and are remote or priced far off."""
-    facets = build.facets
-    own = _category_codes(build.facets, products)
+    own = _category_codes(facets, products)
     near = near.assign(
         price=facets.price[near["row"]], inside=facets.category[near["row"]] == own[near["query"]]
     )

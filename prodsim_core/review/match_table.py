@@ -84,7 +84,7 @@ class MatchRun:
                 likeliest = matcher.match(theirs, k, said, progress)
                 parts.append(likeliest.assign(left=unlisted[likeliest["left"]]))
             else:
-                hits = outside_neighbours(build, self.method, k, theirs.products, progress)
+                hits = outside_neighbours(build.searcher(self.method), k, theirs.products, progress)
                 asked = hits.query_rows, hits.rows, theirs
                 pairs = matcher.pairs(*asked, said, progress) if self.has_titles else matcher.photos(*asked)
                 parts.append(ranked(unlisted, hits, pairs))

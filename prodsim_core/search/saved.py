@@ -22,9 +22,9 @@ from prodsim_core.search.rules import Rules
 _MOST_UNDONE = 100
 
 
-def catalog_path(workspace_folder: Path, build: Build, kind: str) -> Path:
-    """Where a workspace keeps one kind of thing for the catalog of this build."""
-    catalog = hashlib.sha256(build.manifest.catalog.id.encode()).hexdigest()[:16]
+def catalog_path(workspace_folder: Path, catalog_id: str, kind: str) -> Path:
+    """Where a workspace keeps one kind of thing for this catalog."""
+    catalog = hashlib.sha256(catalog_id.encode()).hexdigest()[:16]
     return workspace_folder / "catalogs" / f"{kind}-{catalog}"
 
 
@@ -32,7 +32,7 @@ class Document:
     """A JSON file that several processes read and change."""
 
     def __init__(self, workspace_folder: Path, build: Build, kind: str, read_only: bool) -> None:
-        self._path = catalog_path(workspace_folder, build, kind).with_suffix(".json")
+        self._path = catalog_path(workspace_folder, build.manifest.catalog.id, kind).with_suffix(".json")
         self._kind, self._read_only = kind, read_only
         self._last: tuple[bytes, dict[str, Any]] = b"{}", {}
 

@@ -25,7 +25,7 @@ class SentLists:
     """
 
     def __init__(self, workspace_folder: Path, build: Build, read_only: bool) -> None:
-        self._folder = catalog_path(workspace_folder, build, "sent")
+        self._folder = catalog_path(workspace_folder, build.manifest.catalog.id, "sent")
         self._build, self._read_only = build, read_only
 
     def builds(self) -> list[str]:

@@ -91,7 +91,9 @@ def _by_category(audience: Audience, progress: Progress) -> Trials | None:
         for name, lists in found.items()
     }
     for query, title in enumerate(titles):
-        _forgive_lookalikes(build, title, [(found[name][query], closeness[name][query]) for name in found])
+        _forgive_lookalikes(
+            build.column("title"), title, [(found[name][query], closeness[name][query]) for name in found]
+        )
     seen = "title and picture" if build.pictures else "title"
     return Trials(
         build,
@@ -104,13 +106,13 @@ def _by_category(audience: Audience, progress: Progress) -> Trials | None:
     )
 
 
-def _forgive_lookalikes(build: Build, title: str, lists: list[tuple[np.ndarray, np.ndarray]]) -> None:
+def _forgive_lookalikes(listed: pd.Series, title: str, lists: list[tuple[np.ndarray, np.ndarray]]) -> None:
     """Shops file one kind of product in several places, and a vacuum cleaner is no poor match for a vacuum cleaner.
 
     So a wrong neighbour counts as nearly right if it has a word that the query shares with most right ones.
     """
     all_rows = np.concatenate([rows for rows, _ in lists])
-    own, titles = set(words(title)), build.column("title").take(all_rows).tolist()
+    own, titles = set(words(title)), listed.take(all_rows).tolist()
     shared = {row: own.intersection(words(other)) for row, other in zip(all_rows, titles, strict=True)}
     right = {row for rows, closeness in lists for row in rows[closeness == 1]}
     typical = {word for word in own if 2 * sum(word in shared[row] for row in right) >= max(len(right), 1)}
@@ -174,7 +176,7 @@ def _search(
     found = {}
     for done, name in enumerate(build.methods):
         progress("Looking for wins and losses", done / len(build.methods))
-        neighbours = outside_neighbours(build, name, _RETRIEVED, queries).collapsed(groups)
+        neighbours = outside_neighbours(build.searcher(name), _RETRIEVED, queries).collapsed(groups)
         found[name] = np.full((len(queries), SHOWN), -1)
         for query, own_row in enumerate(own_rows):
             rows = neighbours.rows[neighbours.query_rows == query]

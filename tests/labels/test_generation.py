@@ -32,10 +32,10 @@ def label_all(workspace, plan, most=1000):
 
 @pytest.mark.parametrize("no_shared_word", [False, True])
 def test_families_give_equally_many_candidates_over_many_categories(build, no_shared_word):
-    triplets = made(build, "representative", no_shared_word, 20 * len(families(build)))
+    triplets = made(build, "representative", no_shared_word, 20 * len(families(build.methods)))
     for side in (0, 1):
         counts = Counter(method_entry(triplet.source.split(" and ")[side]).family for triplet in triplets)
-        assert list(counts.values()) == [20] * len(families(build))
+        assert list(counts.values()) == [20] * len(families(build.methods))
     assert {triplet.no_shared_word for triplet in triplets} == {no_shared_word}
     assert len({triplet.anchor.category for triplet in triplets}) > 20
     assert all(len({product.title.lower() for product in triplet.products}) == 3 for triplet in triplets)

@@ -28,7 +28,7 @@ def quality(build, method):
     """How often a reworded title finds its product first, and an unlisted title's neighbours are of its kind."""
 
     def share_found(column, wanted, titles, k):
-        found = outside_neighbours(build, method, k, from_titles(list(titles)))
+        found = outside_neighbours(build.searcher(method), k, from_titles(list(titles)))
         right = build.products[column].to_numpy()[found.rows] == wanted[column].to_numpy()[found.query_rows]
         return right.sum() / (k * len(wanted))
 

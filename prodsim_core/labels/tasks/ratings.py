@@ -23,7 +23,7 @@ def generate_ratings(build: Build, slots: Sequence[Slot], random: np.random.Gene
 @lru_cache(maxsize=2_000)
 def _pool(build: Build, query: str) -> list[TaskContent]:
     """The first results of one method from each family, so that none is judged by another's list."""
-    rankings = (rank(build, typed_query(build, query), names[0]) for names in families(build))
+    rankings = (rank(build, typed_query(build, query), names[0]) for names in families(build.methods))
     rows = sorted({row for ranking in rankings for row in ranking.hits["row"]})
     return [_task(query, product, "representative") for product in snapshots(build.take(rows))]
 

@@ -101,7 +101,7 @@ class Supply:
                 sql.select(*kinds, sql.func.count()).where(self._asked).group_by(*kinds)
             )
             made = Counter({(stream, kind): number for stream, kind, number in rows})
-        share = self._plan.disagreement_share if len(families(self._build)) > 1 else 0
+        share = self._plan.disagreement_share if len(families(self._build.methods)) > 1 else 0
         slots = []
         for number in range(made.total(), made.total() + count):
             stream = "disagreement" if _is_due(share, number) else REPRESENTATIVE

@@ -58,9 +58,9 @@ def generate_triplets(build: Build, slots: Sequence[Slot], random: np.random.Gen
     return [triplets[place] for place in random.permutation(len(triplets))]
 
 
-def families(build: Build) -> list[list[str]]:
+def families(methods: list[str]) -> list[list[str]]:
     grouped: dict[str, list[str]] = {}
-    for name in build.methods:
+    for name in methods:
         grouped.setdefault(method_entry(name).family, []).append(name)
     return list(grouped.values())
 
@@ -70,7 +70,7 @@ class _Generator:
         self.candidates = candidates
         self.random = candidates.random
         self.facets = candidates.build.facets
-        self.families = families(candidates.build)
+        self.families = families(candidates.build.methods)
 
     def attempt(self, slots: Sequence[Slot], choosy: bool) -> list[_DraftTriplet]:
         anchors = self.candidates.anchors(len(slots)).tolist()
