@@ -31,7 +31,7 @@ _Inquiry = tuple[str, ...]
 """A kind of finding, or "disagreement" and two methods."""
 
 _DUPLICATES = ("duplicates",)
-_CACHE_VERSION = 5
+_CACHE_VERSION = 6
 _CARRIED_FROM = 50_000
 # A large catalog's search for duplicates takes minutes, which the other lists should not wait for.
 _WORKERS = {kind: Worker(idle_seconds=120) for kind in (*get_args(FindingKind), "disagreement")}

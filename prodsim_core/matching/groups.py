@@ -69,7 +69,7 @@ class _Groups:
 
 
 def form_groups(compared: Round, probability: np.ndarray, barcodes: np.ndarray) -> pd.DataFrame:
-    """`group, row`, and the `place` of the likeliest pair that ties the row to its group."""
+    """`group`, the survey's `listing`, and the `place` of the likeliest pair that ties it to its group."""
     survey, forbids = compared.survey, compared.conflict | (barcodes == OTHER_BARCODE)
     likely = np.flatnonzero((probability >= JOIN_FROM) & ~forbids)
     likely = likely[np.argsort(-probability[likely], kind="stable")]
@@ -77,7 +77,7 @@ def form_groups(compared: Round, probability: np.ndarray, barcodes: np.ndarray) 
     groups = _Groups(survey, np.unique(ties), probability, forbids)
     for left, right in ties.tolist():
         groups.consider(left, right)
-    table = pd.DataFrame({"row": ties.ravel(), "place": likely.repeat(2)})
-    table.insert(0, "group", table["row"].map(groups.group).astype("int64"))
+    table = pd.DataFrame({"listing": ties.ravel(), "place": likely.repeat(2)})
+    table.insert(0, "group", table["listing"].map(groups.group).astype("int64"))
     within = np.equal(*table["group"].to_numpy().reshape(-1, 2).T).repeat(2)
-    return table[within].drop_duplicates("row").reset_index(drop=True)
+    return table[within].drop_duplicates("listing").reset_index(drop=True)

@@ -131,6 +131,23 @@ def test_after_a_small_update_duplicates_are_sought_only_around_it(tmp_path, mon
     assert set(carried) == set(afresh) and len(carried) >= 2
 
 
+@pytest.mark.parametrize("method", ["hybrid", "tfidf"])
+def test_copies_that_an_update_adds_to_a_large_catalog_join_their_originals(
+    method, catalog, tmp_path, monkeypatch
+):
+    monkeypatch.setattr("prodsim_core.insights.insights._CARRIED_FROM", 0)
+    monkeypatch.setattr("prodsim_core.matching.candidates._SURVEYED", 20)
+    workspace = built(tmp_path, catalog.products, methods=[method])
+    before = workspace.insights.duplicates().table
+    originals = catalog.products[~catalog.products["id"].isin(before["id"])].sample(3, random_state=0)
+    workspace.update(originals.assign(id="copy of " + originals["id"])[FILE_COLUMNS])
+    earlier, now = (
+        set(table.groupby("group")["id"].agg(frozenset))
+        for table in (before, workspace.insights.duplicates().table)
+    )
+    assert now == earlier | {frozenset([each, f"copy of {each}"]) for each in originals["id"]}
+
+
 @pytest.mark.parametrize("kind", ["categories", "prices"])
 def test_after_a_small_update_findings_are_kept_and_the_changed_products_judged(
     kind, catalog, tmp_path, monkeypatch
