@@ -2,8 +2,9 @@
 
 import re
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from contextlib import contextmanager
+from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -17,6 +18,7 @@ if TYPE_CHECKING:
 # A title could otherwise send the terminal commands.
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 _UNLIMITED_WIDTH = 100_000
+_WRAPPED_UP_TO, _WIDEST_PADDING = 500, 80
 
 
 def note(*lines: str) -> None:
@@ -57,27 +59,47 @@ def show_rows(rows: "pd.DataFrame", format: Format, out: Path | None = None) -> 
 
 
 def _print_table(rows: "pd.DataFrame") -> None:
+    if rows.empty:
+        return
+    cells = rows.apply(_as_text)
+    cells = cells.loc[:, (cells != "").any()]
+    numeric = [name for name, column in rows.items() if column.dtype.kind in "fiu"]
+    if len(rows) <= _WRAPPED_UP_TO:
+        _print_wrapped(cells, numeric)
+    else:
+        _print_lines(cells, numeric)
+
+
+def _as_text(column: "pd.Series") -> "pd.Series":
+    if column.dtype.kind == "f":
+        decimals = 0 if (column.dropna() % 1 == 0).all() else 3 if column.abs().max() <= 1.001 else 2
+        column = column.map(f"{{:,.{decimals}f}}".format, na_action="ignore")
+    return column.astype("str").fillna("").str.replace(_CONTROL.pattern, " ", regex=True)
+
+
+def _print_wrapped(cells: "pd.DataFrame", numeric: list[Hashable]) -> None:
     from rich.console import Console
     from rich.table import Table
     from rich.text import Text
 
-    if rows.empty:
-        return
     table = Table(box=None, header_style="bold", pad_edge=False)
-    columns = []
-    for name, column in rows.items():
-        if column.dtype.kind == "f":
-            decimals = 0 if (column.dropna() % 1 == 0).all() else 3 if column.abs().max() <= 1.001 else 2
-            column = column.map(f"{{:,.{decimals}f}}".format, na_action="ignore")
-        cells = [Text(_CONTROL.sub(" ", cell)) for cell in column.astype("str").fillna("")]
-        if any(cells):
-            numeric = rows[name].dtype.kind in "fiu"
-            short = max(map(len, cells)) <= 20
-            table.add_column(Text(str(name)), justify="right" if numeric else "left", no_wrap=short)
-            columns.append(cells)
-    for cells_in_row in zip(*columns, strict=True):
-        table.add_row(*cells_in_row)
+    for name, column in cells.items():
+        short = bool(column.str.len().max() <= 20)
+        table.add_column(Text(str(name)), justify="right" if name in numeric else "left", no_wrap=short)
+    for row in cells.itertuples(index=False):
+        table.add_row(*map(Text, row))
     Console(width=None if sys.stdout.isatty() else _UNLIMITED_WIDTH).print(table)
+
+
+def _print_lines(cells: "pd.DataFrame", numeric: list[Hashable]) -> None:
+    """A line for each row. Fitting cells to the terminal takes a second for each thousand rows."""
+    fields = []
+    for name, column in cells.items():
+        width = min(max(column.str.len().max(), len(str(name))), _WIDEST_PADDING)
+        fields.append(f"{{:{'>' if name in numeric else '<'}{width}}}")
+    line = "  ".join(fields)
+    for row in chain([cells.columns], cells.itertuples(index=False)):
+        print(line.format(*row).replace("\n", " ").rstrip())
 
 
 @contextmanager
