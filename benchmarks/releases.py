@@ -4,6 +4,7 @@ python -m benchmarks.releases CATALOG EARLIER_CHECKOUT
 """
 
 import argparse
+from collections.abc import Iterable
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -14,19 +15,20 @@ from prodsim_core import Workspace
 def compare(catalog: Path, earlier: Path, scratch: Path) -> None:
     checkouts = {"this": Path(__file__).parent.parent, "earlier": earlier}
 
-    def run_both(label: str, *arguments: object) -> None:
-        for name, checkout in checkouts.items():
-            spent = run_command(*arguments, "-w", scratch / name, checkout=checkout)
+    def run(label: str, *arguments: object, names: Iterable[str] = checkouts) -> None:
+        for name in names:
+            spent = run_command(*arguments, "-w", scratch / name, checkout=checkouts[name])
             print(f"{label}, {name}: {spent}", flush=True)
 
-    run_both("build", "build", catalog)
+    run("build", "build", catalog)
     for kind in ("categories", "prices"):
-        run_both(kind, "insights", kind)
+        run(kind, "insights", kind)
+    run("duplicates", "duplicates", names=["this"])  # The earlier release takes far longer.
     for label, arguments in write_changes(Workspace(scratch / "this").current, scratch).items():
-        run_both(label, *arguments)
+        run(label, *arguments)
         if arguments[0] == "update":
-            for kind in ("categories", "prices"):
-                print(f"{kind} after it:", run_command("insights", kind, "-w", scratch / "this"), flush=True)
+            for command in (("insights", "categories"), ("insights", "prices"), ("duplicates",)):
+                run(f"{command[-1]} after it", *command, names=["this"])
 
 
 if __name__ == "__main__":
