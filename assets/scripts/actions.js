@@ -28,7 +28,15 @@ class Outbox {
     if (!this.unconfirmed.length) return;
     this.sent = this.added;
     this.trigger("actions", { sender: this.sender, actions: this.unconfirmed });
-    this.retry = setTimeout(() => this.send(2 * retryAfter), retryAfter);
+    this.resendAfter(retryAfter);
+  }
+
+  // Sending stops a run that is under way, which would lose its work and its messages.
+  resendAfter(delay) {
+    this.retry = setTimeout(() => {
+      if (document.querySelector("[data-test-script-state=running]")) this.resendAfter(delay);
+      else this.send(2 * delay);
+    }, delay);
   }
 }
 

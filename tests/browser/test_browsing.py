@@ -1,6 +1,8 @@
 """Home, Explore and Compare."""
 
 import re
+import sqlite3
+from contextlib import closing
 from urllib.parse import parse_qs, urlencode, urlsplit
 
 import pandas as pd
@@ -187,6 +189,25 @@ def test_one_click_turns_a_wrong_ranking_into_a_triplet(app, page):
     expect(page.get_by_test_id("stToast")).to_be_visible()
     triplets = app.workspace.labels.consensus()[["anchor", "positive", "negative", "stream"]]
     assert triplets.values.tolist() == [[product["title"], second, first, "correction"]]
+
+
+def test_a_slow_click_is_not_sent_again_while_the_app_works_on_it(app, page):
+    frames = []
+    page.on("websocket", lambda socket: socket.on("framesent", lambda frame: frames.append(frame)))
+    page.clock.install()
+    page.goto(f"{app.url}/explore?id={app.workspace.current.products['id'][8]}&m=tfidf")
+    page.get_by_role("button", name="Closer than #1").first.click()  # This one makes the label store.
+    expect(page.get_by_test_id("stToast")).to_be_visible()
+    expect(page.get_by_test_id("stApp")).to_have_attribute("data-test-script-state", "notRunning")
+    frames.clear()
+    with closing(sqlite3.connect(app.workspace.folder / "labels.sqlite")) as other_writer:
+        other_writer.execute("BEGIN IMMEDIATE")
+        page.get_by_role("button", name="Closer than #2").click()
+        expect(page.get_by_test_id("stApp")).to_have_attribute("data-test-script-state", "running")
+        page.clock.run_for(10_000)
+    expect(page.get_by_test_id("stApp")).to_have_attribute("data-test-script-state", "notRunning")
+    expect(page.get_by_test_id("stToast").first).to_be_visible()
+    assert sum(b'"sender"' in frame for frame in frames) == 1
 
 
 def test_a_broken_url_gives_a_message_or_the_default(app, page):
