@@ -63,7 +63,9 @@ def serving(folder: Path, *flags: str, port: int | None = None) -> Iterator[Serv
 
 
 def chromium_path() -> str | None:
-    names = (os.environ.get("PRODSIM_CHROMIUM", "chromium"), "chromium-browser", "google-chrome")
+    # The headless shell is the same engine without a window's controls, which take seconds to start.
+    preferred = os.environ.get("PRODSIM_CHROMIUM", "chromium-headless-shell")
+    names = (preferred, "chromium", "chromium-browser", "google-chrome")
     return next(filter(None, map(shutil.which, names)), None)
 
 
